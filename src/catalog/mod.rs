@@ -1,0 +1,89 @@
+//! Knowledge of resource arguments: the built-in rows of `arguments.tsv` and the user's own.
+
+mod row;
+mod version;
+
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
+pub use row::{Holds, Rewrite, Row, Traits, organizations_type_is_iam};
+pub use version::Version;
+
+static BUILT_IN: LazyLock<Table> = LazyLock::new(|| built_in_lines().filter_map(Row::parse).collect());
+
+fn built_in_lines() -> impl Iterator<Item = &'static str> {
+    include_str!("arguments.tsv").lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
+}
+
+#[derive(Debug, Default)]
+struct Table {
+    by_type: HashMap<std::borrow::Cow<'static, str>, Vec<Row>>,
+    with_wildcard: Vec<Row>,
+}
+
+impl FromIterator<Row> for Table {
+    fn from_iter<I: IntoIterator<Item = Row>>(rows: I) -> Self {
+        let mut table = Self::default();
+        for row in rows {
+            if row.resource_type.contains('*') {
+                table.with_wildcard.push(row);
+            } else {
+                table.by_type.entry(row.resource_type.clone()).or_default().push(row);
+            }
+        }
+        table
+    }
+}
+
+impl Table {
+    fn rows_of<'a>(&'a self, resource_type: &str) -> impl Iterator<Item = &'a Row> {
+        let exact = self.by_type.get(resource_type).into_iter().flatten();
+        exact.chain(self.with_wildcard.iter().filter(move |row| row.covers_type(resource_type)))
+    }
+}
+
+/// The built-in rows, and those of one `tfnorm.toml`.
+#[derive(Debug, Default)]
+pub struct Catalog {
+    user: Table,
+}
+
+impl Catalog {
+    pub fn with_user_rows(rows: impl IntoIterator<Item = Row>) -> Self {
+        Self { user: rows.into_iter().collect() }
+    }
+
+    /// Every row of a resource type (`data.` before a data source), the user's first.
+    pub fn rows_of<'a>(&'a self, resource_type: &str) -> impl Iterator<Item = &'a Row> {
+        self.user.rows_of(resource_type).chain(BUILT_IN.rows_of(resource_type))
+    }
+
+    /// The row for an argument, by its dotted path without indices.
+    pub fn row(&self, resource_type: &str, attribute: &str) -> Option<&Row> {
+        self.rows_of(resource_type).find(|row| row.attribute == attribute)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_line_is_a_row_and_none_is_shadowed() {
+        for line in built_in_lines() {
+            let row = Row::parse(line).unwrap_or_else(|| panic!("malformed row: {line}"));
+            assert_eq!(Catalog::default().row(&row.resource_type, &row.attribute), Some(&row));
+        }
+    }
+
+    #[test]
+    fn a_row_needs_its_type_and_its_full_path() {
+        let catalog = Catalog::default();
+        let holds = |kind, path| catalog.row(kind, path).map(|row| row.holds);
+        assert_eq!(holds("aws_iam_role", "inline_policy.policy"), Some(Holds::Policy));
+        assert_eq!(holds("aws_iam_role", "policy"), None);
+        assert_eq!(holds("google_project_iam_binding", "members"), Some(Holds::Sorted));
+        assert_eq!(holds("google_project_iam_member", "members"), None);
+    }
+}

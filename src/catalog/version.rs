@@ -1,0 +1,78 @@
+//! Provider versions and the constraints that bound them.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version(pub [u32; 3]);
+
+/// Stands for "the last release of that series".
+const LAST: u32 = u32::MAX;
+
+impl Version {
+    /// Reads `3`, `3.69` or `v3.69.0-beta1`; missing parts are zero.
+    pub fn parse(text: &str) -> Option<Self> {
+        Self::parse_counting(text).map(|(version, _)| version)
+    }
+
+    fn parse_counting(text: &str) -> Option<(Self, usize)> {
+        let release = text.trim().trim_start_matches('v').split(['-', '+']).next()?;
+        let (mut parts, mut count) = ([0; 3], 0);
+        for (slot, part) in parts.iter_mut().zip(release.split('.')) {
+            *slot = part.parse().ok()?;
+            count += 1;
+        }
+        Some((Self(parts), count))
+    }
+
+    /// The newest version that a constraint such as `>= 3.0, < 4` lets Terraform install,
+    /// or `None` when it has no upper bound.
+    pub fn newest_allowed(constraint: &str) -> Option<Self> {
+        constraint.split(',').filter_map(Self::upper_bound).min()
+    }
+
+    fn upper_bound(clause: &str) -> Option<Self> {
+        let (operator, version) = clause.split_at(clause.find(char::is_alphanumeric)?);
+        let (version, count) = Self::parse_counting(version)?;
+        Some(Self(match (operator.trim(), version.0) {
+            ("" | "=" | "<=", exact) => exact,
+            ("~>", [major, minor, _]) if count == 3 => [major, minor, LAST],
+            ("~>", [major, ..]) => [major, LAST, LAST],
+            ("<", [major, 0, 0]) => [major.saturating_sub(1), LAST, LAST],
+            ("<", [major, minor, 0]) => [major, minor - 1, LAST],
+            ("<", [major, minor, patch]) => [major, minor, patch - 1],
+            _ => return None,
+        }))
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            [major, LAST, _] => write!(f, "{major}.x"),
+            [major, minor, LAST] => write!(f, "{major}.{minor}.x"),
+            [major, minor, patch] => write!(f, "{major}.{minor}.{patch}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Version;
+
+    #[test]
+    fn a_constraint_is_as_old_as_its_lowest_upper_bound() {
+        for (constraint, newest) in [
+            ("3.69.0", Some("3.69.0")),
+            ("= 3.69", Some("3.69.0")),
+            ("~> 3.0", Some("3.x")),
+            ("~>3.50.1", Some("3.50.x")),
+            (">= 3.0, < 4.0.0", Some("3.x")),
+            ("< 3.69, <= 5", Some("3.68.x")),
+            (">= 2.0, != 3.1.0", None),
+            ("latest", None),
+        ] {
+            let found = Version::newest_allowed(constraint).map(|version| version.to_string());
+            assert_eq!(found.as_deref(), newest, "{constraint}");
+        }
+    }
+}

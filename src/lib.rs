@@ -1,0 +1,9 @@
+//! Canonical policies and lists for Terraform and OpenTofu.
+//!
+//! The command line is the supported interface; this library only runs it.
+
+mod catalog;
+mod cli;
+mod policy;
+
+pub use cli::run;
