@@ -4,6 +4,8 @@
 
 mod catalog;
 mod cli;
+mod module;
 mod policy;
+mod syntax;
 
 pub use cli::run;

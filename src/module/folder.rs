@@ -1,0 +1,210 @@
+//! A module: the files of one folder, and the definitions and references in them.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::hash::{BuildHasher, Hash};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::{FileError, FileKind, Files, Site, SourceFile, Symbol, providers};
+use crate::catalog::Version;
+use crate::syntax::{Kind, Node, NodeId};
+
+/// A few look-ups are cheapest by searching the text and parsing only the files that match.
+/// Past this many, one index of the whole module keeps the total linear.
+const LOOKUPS_BEFORE_INDEX: usize = 24;
+
+/// How a node names a symbol.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    Definition,
+    /// A reference that selects no named field.
+    Whole,
+    /// A reference that goes on to the field with this hash.
+    Field(u64),
+}
+
+struct Index {
+    /// Symbol hash, role, member and node, sorted.
+    entries: Vec<(u64, Role, usize, NodeId)>,
+    /// The members that cannot be parsed as HCL.
+    unindexed: Vec<usize>,
+}
+
+pub struct Module<'f> {
+    files: &'f dyn Files,
+    folder: PathBuf,
+    opened: RefCell<HashMap<OsString, Rc<SourceFile>>>,
+    members: OnceCell<Vec<Rc<SourceFile>>>,
+    lookups: Cell<usize>,
+    index: OnceCell<Index>,
+    versions: RefCell<HashMap<String, Option<Version>>>,
+    errors: RefCell<BTreeSet<FileError>>,
+}
+
+impl<'f> Module<'f> {
+    pub(super) fn of_folder(files: &'f dyn Files, folder: &Path) -> Self {
+        let (opened, members, lookups, index, versions, errors) = Default::default();
+        Self { files, folder: folder.to_owned(), opened, members, lookups, index, versions, errors }
+    }
+
+    pub(super) fn of_file(files: &'f dyn Files, path: &Path) -> Self {
+        let module = Self::of_folder(files, path.parent().unwrap_or(path));
+        module.members.get_or_init(|| vec![module.open(path.file_name().unwrap_or_default())]);
+        module
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Any file of the folder, read once.
+    pub fn open(&self, name: &OsStr) -> Rc<SourceFile> {
+        let read = || {
+            let path = self.folder.join(name);
+            let text = self.files.read(&path);
+            Rc::new(SourceFile::new(path, text))
+        };
+        self.opened.borrow_mut().entry(name.to_owned()).or_insert_with(read).clone()
+    }
+
+    /// The files that Terraform loads from this folder.
+    pub fn members(&self) -> &[Rc<SourceFile>] {
+        self.members.get_or_init(|| {
+            let is_loaded = |name: &&OsString| {
+                matches!(FileKind::of(Path::new(name)), FileKind::Configuration | FileKind::OtherReader)
+                    && !name.as_encoded_bytes().starts_with(b".")
+            };
+            let names = self.files.list(&self.folder);
+            names
+                .iter()
+                .filter(is_loaded)
+                .map(|name| self.open(name))
+                .filter(|file| !file.is_missing())
+                .collect()
+        })
+    }
+
+    /// The block or `locals` attribute that defines `symbol`, unless there is none or an override file adds another.
+    pub fn definition(&self, symbol: &Symbol<'_>) -> Option<Site> {
+        let (mut sites, _) = self.find(symbol, &[(Role::Definition, Role::Definition)]);
+        sites.pop().filter(|_| sites.is_empty())
+    }
+
+    /// The expression of the local that `reference` names, if it is exactly `local.name`.
+    pub fn local_value(&self, reference: Node<'_>) -> Option<Site> {
+        let (symbol, None) = Symbol::referred_to_by(reference)? else { return None };
+        let definition = self.definition(&symbol).filter(|_| symbol.scope == "local")?;
+        Some(definition.at(definition.node().value()?))
+    }
+
+    /// The traversals that start with `symbol`, less those that select a field other than `field`.
+    /// Fails with a file that may refer to it in a way that cannot be followed.
+    pub fn references(&self, symbol: &Symbol<'_>, field: Option<&str>) -> Result<Vec<Site>, Rc<SourceFile>> {
+        let roles = match field.map(|field| Role::Field(hash(field))) {
+            Some(field) => vec![(Role::Whole, Role::Whole), (field, field)],
+            None => vec![(Role::Whole, Role::Field(u64::MAX))],
+        };
+        let (sites, unparsed) = self.find(symbol, &roles);
+        let mut hidden = None;
+        for file in unparsed {
+            match file.kind() {
+                FileKind::OtherReader if !file.may_mention(&symbol.to_string()) => continue,
+                FileKind::OtherReader => {}
+                _ => self.note_error(file),
+            }
+            hidden.get_or_insert(file);
+        }
+        hidden.map_or(Ok(sites), |file| Err(file.clone()))
+    }
+
+    /// The nodes that name `symbol` in one of the role ranges, and the unparsed files that may.
+    fn find(&self, symbol: &Symbol<'_>, roles: &[(Role, Role)]) -> (Vec<Site>, Vec<&Rc<SourceFile>>) {
+        let members = self.members();
+        let mentions =
+            |file: &&Rc<SourceFile>| file.may_mention(&symbol.name) && file.may_mention(&symbol.scope);
+        let mut sites = Vec::new();
+        if self.lookups.replace(self.lookups.get() + 1) < LOOKUPS_BEFORE_INDEX {
+            let mut unparsed = Vec::new();
+            for file in members.iter().filter(mentions) {
+                let Some(nodes) = hcl_nodes(file) else {
+                    unparsed.push(file);
+                    continue;
+                };
+                let wanted = |node: &Node<'_>| {
+                    role_of(*node).is_some_and(|(found, role)| {
+                        found == *symbol && roles.iter().any(|(low, high)| (low..=high).contains(&&role))
+                    })
+                };
+                sites.extend(nodes.filter(wanted).map(|node| Site::new(file, node.id())));
+            }
+            return (sites, unparsed);
+        }
+        let (index, key) = (self.index.get_or_init(|| build_index(members)), hash(symbol));
+        let mut found = Vec::new();
+        for &(low, high) in roles {
+            let first = index.entries.partition_point(|entry| (entry.0, entry.1) < (key, low));
+            let entries = index.entries[first..].iter().take_while(|entry| (entry.0, entry.1) <= (key, high));
+            found.extend(entries.map(|entry| (entry.2, entry.3)));
+        }
+        // Source order, as without the index, so that no message depends on earlier look-ups.
+        found.sort_unstable();
+        sites.extend(found.into_iter().map(|(member, id)| Site::new(&members[member], id)));
+        sites.retain(|site| role_of(site.node()).is_some_and(|(found, _)| found == *symbol));
+        (sites, index.unindexed.iter().map(|member| &members[*member]).filter(mentions).collect())
+    }
+
+    /// The newest release of a provider, such as `aws`, that this module can run with.
+    pub fn newest_version(&self, provider: &str) -> Option<Version> {
+        let known = self.versions.borrow().get(provider).copied();
+        known.unwrap_or_else(|| {
+            let newest = providers::newest_version(self, self.files, provider);
+            self.versions.borrow_mut().insert(provider.to_owned(), newest);
+            newest
+        })
+    }
+
+    /// Records why a file that was needed cannot be parsed.
+    pub(super) fn note_error(&self, file: &SourceFile) {
+        self.errors.borrow_mut().extend(file.tree().err().cloned());
+    }
+
+    pub(super) fn errors(&self) -> BTreeSet<FileError> {
+        self.errors.borrow().clone()
+    }
+}
+
+fn hcl_nodes(file: &SourceFile) -> Option<impl Iterator<Item = Node<'_>>> {
+    let tree = (file.kind() != FileKind::OtherReader).then(|| file.tree().ok())??;
+    Some(tree.nodes().filter(|node| matches!(node.kind(), Kind::Traversal | Kind::Attribute | Kind::Block)))
+}
+
+fn role_of(node: Node<'_>) -> Option<(Symbol<'_>, Role)> {
+    if node.kind() != Kind::Traversal {
+        return Some((Symbol::defined_by(node)?, Role::Definition));
+    }
+    let (symbol, step) = Symbol::referred_to_by(node)?;
+    let field = step.and_then(super::flow::field_name);
+    Some((symbol, field.map_or(Role::Whole, |field| Role::Field(hash(&*field)))))
+}
+
+fn build_index(members: &[Rc<SourceFile>]) -> Index {
+    let mut index = Index { entries: Vec::new(), unindexed: Vec::new() };
+    for (member, file) in members.iter().enumerate() {
+        match hcl_nodes(file) {
+            Some(nodes) => index.entries.extend(nodes.filter_map(|node| {
+                role_of(node).map(|(symbol, role)| (hash(&symbol), role, member, node.id()))
+            })),
+            None => index.unindexed.push(member),
+        }
+    }
+    index.entries.sort_unstable_by_key(|entry| (entry.0, entry.1));
+    index
+}
+
+fn hash(value: impl Hash) -> u64 {
+    foldhash::fast::FixedState::default().hash_one(value)
+}

@@ -1,0 +1,19 @@
+//! Who reads which value: the files of a module, their references, and where a literal flows.
+
+mod directives;
+mod flow;
+mod folder;
+mod functions;
+mod paths;
+mod providers;
+mod source;
+mod symbol;
+mod workspace;
+
+pub use directives::Directives;
+pub use flow::{Argument, Exit, Flow, Step};
+pub use folder::Module;
+pub use paths::{PathPattern, PathUse, Usage, normalize_path, path_uses};
+pub use source::{FileKind, Site, SourceFile};
+pub use symbol::Symbol;
+pub use workspace::{FileError, Files, Workspace};

@@ -1,0 +1,72 @@
+//! Which provider versions a module is held to.
+
+use std::path::Path;
+
+use super::{FileKind, Files, Module, SourceFile};
+use crate::catalog::Version;
+use crate::syntax::{Kind, Node, Tree};
+
+/// Assumed when a file that may pin the provider cannot be read.
+const OLDEST: Version = Version([0; 3]);
+
+pub(super) fn newest_version(module: &Module<'_>, files: &dyn Files, provider: &str) -> Option<Version> {
+    let constrained = module.members().iter().filter(|file| may_constrain(file)).flat_map(|file| {
+        if file.kind() == FileKind::OtherReader {
+            let json = file.text().ok().and_then(|text| Tree::parse_json(text.clone()).ok());
+            return json.map_or_else(Vec::new, |json| constraints(&json, provider));
+        }
+        module.note_error(file);
+        file.tree().map_or_else(|_| vec![OLDEST], |tree| constraints(tree, provider))
+    });
+    constrained.chain(locked(module, files, provider)).min()
+}
+
+fn may_constrain(file: &SourceFile) -> bool {
+    file.may_mention("required_providers") || (file.may_mention("provider \"") && file.may_mention("version"))
+}
+
+/// Whether a local name or a source address stands for the provider.
+fn names(address: &str, provider: &str) -> bool {
+    let name = address.rsplit('/').next().unwrap_or(address);
+    name.strip_suffix("-beta").unwrap_or(name) == provider
+}
+
+/// The upper bounds in `required_providers`, and in the `version` of `provider` blocks.
+fn constraints(tree: &Tree, provider: &str) -> Vec<Version> {
+    let bound = |constraint: Node<'_>| Version::newest_allowed(&constraint.constant_string()?);
+    let requirement = |member: Node<'_>| {
+        let value = member.value()?;
+        let address = value.get("source").and_then(Node::constant_string).or_else(|| member.key())?;
+        bound(value.get("version").unwrap_or(value)).filter(|_| names(&address, provider))
+    };
+    let mut bounds = Vec::new();
+    for node in tree.nodes().filter(|node| matches!(node.kind(), Kind::Block | Kind::Entry)) {
+        match node.key().as_deref() {
+            Some("required_providers") => bounds.extend(node.subtree().filter_map(requirement)),
+            Some("provider") if node.label(0).is_some_and(|label| names(&label, provider)) => {
+                bounds.extend(node.attribute("version").and_then(bound));
+            }
+            _ => {}
+        }
+    }
+    bounds
+}
+
+/// The version in the nearest lock file: a module without one is usually called from a folder above.
+fn locked(module: &Module<'_>, files: &dyn Files, provider: &str) -> Option<Version> {
+    let root = files.repository_root(module.folder());
+    let in_reach = |folder: &&Path| *folder == module.folder() || folder.starts_with(&root);
+    let read = |folder: &Path| {
+        let path = folder.join(".terraform.lock.hcl");
+        let text = files.read(&path);
+        SourceFile::new(path, text)
+    };
+    let lock = module.folder().ancestors().take_while(in_reach).map(read).find(|lock| !lock.is_missing())?;
+    module.note_error(&lock);
+    let Ok(tree) = lock.tree() else { return Some(OLDEST) };
+    tree.root()
+        .blocks("provider")
+        .filter(|block| block.label(0).is_some_and(|address| names(&address, provider)))
+        .filter_map(|block| Version::parse(&block.attribute("version")?.constant_string()?))
+        .min()
+}

@@ -1,0 +1,130 @@
+//! One file, parsed when first needed.
+
+use std::cell::OnceCell;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use super::{Directives, FileError};
+use crate::syntax::{Node, NodeId, SyntaxError, Text, Tree, is_name_byte};
+
+/// What a file's name says about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    /// `.tf` and `.tofu`.
+    Configuration,
+    /// `.tf.json`, `.tofu.json` and test files: they can read a module's values, and are never rewritten.
+    OtherReader,
+    /// `.tfvars`.
+    Variables,
+    /// Any other `.hcl` file, which may set Terragrunt `inputs`.
+    Terragrunt,
+    /// JSON or a template, which may hold a policy.
+    Document,
+    Other,
+}
+
+impl FileKind {
+    pub fn of(path: &Path) -> Self {
+        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        let ends = |suffixes: &[&str]| suffixes.iter().any(|suffix| name.ends_with(suffix.as_bytes()));
+        if ends(&[".tf", ".tofu"]) {
+            Self::Configuration
+        } else if ends(&[".tf.json", ".tofu.json", ".tftest.hcl", ".tofutest.hcl"]) {
+            Self::OtherReader
+        } else if ends(&[".tfvars"]) {
+            Self::Variables
+        } else if ends(&[".lock.hcl", ".pkr.hcl"]) {
+            Self::Other
+        } else if ends(&[".hcl"]) {
+            Self::Terragrunt
+        } else if ends(&[".json", ".tpl", ".tftpl", ".tmpl"]) {
+            Self::Document
+        } else {
+            Self::Other
+        }
+    }
+}
+
+pub struct SourceFile {
+    path: PathBuf,
+    text: Result<Text, FileError>,
+    is_missing: bool,
+    tree: OnceCell<Result<Tree, FileError>>,
+    directives: OnceCell<Directives>,
+}
+
+impl SourceFile {
+    pub fn new(path: PathBuf, text: io::Result<Text>) -> Self {
+        let is_missing = text.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
+        let text =
+            text.map_err(|error| FileError::new(&path, format!("cannot read: {error}"))).and_then(|text| {
+                SyntaxError::check_readable(&text).map_err(|error| FileError::new(&path, error.cause))?;
+                Ok(text)
+            });
+        Self { path, text, is_missing, tree: OnceCell::new(), directives: OnceCell::new() }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn kind(&self) -> FileKind {
+        FileKind::of(&self.path)
+    }
+
+    pub fn is_missing(&self) -> bool {
+        self.is_missing
+    }
+
+    pub fn text(&self) -> Result<&Text, &FileError> {
+        self.text.as_ref()
+    }
+
+    /// The file as HCL.
+    pub fn tree(&self) -> Result<&Tree, &FileError> {
+        let parse = || {
+            let text = self.text.clone()?;
+            Tree::parse_hcl(text.clone()).map_err(|error| FileError::syntax(&self.path, &text, &error))
+        };
+        self.tree.get_or_init(parse).as_ref()
+    }
+
+    pub fn directives(&self) -> &Directives {
+        self.directives.get_or_init(|| self.tree().map(Directives::of).unwrap_or_default())
+    }
+
+    /// Whether `word` stands in the text, and not as part of a longer name. An unreadable file might hold it.
+    pub fn may_mention(&self, word: &str) -> bool {
+        let Ok(text) = &self.text else { return true };
+        let ends_name = |offset: usize| text.get(offset).is_none_or(|byte| !is_name_byte(*byte));
+        memchr::memmem::find_iter(text, word).any(|offset| ends_name(offset + word.len()))
+    }
+}
+
+/// A node that keeps its file alive.
+#[derive(Clone)]
+pub struct Site {
+    file: Rc<SourceFile>,
+    id: NodeId,
+}
+
+impl Site {
+    /// `id` must come from the file's own tree.
+    pub fn new(file: &Rc<SourceFile>, id: NodeId) -> Self {
+        Self { file: file.clone(), id }
+    }
+
+    pub fn file(&self) -> &Rc<SourceFile> {
+        &self.file
+    }
+
+    pub fn node(&self) -> Node<'_> {
+        self.file.tree().expect("a site comes from a parsed file").node(self.id)
+    }
+
+    /// Another node of the same file.
+    pub fn at(&self, node: Node<'_>) -> Self {
+        Self::new(&self.file, node.id())
+    }
+}

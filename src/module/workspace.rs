@@ -1,0 +1,102 @@
+//! Modules, loaded on demand from whatever stands for the file system.
+
+use std::cell::RefCell;
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::{FileKind, Module, Site, SourceFile, normalize_path};
+use crate::syntax::{LineIndex, Node, SyntaxError, Text};
+
+/// Read access to files, by absolute path.
+pub trait Files: Sync {
+    fn read(&self, path: &Path) -> io::Result<Text>;
+    /// The names of the folder's files and links, sorted.
+    fn list(&self, folder: &Path) -> Vec<OsString>;
+    /// The path without symbolic links, if it exists.
+    fn real_path(&self, path: &Path) -> Option<PathBuf>;
+    /// The top of the repository that holds `folder`; without one, the working directory.
+    fn repository_root(&self, folder: &Path) -> PathBuf;
+}
+
+/// A file that was needed and could not be used.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FileError {
+    pub path: PathBuf,
+    /// The line and the column.
+    pub place: Option<(usize, usize)>,
+    pub cause: String,
+}
+
+impl FileError {
+    pub fn new(path: &Path, cause: impl Into<String>) -> Self {
+        Self { path: path.to_owned(), place: None, cause: cause.into() }
+    }
+
+    pub fn syntax(path: &Path, text: &[u8], error: &SyntaxError) -> Self {
+        Self { place: Some(LineIndex::new(text).locate(error.offset)), ..Self::new(path, &error.cause) }
+    }
+}
+
+/// One thread's view of the modules it has needed so far.
+pub struct Workspace<'f> {
+    files: &'f dyn Files,
+    modules: RefCell<HashMap<PathBuf, Rc<Module<'f>>>>,
+}
+
+impl<'f> Workspace<'f> {
+    pub fn new(files: &'f dyn Files) -> Self {
+        Self { files, modules: RefCell::default() }
+    }
+
+    pub fn files(&self) -> &'f dyn Files {
+        self.files
+    }
+
+    pub fn module(&self, folder: &Path) -> Rc<Module<'f>> {
+        self.cached(folder, || Module::of_folder(self.files, folder))
+    }
+
+    /// The scope of a file's references: its folder, or for Terragrunt the file alone.
+    pub fn module_of(&self, path: &Path) -> Rc<Module<'f>> {
+        match FileKind::of(path) {
+            FileKind::Terragrunt => self.cached(path, || Module::of_file(self.files, path)),
+            _ => self.module(path.parent().unwrap_or(path)),
+        }
+    }
+
+    fn cached(&self, key: &Path, load: impl FnOnce() -> Module<'f>) -> Rc<Module<'f>> {
+        let known = self.modules.borrow().get(key).cloned();
+        known.unwrap_or_else(|| {
+            let module = Rc::new(load());
+            self.modules.borrow_mut().insert(key.to_owned(), module.clone());
+            module
+        })
+    }
+
+    pub fn file(&self, path: &Path) -> Rc<SourceFile> {
+        self.module_of(path).open(path.file_name().unwrap_or_default())
+    }
+
+    /// The module behind a `module` block of `caller`, if its source is a local path.
+    pub fn called_module(&self, caller: &Module<'_>, block: Node<'_>) -> Option<Rc<Module<'f>>> {
+        let source = block.attribute("source")?.constant_string()?.replace('\\', "/");
+        let is_local = source.starts_with("./") || source.starts_with("../");
+        is_local.then(|| self.module(&normalize_path(&caller.folder().join(source))))
+    }
+
+    /// The node of an HCL file that `find` picks.
+    pub fn site(&self, path: &Path, find: impl Fn(Node<'_>) -> bool) -> Option<Site> {
+        let file = self.file(path);
+        let id = file.tree().ok()?.nodes().find(|node| find(*node))?.id();
+        Some(Site::new(&file, id))
+    }
+
+    /// The files that a look-up needed and could not read.
+    pub fn errors(&self) -> Vec<FileError> {
+        self.modules.borrow().values().flat_map(|module| module.errors()).collect()
+    }
+}

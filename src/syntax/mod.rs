@@ -1,0 +1,26 @@
+//! HCL and JSON text to one small tree with byte spans.
+//!
+//! The parser works on bytes and keeps only spans, since edits splice the source and never print it.
+
+mod error;
+mod json;
+mod parser;
+mod scanner;
+mod span;
+mod template;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+pub use error::{MAX_FILE_BYTES, MAX_NESTING, SyntaxError};
+pub use scanner::{Token, TokenKind, is_name_byte, scan_hcl};
+pub use span::{LineIndex, Span, line_end, line_start};
+pub use template::Part;
+pub use tree::{Dialect, Kind, Node, NodeId, Text, Tree};
+
+pub const BOM: &[u8] = b"\xEF\xBB\xBF";
+
+/// Where the content starts: after the byte-order mark, if there is one.
+pub fn content_start(text: &[u8]) -> usize {
+    if text.starts_with(BOM) { BOM.len() } else { 0 }
+}
