@@ -4,6 +4,8 @@
 
 mod catalog;
 mod cli;
+mod edit;
+mod format;
 mod module;
 mod policy;
 mod syntax;

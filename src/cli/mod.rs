@@ -1,9 +1,91 @@
 //! The command line: all file and terminal access.
 
+mod annotations;
+mod args;
+mod config;
+mod diff;
+mod disk;
+mod format;
+mod learn;
+mod progress;
+mod report;
+mod rules;
+mod terminal;
+mod walk;
+mod write;
+
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
-/// Runs `tfnorm` with these arguments, the program's name first.
-pub fn run(_arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    ExitCode::from(2)
+use clap::{ColorChoice, CommandFactory, FromArgMatches};
+
+use args::{Cli, Command};
+use terminal::Terminal;
+
+/// How a command ended; also its exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Clean = 0,
+    WouldChange = 1,
+    Failed = 2,
+}
+
+/// An error that ends a command, in the words that the user is shown.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
+struct Failure(String);
+
+/// Runs `tfnorm` with these arguments, the program's name first, and returns its exit code.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let arguments: Vec<_> = arguments.into_iter().collect();
+    if let Some(hint) = args::terraform_spelling_hint(&arguments) {
+        Terminal::new(ColorChoice::Auto).error(&hint);
+        return ExitCode::from(Status::Failed as u8);
+    }
+    let parsed = Cli::command()
+        .try_get_matches_from(&arguments)
+        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, args::misplaced_option(&matches))));
+    let (cli, misplaced) = match parsed {
+        Ok(parsed) => parsed,
+        Err(error) => {
+            // There is nowhere left to report a failure to print.
+            let _ = error.print();
+            return ExitCode::from(if error.use_stderr() { Status::Failed } else { Status::Clean } as u8);
+        }
+    };
+    let terminal = Terminal::new(cli.global.color);
+    let status =
+        misplaced.map_or_else(|| dispatch(&cli, &arguments, &terminal), Err).unwrap_or_else(|failure| {
+            terminal.error(&failure.0);
+            Status::Failed
+        });
+    ExitCode::from(status as u8)
+}
+
+fn dispatch(cli: &Cli, arguments: &[OsString], terminal: &Terminal) -> Result<Status, Failure> {
+    match &cli.command {
+        None => format::run(&cli.format, &cli.global, report::fix_command(arguments), terminal),
+        Some(Command::Rules(args)) => rules::run(args, terminal),
+        Some(Command::Learn(args)) => learn::run(args, &cli.global, terminal),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "tfnorm", &mut script);
+            terminal.print(&script).map(|()| Status::Clean)
+        }
+        Some(Command::Man) => {
+            let mut page = Vec::new();
+            clap_mangen::Man::new(Cli::command())
+                .render(&mut page)
+                .map_err(|error| Failure(error.to_string()))?;
+            terminal.print(&page).map(|()| Status::Clean)
+        }
+    }
+}
+
+/// What to say when a subcommand has the name of a folder that the user may have meant.
+fn folder_hint(subcommand: &str) -> Option<String> {
+    Path::new(subcommand)
+        .is_dir()
+        .then(|| format!("to format the folder `{subcommand}`, run `tfnorm ./{subcommand}`"))
 }

@@ -64,13 +64,13 @@ pub enum Exit<'t> {
     /// It is not used at all: another key was selected, say.
     Dropped,
     /// It goes into something whose result may depend on anything about it.
-    Opaque(Node<'t>, Cow<'static, str>),
+    Opaque(Cow<'static, str>),
 }
 
 pub(super) type Passed<'t> = Result<(), Exit<'t>>;
 
-pub(super) fn opaque<'t>(node: Node<'t>, what: impl Into<Cow<'static, str>>) -> Passed<'t> {
-    Err(Exit::Opaque(node, what.into()))
+pub(super) fn opaque<'t>(what: impl Into<Cow<'static, str>>) -> Passed<'t> {
+    Err(Exit::Opaque(what.into()))
 }
 
 /// The name that `.name` or `["name"]` selects.
@@ -127,7 +127,7 @@ impl Flow {
     pub fn climb<'t>(&mut self, mut node: Node<'t>, mut host: Option<Node<'t>>) -> Exit<'t> {
         loop {
             if self.steps.len() > MAX_STEPS {
-                return Exit::Opaque(node, "a structure too deep to follow".into());
+                return Exit::Opaque("a structure too deep to follow".into());
             }
             node = match node.parent() {
                 Some(parent) if parent.kind() == Kind::Attribute => return attribute_exit(parent),
@@ -161,7 +161,7 @@ impl Flow {
             Kind::Paren | Kind::Interpolation => {}
             Kind::List | Kind::ForList => self.steps.push(Step::Item),
             Kind::ForMap => self.steps.push(Step::AnyKey),
-            Kind::Entry if is_first => return opaque(parent, "a map key"),
+            Kind::Entry if is_first => return opaque("a map key"),
             Kind::Entry => self.steps.push(parent.key().map_or(Step::AnyKey, |key| Step::Key(key.into()))),
             Kind::Map => {
                 let is_statement_key = child.key().is_some_and(|key| STATEMENT_KEYS.contains(&&*key));
@@ -179,12 +179,12 @@ impl Flow {
             Kind::String if parent.sole_interpolation().is_some() => {}
             Kind::String | Kind::Heredoc | Kind::Template => {
                 if self.outermost() != Some(&Step::Encoded) || !is_only_content(parent) {
-                    return opaque(parent, "a string template");
+                    return opaque("a string template");
                 }
             }
             Kind::Operation if is_presence_test(parent) => return Err(Exit::Dropped),
-            Kind::Clause => return opaque(parent, "a `for` expression, as its collection, key or filter"),
-            _ => return opaque(parent, "an expression that may depend on it"),
+            Kind::Clause => return opaque("a `for` expression, as its collection, key or filter"),
+            _ => return opaque("an expression that may depend on it"),
         }
         Ok(())
     }
@@ -198,17 +198,17 @@ impl Flow {
             });
         let is_mixed = is_paired && branch.children().any(|item| item.unwrapped().kind() != Kind::String);
         if is_mixed && conditional.ancestors().any(|outer| outer.name() == "flatten") {
-            return opaque(conditional, "a conditional that pairs items by position");
+            return opaque("a conditional that pairs items by position");
         }
         Ok(())
     }
 
     /// Selects a key of the outermost map; `None` is a computed key.
-    pub(super) fn select<'t>(&mut self, selector: Node<'t>, key: Option<&str>) -> Passed<'t> {
+    pub(super) fn select<'t>(&mut self, key: Option<&str>) -> Passed<'t> {
         match (self.steps.pop(), key) {
             (Some(Step::Key(ours)), Some(key)) if *ours != *key => Err(Exit::Dropped),
             (Some(Step::Key(_) | Step::AnyKey), _) => Ok(()),
-            _ => opaque(selector, "an index"),
+            _ => opaque("an index"),
         }
     }
 
@@ -222,14 +222,14 @@ impl Flow {
                     match self.outermost() {
                         Some(Step::Item | Step::AnyKey) => drop(self.steps.pop()),
                         Some(_) => {}
-                        None => return opaque(step, "a splat"),
+                        None => return opaque("a splat"),
                     }
                     splats += 1;
                     in_attribute_splat = step.source().starts_with(b".");
                 }
                 // After `.*`, an index picks from the resulting list.
-                Kind::Index if in_attribute_splat => return opaque(step, "an index"),
-                _ => self.select(step, field_name(step).as_deref())?,
+                Kind::Index if in_attribute_splat => return opaque("an index"),
+                _ => self.select(field_name(step).as_deref())?,
             }
         }
         self.steps.extend(std::iter::repeat_n(Step::Item, splats));
@@ -264,12 +264,12 @@ fn attribute_exit(attribute: Node<'_>) -> Exit<'_> {
     }
     match (block.name(), name, Symbol::defined_by(block)) {
         (_, "depends_on", Some(_)) => Exit::Dropped,
-        (_, "count" | "for_each", _) => Exit::Opaque(attribute, format!("`{name}`").into()),
+        (_, "count" | "for_each", _) => Exit::Opaque(format!("`{name}`").into()),
         ("module", _, Some(_)) => Exit::ModuleInput(attribute),
         ("output", "value", Some(output)) => Exit::Output(output),
         ("variable", "default", Some(variable)) => Exit::VariableDefault(variable),
         _ => Argument::of(attribute).map_or_else(
-            || Exit::Opaque(attribute, format!("`{name}` of a `{}` block", block.name()).into()),
+            || Exit::Opaque(format!("`{name}` of a `{}` block", block.name()).into()),
             Exit::Argument,
         ),
     }

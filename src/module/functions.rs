@@ -34,7 +34,7 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
             flow.steps.truncate(if inside == 0 { 0 } else { inside + 1 });
         }
         "distinct" | "toset" | "setunion" if outermost.is_some() && has_lookalike_items(call) => {
-            return opaque(call, format!("`{name}()`, which could then drop an item"));
+            return opaque(format!("`{name}()`, which could then drop an item"));
         }
         "compact" | "distinct" | "tolist" | "toset" | "setunion" if is_list => {
             flow.unified |= !flow.is_encoded();
@@ -46,7 +46,7 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
             flow.steps.push(Step::Item);
         }
         "lookup" if is_first => {
-            return flow.select(call, call.child(2).and_then(Node::constant_string).as_deref());
+            return flow.select(call.child(2).and_then(Node::constant_string).as_deref());
         }
         "lookup" if call.child(3) == Some(argument) => flow.unified |= !flow.is_encoded(),
         // Both spell "the instance, if there is one" for a resource with `count`.
@@ -58,7 +58,7 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
         "length" if is_map || outermost == Some(Step::Item) => return Err(Exit::Dropped),
         "length" | "can" => return Err(Exit::Counted),
         "contains" | "sort" if is_first && outermost.is_none() => return Err(Exit::Counted),
-        _ => return opaque(call, format!("`{name}()`")),
+        _ => return opaque(format!("`{name}()`")),
     }
     Ok(())
 }

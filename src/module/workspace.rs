@@ -9,7 +9,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::{FileKind, Module, Site, SourceFile, normalize_path};
-use crate::syntax::{LineIndex, Node, SyntaxError, Text};
+use crate::syntax::{Kind, LineIndex, Node, Span, SyntaxError, Text};
 
 /// Read access to files, by absolute path.
 pub trait Files: Sync {
@@ -88,10 +88,10 @@ impl<'f> Workspace<'f> {
         is_local.then(|| self.module(&normalize_path(&caller.folder().join(source))))
     }
 
-    /// The node of an HCL file that `find` picks.
-    pub fn site(&self, path: &Path, find: impl Fn(Node<'_>) -> bool) -> Option<Site> {
+    /// The node of this kind and span in an HCL file.
+    pub fn site(&self, path: &Path, kind: Kind, span: Span) -> Option<Site> {
         let file = self.file(path);
-        let id = file.tree().ok()?.nodes().find(|node| find(*node))?.id();
+        let id = file.tree().ok()?.find(kind, span)?.id();
         Some(Site::new(&file, id))
     }
 

@@ -132,6 +132,16 @@ impl Tree {
         (0..self.records.len() as u32).map(|index| self.node(NodeId(index)))
     }
 
+    /// The innermost node of this kind and span.
+    pub fn find(&self, kind: Kind, span: Span) -> Option<Node<'_>> {
+        // With children before their parent, nodes are sorted by where they end.
+        let first = self.records.partition_point(|record| record.span.end() < span.end());
+        let ending_here = (first as u32..self.records.len() as u32).map(|index| self.node(NodeId(index)));
+        ending_here
+            .take_while(|node| node.span().end() == span.end())
+            .find(|node| node.kind() == kind && node.span() == span)
+    }
+
     /// The spans of all comments, in order.
     pub fn comments(&self) -> &[Span] {
         &self.comments

@@ -1,0 +1,152 @@
+//! Findings in the formats that CI systems read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::report::{Diagnostic, ErrorEntry};
+use super::terminal::printable;
+use crate::format::{Level, Rule};
+
+#[derive(Clone, Copy)]
+enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+impl Severity {
+    fn pick(self, [error, warning, note]: [&'static str; 3]) -> &'static str {
+        match self {
+            Self::Error => error,
+            Self::Warning => warning,
+            Self::Note => note,
+        }
+    }
+}
+
+pub struct Annotation<'r> {
+    path: &'r str,
+    line: usize,
+    column: usize,
+    rule: &'static str,
+    severity: Severity,
+    message: String,
+    /// What the user can run about it. It is no part of the finding's identity.
+    advice: String,
+}
+
+impl<'r> Annotation<'r> {
+    /// `fix_command` is `None` when the change has been made.
+    pub fn of_finding(found: &'r Diagnostic, fix_command: Option<&str>) -> Self {
+        let (severity, advice) = match (found.level, fix_command) {
+            (Level::Change, Some(command)) => (Severity::Error, format!(". To fix, run: {command}")),
+            (Level::Change, None) => (Severity::Note, " (fixed)".into()),
+            (Level::Warning, _) => (Severity::Warning, String::new()),
+            (Level::LeftAlone, _) => (Severity::Note, String::new()),
+        };
+        let Diagnostic { line, column, rule, .. } = *found;
+        Self { path: &found.path, line, column, rule, severity, message: found.message.clone(), advice }
+    }
+
+    pub fn of_error(error: &'r ErrorEntry) -> Self {
+        let (line, column) = (error.line.unwrap_or(1), error.column.unwrap_or(1));
+        let (message, advice) = (error.message.clone(), String::new());
+        Self { path: &error.path, line, column, rule: "error", severity: Severity::Error, message, advice }
+    }
+
+    fn text(&self) -> String {
+        format!("{}{}", self.message, self.advice)
+    }
+}
+
+/// GitHub Actions workflow commands.
+pub fn github(annotations: &[Annotation<'_>]) -> String {
+    let data = |text: &str| {
+        printable(&text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
+    };
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
+    let command = |a: &Annotation<'_>| {
+        let severity = a.severity.pick(["error", "warning", "notice"]);
+        let (file, text) = (property(a.path), data(&a.text()));
+        format!(
+            "::{severity} file={file},line={},col={},title=tfnorm ({})::{text}\n",
+            a.line, a.column, a.rule
+        )
+    };
+    annotations.iter().map(command).collect()
+}
+
+/// A SARIF 2.1.0 log.
+pub fn sarif(annotations: &[Annotation<'_>]) -> Value {
+    let describe = |id: &str| match Rule::ALL.iter().find(|rule| rule.name() == id) {
+        Some(rule) => json!({
+            "id": id,
+            "shortDescription": { "text": rule.summary() },
+            "help": { "text": rule.text(), "markdown": rule.text() },
+        }),
+        None => json!({ "id": id }),
+    };
+    let result = |a: &Annotation<'_>| {
+        // In a SARIF message, braces mark placeholders and square brackets mark links.
+        let text = a.text().replace('{', "{{").replace('}', "}}").replace('[', "\\[").replace(']', "\\]");
+        json!({
+            "ruleId": a.rule,
+            "level": a.severity.pick(["error", "warning", "note"]),
+            "message": { "text": text },
+            "locations": [{ "physicalLocation": {
+                "artifactLocation": { "uri": uri(a.path) },
+                "region": { "startLine": a.line, "startColumn": a.column },
+            } }],
+        })
+    };
+    let rules: BTreeSet<_> = annotations.iter().map(|a| a.rule).collect();
+    json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": {
+                "name": "tfnorm",
+                "version": env!("CARGO_PKG_VERSION"),
+                "rules": rules.into_iter().map(describe).collect::<Vec<_>>(),
+            } },
+            "columnKind": "unicodeCodePoints",
+            "results": annotations.iter().map(result).collect::<Vec<_>>(),
+        }],
+    })
+}
+
+fn uri(path: &str) -> String {
+    let encode = |byte: u8| match byte {
+        b'\\' if cfg!(windows) => "/".to_owned(),
+        b'/' | b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).into(),
+        _ => format!("%{byte:02X}"),
+    };
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    scheme.to_owned() + &path.bytes().map(encode).collect::<String>()
+}
+
+/// A GitLab Code Quality report.
+pub fn gitlab(annotations: &[Annotation<'_>]) -> Value {
+    let mut seen = BTreeMap::<_, usize>::new();
+    let issues = annotations.iter().map(|a| {
+        // Without the line, so that a finding keeps its identity when code above it moves.
+        let occurrence =
+            *seen.entry((a.path, a.rule, &a.message)).and_modify(|count| *count += 1).or_default();
+        let fingerprint = fnv1a(&format!("{}\0{}\0{}\0{occurrence}", a.path, a.rule, a.message));
+        json!({
+            "check_name": a.rule,
+            "description": a.text(),
+            "severity": a.severity.pick(["major", "minor", "info"]),
+            "fingerprint": format!("{fingerprint:016x}"),
+            "location": { "path": a.path, "lines": { "begin": a.line } },
+        })
+    });
+    issues.collect()
+}
+
+/// Fingerprints are compared across releases, which no library hash here promises to survive.
+fn fnv1a(text: &str) -> u64 {
+    text.bytes()
+        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}

@@ -1,0 +1,181 @@
+//! `tfnorm.toml`: the file as written, and the settings that it and the command line resolve to.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::HashMap;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::Failure;
+use super::args::GlobalArgs;
+use crate::catalog::{Catalog, Holds, Row};
+use crate::format::{Rule, Settings};
+use crate::module::{FileError, normalize_path};
+use crate::syntax::{LineIndex, SyntaxError, content_start, is_name_byte};
+
+const FILE_NAME: &str = "tfnorm.toml";
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct ConfigFile {
+    exclude: Vec<Spanned<String>>,
+    policy_files: Vec<Spanned<String>>,
+    select: Option<Vec<Rule>>,
+    extend_select: Vec<Rule>,
+    ignore: Vec<Rule>,
+    r#unsafe: bool,
+    list: Vec<UserRow>,
+    policy: Vec<UserRow>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct UserRow {
+    r#type: Spanned<String>,
+    attribute: Spanned<String>,
+}
+
+/// What the command line sets on top of any file.
+#[derive(Default)]
+pub struct Overrides {
+    pub select: Option<Vec<Rule>>,
+    pub extend_select: Vec<Rule>,
+    pub ignore: Vec<Rule>,
+    pub allows_unsafe: bool,
+}
+
+/// Patterns in the syntax of `.gitignore`.
+pub struct Patterns(Gitignore);
+
+impl Patterns {
+    /// Fails with the index of a pattern that is not valid, and why.
+    pub fn new<'p>(
+        root: &Path,
+        patterns: impl IntoIterator<Item = &'p String>,
+    ) -> Result<Self, (usize, String)> {
+        let mut builder = GitignoreBuilder::new(root);
+        builder.allow_unclosed_class(false);
+        for (index, pattern) in patterns.into_iter().enumerate() {
+            let anchored = pattern.strip_prefix('.').filter(|rest| rest.starts_with('/')).unwrap_or(pattern);
+            builder.add_line(None, anchored).map_err(|error| (index, error.to_string()))?;
+        }
+        builder.build().map(Self).map_err(|error| (0, error.to_string()))
+    }
+
+    pub fn matches(&self, path: &Path, is_folder: bool) -> bool {
+        self.0.matched(path, is_folder).is_ignore()
+    }
+
+    pub fn matches_file_or_folder_above(&self, path: &Path) -> bool {
+        !self.0.is_empty()
+            && path.starts_with(self.0.path())
+            && self.0.matched_path_or_any_parents(path, false).is_ignore()
+    }
+}
+
+pub struct Config {
+    pub settings: Settings,
+    pub exclude: Patterns,
+    pub policy_files: Patterns,
+}
+
+type Loaded = Result<Arc<Config>, FileError>;
+
+/// Finds the configuration of each folder.
+pub struct Configs {
+    overrides: Overrides,
+    /// Set by `--config` and `--isolated`.
+    fixed: Option<Loaded>,
+    by_folder: Mutex<HashMap<PathBuf, Loaded>>,
+}
+
+impl Configs {
+    pub fn new(global: &GlobalArgs, working_folder: &Path, overrides: Overrides) -> Result<Self, Failure> {
+        let mut configs = Self { overrides, fixed: None, by_folder: Mutex::default() };
+        if let Some(path) = &global.config {
+            let path = normalize_path(&working_folder.join(path));
+            let config = configs.load(&path, std::fs::read(&path));
+            configs.fixed = Some(Ok(config.map_err(|error| Failure::in_file(&error, working_folder))?));
+        } else if global.isolated {
+            configs.fixed = Some(configs.defaults());
+        }
+        Ok(configs)
+    }
+
+    /// The configuration in the nearest `tfnorm.toml` at or above `folder`.
+    pub fn of_folder(&self, folder: &Path) -> Loaded {
+        let cache = || self.by_folder.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = self.fixed.clone().or_else(|| cache().get(folder).cloned()) {
+            return known;
+        }
+        let path = folder.join(FILE_NAME);
+        let config = if path.symlink_metadata().is_ok() {
+            self.load(&path, std::fs::read(&path))
+        } else {
+            folder.parent().map_or_else(|| self.defaults(), |parent| self.of_folder(parent))
+        };
+        cache().entry(folder.to_owned()).or_insert(config).clone()
+    }
+
+    fn defaults(&self) -> Loaded {
+        self.load(Path::new(FILE_NAME), Ok(Vec::new()))
+    }
+
+    fn load(&self, path: &Path, bytes: std::io::Result<Vec<u8>>) -> Loaded {
+        let bytes = bytes.map_err(|error| FileError::new(path, format!("cannot read: {error}")))?;
+        let bytes = &bytes[content_start(&bytes)..];
+        let at = |offset: usize, cause: &str| FileError {
+            place: Some(LineIndex::new(bytes).locate(offset)),
+            ..FileError::new(path, cause.trim_end())
+        };
+        SyntaxError::check_readable(bytes).map_err(|error| FileError::new(path, error.cause))?;
+        let text =
+            std::str::from_utf8(bytes).map_err(|error| at(error.valid_up_to(), "this byte is not UTF-8"))?;
+        let file: ConfigFile = toml::from_str(text)
+            .map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
+
+        let patterns = |patterns: &[Spanned<String>]| {
+            Patterns::new(path.parent().unwrap_or(path), patterns.iter().map(Spanned::get_ref))
+                .map_err(|(index, cause)| at(patterns[index].span().start, &cause))
+        };
+        let name = |name: &Spanned<String>, extra: &[u8], expected: &str| {
+            let is_name = |part: &str| {
+                !part.is_empty() && part.bytes().all(|byte| is_name_byte(byte) || extra.contains(&byte))
+            };
+            let is_valid = name.get_ref().split('.').all(is_name);
+            is_valid
+                .then(|| name.get_ref().clone())
+                .ok_or_else(|| at(name.span().start, &format!("expected {expected}")))
+        };
+        let lists = file.list.iter().map(|row| (row, Holds::Sorted));
+        let rows = lists.chain(file.policy.iter().map(|row| (row, Holds::Policy))).map(|(row, holds)| {
+            let resource_type =
+                name(&row.r#type, b"*", "a resource type, with `data.` before a data source")?;
+            let attribute =
+                name(&row.attribute, b"", "an argument's path: names joined by dots, without indices")?;
+            Ok(Row::from_user(resource_type, attribute, holds))
+        });
+        let settings = Settings {
+            catalog: Catalog::with_user_rows(rows.collect::<Result<Vec<_>, FileError>>()?),
+            rules: Rule::ALL.iter().copied().filter(|rule| self.selects(&file, *rule)).collect(),
+            allows_unsafe: file.r#unsafe || self.overrides.allows_unsafe,
+        };
+        Ok(Arc::new(Config {
+            settings,
+            exclude: patterns(&file.exclude)?,
+            policy_files: patterns(&file.policy_files)?,
+        }))
+    }
+
+    /// The command line wins over the file, and in each `ignore` wins over selection.
+    fn selects(&self, file: &ConfigFile, rule: Rule) -> bool {
+        let layer = |below: bool, select: &Option<Vec<Rule>>, extend: &[Rule], ignore: &[Rule]| {
+            (select.as_ref().map_or(below, |select| select.contains(&rule)) || extend.contains(&rule))
+                && !ignore.contains(&rule)
+        };
+        let by_file = layer(rule.is_default(), &file.select, &file.extend_select, &file.ignore);
+        layer(by_file, &self.overrides.select, &self.overrides.extend_select, &self.overrides.ignore)
+    }
+}

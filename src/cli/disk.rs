@@ -1,0 +1,140 @@
+//! The real file system, as the lower layers see it.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::HashMap;
+
+use super::Failure;
+use crate::format::RepositoryFiles;
+use crate::module::{FileError, FileKind, Files, normalize_path};
+use crate::syntax::{MAX_FILE_BYTES, Text};
+
+/// How much of a file is read to tell whether the rest is worth reading.
+const HEAD_BYTES: usize = 64 << 10;
+
+pub struct Disk {
+    /// Without symbolic links.
+    pub working_folder: PathBuf,
+    /// Folders named on the command line: each stands for the repository of what lies outside the working directory.
+    pub given_folders: Vec<PathBuf>,
+    /// Standard input, and the file that it stands for.
+    pub overlay: Option<(PathBuf, Text)>,
+    roots: Mutex<HashMap<PathBuf, Option<PathBuf>>>,
+}
+
+impl Disk {
+    pub fn new() -> Result<Self, Failure> {
+        let working_folder = fs::canonicalize(".")
+            .map_err(|error| Failure(format!("cannot use the working directory: {error}")))?;
+        Ok(Self { working_folder, given_folders: Vec::new(), overlay: None, roots: Mutex::default() })
+    }
+
+    /// An absolute path with no symbolic link before its last component.
+    pub fn locate(&self, path: &Path) -> PathBuf {
+        let path = self.working_folder.join(path);
+        let real_folder = path.parent().and_then(|folder| fs::canonicalize(folder).ok());
+        real_folder
+            .zip(path.file_name())
+            .map_or_else(|| normalize_path(&path), |(folder, name)| folder.join(name))
+    }
+
+    /// The top of the Git work tree that holds `folder`.
+    pub fn git_root(&self, folder: &Path) -> Option<PathBuf> {
+        let cache = || self.roots.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = cache().get(folder).cloned();
+        known.unwrap_or_else(|| {
+            let root = if folder.join(".git").exists() {
+                Some(folder.to_owned())
+            } else {
+                folder.parent().and_then(|parent| self.git_root(parent))
+            };
+            cache().insert(folder.to_owned(), root.clone());
+            root
+        })
+    }
+
+    /// Reads a file, but no more than its head if `is_wanted` rejects that. One byte past the size limit is enough to refuse it.
+    fn read_if(&self, path: &Path, is_wanted: impl Fn(&[u8]) -> bool) -> io::Result<Text> {
+        if let Some((_, text)) = self.overlay.as_ref().filter(|(name, _)| name == path) {
+            return Ok(text.clone());
+        }
+        // Asked before opening, since opening a named pipe would wait for a writer.
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(io::Error::new(io::ErrorKind::NotFound, "not a regular file"));
+        }
+        let size = usize::try_from(metadata.len()).unwrap_or(usize::MAX).min(MAX_FILE_BYTES + 1);
+        let mut file = File::open(path)?;
+        let mut text = vec![0; size.min(HEAD_BYTES)];
+        file.read_exact(&mut text)?;
+        if size > HEAD_BYTES && is_wanted(&text) {
+            text.resize(size, 0);
+            file.read_exact(&mut text[HEAD_BYTES..])?;
+        }
+        Ok(Arc::new(text))
+    }
+}
+
+impl Files for Disk {
+    fn read(&self, path: &Path) -> io::Result<Text> {
+        // A large JSON file without a statement in its head is data, and its head says as much as the whole.
+        let is_document = FileKind::of(path) == FileKind::Document;
+        self.read_if(path, |head| !is_document || memchr::memmem::find(head, b"Statement").is_some())
+    }
+
+    fn list(&self, folder: &Path) -> Vec<OsString> {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        let mut names: Vec<_> = entries
+            .filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir()))
+            .map(|entry| entry.file_name())
+            .collect();
+        let overlay = self.overlay.iter().filter(|(path, _)| path.parent() == Some(folder));
+        names.extend(overlay.filter_map(|(path, _)| Some(path.file_name()?.to_owned())));
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    fn real_path(&self, path: &Path) -> Option<PathBuf> {
+        fs::canonicalize(path).ok()
+    }
+
+    fn repository_root(&self, folder: &Path) -> PathBuf {
+        self.git_root(folder).unwrap_or_else(|| {
+            let mut candidates = std::iter::once(&self.working_folder).chain(&self.given_folders);
+            candidates.find(|root| folder.starts_with(root)).map_or_else(|| folder.to_owned(), Clone::clone)
+        })
+    }
+}
+
+impl RepositoryFiles for Disk {
+    fn walk(&self, root: &Path) -> Vec<(PathBuf, bool)> {
+        let is_searched = |path: &Path, _| {
+            !path.file_name().is_some_and(|name| {
+                [".git", ".terraform", ".terragrunt-cache"].iter().any(|skipped| name == *skipped)
+            })
+        };
+        super::walk::files_below(root, self.git_root(root).is_some(), is_searched).0
+    }
+
+    fn read_text(&self, path: &Path) -> Option<Text> {
+        let is_text = |text: &[u8]| memchr::memchr(0, &text[..text.len().min(HEAD_BYTES)]).is_none();
+        self.read_if(path, is_text).ok().filter(|text| is_text(text))
+    }
+}
+
+/// A path as messages show it: relative to the working directory where it lies below it.
+pub fn shown(path: &Path, working_folder: &Path) -> String {
+    path.strip_prefix(working_folder).unwrap_or(path).to_string_lossy().into_owned()
+}
+
+impl Failure {
+    pub fn in_file(error: &FileError, working_folder: &Path) -> Self {
+        let place = error.place.map(|(line, column)| format!(":{line}:{column}")).unwrap_or_default();
+        Self(format!("{}{place}: {}", shown(&error.path, working_folder), error.cause))
+    }
+}

@@ -1,0 +1,88 @@
+//! The standard streams, and colour.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use anstream::AutoStream;
+use anstyle::{AnsiColor, Style};
+use clap::ColorChoice;
+
+use super::Failure;
+
+pub const BOLD: Style = Style::new().bold();
+pub const RED: Style = AnsiColor::Red.on_default();
+pub const GREEN: Style = AnsiColor::Green.on_default();
+pub const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub const CYAN: Style = AnsiColor::Cyan.on_default();
+
+/// Styles text for one stream, or leaves it plain.
+#[derive(Clone, Copy)]
+pub struct Painter {
+    pub is_colored: bool,
+}
+
+impl Painter {
+    pub fn style(self, style: Style) -> Style {
+        if self.is_colored { style } else { Style::new() }
+    }
+
+    /// `text` made printable, in `style`.
+    pub fn paint(self, style: Style, text: &str) -> String {
+        let style = self.style(style);
+        format!("{style}{}{style:#}", printable(text))
+    }
+}
+
+pub struct Terminal {
+    pub stdout: Painter,
+    pub stderr: Painter,
+}
+
+impl Terminal {
+    pub fn new(color: ColorChoice) -> Self {
+        let painter = |detected| Painter {
+            is_colored: color == ColorChoice::Always
+                || (color == ColorChoice::Auto && detected != anstream::ColorChoice::Never),
+        };
+        Self {
+            stdout: painter(AutoStream::choice(&io::stdout())),
+            stderr: painter(AutoStream::choice(&io::stderr())),
+        }
+    }
+
+    /// Writes to standard output. A reader that has stopped listening is no error.
+    pub fn print(&self, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+        let mut stdout = io::stdout().lock();
+        match stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                Err(Failure(format!("cannot write to standard output: {error}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes to standard error, where a failure cannot be reported.
+    pub fn eprint(&self, text: &str) {
+        let _ = io::stderr().write_all(text.as_bytes());
+    }
+
+    pub fn error(&self, message: &str) {
+        self.eprint(&format!("{} {}\n", self.stderr.paint(RED.bold(), "error:"), printable(message)));
+    }
+
+    pub fn hint(&self, message: &str) {
+        self.eprint(&format!("{} {}\n", self.stderr.paint(CYAN, "hint:"), printable(message)));
+    }
+}
+
+/// Users' text with everything that could steer a terminal, or start a line, written as an escape.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(steers) {
+        return text.into();
+    }
+    text.chars()
+        .map(|c| if steers(c) { c.escape_default().collect() } else { c.to_string() })
+        .collect::<String>()
+        .into()
+}

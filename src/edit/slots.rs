@@ -1,0 +1,205 @@
+//! The one way to move or remove items: a list as slots that keep their commas and white space.
+
+use super::{Edit, Fix};
+use crate::syntax::{Kind, Node, Span, line_end, line_start};
+
+/// What a comment on a line of its own does when items move.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Comments {
+    /// It stays, as the heading of a section.
+    Stay,
+    /// It goes with the item directly below it.
+    Travel,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    item: Span,
+    /// The whole comment lines directly above; empty at the line's start if there are none.
+    above: Span,
+    /// The line-end comment with the space before it; empty after the comma if there is none.
+    tail: Span,
+    comma: Option<usize>,
+    /// Counts the own-line comments and blank lines before the slot.
+    section: usize,
+    starts_line: bool,
+    ends_line: bool,
+    /// Whether the item before it ends on the line where this one ends.
+    shares_line: bool,
+    /// Whether moving the item would be ambiguous or would break the syntax.
+    is_pinned: bool,
+}
+
+/// The items of a list, or the members of a block's body.
+pub struct Slots<'t> {
+    container: Node<'t>,
+    slots: Vec<Slot>,
+}
+
+impl<'t> Slots<'t> {
+    pub fn of(container: Node<'t>) -> Self {
+        let (text, span) = (container.tree().text(), container.span());
+        let mut slots: Vec<Slot> = Vec::new();
+        // The opening bracket acts as the slot before the first.
+        let mut previous = Slot { item: Span::new(span.start(), span.start() + 1), ..Slot::default() };
+        for (index, item) in container.children().map(Some).chain([None]).enumerate() {
+            let item_span = item.map_or(Span::new(span.end() - 1, span.end()), Node::span);
+            let mut next = Slot { item: item_span, section: previous.section, ..Slot::default() };
+            read_gap(container, &mut previous, &mut next);
+            next.shares_line = index > 0 && !previous.ends_line && !text[item_span.range()].contains(&b'\n');
+            next.is_pinned |= item.is_some_and(cannot_move);
+            if index > 0 {
+                slots.push(previous);
+            }
+            previous = next;
+        }
+        let mut slots = Self { container, slots };
+        slots.pin_shared_comments();
+        slots
+    }
+
+    /// A comment after several items on one line, or after the last item and the bracket, has no one owner.
+    fn pin_shared_comments(&mut self) {
+        let (tree, span) = (self.container.tree(), self.container.span());
+        let is_closed_on_last_line = self.slots.last().is_some_and(|last| !last.ends_line);
+        let mut line_has_comment = is_closed_on_last_line
+            && self.slots.iter().any(|slot| slot.ends_line)
+            && !tree.comments_in(Span::new(span.end(), line_end(tree.text(), span.end()))).is_empty();
+        for slot in self.slots.iter_mut().rev() {
+            line_has_comment |= slot.shares_line && has_text(slot.tail);
+            slot.is_pinned |= line_has_comment;
+            line_has_comment &= slot.shares_line;
+        }
+    }
+
+    pub fn section(&self, index: usize) -> usize {
+        self.slots[index].section
+    }
+
+    pub fn has_comment(&self, index: usize) -> bool {
+        let slot = self.slots[index];
+        has_text(slot.tail) || slot.is_pinned || !self.container.tree().comments_in(slot.item).is_empty()
+    }
+
+    /// Puts item `order[n]` into slot `n`. `None` if that would be ambiguous or would break the syntax.
+    pub fn permute(&self, order: &[usize], comments: Comments) -> Option<Fix> {
+        let mut edits = Vec::new();
+        for (to, from) in self.slots.iter().zip(order.iter().map(|&from| &self.slots[from])) {
+            if to.item == from.item {
+                continue;
+            }
+            let moves_above = comments == Comments::Travel && (has_text(from.above) || has_text(to.above));
+            let loses_owner = has_text(from.tail) && (!to.ends_line || self.joins_line(to, from));
+            if from.is_pinned || loses_owner || (moves_above && !to.starts_line) {
+                return None;
+            }
+            if moves_above {
+                edits.push(Edit::copy(to.above, from.above));
+            }
+            edits.extend([Edit::copy(to.item, from.item), Edit::copy(to.tail, from.tail)]);
+        }
+        Some(Fix::new(self.container.span(), edits))
+    }
+
+    /// Whether a one-line item would end up beside the item before its new slot.
+    fn joins_line(&self, to: &Slot, from: &Slot) -> bool {
+        let before = self.slots.partition_point(|slot| slot.item.start() < to.item.start());
+        let is_one_line = !self.container.tree().text()[from.item.range()].contains(&b'\n');
+        is_one_line && self.slots[..before].last().is_some_and(|previous| !previous.ends_line)
+    }
+
+    /// Removes items that have no comment, given in ascending order. Some may be left for another pass.
+    pub fn remove(&self, indices: &[usize]) -> Option<Fix> {
+        let (mut edits, mut dropped) = (Vec::new(), Vec::new());
+        let mut first_free = 0;
+        for run in indices.chunk_by(|&a, &b| b == a + 1 && self.section(a) == self.section(b)) {
+            let (first, last) = (run[0], run[run.len() - 1]);
+            if let Some(deletions) = self.deletions(first, last).filter(|_| first >= first_free) {
+                edits.extend(deletions.into_iter().map(Edit::delete));
+                dropped.extend(run.iter().map(|&index| self.slots[index].item));
+                first_free = last + 2;
+            }
+        }
+        (!edits.is_empty()).then(|| Fix::new(self.container.span(), edits).dropping(dropped))
+    }
+
+    fn deletions(&self, first: usize, last: usize) -> Option<Vec<Span>> {
+        let tree = self.container.tree();
+        let (head, end) = (self.slots[first], self.slots[last]);
+        let (previous, next) = (self.slots[..first].last(), self.slots.get(last + 1));
+        if head.starts_line && end.ends_line && end.comma.is_none_or(|comma| comma < end.tail.start()) {
+            let newline = memchr::memchr(b'\n', &tree.text()[end.item.end()..])?;
+            let lines = Span::new(head.above.end(), end.item.end() + newline + 1);
+            // A list without a trailing comma stays so.
+            let comma = previous.and_then(|previous| previous.comma).filter(|_| end.comma.is_none());
+            return Some(comma.map(|comma| Span::new(comma, comma + 1)).into_iter().chain([lines]).collect());
+        }
+        let up_to_next = next.map(|next| Span::new(head.item.start(), next.item.start()));
+        let from_previous = previous.map(|previous| Span::new(previous.item.end(), end.item.end()));
+        let choices = if end.ends_line { [from_previous, up_to_next] } else { [up_to_next, from_previous] };
+        choices.into_iter().flatten().find(|span| tree.comments_in(*span).is_empty()).map(|span| vec![span])
+    }
+}
+
+fn has_text(span: Span) -> bool {
+    !span.range().is_empty()
+}
+
+/// A heredoc needs the line end after it, and a leading `for` would start a `for` expression.
+fn cannot_move(item: Node<'_>) -> bool {
+    item.subtree().any(|node| match node.kind() {
+        Kind::Heredoc => node.span().end() == item.span().end(),
+        Kind::Variable | Kind::Word => node.span().start() == item.span().start() && node.source() == b"for",
+        _ => false,
+    })
+}
+
+/// Reads the commas, comments and line ends between two items.
+fn read_gap(container: Node<'_>, before: &mut Slot, after: &mut Slot) {
+    let text = container.tree().text();
+    let gap = Span::new(before.item.end(), after.item.start());
+    let mut comments = container.tree().comments_in(gap).iter().peekable();
+    let (mut line_has_comment, mut line_has_comma) = (false, false);
+    let mut above = None;
+    before.tail = Span::empty(gap.start());
+    let mut at = gap.start();
+    while at < gap.end() {
+        if let Some(comment) = comments.next_if(|comment| comment.start() == at) {
+            if before.ends_line {
+                after.section += 1;
+                above = above.or(Some(line_start(text, at))).filter(|_| !line_has_comma);
+            } else {
+                before.tail = Span::new(before.tail.start(), comment.end());
+                before.is_pinned |= text[comment.range()].contains(&b'\n');
+            }
+            line_has_comment = true;
+            at = comment.end();
+            continue;
+        }
+        match text[at] {
+            b',' => {
+                (before.comma, line_has_comma, above) = (Some(at), true, None);
+                if !before.ends_line {
+                    before.is_pinned |= line_has_comment;
+                    before.tail = Span::empty(at + 1);
+                }
+            }
+            b'\n' => {
+                if before.ends_line && !line_has_comment && !line_has_comma {
+                    after.section += 1;
+                    above = None;
+                }
+                (before.ends_line, line_has_comment, line_has_comma) = (true, false, false);
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    after.is_pinned = line_has_comment;
+    before.is_pinned |= line_has_comment && !before.ends_line;
+    after.starts_line = before.ends_line && !line_has_comment && !line_has_comma;
+    if after.starts_line {
+        let line = line_start(text, gap.end());
+        after.above = Span::new(above.unwrap_or(line), line);
+    }
+}

@@ -1,0 +1,65 @@
+//! A fingerprint of what a file holds, blind to everything that a rewrite may change.
+//!
+//! It is computed from the parsed result, not from the edits, so it catches their faults.
+
+use std::hash::{BuildHasher, Hash};
+
+use crate::syntax::{Dialect, Kind, Node, Part, Span, Tree};
+
+/// Equal for two trees that differ only in order, padding, one-item lists, quotes around
+/// literals, and whatever lies inside `ignored`.
+pub(super) fn fingerprint(tree: &Tree, mut ignored: Vec<Span>) -> (u64, u64) {
+    ignored.sort_unstable();
+    let ignored = Ignored(ignored);
+    let comments = tree.comments().iter().filter(|comment| !ignored.covers(**comment));
+    (
+        ignored.node(tree.root()),
+        sum(comments.map(|comment| hash(tree.text()[comment.range()].trim_ascii_end()))),
+    )
+}
+
+struct Ignored(Vec<Span>);
+
+impl Ignored {
+    fn covers(&self, span: Span) -> bool {
+        let following = self.0.partition_point(|ignored| ignored.start() <= span.start());
+        self.0[..following].last().is_some_and(|ignored| ignored.contains(span))
+    }
+
+    fn node(&self, node: Node<'_>) -> u64 {
+        if self.covers(node.span()) {
+            return 0;
+        }
+        let children = node.children().map(|child| self.node(child));
+        match node.kind() {
+            Kind::List => sum(children),
+            Kind::Body | Kind::Map => hash((node.kind(), sum(children))),
+            // A call that the fix wrapped around an expression.
+            Kind::Call if node.child(0).is_some_and(|name| self.covers(name.span())) => sum(children),
+            Kind::String | Kind::Heredoc | Kind::Template => self.text(node),
+            _ if node.child(0).is_none() => hash(node.word()),
+            kind => children.fold(hash(kind), |so_far, child| hash((so_far, child))),
+        }
+    }
+
+    fn text(&self, node: Node<'_>) -> u64 {
+        if let Some(json) = node.may_hold_json().then(|| Tree::parse_embedded_json(node).ok()).flatten() {
+            return hash(self.node(json.root()));
+        }
+        if node.tree().dialect() != Dialect::Hcl || node.child(0).is_none() {
+            return hash(&*node.decoded());
+        }
+        node.parts().into_iter().fold(0, |so_far, part| match part {
+            Part::Literal(span) => hash((so_far, &node.tree().text()[span.range()])),
+            Part::Sequence(sequence) => hash((so_far, self.node(sequence))),
+        })
+    }
+}
+
+fn sum(hashes: impl Iterator<Item = u64>) -> u64 {
+    hashes.fold(0, u64::wrapping_add)
+}
+
+fn hash(value: impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(value)
+}

@@ -1,0 +1,67 @@
+//! Finding an entity that a storage ACL names twice: only one of its roles survives, by position.
+
+use foldhash::HashSet;
+
+use crate::module::Module;
+use crate::syntax::{Kind, Node};
+
+/// How many locals an ACL is followed through, which also ends cycles.
+const MAX_LOCALS: usize = 256;
+
+pub fn repeated_entity(module: &Module<'_>, acl: Node<'_>) -> Option<String> {
+    Search { module, locals_left: MAX_LOCALS }.entities(acl).err()
+}
+
+struct Search<'m, 'f> {
+    module: &'m Module<'f>,
+    locals_left: usize,
+}
+
+impl Search<'_, '_> {
+    /// The entities that the expression may name, or the one it names twice.
+    fn entities(&mut self, node: Node<'_>) -> Result<HashSet<String>, String> {
+        let node = node.unwrapped();
+        let mut all = HashSet::default();
+        match node.kind() {
+            Kind::String => all.extend(entity_of(&node.decoded())),
+            Kind::Conditional => {
+                for branch in node.children().skip(1) {
+                    all.extend(self.entities(branch)?);
+                }
+            }
+            Kind::Call if !joins_lists(node.name()) => {}
+            Kind::List | Kind::Call | Kind::ForList => {
+                for part in node.children() {
+                    let mut entities: Vec<_> = self.entities(part)?.into_iter().collect();
+                    entities.sort_unstable();
+                    if let Some(repeated) = entities.iter().find(|entity| all.contains(*entity)) {
+                        return Err(repeated.clone());
+                    }
+                    all.extend(entities);
+                }
+            }
+            Kind::Traversal if self.locals_left > 0 => {
+                if let Some(local) = self.module.local_value(node) {
+                    self.locals_left -= 1;
+                    return self.entities(local.node());
+                }
+            }
+            _ => {}
+        }
+        Ok(all)
+    }
+}
+
+fn joins_lists(function: &str) -> bool {
+    matches!(function, "concat" | "flatten" | "compact" | "distinct" | "tolist" | "toset")
+}
+
+/// What follows the role. The API's handling of case is not known, so case does not tell entities apart.
+fn entity_of(entry: &str) -> Option<String> {
+    let mut depth = 0usize;
+    let colon = entry.find(|character| {
+        depth = (depth + usize::from(character == '{')).saturating_sub(usize::from(character == '}'));
+        character == ':' && depth == 0
+    })?;
+    Some(entry[colon + 1..].to_lowercase())
+}

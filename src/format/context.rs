@@ -1,0 +1,207 @@
+//! What a rule is given: a way to ask for a value's readers, and a place for its findings.
+
+use std::cell::OnceCell;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use super::policy_file::FileReaders;
+use super::readers::{Change, Effect, Readers};
+use super::tracer::Route;
+use super::{Finding, Formatter, Level, Rule, Target, rules};
+use crate::catalog::{Catalog, Traits};
+use crate::edit::Fix;
+use crate::module::{Argument, Directives, Exit, FileKind, Flow, Module};
+use crate::syntax::{Node, Span, Tree};
+
+/// Where the values of a file go once they leave their expressions.
+pub enum Origin<'a> {
+    /// An HCL file, which belongs to its own module and to any that link to it.
+    Hcl {
+        path: PathBuf,
+        real_path: PathBuf,
+        home: Rc<Module<'a>>,
+        others: OnceCell<Vec<Rc<Module<'a>>>>,
+    },
+    PolicyFile(FileReaders<'a>),
+}
+
+impl<'a> Origin<'a> {
+    pub fn in_module(formatter: &Formatter<'a>, target: &Target<'_>) -> Self {
+        let home = formatter.workspace.module_of(target.path);
+        Self::Hcl {
+            path: target.path.into(),
+            real_path: target.real_path.into(),
+            home,
+            others: OnceCell::new(),
+        }
+    }
+}
+
+pub struct Context<'c, 'a> {
+    formatter: &'c Formatter<'a>,
+    origin: &'c Origin<'a>,
+    directives: &'c Directives,
+    /// The string that holds the JSON being checked.
+    host: Option<Node<'c>>,
+    findings: Vec<Finding>,
+}
+
+impl<'c, 'a> Context<'c, 'a> {
+    /// Runs the enabled rules over a file.
+    pub fn findings(formatter: &Formatter<'a>, origin: &Origin<'a>, tree: &Tree) -> Vec<Finding> {
+        let directives = Directives::of(tree);
+        let fault =
+            |(span, message): &(Span, String)| Finding::new(None, *span, Level::Warning, message.clone());
+        let findings = directives.faults().iter().map(fault).collect();
+        let mut context = Context { formatter, origin, directives: &directives, host: None, findings };
+        rules::check_file(&mut context, tree.root());
+        context.findings.sort_by_key(|finding| finding.span.start());
+        context.findings
+    }
+
+    /// Runs `check` with the JSON inside `host` as its subject.
+    pub fn inside(&mut self, host: Node<'_>, check: impl FnOnce(&mut Context<'_, 'a>)) {
+        let findings = std::mem::take(&mut self.findings);
+        let mut inner = Context { host: Some(host), findings, ..*self };
+        check(&mut inner);
+        self.findings = inner.findings;
+    }
+
+    pub fn enables(&self, rule: Rule) -> bool {
+        self.formatter.settings.enables(rule)
+    }
+
+    pub fn catalog(&self) -> &'a Catalog {
+        &self.formatter.settings.catalog
+    }
+
+    pub fn host(&self) -> Option<Node<'c>> {
+        self.host
+    }
+
+    /// The module of an HCL file.
+    pub fn module(&self) -> Option<&'c Rc<Module<'a>>> {
+        if let Origin::Hcl { home, .. } = self.origin { Some(home) } else { None }
+    }
+
+    /// Every module that an HCL file is part of. This may take a search of the repository.
+    pub fn all_modules(&self) -> impl Iterator<Item = &'c Rc<Module<'a>>> + use<'c, 'a> {
+        self.module().into_iter().chain(self.linking_modules())
+    }
+
+    fn linking_modules(&self) -> &'c [Rc<Module<'a>>] {
+        let Origin::Hcl { path, real_path, others, .. } = self.origin else { return &[] };
+        others.get_or_init(|| {
+            let names = self.formatter.repository.names_of(real_path, path);
+            let is_other = |name: &&PathBuf| *name != path && FileKind::of(name) == FileKind::of(path);
+            names.iter().filter(is_other).map(|name| self.formatter.workspace.module_of(name)).collect()
+        })
+    }
+
+    pub fn repeated_entity(&self, argument: &Argument<'_>) -> Option<String> {
+        self.formatter.tracer.repeated_entity(self.module()?, &argument.resource, argument.member)
+    }
+
+    /// Who would see this change to `node`.
+    pub fn readers(&self, node: Node<'_>, change: Change) -> Readers {
+        self.readers_with(node, Flow::default(), change)
+    }
+
+    /// The same for a value that `flow` places inside `node`.
+    pub fn readers_with(&self, node: Node<'_>, mut flow: Flow, change: Change) -> Readers {
+        let exit = flow.climb(node, self.host);
+        self.readers_after(&exit, flow, change)
+    }
+
+    pub fn readers_after(&self, exit: &Exit<'_>, flow: Flow, change: Change) -> Readers {
+        let (tracer, route) = (&self.formatter.tracer, Route { flow, change, only_vetoes: false });
+        let (path, real_path, home) = match self.origin {
+            Origin::Hcl { path, real_path, home, .. } => (path, real_path, home),
+            Origin::PolicyFile(file) => return file.readers(tracer, exit, &route),
+        };
+        let (mut readers, uses_module) = tracer.readers(home, path, exit, route.clone());
+        let is_pending = readers.effect != Effect::Forbidden
+            && (change != Change::Spelling || readers.traits_of_all != Traits::NONE);
+        if is_pending && (uses_module || path != real_path) {
+            for module in self.linking_modules() {
+                readers.merge(&tracer.readers(module, path, exit, route.clone()).0);
+            }
+        }
+        readers
+    }
+
+    pub fn is_protected(&self, span: Span) -> bool {
+        self.directives.protects(span)
+    }
+
+    fn push(&mut self, rule: Rule, span: Span, level: Level, message: String) -> &mut Finding {
+        self.findings.push(Finding::new(Some(rule), span, level, message));
+        let last = self.findings.len() - 1;
+        &mut self.findings[last]
+    }
+
+    pub fn warn(&mut self, rule: Rule, span: Span, message: String) {
+        if !self.is_protected(span) {
+            self.push(rule, span, Level::Warning, message);
+        }
+    }
+
+    pub fn leave(&mut self, rule: Rule, span: Span, problem: &str, reason: &str) {
+        self.push(rule, span, Level::LeftAlone, format!("{problem}; left alone because {reason}"));
+    }
+
+    /// Reports a departure from the canonical form, with its fix or the reason why there is none.
+    pub fn rewrite(
+        &mut self,
+        rule: Rule,
+        span: Span,
+        problem: &str,
+        readers: &Readers,
+        fix: Result<Fix, &str>,
+    ) {
+        if self.is_protected(span) {
+            return self.leave(rule, span, problem, "a `# tfnorm:` comment protects it");
+        }
+        self.offer(rule, span, Level::LeftAlone, problem, readers, fix);
+    }
+
+    /// Reports a cause of lasting diffs: a warning, unless `--unsafe` can fix it.
+    pub fn warn_or_fix(
+        &mut self,
+        rule: Rule,
+        span: Span,
+        problem: &str,
+        readers: &Readers,
+        fix: Result<Fix, &str>,
+    ) {
+        if !self.is_protected(span) {
+            self.offer(rule, span, Level::Warning, problem, readers, fix);
+        }
+    }
+
+    fn offer(
+        &mut self,
+        rule: Rule,
+        span: Span,
+        unfixed: Level,
+        problem: &str,
+        readers: &Readers,
+        fix: Result<Fix, &str>,
+    ) {
+        let reason = readers.reason.as_deref().unwrap_or_default();
+        let is_unsafe = readers.effect == Effect::Update;
+        match if readers.effect == Effect::Forbidden { Err(reason) } else { fix } {
+            Err(reason) => {
+                drop(self.push(rule, span, unfixed, format!("{problem}; left alone because {reason}")))
+            }
+            Ok(_) if is_unsafe && !self.formatter.settings.allows_unsafe => {
+                let message = format!("{problem}; waits for --unsafe because {reason}");
+                self.push(rule, span, unfixed, message).is_unsafe = true;
+            }
+            Ok(fix) => {
+                let finding = self.push(rule, span, Level::Change, problem.to_owned());
+                (finding.fix, finding.is_unsafe) = (Some(fix), is_unsafe);
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! The formatter: one file in, findings and a verified rewrite out.
+
+mod acl;
+mod context;
+mod finding;
+mod policy_file;
+mod readers;
+mod repository;
+mod rules;
+mod settings;
+mod tracer;
+
+use std::path::Path;
+
+pub use finding::{Finding, Level};
+pub use repository::{Repository, RepositoryFiles};
+pub use rules::Rule;
+pub use settings::Settings;
+
+use crate::catalog::Catalog;
+use crate::edit::{self, Unverified};
+use crate::module::{FileError, FileKind, SourceFile, Workspace};
+use crate::syntax::{MAX_NESTING, Text, Tree, is_name_byte};
+use context::{Context, Origin};
+use tracer::Tracer;
+
+/// Nested lists take a pass each, and one list a few more for its other rules.
+const MAX_PASSES: usize = MAX_NESTING + 32;
+
+/// A file to format.
+pub struct Target<'a> {
+    /// Absolute, with no symbolic link before the last component.
+    pub path: &'a Path,
+    /// Where a symbolic link leads; otherwise the same as `path`.
+    pub real_path: &'a Path,
+    /// Whether `policy-files` names it.
+    pub is_declared_policy: bool,
+}
+
+/// What the rules found in a file that they had to read.
+pub struct Analysis<'a> {
+    /// In source order.
+    pub findings: Vec<Finding>,
+    file: std::rc::Rc<SourceFile>,
+    /// The tree of a policy file; an HCL file keeps its own.
+    document: Option<Tree>,
+    origin: Origin<'a>,
+}
+
+impl Analysis<'_> {
+    pub fn text(&self) -> &Text {
+        self.file.text().expect("an analysed file was read")
+    }
+
+    pub fn would_change(&self) -> bool {
+        self.findings.iter().any(|finding| finding.fix.is_some())
+    }
+}
+
+/// Formats files that share their settings, remembering what it learns about their modules.
+pub struct Formatter<'a> {
+    workspace: &'a Workspace<'a>,
+    repository: &'a Repository<'a>,
+    settings: &'a Settings,
+    tracer: Tracer<'a>,
+}
+
+impl<'a> Formatter<'a> {
+    pub fn new(workspace: &'a Workspace<'a>, repository: &'a Repository<'a>, settings: &'a Settings) -> Self {
+        Self { workspace, repository, settings, tracer: Tracer::new(workspace, &settings.catalog) }
+    }
+
+    /// Runs the rules. `None` for a file that holds nothing for them.
+    pub fn analyse(&self, target: &Target<'_>) -> Result<Option<Analysis<'a>>, FileError> {
+        let file = self.workspace.file(target.path);
+        let is_needed = match file.kind() {
+            FileKind::Configuration => has_work(file.text().map_err(Clone::clone)?, &self.settings.catalog),
+            // A default run only counts what waits in these, so it has no need to complain about them.
+            FileKind::Variables | FileKind::Terragrunt => {
+                file.may_mention("Statement") && (self.settings.allows_unsafe || file.tree().is_ok())
+            }
+            _ if target.is_declared_policy => return self.analyse_policy_file(target, file),
+            FileKind::Document => return self.analyse_policy_file(target, file),
+            FileKind::OtherReader | FileKind::Other => false,
+        };
+        if !is_needed {
+            return Ok(None);
+        }
+        let origin = Origin::in_module(self, target);
+        let findings = Context::findings(self, &origin, file.tree().map_err(Clone::clone)?);
+        Ok(Some(Analysis { findings, file, document: None, origin }))
+    }
+
+    /// The text with every fix made: it parses, holds the same items and comments, and is a fixed point.
+    pub fn rewrite(&self, analysis: &Analysis<'a>) -> Result<Text, FileError> {
+        let original =
+            analysis.document.as_ref().map_or_else(|| analysis.file.tree().map_err(Clone::clone), Ok)?;
+        let refuse = |error: Unverified| FileError::new(analysis.file.path(), error.to_string());
+        let apply = |tree: &Tree, findings: &[Finding]| {
+            let mut fixes: Vec<_> =
+                findings.iter().filter_map(|finding| Some((finding.span, finding.fix.as_ref()?))).collect();
+            // Inner lists first, since an item's text decides its place in the list around it.
+            fixes.sort_by_key(|(span, _)| span.range().len());
+            edit::apply(tree, fixes.into_iter().map(|(_, fix)| fix)).map_err(refuse)
+        };
+        let mut tree = apply(original, &analysis.findings)?;
+        for _ in 0..MAX_PASSES {
+            let findings = Context::findings(self, &analysis.origin, &tree);
+            if findings.iter().all(|finding| finding.fix.is_none()) {
+                return Ok(tree.text().clone());
+            }
+            tree = apply(&tree, &findings)?;
+        }
+        Err(refuse(Unverified("does not reach a fixed point".into())))
+    }
+}
+
+/// A search of the text that spares most files the parser.
+fn has_work(text: &[u8], catalog: &Catalog) -> bool {
+    use memchr::memmem::{find, find_iter};
+    let declares_known_type = |keyword: &str, prefix: &str| {
+        find_iter(text, keyword).any(|offset| {
+            let rest = text[offset + keyword.len()..].trim_ascii_start();
+            let label = rest.strip_prefix(b"\"").unwrap_or(rest);
+            let name = &label[..label.iter().take_while(|byte| is_name_byte(**byte)).count()];
+            let is_keyword = text[offset + keyword.len()..].first().is_some_and(|byte| !is_name_byte(*byte));
+            let is_known =
+                || catalog.rows_of(&format!("{prefix}{}", String::from_utf8_lossy(name))).any(rules::acts_on);
+            is_keyword && (rest.starts_with(b"/*") || (!name.is_empty() && is_known()))
+        })
+    };
+    ["locals", "Statement", "tfnorm"].iter().any(|word| find(text, word.as_bytes()).is_some())
+        || declares_known_type("resource", "")
+        || declares_known_type("data", "data.")
+}

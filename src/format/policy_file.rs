@@ -1,0 +1,182 @@
+//! Policies in files of their own: who reads the file, and how.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::context::{Context, Origin};
+use super::readers::{Change, Effect, Readers, Role};
+use super::repository::Uses;
+use super::tracer::{Route, Tracer, position_in_policy};
+use super::{Analysis, Finding, Formatter, Level, Rule, Target};
+use crate::catalog::Traits;
+use crate::module::{Exit, FileError, FileKind, Module, PathPattern, Site, SourceFile, Usage, path_uses};
+use crate::syntax::{Kind, Span, SyntaxError, Text, Tree};
+
+/// The readers of one policy file.
+#[derive(Default)]
+pub struct FileReaders<'a> {
+    /// The `file()` and `templatefile()` calls that read it.
+    calls: Vec<(Rc<Module<'a>>, Site)>,
+    /// Why it must keep its bytes, whatever the calls do with it.
+    obstacle: Option<String>,
+    is_declared: bool,
+    /// Whether a module at or above its folder reads it. Other readers are only looked for when
+    /// a list is out of order, so only these can ask for a service's form.
+    is_read_nearby: bool,
+}
+
+impl<'a> FileReaders<'a> {
+    pub fn readers(&self, tracer: &Tracer<'a>, exit: &Exit<'_>, route: &Route) -> Readers {
+        let mut readers = Readers::default();
+        if let Exit::Opaque(what) = exit {
+            readers.forbid(|| format!("it goes into {what}"));
+        }
+        if !matches!(exit, Exit::FileContent) {
+            return readers;
+        }
+        for (module, call) in &self.calls {
+            let mut route = route.clone();
+            let exit = route.flow.climb(call.node(), None);
+            readers.merge(&tracer.readers(module, call.file().path(), &exit, route).0);
+            if call.file().directives().protects(call.node().span()) {
+                readers.forbid(|| "a `# tfnorm:` comment protects the call that reads the file".into());
+            }
+        }
+        if let Some(position) =
+            position_in_policy(&route.flow.steps).filter(|_| self.is_declared && readers.roles.is_empty())
+        {
+            readers.add_role(Role::Policy(position), Traits::NONE);
+            if route.change == Change::Content {
+                readers.raise(Effect::Update, || "its reader would plan an update".into());
+            }
+        }
+        if route.change == Change::Spelling && !self.is_read_nearby {
+            readers.traits_of_all = Traits::NONE;
+        }
+        if let Some(obstacle) = &self.obstacle {
+            readers.forbid(|| obstacle.clone());
+        }
+        readers
+    }
+
+    fn is_read_by(&self, function: &str) -> bool {
+        self.calls.iter().any(|(_, call)| call.node().name() == function)
+    }
+
+    /// The file as its readers see it: `${` is text to `file()` and an interpolation to `templatefile()`.
+    fn parse(&mut self, text: &Text) -> Result<Tree, SyntaxError> {
+        let has_sequences = [b"${", b"%{"].iter().any(|opener| memchr::memmem::find(text, *opener).is_some());
+        match (self.is_read_by("file"), has_sequences && self.is_read_by("templatefile")) {
+            (true, true) => {
+                self.obstacle.get_or_insert_with(|| "both file() and templatefile() read it".into());
+                Tree::parse_json(text.clone())
+            }
+            (false, true) => Tree::parse_template(text.clone()),
+            (false, false) if has_sequences => {
+                Tree::parse_template(text.clone()).or_else(|_| Tree::parse_json(text.clone()))
+            }
+            _ => Tree::parse_json(text.clone()),
+        }
+    }
+}
+
+impl<'a> Formatter<'a> {
+    pub(super) fn analyse_policy_file(
+        &self,
+        target: &Target<'_>,
+        file: Rc<SourceFile>,
+    ) -> Result<Option<Analysis<'a>>, FileError> {
+        let text = match file.text() {
+            Err(error) if target.is_declared_policy => return Err(error.clone()),
+            Ok(text) if file.may_mention("Statement") => text,
+            _ => return Ok(None),
+        };
+        let nearby = self.file_readers(target, self.nearby_uses(target));
+        let is_read_nearby = !nearby.calls.is_empty();
+        let analyse = |mut readers: FileReaders<'a>| {
+            readers.is_read_nearby = is_read_nearby;
+            let (parsed, is_read) = (readers.parse(text), !readers.calls.is_empty());
+            let origin = Origin::PolicyFile(readers);
+            let findings = match &parsed {
+                Ok(tree) => Context::findings(self, &origin, tree),
+                Err(error) if target.is_declared_policy || (is_read && error.is_conflict()) => {
+                    return Err(FileError::syntax(target.path, text, error));
+                }
+                Err(error) => Vec::from_iter(is_read.then(|| not_json(error))),
+            };
+            Ok(Analysis { findings, file: file.clone(), document: parsed.ok(), origin })
+        };
+        let first_look = analyse(nearby)?;
+        let is_pending =
+            |finding: &Finding| finding.level == Level::Change || finding.is_unsafe || !is_read_nearby;
+        if !first_look.findings.iter().any(is_pending) {
+            return Ok(Some(first_look).filter(|_| is_read_nearby || target.is_declared_policy));
+        }
+        analyse(self.file_readers(target, self.repository.uses_of(target.real_path, target.path))).map(Some)
+    }
+
+    /// The uses of the file in the modules at and above its folder.
+    fn nearby_uses(&self, target: &Target<'_>) -> Uses {
+        let files = self.workspace.files();
+        let (Some(folder), Some(name)) = (target.real_path.parent(), target.real_path.file_name()) else {
+            return Uses::default();
+        };
+        let root = files.repository_root(folder);
+        let mut uses = Uses::default();
+        for folder in folder.ancestors().take_while(|folder| folder.starts_with(&root)) {
+            let module = self.workspace.module(folder);
+            let may_read = |file: &&Rc<SourceFile>| {
+                file.kind() == FileKind::Configuration && file.may_mention(&name.to_string_lossy())
+            };
+            for file in module.members().iter().filter(may_read) {
+                let found = file.tree().map(|tree| path_uses(tree, folder, files)).unwrap_or_default();
+                let is_ours = |pattern: &PathPattern| matches!(pattern, PathPattern::Exact(path) if path == target.real_path);
+                uses.paths.extend(
+                    found
+                        .into_iter()
+                        .filter(|used| is_ours(&used.pattern))
+                        .map(|used| (file.path().into(), used)),
+                );
+            }
+        }
+        uses
+    }
+
+    fn file_readers(&self, target: &Target<'_>, uses: Uses) -> FileReaders<'a> {
+        let is_declared = target.is_declared_policy;
+        let mut readers = FileReaders { is_declared, ..FileReaders::default() };
+        let root = self.workspace.files().repository_root(target.path.parent().unwrap_or(target.path));
+        let shown = |path: &Path| path.strip_prefix(&root).unwrap_or(path).display().to_string();
+        for (path, used) in uses.paths {
+            let is_exact = matches!(used.pattern, PathPattern::Exact(_));
+            let call = match used.usage {
+                // Declaring a file says that computed paths reach it on purpose, so they are followed.
+                Usage::Read | Usage::Render if is_exact || is_declared => {
+                    self.workspace.site(&path, Kind::Call, used.span)
+                }
+                Usage::List if is_declared => continue,
+                _ => None,
+            };
+            match call {
+                Some(call) => readers.calls.push((self.workspace.module_of(&path), call)),
+                None if is_exact => {
+                    drop(readers.obstacle.get_or_insert_with(|| format!("{} uses its bytes", shown(&path))))
+                }
+                None => drop(
+                    readers
+                        .obstacle
+                        .get_or_insert_with(|| format!("a computed path in {} may cover it", shown(&path))),
+                ),
+            }
+        }
+        let mention = uses.mentioned_in.filter(|_| !is_declared);
+        readers.obstacle =
+            readers.obstacle.or(mention.map(|path| format!("{} mentions its name", shown(&path))));
+        readers
+    }
+}
+
+fn not_json(error: &SyntaxError) -> Finding {
+    let message = format!("the policy is not JSON ({error}), so it is left alone");
+    Finding::new(Some(Rule::PolicyOrder), Span::empty(error.offset), Level::LeftAlone, message)
+}

@@ -1,0 +1,207 @@
+//! The search of a whole repository for links to a file and for uses of its path.
+//!
+//! Each part is made at most once in a run, and only when a rewrite depends on it.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use foldhash::HashMap;
+use memchr::memmem;
+
+use crate::module::{FileKind, Files, PathPattern, PathUse, Usage, path_uses};
+use crate::syntax::{Kind, Text, Tree, is_name_byte};
+
+/// Access to a repository as a whole.
+pub trait RepositoryFiles: Files {
+    /// Every file and link below `root` that is not ignored, with whether it is a link.
+    fn walk(&self, root: &Path) -> Vec<(PathBuf, bool)>;
+    /// The content of a file, unless it is binary or cannot be read.
+    fn read_text(&self, path: &Path) -> Option<Text>;
+}
+
+pub struct Repository<'f> {
+    files: &'f dyn RepositoryFiles,
+    by_root: Mutex<HashMap<PathBuf, Arc<OnceLock<Listing>>>>,
+}
+
+struct Listing {
+    paths: Vec<PathBuf>,
+    /// The links to each real path.
+    links: HashMap<PathBuf, Vec<PathBuf>>,
+    survey: OnceLock<Survey>,
+}
+
+/// Files are given by their index in the listing.
+#[derive(Default)]
+struct Survey {
+    exact: HashMap<PathBuf, Vec<(usize, PathUse)>>,
+    computed: Vec<(usize, PathUse)>,
+    /// File names that stand in a text, outside any path that could be resolved.
+    mentions: HashMap<Vec<u8>, Vec<usize>>,
+}
+
+/// Everything in a repository that may read one file.
+#[derive(Default)]
+pub(super) struct Uses {
+    /// Each with the HCL file it stands in.
+    pub paths: Vec<(PathBuf, PathUse)>,
+    pub mentioned_in: Option<PathBuf>,
+}
+
+impl<'f> Repository<'f> {
+    pub fn new(files: &'f dyn RepositoryFiles) -> Self {
+        Self { files, by_root: Mutex::default() }
+    }
+
+    fn with_listing<T>(&self, path: &Path, read: impl FnOnce(&Listing) -> T) -> T {
+        let root = self.files.repository_root(path.parent().unwrap_or(path));
+        let cell = self
+            .by_root
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(root.clone())
+            .or_default()
+            .clone();
+        read(cell.get_or_init(|| {
+            let mut entries = self.files.walk(&root);
+            entries.sort_unstable_by(|a, b| a.0.as_os_str().cmp(b.0.as_os_str()));
+            let mut links = HashMap::<_, Vec<_>>::default();
+            for (link, _) in entries.iter().filter(|(_, is_link)| *is_link) {
+                if let Some(real) = self.files.real_path(link) {
+                    links.entry(real).or_default().push(link.clone());
+                }
+            }
+            Listing {
+                paths: entries.into_iter().map(|(path, _)| path).collect(),
+                links,
+                survey: OnceLock::new(),
+            }
+        }))
+    }
+
+    /// The file's real path and every link to it in the repository of `path`.
+    pub(super) fn names_of(&self, real_path: &Path, path: &Path) -> Vec<PathBuf> {
+        let links =
+            self.with_listing(path, |listing| listing.links.get(real_path).cloned().unwrap_or_default());
+        std::iter::once(real_path.to_owned()).chain(links).collect()
+    }
+
+    pub(super) fn uses_of(&self, real_path: &Path, path: &Path) -> Uses {
+        let names = self.names_of(real_path, path);
+        self.with_listing(path, |listing| {
+            let survey = listing.survey.get_or_init(|| self.survey(&listing.paths));
+            let places = names.iter().flat_map(|name| name.ancestors());
+            let exact = places.filter_map(|place| survey.exact.get(place)).flatten();
+            let computed = survey
+                .computed
+                .iter()
+                .filter(|(_, used)| names.iter().any(|name| used.pattern.may_cover(name)));
+            let mut mentions = names.iter().filter_map(|name| {
+                let name = name.file_name()?.as_encoded_bytes();
+                survey.mentions.get(name_around(name, name.len()))
+            });
+            let elsewhere = |files: &Vec<usize>| {
+                files.iter().map(|file| &listing.paths[*file]).find(|file| !names.contains(file))
+            };
+            Uses {
+                paths: exact
+                    .chain(computed)
+                    .map(|(file, used)| (listing.paths[*file].clone(), used.clone()))
+                    .collect(),
+                mentioned_in: mentions.find_map(elsewhere).cloned(),
+            }
+        })
+    }
+
+    fn survey(&self, paths: &[PathBuf]) -> Survey {
+        // Plain threads: the pool's own are waiting for this result and must not be handed its work.
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut found: Vec<_> = std::thread::scope(|scope| {
+            let share = |first| {
+                (first..paths.len())
+                    .step_by(threads)
+                    .filter_map(|file| Some((file, self.search(&paths[file])?)))
+            };
+            let workers: Vec<_> =
+                (0..threads).map(|first| scope.spawn(move || share(first).collect::<Vec<_>>())).collect();
+            workers
+                .into_iter()
+                .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        });
+        found.sort_unstable_by_key(|(file, _)| *file);
+        let mut survey = Survey::default();
+        for (file, (uses, names)) in found {
+            for used in uses {
+                match &used.pattern {
+                    PathPattern::Exact(path) => {
+                        survey.exact.entry(path.clone()).or_default().push((file, used))
+                    }
+                    PathPattern::Computed(_) => survey.computed.push((file, used)),
+                }
+            }
+            for name in names {
+                survey.mentions.entry(name).or_default().push(file);
+            }
+        }
+        survey
+    }
+
+    /// The paths that a file uses, and the other file names in it.
+    fn search(&self, path: &Path) -> Option<(Vec<PathUse>, Vec<Vec<u8>>)> {
+        let text = self.files.read_text(path).filter(|_| !path.ends_with("tfnorm.toml"))?;
+        let folder = path.parent()?;
+        let may_use_path = || {
+            ["file(", "fileset", "filemd5", "filesha", "filebase64", "path.", "source_dir", "source_path"]
+                .iter()
+                .any(|word| memmem::find(&text, word.as_bytes()).is_some())
+        };
+        let (uses, explains_mentions) = match FileKind::of(path) {
+            FileKind::Configuration | FileKind::Terragrunt if may_use_path() => (
+                Tree::parse_hcl(text.clone())
+                    .map(|tree| path_uses(&tree, folder, self.files))
+                    .unwrap_or_default(),
+                true,
+            ),
+            FileKind::OtherReader if may_use_path() => (self.uses_in_json(&text, folder), false),
+            _ => (Vec::new(), false),
+        };
+        let is_explained =
+            |offset: &usize| explains_mentions && uses.iter().any(|used| used.span.range().contains(offset));
+        let extensions = memchr::memchr_iter(b'.', &text).filter(|dot| {
+            ["json", "tpl", "tftpl", "tmpl"]
+                .iter()
+                .any(|extension| text[dot + 1..].starts_with(extension.as_bytes()))
+        });
+        let mut names: Vec<_> =
+            extensions.filter(|dot| !is_explained(dot)).map(|dot| name_around(&text, dot).to_vec()).collect();
+        names.sort_unstable();
+        names.dedup();
+        Some((uses, names))
+    }
+
+    /// The paths in a `.tf.json` file, whose strings are templates. What becomes of them is not followed.
+    fn uses_in_json(&self, text: &Text, folder: &Path) -> Vec<PathUse> {
+        let Ok(json) = Tree::parse_json(text.clone()) else { return Vec::new() };
+        let as_hcl = json.nodes().filter(|node| node.kind() == Kind::String).filter_map(|string| {
+            let key =
+                string.parent()?.key().filter(|key| key.bytes().all(is_name_byte)).unwrap_or("value".into());
+            Tree::parse_hcl(Arc::new(format!("{key} = \"{}\"", string.decoded()).into_bytes())).ok()
+        });
+        let uses = as_hcl.flat_map(|tree| path_uses(&tree, folder, self.files));
+        uses.map(|used| PathUse { usage: Usage::Bytes, ..used }).collect()
+    }
+}
+
+/// The run of file-name characters around `offset`, without a sentence's full stop.
+fn name_around(text: &[u8], offset: usize) -> &[u8] {
+    const LONGEST_NAME: usize = 255;
+    let in_name = |byte: &&u8| is_name_byte(**byte) || **byte == b'.';
+    let start = offset - text[..offset].iter().rev().take(LONGEST_NAME).take_while(in_name).count();
+    let mut name =
+        &text[start..offset + text[offset..].iter().take(LONGEST_NAME).take_while(in_name).count()];
+    while let [rest @ .., b'.' | b'-'] = name {
+        name = rest;
+    }
+    name
+}

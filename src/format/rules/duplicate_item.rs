@@ -1,0 +1,54 @@
+//! `duplicate-item`.
+
+use foldhash::HashMap;
+
+use super::order::sort_key;
+use super::{Rule, owner};
+use crate::edit::Slots;
+use crate::format::context::Context;
+use crate::format::readers::Change;
+use crate::policy::Position;
+use crate::syntax::{Kind, Node};
+
+pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
+    if list.child(1).is_none() || !cx.enables(Rule::DuplicateItem) {
+        return;
+    }
+    let twins = twins(list);
+    let Some(first) = twins.first().and_then(|twins| list.child(twins[1])) else { return };
+    let readers = cx.readers(list, Change::Content);
+    if !readers.any_at(|position| matches!(position, Position::Values(_))) {
+        return;
+    }
+    let slots = Slots::of(list);
+    let mut removable = Vec::new();
+    for twins in &twins {
+        let kept = twins.iter().find(|&&index| slots.has_comment(index)).unwrap_or(&twins[0]);
+        removable.extend(twins.iter().filter(|&index| index != kept && !slots.has_comment(*index)));
+    }
+    removable.sort_unstable();
+    let fix = slots.remove(&removable).ok_or("a comment would be lost");
+    let problem = format!("{} repeats `{}`", owner(list), sort_key(first));
+    cx.warn_or_fix(Rule::DuplicateItem, list.span(), &problem, &readers, fix);
+}
+
+/// The indices of each value that stands more than once, by first appearance.
+fn twins(list: Node<'_>) -> Vec<Vec<usize>> {
+    let mut by_value = HashMap::<_, Vec<usize>>::default();
+    for (index, item) in list.children().enumerate() {
+        let identity = match item.kind() {
+            Kind::String if item.is_constant_string() => (true, item.decoded()),
+            // A call may give another result each time.
+            Kind::String | Kind::Traversal | Kind::Number | Kind::Bool
+                if item.subtree().all(|node| node.kind() != Kind::Call) =>
+            {
+                (false, String::from_utf8_lossy(item.source()))
+            }
+            _ => continue,
+        };
+        by_value.entry(identity).or_default().push(index);
+    }
+    let mut twins: Vec<_> = by_value.into_values().filter(|indices| indices.len() > 1).collect();
+    twins.sort_unstable();
+    twins
+}

@@ -1,0 +1,201 @@
+//! The rules, their texts, and the walk that offers each node to them.
+
+mod default_schedule;
+mod dropped_condition;
+mod duplicate_item;
+mod empty_parameters;
+mod execute_api;
+mod missing_version;
+mod order;
+mod quoted_value;
+mod repeated_key;
+mod single_value;
+mod statement_order;
+
+use std::fmt;
+
+use super::context::Context;
+use super::readers::Change;
+use crate::catalog::{Holds, Row};
+use crate::module::{Argument, Flow, Step, Symbol};
+use crate::policy::Position;
+use crate::syntax::{Dialect, Kind, Node, Tree};
+
+macro_rules! rules {
+    ($($rule:ident $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+        pub enum Rule {
+            $(#[serde(rename = $name)] $rule,)*
+        }
+
+        impl Rule {
+            pub const ALL: &[Self] = &[$(Self::$rule,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$rule => $name,)* }
+            }
+
+            /// The rule's documentation in Markdown, which starts with a one-line summary.
+            pub fn text(self) -> &'static str {
+                match self { $(Self::$rule => include_str!(concat!("text/", $name, ".md")),)* }
+            }
+        }
+    };
+}
+
+rules! {
+    PolicyOrder "policy-order",
+    DocumentOrder "document-order",
+    ListOrder "list-order",
+    SingleValue "single-value",
+    QuotedValue "quoted-value",
+    StatementOrder "statement-order",
+    DuplicateItem "duplicate-item",
+    EmptyParameters "empty-parameters",
+    MissingVersion "missing-version",
+    DefaultSchedule "default-schedule",
+    DroppedCondition "dropped-condition",
+    RepeatedKey "repeated-key",
+    ExecuteApiShorthand "execute-api-shorthand",
+}
+
+impl Rule {
+    pub fn is_default(self) -> bool {
+        self != Self::StatementOrder
+    }
+
+    pub fn summary(self) -> &'static str {
+        self.text().lines().next().unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// Whether any rule looks at an argument with this row.
+pub fn acts_on(row: &Row) -> bool {
+    matches!(
+        row.holds,
+        Holds::Policy
+            | Holds::OrganizationsPolicy
+            | Holds::DocumentSet
+            | Holds::Acl
+            | Holds::Sorted
+            | Holds::AzureParameterValues
+            | Holds::BackupSchedule
+    )
+}
+
+pub(super) fn check_file(cx: &mut Context<'_, '_>, root: Node<'_>) {
+    if root.kind() != Kind::Body {
+        return check_values(cx, root);
+    }
+    for member in root.members() {
+        let resource = Symbol::defined_by(member).filter(|_| matches!(member.name(), "resource" | "data"));
+        let is_known =
+            resource.is_some_and(|resource| cx.catalog().rows_of(&resource.resource_type()).any(acts_on));
+        if is_known {
+            member.subtree().for_each(|node| check_argument(cx, node));
+        }
+        if is_known || member.name() == "locals" || mentions_statement(member) {
+            check_values(cx, member);
+        }
+    }
+}
+
+/// The rules that start from a resource's argument.
+fn check_argument(cx: &mut Context<'_, '_>, node: Node<'_>) {
+    match (node.kind(), node.name()) {
+        (Kind::Attribute, "role_entity") => order::check_acl(cx, node),
+        (Kind::Attribute, "parameter_values") => empty_parameters::check(cx, node),
+        (Kind::Block, "rule" | "dynamic") => default_schedule::check(cx, node),
+        (Kind::Block, "data") => statement_order::check_blocks(cx, node),
+        _ => {}
+    }
+}
+
+/// The rules that start from a literal and ask who reads it.
+fn check_values(cx: &mut Context<'_, '_>, top: Node<'_>) {
+    for node in top.subtree() {
+        match node.kind() {
+            Kind::List => {
+                duplicate_item::check(cx, node);
+                order::check(cx, node);
+                statement_order::check_list(cx, node);
+            }
+            Kind::Map => {
+                repeated_key::check(cx, node);
+                missing_version::check(cx, node);
+            }
+            Kind::Entry => check_entry(cx, node),
+            Kind::String | Kind::Heredoc | Kind::Template => {
+                execute_api::check(cx, node);
+                check_text(cx, node);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn check_entry(cx: &mut Context<'_, '_>, entry: Node<'_>) {
+    let Some(value) = entry.value() else { return };
+    let is_candidate = matches!(value.kind(), Kind::List | Kind::Bool | Kind::Number | Kind::Conditional);
+    // IAM's keys are capitalised or hold a colon, which spares most maps the tracing.
+    let may_be_iam =
+        |key: &str| key.starts_with(|first: char| first.is_ascii_uppercase()) || key.contains(':');
+    if is_candidate && (entry.key().is_none_or(|key| may_be_iam(&key)) || is_under(entry, "Condition")) {
+        quoted_value::check(cx, value);
+        single_value::check(cx, value);
+        dropped_condition::check(cx, value);
+    }
+}
+
+/// Checks the JSON that a string spells.
+fn check_text(cx: &mut Context<'_, '_>, text: Node<'_>) {
+    let is_encoded_expression = text.only_child().is_some_and(mentions_statement) && !text.may_hold_json();
+    if text.tree().dialect() != Dialect::Hcl || !mentions_statement(text) || is_encoded_expression {
+        return;
+    }
+    match Tree::parse_embedded_json(text) {
+        Ok(json) => cx.inside(text, |cx| check_values(cx, json.root())),
+        Err(error) if cx.enables(Rule::PolicyOrder) => {
+            let as_policy = Flow { steps: vec![Step::Encoded], ..Flow::default() };
+            if cx
+                .readers_with(text, as_policy, Change::Order)
+                .any_at(|position| position == Position::Document)
+            {
+                let problem = format!("the policy is not JSON once interpolations are masked ({error})");
+                if error.is_conflict() {
+                    cx.warn(Rule::PolicyOrder, text.span(), problem);
+                } else {
+                    cx.leave(Rule::PolicyOrder, text.span(), &problem, "its lists cannot be told apart");
+                }
+            }
+        }
+        Err(_) => {}
+    }
+}
+
+fn mentions_statement(node: Node<'_>) -> bool {
+    node.source().len() > "Statement".len() && memchr::memmem::find(node.source(), b"Statement").is_some()
+}
+
+/// Whether `node` is written inside a map entry with this key.
+fn is_under(node: Node<'_>, key: &str) -> bool {
+    node.ancestors().any(|outer| outer.kind() == Kind::Entry && outer.key().is_some_and(|found| found == key))
+}
+
+/// The key or the argument that `node` is written under, for messages.
+fn owner(node: Node<'_>) -> String {
+    let member = node.ancestors().find(|outer| matches!(outer.kind(), Kind::Entry | Kind::Attribute));
+    member.and_then(Node::key).map_or_else(|| "the list".to_owned(), |key| format!("`{key}`"))
+}
+
+/// The argument that `member` sets, if the catalogue says that it holds this.
+fn argument_holding<'t>(cx: &Context<'_, '_>, member: Node<'t>, holds: Holds) -> Option<Argument<'t>> {
+    let argument = Argument::of(member)?;
+    (cx.catalog().row(&argument.resource.resource_type(), &argument.path)?.holds == holds).then_some(argument)
+}

@@ -1,0 +1,81 @@
+//! `policy-order`, `document-order` and `list-order`: one sort, named after who reads the list.
+
+use std::borrow::Cow;
+
+use super::{Rule, argument_holding, is_under, owner};
+use crate::catalog::Holds;
+use crate::edit::{Comments, Slots};
+use crate::format::context::Context;
+use crate::format::readers::{Change, Readers, Role};
+use crate::policy::Position;
+use crate::syntax::{Kind, Node};
+
+pub const AMBIGUOUS: &str = "moving an item would be ambiguous or would break the syntax";
+
+pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
+    // Statements are maps, and have a rule of their own.
+    let is_statement_list = list.children().any(|item| item.get("Effect").is_some());
+    if list.child(1).is_none() || is_statement_list {
+        return;
+    }
+    let keys: Vec<_> = list.children().map(sort_key).collect();
+    if keys.is_sorted() {
+        return;
+    }
+    let slots = Slots::of(list);
+    let mut order: Vec<_> = (0..keys.len()).collect();
+    order.sort_by_key(|&index| (slots.section(index), &keys[index]));
+    if order.is_sorted() {
+        return;
+    }
+    let readers = cx.readers(list, Change::Order);
+    let problem = || format!("{} is not sorted", owner(list));
+    match readers.roles.iter().map(|role| rule_for(*role, &readers)).collect::<Option<Vec<_>>>().as_deref() {
+        Some([]) if is_under(list, "Statement") && cx.enables(Rule::PolicyOrder) => {
+            cx.leave(
+                Rule::PolicyOrder,
+                list.span(),
+                &problem(),
+                readers.reason.as_deref().unwrap_or("nothing is seen to read it"),
+            );
+        }
+        Some(rules @ [first, ..]) if rules.iter().all(|rule| cx.enables(*rule)) => {
+            let fix = slots.permute(&order, Comments::Stay).ok_or(AMBIGUOUS);
+            cx.rewrite(*rules.iter().min().unwrap_or(first), list.span(), &problem(), &readers, fix);
+        }
+        _ => {}
+    }
+}
+
+fn rule_for(role: Role, readers: &Readers) -> Option<Rule> {
+    match role {
+        Role::Policy(Position::Values(_)) if readers.is_rendered => Some(Rule::DocumentOrder),
+        Role::Policy(Position::Values(_)) => Some(Rule::PolicyOrder),
+        Role::Policy(_) | Role::Setting => None,
+        Role::DocumentSet => Some(Rule::DocumentOrder),
+        Role::List => Some(Rule::ListOrder),
+    }
+}
+
+/// The decoded value of a literal, with interpolations as written; `${e}` for any other expression.
+pub fn sort_key(item: Node<'_>) -> Cow<'_, str> {
+    let key = match item.kind() {
+        Kind::String | Kind::Heredoc => item.decoded(),
+        Kind::Number | Kind::Bool | Kind::Interpolation => String::from_utf8_lossy(item.source()),
+        _ => format!("${{{}}}", String::from_utf8_lossy(item.source())).into(),
+    };
+    if item.source().contains(&b'\n') {
+        // Line ends and padding depend on where the item stands, so they must not decide it.
+        return key.split_ascii_whitespace().collect::<Vec<_>>().join(" ").into();
+    }
+    key
+}
+
+/// Warns of an ACL that names one entity twice, sorted or not.
+pub fn check_acl(cx: &mut Context<'_, '_>, attribute: Node<'_>) {
+    let acl = argument_holding(cx, attribute, Holds::Acl).filter(|_| cx.enables(Rule::ListOrder));
+    if let Some(entity) = acl.and_then(|acl| cx.repeated_entity(&acl)) {
+        let message = format!("the ACL names {entity} twice and only one role is kept, so it is left alone");
+        cx.warn(Rule::ListOrder, attribute.span(), message);
+    }
+}

@@ -1,0 +1,39 @@
+//! `quoted-value`.
+
+use super::{Rule, owner};
+use crate::catalog::Traits;
+use crate::edit::{Edit, Fix, quote};
+use crate::format::context::Context;
+use crate::format::readers::{Change, Effect};
+use crate::policy::{Element, Position};
+use crate::syntax::{Kind, Node};
+
+/// The provider compares numbers as 64-bit floats, which hold every integer of this many digits.
+const MAX_DIGITS: usize = 15;
+
+pub fn check(cx: &mut Context<'_, '_>, value: Node<'_>) {
+    let items = value.children().filter(|_| value.kind() == Kind::List);
+    let bare: Vec<_> = items.chain([value]).filter(|item| is_quotable(*item)).collect();
+    if bare.is_empty() || !cx.enables(Rule::QuotedValue) {
+        return;
+    }
+    let readers = cx.readers(value, Change::Spelling);
+    let is_wanted = readers.all_at(|position| position == Position::Values(Element::Condition))
+        && readers.traits_of_all.has(Traits::QUOTED_VALUE);
+    if is_wanted && readers.effect != Effect::Update {
+        let ends = bare.iter().flat_map(|item| [item.span().start(), item.span().end()]);
+        let fix = Fix::new(value.span(), ends.map(|offset| Edit::insert(offset, quote(value))).collect());
+        let problem = format!("{} has a bare value, which the service returns as a string", owner(value));
+        cx.rewrite(Rule::QuotedValue, value.span(), &problem, &readers, Ok(fix));
+    }
+}
+
+/// A boolean, or an integer whose text is the one that JSON encoding gives it.
+fn is_quotable(item: Node<'_>) -> bool {
+    let is_plain_integer = || {
+        let digits = item.word().trim_start_matches('-');
+        digits.len() <= MAX_DIGITS
+            && item.word().parse::<i64>().is_ok_and(|number| number.to_string() == item.word())
+    };
+    item.kind() == Kind::Bool || (item.kind() == Kind::Number && is_plain_integer())
+}

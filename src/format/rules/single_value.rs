@@ -1,0 +1,49 @@
+//! `single-value`.
+
+use super::{Rule, owner};
+use crate::catalog::Traits;
+use crate::edit::{Edit, Fix};
+use crate::format::context::Context;
+use crate::format::readers::{Change, Effect};
+use crate::policy::Position;
+use crate::syntax::{Dialect, Kind, Node, Span};
+
+pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
+    let Some(item) = list.only_child().filter(|_| list.kind() == Kind::List && cx.enables(Rule::SingleValue))
+    else {
+        return;
+    };
+    let readers = cx.readers(list, Change::Spelling);
+    let is_wanted = readers.all_at(|position| matches!(position, Position::Values(_)))
+        && readers.traits_of_all.has(Traits::SINGLE_VALUE);
+    // The service's form is only worth having where it plans nothing, so `--unsafe` adds none.
+    if !is_wanted || readers.effect == Effect::Update {
+        return;
+    }
+    let fix = if !is_one_value(item) {
+        Err("the item is not certainly one string")
+    } else if !list.tree().comments_in(list.span()).is_empty() {
+        Err("a comment would be lost")
+    } else if readers.is_unified {
+        Err("a conditional or a function above it needs the types to unify")
+    } else {
+        let (outer, inner) = (list.span(), item.span());
+        let brackets = [Span::new(outer.start(), inner.start()), Span::new(inner.end(), outer.end())];
+        Ok(Fix::new(outer, brackets.map(Edit::delete).into()))
+    };
+    let problem = format!("{} is a one-item list, which the service returns as a single value", owner(list));
+    cx.rewrite(Rule::SingleValue, list.span(), &problem, &readers, fix);
+}
+
+fn is_one_value(item: Node<'_>) -> bool {
+    match (item.kind(), item.tree().dialect()) {
+        (Kind::Bool | Kind::Number, _) => true,
+        // `"${x}"` has the type of `x`.
+        (Kind::String, Dialect::Hcl) => {
+            item.sole_interpolation().is_none() && !item.source().contains(&b'\n')
+        }
+        // In JSON text an interpolation can close the string and add items.
+        (Kind::String, _) => item.is_constant_string(),
+        _ => false,
+    }
+}

@@ -1,0 +1,250 @@
+//! Following a value from symbol to symbol until every reader is found.
+
+mod arguments;
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::readers::{Change, Effect, Readers, Role};
+use crate::catalog::{Catalog, Traits};
+use crate::module::{Exit, FileKind, Flow, Module, Step, Symbol, Workspace};
+use crate::policy::Position;
+use crate::syntax::Node;
+
+/// Locals that each wrap the one before twice have exponentially many paths. Real modules stay far below this.
+const MAX_STATES: usize = 400_000;
+
+/// A value on its way to its readers.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Route {
+    pub flow: Flow,
+    pub change: Change,
+    /// Readers from here on can only make the effect worse: they see the value after a reader that counts.
+    pub only_vetoes: bool,
+}
+
+/// A value that has arrived in a symbol.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct State {
+    /// The address of the module, which the workspace keeps alive.
+    module: usize,
+    symbol: Symbol<'static>,
+    route: Route,
+}
+
+/// The readers found so far, and the symbols whose references remain to be followed.
+#[derive(Default)]
+struct Frontier<'a> {
+    readers: Readers,
+    pending: Vec<(Rc<Module<'a>>, State)>,
+}
+
+impl<'a> Frontier<'a> {
+    fn follow(&mut self, module: &Rc<Module<'a>>, symbol: Symbol<'_>, route: Route) {
+        let state = State { module: Rc::as_ptr(module).addr(), symbol: symbol.into_owned(), route };
+        self.pending.push((module.clone(), state));
+    }
+}
+
+pub struct Tracer<'a> {
+    workspace: &'a Workspace<'a>,
+    catalog: &'a Catalog,
+    /// `None` while the state's own readers are being looked for.
+    known: RefCell<HashMap<State, Option<Readers>>>,
+    /// The entity that each ACL names twice, by module address and resource.
+    repeated_entities: RefCell<HashMap<(usize, String), Option<String>>>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(workspace: &'a Workspace<'a>, catalog: &'a Catalog) -> Self {
+        Self { workspace, catalog, known: RefCell::default(), repeated_entities: RefCell::default() }
+    }
+
+    /// The readers of a value that left its expression in `file` by `exit`,
+    /// and whether finding them took the other files of the module.
+    pub fn readers(
+        &self,
+        module: &Rc<Module<'a>>,
+        file: &Path,
+        exit: &Exit<'_>,
+        route: Route,
+    ) -> (Readers, bool) {
+        let mut frontier = Frontier::default();
+        self.arrive(&mut frontier, module, file, exit, route);
+        let uses_module = !frontier.pending.is_empty();
+        // A stack of our own, since a chain of locals may be longer than the thread's allows.
+        let mut stack: Vec<(State, Frontier<'a>)> = Vec::new();
+        loop {
+            let Some((module, state)) = frontier.pending.pop() else {
+                let Some((state, mut outer)) = stack.pop() else { return (frontier.readers, uses_module) };
+                outer.readers.merge(&frontier.readers);
+                self.known.borrow_mut().insert(state, Some(frontier.readers));
+                frontier = outer;
+                continue;
+            };
+            let mut known = self.known.borrow_mut();
+            match known.get(&state) {
+                Some(Some(readers)) => frontier.readers.merge(readers),
+                Some(None) => frontier.readers.forbid(|| format!("{} refers to itself", state.symbol)),
+                None if known.len() >= MAX_STATES => {
+                    frontier.readers.forbid(|| "it has too many readers to follow".into())
+                }
+                None => {
+                    known.insert(state.clone(), None);
+                    let inner = self.references(&module, &state);
+                    stack.push((state, std::mem::replace(&mut frontier, inner)));
+                }
+            }
+        }
+    }
+
+    fn references(&self, module: &Rc<Module<'a>>, State { symbol, route, .. }: &State) -> Frontier<'a> {
+        let mut frontier = Frontier::default();
+        match module.references(symbol, route.flow.outermost_key()) {
+            Ok(sites) => {
+                for site in sites {
+                    let mut route = route.clone();
+                    let exit = route.flow.climb_from_reference(site.node());
+                    if !matches!(exit, Exit::Dropped) && site.file().directives().protects(site.node().span())
+                    {
+                        frontier
+                            .readers
+                            .forbid(|| format!("a `# tfnorm:` comment protects a reader of {symbol}"));
+                    }
+                    self.arrive(&mut frontier, module, site.file().path(), &exit, route);
+                }
+            }
+            Err(file) => frontier.readers.forbid(|| format!("{} may read {symbol}", file_name(file.path()))),
+        }
+        frontier
+    }
+
+    fn arrive(
+        &self,
+        frontier: &mut Frontier<'a>,
+        module: &Rc<Module<'a>>,
+        file: &Path,
+        exit: &Exit<'_>,
+        route: Route,
+    ) {
+        // Whoever reads a set sees the same, whatever order its items were written in.
+        let is_invisible = route.flow.became_set && route.change == Change::Order;
+        if !matches!(exit, Exit::Dropped) {
+            frontier.readers.is_unified |= route.flow.unified;
+            frontier.readers.is_extended |= route.flow.extended;
+        }
+        let veto_through =
+            |frontier: &mut Frontier<'a>, reader: &str, next: Option<(Rc<Module<'a>>, Symbol<'_>)>| {
+                if !is_invisible
+                    && unseen_reader(&mut frontier.readers, reader, &route)
+                    && let Some((module, symbol)) = next
+                {
+                    frontier.follow(&module, symbol, Route { only_vetoes: true, ..route.clone() });
+                }
+            };
+        match exit {
+            Exit::Dropped => {}
+            Exit::Counted if route.change == Change::Order => {}
+            Exit::Counted => {
+                frontier.readers.forbid(|| format!("its size or its items are tested in {}", file_name(file)))
+            }
+            Exit::Opaque(..) if is_invisible => {}
+            Exit::Opaque(what) => {
+                frontier.readers.forbid(|| format!("it goes into {what} in {}", file_name(file)))
+            }
+            Exit::Local(local) => frontier.follow(module, local.clone(), route),
+            Exit::Argument(argument) => self.arrive_at_argument(frontier, module, argument, route),
+            Exit::Output(_) => veto_through(frontier, "an output", None),
+            Exit::VariableDefault(variable) => {
+                veto_through(frontier, "a variable's default", Some((module.clone(), variable.clone())));
+            }
+            Exit::ModuleInput(attribute) => {
+                let called =
+                    attribute.enclosing_block().and_then(|block| self.workspace.called_module(module, block));
+                let variable = Symbol::new("var", attribute.name());
+                veto_through(frontier, "a module argument", called.map(|called| (called, variable)));
+            }
+            Exit::TopLevel(name) if FileKind::of(file) == FileKind::Variables => {
+                veto_through(
+                    frontier,
+                    "a variable's value",
+                    Some((self.module_for_values(module), Symbol::new("var", *name))),
+                );
+            }
+            Exit::TopLevel("inputs") if FileKind::of(file) == FileKind::Terragrunt => {
+                if unseen_reader(&mut frontier.readers, "a Terragrunt input", &route) {
+                    let mut route = Route { only_vetoes: true, ..route };
+                    if let Some(Step::Key(name)) = route.flow.steps.pop() {
+                        frontier.follow(
+                            &self.workspace.module(module.folder()),
+                            Symbol::new("var", &*name),
+                            route,
+                        );
+                    }
+                }
+            }
+            Exit::TopLevel(_) | Exit::FileContent => {
+                frontier.readers.forbid(|| "its reader is not known".into())
+            }
+        }
+    }
+
+    /// A `.tfvars` file belongs to the nearest folder at or above it that has a configuration.
+    fn module_for_values(&self, module: &Rc<Module<'a>>) -> Rc<Module<'a>> {
+        let root = self.workspace.files().repository_root(module.folder());
+        let folders = module.folder().ancestors().take_while(|folder| folder.starts_with(&root));
+        let mut modules = folders.map(|folder| self.workspace.module(folder));
+        modules.find(|module| !module.members().is_empty()).unwrap_or_else(|| module.clone())
+    }
+
+    /// The entity that the ACL in `attribute` names twice, if any.
+    pub fn repeated_entity(
+        &self,
+        module: &Rc<Module<'a>>,
+        resource: &Symbol<'_>,
+        attribute: Node<'_>,
+    ) -> Option<String> {
+        let key = (Rc::as_ptr(module).addr(), resource.to_string());
+        let find = || super::acl::repeated_entity(module, attribute.value()?);
+        self.repeated_entities.borrow_mut().entry(key).or_insert_with(find).clone()
+    }
+}
+
+/// Counts a reader that cannot be seen. Only a value shaped like a policy may be trusted to it.
+fn unseen_reader(readers: &mut Readers, reader: &str, route: &Route) -> bool {
+    let steps = &route.flow.steps;
+    let document = steps.iter().position(|step| matches!(step, Step::Key(key) if &**key == "Statement"));
+    let position = document.and_then(|outermost| position_in_document(&steps[..=outermost]));
+    match position.filter(|_| route.flow.has_effect && !steps.contains(&Step::Derived)) {
+        Some(position) if !route.only_vetoes => readers.add_role(Role::Policy(position), Traits::NONE),
+        _ if route.only_vetoes => {}
+        _ => {
+            readers.forbid(|| format!("it is {reader}, whose reader cannot be seen"));
+            return false;
+        }
+    }
+    readers.raise(Effect::Update, || format!("it is in {reader}, whose reader cannot be seen"));
+    true
+}
+
+/// Where steps lead in the JSON text of a policy.
+pub fn position_in_policy(steps: &[Step]) -> Option<Position> {
+    position_in_document(steps.strip_suffix(&[Step::Encoded])?)
+}
+
+/// Where steps, innermost first, lead from the root of a policy.
+fn position_in_document(steps: &[Step]) -> Option<Position> {
+    steps.iter().rev().try_fold(Position::Document, |position, step| match step {
+        Step::Key(key) => position.under_key(key),
+        Step::AnyKey => position.under_any_key(),
+        Step::Item => position.item(),
+        Step::Encoded | Step::Derived => None,
+    })
+}
+
+fn file_name(path: &Path) -> std::borrow::Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
+}
