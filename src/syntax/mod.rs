@@ -11,12 +11,14 @@ mod template;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod value;
 
 pub use error::{MAX_FILE_BYTES, MAX_NESTING, SyntaxError};
 pub use scanner::{Token, TokenKind, is_name_byte, scan_hcl};
 pub use span::{LineIndex, Span, line_end, line_start};
 pub use template::Part;
 pub use tree::{Dialect, Kind, Node, NodeId, Text, Tree};
+pub use value::{Value, ValueError, is_unprintable};
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 

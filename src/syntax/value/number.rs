@@ -1,0 +1,71 @@
+//! JSON numbers of any size.
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+
+/// A number as written. Two are equal when their exact values are; their order is arbitrary but fixed.
+#[derive(Clone, Debug)]
+pub struct Number(pub(super) Box<str>);
+
+impl Number {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The one spelling of this value: plain decimal where that is short, else with an exponent.
+    pub fn exact(&self) -> String {
+        const MOST_PADDING: u128 = 40;
+        let (sign, unsigned) = self.0.strip_prefix('-').map_or(("", &*self.0), |rest| ("-", rest));
+        let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+        let Ok(exponent) = exponent.parse::<i64>() else { return self.0.to_string() };
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let all_digits = [whole, fraction].concat();
+        let unpadded = all_digits.trim_start_matches('0');
+        let digits = unpadded.trim_end_matches('0');
+        let scale = i128::from(exponent) + (unpadded.len() - digits.len()) as i128 - fraction.len() as i128;
+        let places = scale.unsigned_abs() as usize;
+        if digits.is_empty() {
+            "0".to_owned()
+        } else if scale.unsigned_abs() > MOST_PADDING {
+            format!("{sign}{digits}e{scale}")
+        } else if scale >= 0 {
+            format!("{sign}{digits}{}", "0".repeat(places))
+        } else {
+            let padded = format!("{digits:0>width$}", width = places + 1);
+            let (whole, fraction) = padded.split_at(padded.len() - places);
+            format!("{sign}{whole}.{fraction}")
+        }
+    }
+}
+
+impl From<usize> for Number {
+    fn from(count: usize) -> Self {
+        Self(count.to_string().into())
+    }
+}
+
+impl Ord for Number {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self.0 == other.0 { Ordering::Equal } else { self.exact().cmp(&other.exact()) }
+    }
+}
+
+impl PartialOrd for Number {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Number {}
+
+impl Hash for Number {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.exact().hash(state);
+    }
+}

@@ -1,0 +1,173 @@
+//! Strict JSON text to a [`Value`]. serde_json would round numbers and drop repeated keys.
+
+use super::{Number, Value};
+
+/// Every walk over a value recurses, so this bounds their stacks. WAF rules, the deepest in use, stay far below.
+const MAX_DEPTH: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ValueError {
+    #[error("invalid JSON at byte {0} of the value")]
+    Invalid(usize),
+    #[error("a value is nested more than {MAX_DEPTH} levels deep")]
+    TooDeep,
+}
+
+impl Value {
+    pub fn parse(text: &str) -> Result<Self, ValueError> {
+        let mut parser = Parser { text, at: 0 };
+        let value = parser.value(0)?;
+        if parser.next_token().is_some() { Err(parser.invalid()) } else { Ok(value) }
+    }
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    at: usize,
+}
+
+impl Parser<'_> {
+    fn invalid(&self) -> ValueError {
+        ValueError::Invalid(self.at)
+    }
+
+    fn peek(&self) -> Option<u8> {
+        self.text.as_bytes().get(self.at).copied()
+    }
+
+    /// Skips white space and returns the byte after it, unconsumed.
+    fn next_token(&mut self) -> Option<u8> {
+        while matches!(self.peek(), Some(b' ' | b'\t' | b'\n' | b'\r')) {
+            self.at += 1;
+        }
+        self.peek()
+    }
+
+    fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == Some(byte);
+        self.at += usize::from(found);
+        found
+    }
+
+    fn eat_token(&mut self, byte: u8) -> bool {
+        self.next_token();
+        self.eat(byte)
+    }
+
+    fn expect(&mut self, byte: u8) -> Result<(), ValueError> {
+        if self.eat_token(byte) { Ok(()) } else { Err(self.invalid()) }
+    }
+
+    fn value(&mut self, depth: usize) -> Result<Value, ValueError> {
+        match self.next_token() {
+            Some(b'[' | b'{') if depth == MAX_DEPTH => Err(ValueError::TooDeep),
+            Some(b'[') => self.sequence(b']', |parser| parser.value(depth + 1)).map(Value::List),
+            Some(b'{') => self.sequence(b'}', |parser| parser.member(depth + 1)).map(Value::Map),
+            Some(b'"') => self.string().map(Value::String),
+            Some(b't') => self.word("true", Value::Bool(true)),
+            Some(b'f') => self.word("false", Value::Bool(false)),
+            Some(b'n') => self.word("null", Value::Null),
+            _ => self.number().map(Value::Number).ok_or_else(|| self.invalid()),
+        }
+    }
+
+    fn sequence<T>(
+        &mut self,
+        closer: u8,
+        item: impl Fn(&mut Self) -> Result<T, ValueError>,
+    ) -> Result<Vec<T>, ValueError> {
+        self.at += 1;
+        let mut items = Vec::new();
+        while !self.eat_token(closer) {
+            if !items.is_empty() {
+                self.expect(b',')?;
+            }
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    fn member(&mut self, depth: usize) -> Result<(String, Value), ValueError> {
+        let key = self.string()?;
+        self.expect(b':')?;
+        Ok((key, self.value(depth)?))
+    }
+
+    fn word(&mut self, word: &str, value: Value) -> Result<Value, ValueError> {
+        if !self.text[self.at..].starts_with(word) {
+            return Err(self.invalid());
+        }
+        self.at += word.len();
+        Ok(value)
+    }
+
+    fn number(&mut self) -> Option<Number> {
+        let start = self.at;
+        self.eat(b'-');
+        if !self.eat(b'0') {
+            self.digits()?;
+        }
+        if self.eat(b'.') {
+            self.digits()?;
+        }
+        if self.eat(b'e') || self.eat(b'E') {
+            if !self.eat(b'+') {
+                self.eat(b'-');
+            }
+            self.digits()?;
+        }
+        Some(Number(self.text[start..self.at].into()))
+    }
+
+    fn digits(&mut self) -> Option<()> {
+        let count = self.text.as_bytes()[self.at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        self.at += count;
+        (count > 0).then_some(())
+    }
+
+    fn string(&mut self) -> Result<String, ValueError> {
+        self.expect(b'"')?;
+        let mut decoded = String::new();
+        loop {
+            let rest = &self.text[self.at..];
+            let plain = rest.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '));
+            let plain = &rest[..plain.ok_or_else(|| self.invalid())?];
+            self.at += plain.len();
+            let closed = self.eat(b'"');
+            if closed && decoded.is_empty() {
+                return Ok(plain.to_owned());
+            }
+            decoded.push_str(plain);
+            if closed {
+                return Ok(decoded);
+            }
+            decoded.push(self.escape().ok_or_else(|| self.invalid())?);
+        }
+    }
+
+    fn escape(&mut self) -> Option<char> {
+        let &[b'\\', letter, ..] = &self.text.as_bytes()[self.at..] else { return None };
+        let character = match letter {
+            b'"' | b'\\' | b'/' => char::from(letter),
+            b'b' => '\u{8}',
+            b'f' => '\u{c}',
+            b'n' => '\n',
+            b'r' => '\r',
+            b't' => '\t',
+            _ => {
+                let first = self.code_unit()?;
+                return char::from_u32(first.into())
+                    .or_else(|| char::decode_utf16([first, self.code_unit()?]).next()?.ok());
+            }
+        };
+        self.at += 2;
+        Some(character)
+    }
+
+    fn code_unit(&mut self) -> Option<u16> {
+        let digits = self.text[self.at..].strip_prefix("\\u")?.get(..4)?;
+        let unit = u16::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))?;
+        self.at += "\\u0000".len();
+        Some(unit)
+    }
+}
