@@ -7,6 +7,7 @@ mod cli;
 mod edit;
 mod format;
 mod module;
+mod plan;
 mod policy;
 mod syntax;
 

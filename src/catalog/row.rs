@@ -29,14 +29,31 @@ pub enum Holds {
     Unordered,
     /// A list whose order has a meaning.
     Ordered,
+    /// The policy that `aws_iam_policy_document` returns.
+    RenderedPolicy,
+    /// Azure policy metadata, to which the server adds five keys.
+    AzureMetadata,
     AzureParameterValues,
+    /// The metadata of an Azure policy set, to which the server adds four keys.
+    AzureSetMetadata,
     BackupSchedule,
     BatchContainer,
+    /// A revision, an echo or a time stamp that the provider marks unknown on any update.
+    Computed,
     DmsAttributes,
     EcrLifecycle,
     EcsContainers,
+    /// A value of any shape that the provider passes on, so that null and empty may differ.
+    FreeForm,
+    GooglePolicy,
+    /// Blocks of which an empty one means "remove them all".
+    InlinePolicies,
     /// JSON to which no further rule applies.
     Json,
+    /// JSON in which the order of lists has a meaning.
+    OrderedJson,
+    Route53Name,
+    SecurityGroupRules,
     /// Content whose every byte counts.
     Opaque,
     Xml,
@@ -56,6 +73,16 @@ impl Holds {
         ("sorted", Self::Sorted),
         ("unordered", Self::Unordered),
         ("ordered", Self::Ordered),
+        ("rendered-policy", Self::RenderedPolicy),
+        ("azure-metadata", Self::AzureMetadata),
+        ("azure-set-metadata", Self::AzureSetMetadata),
+        ("computed", Self::Computed),
+        ("free-form", Self::FreeForm),
+        ("google-policy", Self::GooglePolicy),
+        ("inline-policies", Self::InlinePolicies),
+        ("ordered-json", Self::OrderedJson),
+        ("route53-name", Self::Route53Name),
+        ("security-group-rules", Self::SecurityGroupRules),
         ("azure-parameter-values", Self::AzureParameterValues),
         ("backup-schedule", Self::BackupSchedule),
         ("batch-container", Self::BatchContainer),
@@ -143,6 +170,8 @@ pub struct Row {
     /// What a rewrite plans on providers below the given version, where that is worse.
     pub older: Option<(Version, Rewrite)>,
     pub traits: Traits,
+    /// The provider release from which another order no longer shows in a plan.
+    pub fixed_in: Option<Version>,
 }
 
 impl Row {
@@ -155,6 +184,7 @@ impl Row {
             rewrite: Rewrite::None,
             older: None,
             traits: Traits::NONE,
+            fixed_in: None,
         }
     }
 
@@ -162,7 +192,7 @@ impl Row {
     pub(super) fn parse(line: &'static str) -> Option<Self> {
         let mut cells = line.split('\t');
         let mut cell = || cells.next().filter(|cell| !cell.is_empty());
-        let row = Self {
+        let mut row = Self {
             resource_type: cell()?.into(),
             attribute: cell()?.into(),
             holds: named(Holds::NAMES, cell()?)?,
@@ -174,13 +204,15 @@ impl Row {
                     Some((Version::parse(version)?, named(Rewrite::NAMES, rewrite)?))
                 }
             },
-            traits: match cell()? {
-                "-" => Traits::NONE,
-                names => names
-                    .split(',')
-                    .try_fold(Traits::NONE, |traits, name| Some(traits.union(named(Traits::NAMES, name)?)))?,
-            },
+            traits: Traits::NONE,
+            fixed_in: None,
         };
+        for name in cell()?.split(',').filter(|name| *name != "-") {
+            match name.strip_prefix("fixed-in:") {
+                Some(version) => row.fixed_in = Some(Version::parse(version)?),
+                None => row.traits = row.traits.union(named(Traits::NAMES, name)?),
+            }
+        }
         cell().map(|_evidence| row)
     }
 

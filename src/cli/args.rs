@@ -7,7 +7,7 @@ use clap::builder::PossibleValue;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 
-use super::{Failure, folder_hint, learn, rules};
+use super::{Failure, folder_hint, learn, plan, rules, state};
 use crate::format::Rule;
 
 /// Gives the policies and unordered lists in Terraform and OpenTofu files one canonical form.
@@ -26,6 +26,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Show what a plan really changes, and why a policy is unknown
+    Plan(plan::PlanArgs),
+    /// Print a canonical, masked view of a state, for diffing
+    State(state::StateArgs),
     /// List the rules, or explain one
     Rules(rules::RulesArgs),
     /// Print [[list]] rows for the set-typed arguments that this repository uses

@@ -6,10 +6,13 @@ mod config;
 mod diff;
 mod disk;
 mod format;
+mod input;
 mod learn;
+mod plan;
 mod progress;
 mod report;
 mod rules;
+mod state;
 mod terminal;
 mod walk;
 mod write;
@@ -66,6 +69,8 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 fn dispatch(cli: &Cli, arguments: &[OsString], terminal: &Terminal) -> Result<Status, Failure> {
     match &cli.command {
         None => format::run(&cli.format, &cli.global, report::fix_command(arguments), terminal),
+        Some(Command::Plan(args)) => plan::run(args, &cli.global, terminal),
+        Some(Command::State(args)) => state::run(args, &cli.global, terminal),
         Some(Command::Rules(args)) => rules::run(args, terminal),
         Some(Command::Learn(args)) => learn::run(args, &cli.global, terminal),
         Some(Command::Completions { shell }) => {

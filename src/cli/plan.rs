@@ -1,0 +1,85 @@
+//! `tfnorm plan`: what a plan really changes.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+
+use super::args::GlobalArgs;
+use super::config::{Configs, Overrides};
+use super::disk::Disk;
+use super::input::Input;
+use super::terminal::Terminal;
+use super::{Failure, Status};
+use crate::plan::{Plan, Source, normalized, render, review};
+
+#[derive(Args)]
+#[command(after_help = "Example: terraform show -json plan.bin | tfnorm plan\n\n\
+    Exit codes: 0 whatever the verdicts, 1 if --check finds more than noise, 2 error.")]
+pub struct PlanArgs {
+    /// The output of `terraform show -json PLAN` or `tofu show -json PLAN`; standard input by default
+    #[arg(value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// Exit with 1 if any planned change or output is not noise
+    #[arg(long)]
+    check: bool,
+    /// How to report
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    output_format: Format,
+    /// Print the plan itself, with canonical policies and lists. Sensitive values are NOT masked
+    #[arg(long, conflicts_with = "output_format")]
+    normalized: bool,
+    /// The root module that was planned, read to explain unknown policies
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    source: PathBuf,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Markdown,
+    Json,
+}
+
+pub fn run(args: &PlanArgs, global: &GlobalArgs, terminal: &Terminal) -> Result<Status, Failure> {
+    let root = std::fs::canonicalize(&args.source)
+        .and_then(|root| if root.is_dir() { Ok(root) } else { Err(io::ErrorKind::NotADirectory.into()) })
+        .map_err(|error| Failure(format!("--source {}: {error}", args.source.display())))?;
+    let input = Input::read(args.file.as_deref(), "plan", "terraform show -json plan.bin")?;
+    let disk = Disk::new()?;
+    let config = Configs::new(global, &disk.working_folder, Overrides::default())?
+        .of_folder(&root)
+        .map_err(|error| Failure::in_file(&error, &disk.working_folder))?;
+    let catalog = &config.settings.catalog;
+
+    let plan = Plan::parse(&input.text).map_err(|error| input.failure(error))?;
+    let source = Source { files: &disk, root: &root };
+    let report = review(&plan, catalog, Some(source)).map_err(|error| input.failure(error))?;
+    if args.normalized {
+        let text = normalized(&input.text, &plan, &report, catalog).map_err(|error| input.failure(error))?;
+        terminal.print(text + "\n")?;
+    } else {
+        let mut out = BufWriter::with_capacity(1 << 16, Printer(terminal));
+        match args.output_format {
+            Format::Text => render::text(&report, terminal.stdout.is_colored, &mut out),
+            Format::Markdown => render::markdown(&report, &mut out),
+            Format::Json => render::json(&report, &mut out),
+        }
+        .and_then(|()| out.flush())
+        .map_err(|error| Failure(error.to_string()))?;
+    }
+    Ok(if args.check && !report.is_only_noise() { Status::WouldChange } else { Status::Clean })
+}
+
+/// Streams a report, which for a large plan should not be held in memory twice.
+struct Printer<'t>(&'t Terminal);
+
+impl Write for Printer<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.print(bytes).map(|()| bytes.len()).map_err(io::Error::other)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,263 @@
+//! Walks the two sides of a resource down to its attributes, pairing repeated blocks on the way.
+
+use super::cure::Cure;
+use super::edits::{edits, item_label, order_of_names};
+use super::judge::{KEY_REPEATS, ORDER_MATTERS, ORDER_UNKNOWN, Subject, judge_plainly};
+use super::meaning;
+use super::pairing::Pairing;
+use super::relation::{Order, key_repeats, name_of};
+use super::report::{Attribute, Edit, Hunk, Verdict, child_path};
+use crate::catalog::{Holds, Row};
+use crate::syntax::Value;
+
+/// A judged attribute, with what later steps need to know about it.
+pub struct Finding<'v> {
+    pub attribute: Attribute,
+    pub place: Place,
+    pub before: &'v Value,
+    pub after: &'v Value,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    /// The path as the catalogue spells it: dotted, without indices.
+    pub pattern: String,
+    pub path: String,
+    pub label: String,
+    /// The name of the nearest block that has one.
+    pub block_name: Option<String>,
+    /// Inside a value whose shape the provider's schema does not fix.
+    is_free_form: bool,
+}
+
+impl Place {
+    pub fn member(&self, key: &str) -> Self {
+        Self {
+            pattern: child_path(&self.pattern, key),
+            path: child_path(&self.path, key),
+            label: child_path(&self.label, key),
+            block_name: self.block_name.clone(),
+            is_free_form: self.is_free_form,
+        }
+    }
+
+    pub fn item(&self, index: usize, item: &Value) -> Self {
+        Self {
+            pattern: self.pattern.clone(),
+            path: format!("{}[{index}]", self.path),
+            label: item_label(&self.label, index, item),
+            block_name: name_of(item).map(str::to_owned).or_else(|| self.block_name.clone()),
+            is_free_form: self.is_free_form,
+        }
+    }
+}
+
+/// The catalogue's rows for one resource type.
+pub struct Rows<'c>(pub Vec<&'c Row>);
+
+impl<'c> Rows<'c> {
+    pub fn at(&self, pattern: &str) -> Option<&'c Row> {
+        self.0.iter().copied().find(|row| row.attribute == pattern)
+    }
+
+    pub fn has_policy(&self) -> bool {
+        self.0
+            .iter()
+            .any(|row| matches!(row.holds, Holds::Policy | Holds::OrganizationsPolicy | Holds::GooglePolicy))
+    }
+
+    /// Calls `visit` on every value below `pattern` that has a row, innermost first.
+    pub fn visit(&self, pattern: &str, value: &mut Value, visit: &mut dyn FnMut(Holds, &mut Value)) {
+        match value {
+            Value::List(blocks) => blocks.iter_mut().for_each(|block| self.visit(pattern, block, visit)),
+            Value::Map(members) if self.has_any_below(pattern) => {
+                for (key, member) in members {
+                    let pattern = child_path(pattern, key);
+                    self.visit(&pattern, member, visit);
+                    if let Some(row) = self.at(&pattern) {
+                        visit(row.holds, member);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn has_any_below(&self, pattern: &str) -> bool {
+        let is_below =
+            |row: &&Row| row.attribute.strip_prefix(pattern).is_some_and(|rest| rest.starts_with('.'));
+        pattern.is_empty() || self.0.iter().any(is_below)
+    }
+}
+
+pub struct Walk<'a> {
+    pub subject: Subject<'a>,
+    pub rows: &'a Rows<'a>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn findings(&self) -> Vec<Finding<'a>> {
+        let mut findings = Vec::new();
+        let [before, after] = self.subject.sides;
+        if before.is_map() && after.is_map() {
+            self.members(&Place::default(), before, after, &mut findings);
+        } else {
+            self.attribute(Place { is_free_form: true, ..Place::default() }, before, after, &mut findings);
+        }
+        findings
+    }
+
+    fn members<'v>(&self, place: &Place, before: &'v Value, after: &'v Value, found: &mut Vec<Finding<'v>>) {
+        for (key, old, new) in before.zip_members(after).into_iter().filter(|(_, old, new)| old != new) {
+            let place = place.member(key);
+            let (before, after) = (old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null));
+            if place.is_free_form && before == after {
+                let hunks = Hunk::plain(vec![Edit::new("", old, new)]);
+                found.push(finding(Attribute { hunks, ..Attribute::default() }, place, before, after));
+            } else {
+                self.attribute(place, before, after, found);
+            }
+        }
+    }
+
+    fn attribute<'v>(
+        &self,
+        mut place: Place,
+        before: &'v Value,
+        after: &'v Value,
+        found: &mut Vec<Finding<'v>>,
+    ) {
+        let row = self.rows.at(&place.pattern);
+        let holds = row.map(|row| self.subject.holds(row));
+        if before == after || (holds == Some(Holds::Computed) && *after == Value::Unknown) {
+            return;
+        }
+        place.is_free_form |= matches!(holds, Some(Holds::FreeForm | Holds::Computed));
+        let has_rows_below = || self.rows.has_any_below(&place.pattern);
+        let are_blocks = [before, after]
+            .iter()
+            .all(|side| matches!(side, Value::List(items) if items.iter().all(Value::is_map)));
+
+        let judged = if before.is_secret() || after.is_secret() {
+            self.in_the_clear(&place, before, after)
+        } else if let Some(reason) = self.both_unset(before, after).filter(|_| !place.is_free_form) {
+            Some(Attribute { cure: Some(Cure::None), ..Attribute::new(Verdict::Noise, reason) })
+        } else if before.is_map() && after.is_map() && has_rows_below() {
+            // Only a list of blocks shows that its keys are a schema's. These may be a user's.
+            return self.members(&Place { is_free_form: true, ..place }, before, after, found);
+        } else if are_blocks
+            && (!place.is_free_form || has_rows_below())
+            && holds != Some(Holds::SecurityGroupRules)
+        {
+            return self.blocks(&place, row, before, after, found);
+        } else if before.has_secret() || after.has_secret() {
+            let hunks = Hunk::plain(edits(before, after));
+            self.in_the_clear(&place, before, after).map(|judged| Attribute { hunks, ..judged })
+        } else if let Some(judged) = row.and_then(|row| self.subject.judge_by_row(row, before, after)) {
+            Some(judged)
+        } else if are_blocks && !place.is_free_form {
+            return self.blocks(&place, None, before, after, found);
+        } else {
+            Some(judge_plainly(before, after, holds.map_or(Order::UNKNOWN, meaning::order)))
+        };
+        found.extend(judged.map(|attribute| finding(attribute, place, before, after)));
+    }
+
+    /// Providers store an unset argument as null or as its type's empty value.
+    fn both_unset(&self, before: &Value, after: &Value) -> Option<&'static str> {
+        let ((Value::Null, other) | (other, Value::Null)) = (before, after) else { return None };
+        match other {
+            _ if other.is_empty_collection() => Some("null against empty"),
+            _ if other.is_blank() && self.subject.is_drift => Some("null against an empty string"),
+            _ => None,
+        }
+    }
+
+    /// Judges what secrets hold, and keeps nothing of it but the verdict and its reasons.
+    fn in_the_clear(&self, place: &Place, before: &Value, after: &Value) -> Option<Attribute> {
+        let (before, after, mut parts) = (before.revealed(), after.revealed(), Vec::new());
+        self.attribute(place.clone(), &before, &after, &mut parts);
+        let only_order = parts.iter().all(|part| part.attribute.only_order);
+        let worst = parts.into_iter().map(|part| part.attribute).max_by_key(|part| part.verdict)?;
+        let (verdict, reasons, cure) = (worst.verdict, worst.reasons, worst.cure);
+        Some(Attribute { verdict, reasons, cure, only_order, sensitive: true, ..Attribute::default() })
+    }
+
+    fn blocks<'v>(
+        &self,
+        place: &Place,
+        row: Option<&Row>,
+        before: &'v Value,
+        after: &'v Value,
+        found: &mut Vec<Finding<'v>>,
+    ) {
+        let (old, new) = (before.items(), after.items());
+        let mut pairing = Pairing::of(old, new, name_of);
+        let (removed, added): (Vec<_>, Vec<_>) = (pairing.removed().collect(), pairing.added().collect());
+        if removed.len() == added.len() {
+            let has_no_name =
+                |&(from, to): &(usize, usize)| name_of(&old[from]).and(name_of(&new[to])).is_none();
+            removed.into_iter().zip(added).filter(has_no_name).for_each(|(from, to)| pairing.join(from, to));
+        }
+        for (at, partner) in pairing.old_of_new.iter().enumerate() {
+            if let Some(partner) = partner.map(|from| &old[from]).filter(|partner| **partner != new[at]) {
+                self.members(&place.item(at, &new[at]), partner, &new[at], found);
+            }
+        }
+
+        let gone = pairing.removed().map(|at| Edit::new("", Some(&without_unset(&old[at])), None));
+        let come = pairing.added().map(|at| Edit::new("", None, Some(&without_unset(&new[at]))));
+        let mut edits: Vec<_> = gone.chain(come).collect();
+        let order_edit =
+            || order_of_names("", old, new).unwrap_or_else(|| Edit::new("", Some(before), Some(after)));
+        let set_row = row.filter(|row| meaning::is_set(row.holds));
+        let judged = if !edits.is_empty() {
+            edits.extend((!pairing.keeps_order() && set_row.is_none()).then(order_edit));
+            let is_empty_block =
+                |edit: &Edit| edit.before.iter().chain(&edit.after).all(Value::is_empty_collection);
+            let purges =
+                row.is_some_and(|row| row.holds == Holds::InlinePolicies) && edits.iter().any(is_empty_block);
+            let reasons =
+                Vec::from_iter(purges.then(|| "an empty block means: remove every inline policy".into()));
+            Attribute { hunks: Hunk::plain(edits), reasons, ..Attribute::default() }
+        } else if pairing.keeps_order() {
+            return;
+        } else {
+            let repeats = [before, after].iter().any(|side| key_repeats(side.revealed().items()));
+            let judged = match (set_row, row) {
+                _ if repeats => Attribute::new(Verdict::Real, KEY_REPEATS),
+                (Some(row), _) => Attribute {
+                    cure: self.subject.cure(row, &[], true),
+                    ..Attribute::new(Verdict::Noise, meaning::reason(row.holds))
+                },
+                (None, Some(_)) => Attribute::new(Verdict::Real, ORDER_MATTERS),
+                (None, None) => Attribute::new(Verdict::Reordered, ORDER_UNKNOWN),
+            };
+            Attribute { only_order: true, hunks: Hunk::plain(vec![order_edit()]), ..judged }
+        };
+        found.push(finding(judged, place.clone(), before, after));
+    }
+}
+
+pub fn finding<'v>(
+    mut attribute: Attribute,
+    place: Place,
+    before: &'v Value,
+    after: &'v Value,
+) -> Finding<'v> {
+    (attribute.path, attribute.label) = (place.path.clone(), place.label.clone());
+    if attribute.verdict == Verdict::Noise {
+        attribute.hunks.clear();
+    }
+    Finding { attribute, place, before, after }
+}
+
+/// A block less its unset arguments, which in a WAF rule outnumber the others many times over.
+fn without_unset(block: &Value) -> Value {
+    let argument = |value: &Value| match value {
+        Value::List(items) if items.iter().all(Value::is_map) => items.iter().map(without_unset).collect(),
+        other => other.clone(),
+    };
+    let set = block.members().iter().filter(|(_, value)| !value.is_blank() && !value.is_empty_collection());
+    Value::Map(set.map(|(key, value)| (key.clone(), argument(value))).collect())
+}

@@ -1,0 +1,108 @@
+//! The `configuration` of a plan: references between blocks, without locals, dynamic blocks or function names.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+use super::{Plan, ReadError};
+use crate::catalog::Version;
+use crate::syntax::Value;
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a configuration")]
+pub struct Configuration<'a> {
+    provider_config: BTreeMap<String, Provider>,
+    #[serde(borrow)]
+    pub root_module: ModuleConfig<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a provider")]
+struct Provider {
+    name: String,
+    version_constraint: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a module")]
+pub struct ModuleConfig<'a> {
+    /// By address within the module.
+    #[serde(borrow, deserialize_with = "by_address")]
+    pub resources: HashMap<String, BlockConfig<'a>>,
+    pub module_calls: BTreeMap<String, BlockConfig<'a>>,
+    pub outputs: BTreeMap<String, Declaration<'a>>,
+    variables: BTreeMap<String, Declaration<'a>>,
+}
+
+/// A resource or a module call.
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a resource or a module call")]
+pub struct BlockConfig<'a> {
+    address: String,
+    #[serde(borrow)]
+    pub expressions: Option<&'a RawValue>,
+    pub for_each_expression: Option<&'a RawValue>,
+    pub depends_on: Vec<String>,
+    pub source: String,
+    pub module: Option<Box<ModuleConfig<'a>>>,
+}
+
+/// An output or a variable.
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "an output or a variable")]
+pub struct Declaration<'a> {
+    sensitive: bool,
+    #[serde(borrow)]
+    pub expression: Option<&'a RawValue>,
+}
+
+fn by_address<'de: 'a, 'a, D: Deserializer<'de>>(
+    input: D,
+) -> Result<HashMap<String, BlockConfig<'a>>, D::Error> {
+    let resources = Vec::<BlockConfig<'a>>::deserialize(input)?;
+    Ok(resources.into_iter().map(|mut resource| (std::mem::take(&mut resource.address), resource)).collect())
+}
+
+/// An expression only explains, so one that cannot be decoded counts as absent.
+pub fn expression(raw: Option<&RawValue>) -> Value {
+    raw.and_then(|raw| Value::parse(raw.get()).ok()).unwrap_or_default()
+}
+
+impl<'a> Configuration<'a> {
+    pub fn of(plan: &Plan<'a>) -> Result<Self, ReadError> {
+        plan.configuration.map_or(Ok(Self::default()), |raw| {
+            serde_json::from_str(raw.get()).map_err(ReadError::in_part("configuration"))
+        })
+    }
+
+    pub fn sensitive_variables(&self) -> impl Iterator<Item = &str> {
+        let variables = self.root_module.variables.iter();
+        variables.filter(|(_, variable)| variable.sensitive).map(|(name, _)| name.as_str())
+    }
+
+    pub fn is_sensitive_output(&self, name: &str) -> bool {
+        self.root_module.outputs.get(name).is_some_and(|output| output.sensitive)
+    }
+
+    /// What a root output refers to; `None` if the plan does not say.
+    pub fn output_references(&self, name: &str) -> Option<Vec<String>> {
+        let expression = expression(Some(self.root_module.outputs.get(name)?.expression?));
+        Some(
+            expression.at("references").items().iter().filter_map(Value::as_str).map(str::to_owned).collect(),
+        )
+    }
+
+    /// The newest release of each provider that the version constraints allow, where they set a limit.
+    pub fn newest_versions(&self) -> HashMap<&str, Version> {
+        let mut newest = HashMap::default();
+        for provider in self.provider_config.values() {
+            if let Some(limit) = Version::newest_allowed(&provider.version_constraint) {
+                let known = newest.entry(provider.name.as_str()).or_insert(limit);
+                *known = limit.min(*known);
+            }
+        }
+        newest
+    }
+}

@@ -1,0 +1,79 @@
+//! What would stop a piece of noise from coming back.
+
+use std::fmt;
+
+use crate::catalog::{Holds, Rewrite, Row, Traits, Version};
+use crate::policy::Respelling;
+
+/// From this release the AWS provider keeps an equivalent policy or MQ configuration out of the state.
+const AWS_KEEPS_EQUIVALENT: Version = Version([4, 50, 0]);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cure {
+    Format,
+    /// With the provider release that would also do.
+    Align(Option<Release>),
+    Upgrade(Release),
+    None,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Release {
+    provider: String,
+    version: Version,
+}
+
+/// What is known about a piece of noise, besides its row.
+pub struct Symptoms<'a> {
+    pub is_drift: bool,
+    /// The newest provider release that the configuration allows.
+    pub newest: Option<Version>,
+    pub respellings: &'a [Respelling],
+    /// The two sides are equal but for the order of lists.
+    pub only_order: bool,
+}
+
+impl Cure {
+    pub fn of(row: &Row, symptoms: &Symptoms<'_>) -> Self {
+        let provider = row.resource_type.split('_').next().unwrap_or_default();
+        let release = |version| Release { provider: provider.to_owned(), version };
+        let is_held_below = |version| symptoms.newest.is_some_and(|newest| newest < version);
+        let returns = |kind, respelling| row.traits.has(kind) && symptoms.respellings.contains(&respelling);
+        let is_document = matches!(row.holds, Holds::Policy | Holds::Xml) && provider == "aws";
+        match (row.holds, row.fixed_in) {
+            _ if is_document && row.rewrite == Rewrite::None && is_held_below(AWS_KEEPS_EQUIVALENT) => {
+                Self::Upgrade(release(AWS_KEEPS_EQUIVALENT))
+            }
+            // The order of an ACL can follow from no literal, as when two lists are joined.
+            (Holds::Acl, Some(version)) => Self::Upgrade(release(version)),
+            _ if symptoms.is_drift => Self::None,
+            (Holds::Sorted | Holds::BackupSchedule | Holds::AzureParameterValues, _) => Self::Format,
+            _ if returns(Traits::SINGLE_VALUE, Respelling::ScalarOrList) => Self::Format,
+            _ if returns(Traits::QUOTED_VALUE, Respelling::Quoting) => Self::Format,
+            (Holds::GooglePolicy | Holds::SecurityGroupRules | Holds::InlinePolicies, _) => Self::None,
+            _ if symptoms.only_order || symptoms.respellings.contains(&Respelling::Order) => {
+                Self::Align(row.fixed_in.map(release))
+            }
+            _ => Self::None,
+        }
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [major, minor, _] = self.version.0;
+        write!(f, "upgrade the {} provider to {major}.{minor} or later", self.provider)
+    }
+}
+
+impl fmt::Display for Cure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Format => f.write_str("run `tfnorm`"),
+            Self::Align(None) => f.write_str("run `tfnorm align`"),
+            Self::Align(Some(release)) => write!(f, "run `tfnorm align`, or {release}"),
+            Self::Upgrade(release) => release.fmt(f),
+            Self::None => f.write_str("none"),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The entry point for fuzzing.
+
+use std::io::{self, Write};
+
+use super::report::Report;
+use super::{Plan, decode, normalized, render, review, state_view};
+use crate::catalog::Catalog;
+use crate::syntax::Value;
+
+/// Takes any bytes through the readers and all renderers, and panics if an output breaks its promise.
+/// Returns whether they were a plan or a state.
+pub fn exercise(bytes: &[u8]) -> bool {
+    let (Ok(text), catalog) = (decode(bytes.to_vec()), Catalog::default()) else { return false };
+    if let Ok(view) = state_view(&text, &catalog, false) {
+        return !format!("{view:#}").is_empty();
+    }
+    let Ok(plan) = Plan::parse(&text) else { return false };
+    let Ok(report) = review(&plan, &catalog, None) else { return false };
+    let renderers: [fn(&Report, &mut dyn Write) -> io::Result<()>; 3] =
+        [|report, out| render::text(report, true, out), render::markdown, render::json];
+    let [_, markdown, json] = renderers.map(|render| {
+        let mut out = Vec::new();
+        render(&report, &mut out).expect("writing to memory cannot fail");
+        String::from_utf8(out).expect("reports are UTF-8")
+    });
+    assert!(markdown.len() < 65_000 && !markdown.contains('\x1b'));
+    assert!(!matches!(Value::parse(&json), Err(crate::syntax::ValueError::Invalid(_))));
+    if let Ok(normalized) = normalized(&text, &plan, &report, &catalog) {
+        assert!(Plan::parse(&normalized).is_ok());
+    }
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::exercise;
+
+    const SAMPLES: [&[u8]; 4] = [
+        include_bytes!("../../fixtures/plans/noise-and-real/plan.json"),
+        include_bytes!("../../fixtures/plans/deferred-update/plan.json"),
+        include_bytes!("../../fixtures/plans/known-after-apply/plan.json"),
+        include_bytes!("../../fixtures/plans/noise-and-real/state.tfstate"),
+    ];
+
+    #[test]
+    fn the_samples_pass_every_renderer() {
+        assert!(SAMPLES.into_iter().all(exercise));
+    }
+
+    proptest! {
+        #[test]
+        fn a_damaged_sample_breaks_no_promise(sample in 0..SAMPLES.len(), at: prop::sample::Index, byte: u8) {
+            let mut bytes = SAMPLES[sample].to_vec();
+            *at.get_mut(&mut bytes) = byte;
+            exercise(&bytes);
+        }
+    }
+}

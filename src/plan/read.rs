@@ -1,0 +1,296 @@
+//! A plan as `terraform show -json` writes it. Values are decoded only on request.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::ReadError;
+use super::input::{Content, Envelope, decode_value};
+use crate::syntax::Value;
+
+pub struct Plan<'a> {
+    /// Every resource instance, those without a change too.
+    pub changes: Vec<ResourceChange<'a>>,
+    pub drift: Vec<ResourceChange<'a>>,
+    pub deferred: Vec<Deferred<'a>>,
+    pub outputs: BTreeMap<String, RawChange<'a>>,
+    pub invocations: Vec<Invocation>,
+    pub variables: BTreeMap<String, Variable<'a>>,
+    pub prior_state: Option<&'a RawValue>,
+    pub configuration: Option<&'a RawValue>,
+    /// Planning failed part of the way.
+    pub errored: bool,
+    /// False when targeting or deferral leaves work for another plan.
+    pub complete: bool,
+}
+
+impl<'a> Plan<'a> {
+    /// Reads text that came from [`decode`](super::decode).
+    pub fn parse(text: &'a str) -> Result<Self, ReadError> {
+        let (envelope, Content::Plan) = Envelope::parse(text)? else { return Err(ReadError::StateAsPlan) };
+        Ok(Self {
+            changes: envelope.resource_changes.unwrap_or_default(),
+            drift: envelope.resource_drift.unwrap_or_default(),
+            deferred: envelope.deferred_changes.unwrap_or_default(),
+            outputs: envelope.output_changes.unwrap_or_default(),
+            invocations: envelope.action_invocations.unwrap_or_default(),
+            variables: envelope.variables.unwrap_or_default(),
+            prior_state: envelope.prior_state,
+            configuration: envelope.configuration,
+            errored: envelope.errored.unwrap_or(false),
+            complete: envelope.complete.unwrap_or(true),
+        })
+    }
+
+    /// Planned, deferred and drifted resources alike.
+    pub fn all_resources(&self) -> impl Iterator<Item = &ResourceChange<'a>> {
+        let deferred = self.deferred.iter().map(|deferred| &deferred.resource_change);
+        self.changes.iter().chain(deferred).chain(&self.drift)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a variable")]
+pub struct Variable<'a> {
+    #[serde(borrow)]
+    pub value: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a deferred change")]
+pub struct Deferred<'a> {
+    #[serde(default)]
+    pub reason: String,
+    #[serde(borrow)]
+    pub resource_change: ResourceChange<'a>,
+}
+
+/// A provider action that apply will run.
+#[derive(Deserialize)]
+#[serde(expecting = "an action invocation")]
+pub struct Invocation {
+    pub address: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Managed,
+    Data,
+    #[serde(other)]
+    Ephemeral,
+}
+
+impl Mode {
+    /// What stands before the type in an address.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Self::Managed => "",
+            Self::Data => "data.",
+            Self::Ephemeral => "ephemeral.",
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a resource change")]
+pub struct ResourceChange<'a> {
+    #[serde(borrow)]
+    pub address: Cow<'a, str>,
+    pub previous_address: Option<String>,
+    /// Such as `module.app["eu"].module.db`; empty in the root module.
+    #[serde(default, borrow)]
+    pub module_address: Cow<'a, str>,
+    #[serde(default)]
+    pub mode: Mode,
+    #[serde(rename = "type", borrow)]
+    pub resource_type: Cow<'a, str>,
+    #[serde(default, borrow)]
+    pub name: Cow<'a, str>,
+    /// The `count` index or `for_each` key, as JSON.
+    pub index: Option<&'a RawValue>,
+    pub deposed: Option<String>,
+    pub action_reason: Option<String>,
+    pub change: RawChange<'a>,
+}
+
+impl ResourceChange<'_> {
+    /// The type as the catalogue spells it.
+    pub fn catalog_type(&self) -> Cow<'_, str> {
+        match self.mode {
+            Mode::Managed => Cow::Borrowed(&self.resource_type),
+            mode => format!("{}{}", mode.prefix(), self.resource_type).into(),
+        }
+    }
+
+    pub fn moved_from(&self) -> Option<&str> {
+        self.previous_address.as_deref().filter(|previous| !previous.is_empty() && *previous != self.address)
+    }
+
+    pub fn values(&self) -> Result<Change, ReadError> {
+        self.change.values(&self.address)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Step {
+    NoOp,
+    Create,
+    Read,
+    Update,
+    Delete,
+    Forget,
+    Open,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "Vec<Step>")]
+pub enum Action {
+    NoOp,
+    Create,
+    Read,
+    Update,
+    Delete,
+    Replace,
+    Forget,
+    /// An action from a later Terraform.
+    Other,
+}
+
+impl Action {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NoOp => "no-op",
+            Self::Create => "create",
+            Self::Read => "read",
+            Self::Update => "update",
+            Self::Delete => "delete",
+            Self::Replace => "replace",
+            Self::Forget => "forget",
+            Self::Other => "other",
+        }
+    }
+}
+
+impl From<Vec<Step>> for Action {
+    fn from(steps: Vec<Step>) -> Self {
+        match steps[..] {
+            // Opening an ephemeral resource changes nothing.
+            [Step::NoOp | Step::Open] => Self::NoOp,
+            [Step::Create] => Self::Create,
+            [Step::Read] => Self::Read,
+            [Step::Update] => Self::Update,
+            [Step::Delete] => Self::Delete,
+            [Step::Forget] => Self::Forget,
+            [Step::Delete | Step::Forget, Step::Create] | [Step::Create, Step::Delete | Step::Forget] => {
+                Self::Replace
+            }
+            _ => Self::Other,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a change")]
+pub struct RawChange<'a> {
+    #[serde(rename = "actions")]
+    pub action: Action,
+    #[serde(borrow)]
+    before: Option<&'a RawValue>,
+    after: Option<&'a RawValue>,
+    after_unknown: Option<&'a RawValue>,
+    before_sensitive: Option<&'a RawValue>,
+    after_sensitive: Option<&'a RawValue>,
+    pub replace_paths: Option<&'a RawValue>,
+    pub importing: Option<&'a RawValue>,
+}
+
+/// Both sides of a change in the clear, with sorted keys. Print them only through [`Secrets`](super::Secrets).
+pub struct Change {
+    pub before: Value,
+    /// Holds [`Value::Unknown`] wherever the plan says so.
+    pub after: Value,
+    /// The sensitivity masks of the two sides: `true` covers all below it.
+    pub masks: [Value; 2],
+}
+
+impl Change {
+    /// Whether a mask covers the attribute at a dotted path, in any of the blocks on the way.
+    pub fn marks(&self, pattern: &str) -> bool {
+        fn covers(mask: &Value, path: &[&str]) -> bool {
+            match (mask, path) {
+                (Value::List(flags), _) => flags.iter().any(|flag| covers(flag, path)),
+                (Value::Map(_), [first, below @ ..]) => covers(mask.at(first), below),
+                _ => is_marked(mask),
+            }
+        }
+        self.masks.iter().any(|mask| covers(mask, &pattern.split('.').collect::<Vec<_>>()))
+    }
+}
+
+impl RawChange<'_> {
+    /// `place` names the change in an error.
+    pub fn values(&self, place: &str) -> Result<Change, ReadError> {
+        let mask = |raw| decode_value(marks_anything(raw).then_some(raw).flatten(), place);
+        let mut after = decode_value(self.after, place)?;
+        mark_unknown(&mut after, &mask(self.after_unknown)?);
+        let masks = [mask(self.before_sensitive)?, mask(self.after_sensitive)?];
+        Ok(Change { before: decode_value(self.before, place)?, after, masks })
+    }
+
+    /// False when nothing here is sensitive. It decodes nothing.
+    pub fn may_be_sensitive(&self) -> bool {
+        marks_anything(self.before_sensitive) || marks_anything(self.after_sensitive)
+    }
+
+    /// False when every planned value is known. It decodes nothing.
+    pub fn may_be_unknown(&self) -> bool {
+        marks_anything(self.after_unknown)
+    }
+}
+
+fn marks_anything(mask: Option<&RawValue>) -> bool {
+    mask.is_some_and(|mask| mask.get().contains("true"))
+}
+
+pub(super) fn is_marked(mask: &Value) -> bool {
+    mask.any(&|flag| *flag == Value::Bool(true))
+}
+
+/// An unknown member is missing from `after`, and an unknown item is null there.
+pub(super) fn mark_unknown(value: &mut Value, mask: &Value) {
+    match mask {
+        Value::Bool(true) => *value = Value::Unknown,
+        Value::List(flags) if is_marked(mask) => {
+            if *value == Value::Null {
+                *value = Value::List(Vec::new());
+            }
+            let Value::List(items) = value else { return *value = Value::Unknown };
+            items.resize(items.len().max(flags.len()), Value::Null);
+            items.iter_mut().zip(flags).for_each(|(item, flag)| mark_unknown(item, flag));
+        }
+        Value::Map(flags) if is_marked(mask) => {
+            if *value == Value::Null {
+                *value = Value::Map(Vec::new());
+            }
+            let Value::Map(members) = value else { return *value = Value::Unknown };
+            let known = members.len();
+            for (key, flag) in flags.iter().filter(|(_, flag)| is_marked(flag)) {
+                let place =
+                    members[..known].binary_search_by(|(name, _)| name.cmp(key)).unwrap_or_else(|_| {
+                        members.push((key.clone(), Value::Null));
+                        members.len() - 1
+                    });
+                mark_unknown(&mut members[place].1, flag);
+            }
+            members.sort_by(|a, b| a.0.cmp(&b.0));
+        }
+        _ => {}
+    }
+}

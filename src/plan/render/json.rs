@@ -1,0 +1,118 @@
+//! The report for programs. These names are stable within a major `format_version`; docs/plan.md lists them.
+
+use std::io::{self, Write};
+
+use super::lines::context;
+use crate::plan::cure::Cure;
+use crate::plan::report::{Attribute, Edit, Entry, Hunk, Report, Section, Verdict};
+use crate::plan::unknown::Cause;
+use crate::syntax::Value;
+
+const FORMAT_VERSION: &str = "1.0";
+
+/// One entry on each line, so that a large report needs no second copy in memory.
+pub fn json(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    write!(out, "{{\"format_version\":\"{FORMAT_VERSION}\",\n\"summary\":{}", summary(report))?;
+    for (key, is_output, describe) in
+        [("resources", false, resource as fn(&Entry) -> Value), ("outputs", true, output)]
+    {
+        write!(out, ",\n\"{key}\":[")?;
+        let entries = report.entries.iter().filter(|entry| (entry.section == Section::Output) == is_output);
+        for (at, entry) in entries.enumerate() {
+            writeln!(out, "{}", if at == 0 { "" } else { "," })?;
+            out.write_all(describe(entry).to_string().as_bytes())?;
+        }
+        write!(out, "]")?;
+    }
+    writeln!(out, "}}")
+}
+
+fn summary(report: &Report) -> Value {
+    let counts = |section| {
+        Value::from(Verdict::WORST_FIRST.map(|it| (it.name(), report.of(section, it).count().into())))
+    };
+    Value::from([
+        ("changes", counts(Section::Change)),
+        ("drift", counts(Section::Drift)),
+        ("outputs", counts(Section::Output)),
+        ("errored", report.errored.into()),
+        ("complete", report.complete.into()),
+    ])
+}
+
+fn resource(entry: &Entry) -> Value {
+    Value::from([
+        ("address", entry.address.as_str().into()),
+        ("section", if entry.section == Section::Drift { "drift" } else { "change" }.into()),
+        ("action", entry.action.into()),
+        ("verdict", entry.verdict.name().into()),
+        ("action_reason", entry.action_reason.as_deref().into()),
+        ("previous_address", entry.previous_address.as_deref().into()),
+        ("importing", entry.importing.clone().map(|id| Value::from([("id", id)])).into()),
+        ("deposed", entry.deposed.as_deref().into()),
+        ("deferred", entry.deferred.as_deref().into()),
+        ("replaced_by_noise", entry.replaced_by_noise.into()),
+        ("attributes", entry.attributes.iter().map(attribute).collect()),
+    ])
+}
+
+fn output(entry: &Entry) -> Value {
+    let attributes = || entry.attributes.iter();
+    Value::from([
+        ("name", entry.address.as_str().into()),
+        ("action", entry.action.into()),
+        ("verdict", entry.verdict.name().into()),
+        ("sensitive", attributes().any(|attribute| attribute.sensitive).into()),
+        ("reasons", attributes().flat_map(reasons).collect()),
+        ("changes", attributes().flat_map(changes).collect()),
+    ])
+}
+
+fn attribute(attribute: &Attribute) -> Value {
+    let roots = attribute.causes.iter().filter(|cause| cause.is_root());
+    Value::from([
+        ("path", attribute.path.as_str().into()),
+        ("label", attribute.label.as_str().into()),
+        ("verdict", attribute.verdict.name().into()),
+        ("sensitive", attribute.sensitive.into()),
+        ("forces_replacement", attribute.forces_replacement.into()),
+        ("expected_equal", attribute.expected_equal.into()),
+        ("reasons", reasons(attribute).collect()),
+        ("cure", attribute.cure.as_ref().map(Cure::to_string).into()),
+        ("changes", changes(attribute).collect()),
+        ("causes", roots.map(|cause| cause.root.as_str()).collect()),
+        ("trails", attribute.causes.iter().map(trail).collect()),
+    ])
+}
+
+fn reasons(attribute: &Attribute) -> impl Iterator<Item = &str> {
+    attribute.reasons.iter().map(|reason| &**reason)
+}
+
+fn changes(attribute: &Attribute) -> impl Iterator<Item = Value> {
+    attribute.hunks.iter().flat_map(|hunk| hunk.edits.iter().map(move |edit| change(hunk, edit)))
+}
+
+fn change(hunk: &Hunk, edit: &Edit) -> Value {
+    let operation = match (&edit.before, &edit.after) {
+        (None, _) => "add",
+        (_, None) => "remove",
+        _ => "replace",
+    };
+    Value::from([
+        ("op", operation.into()),
+        ("context", (!hunk.context.is_empty()).then(|| context(&hunk.context)).into()),
+        ("path", edit.path.as_str().into()),
+        ("before", edit.before.clone().into()),
+        ("after", edit.after.clone().into()),
+    ])
+}
+
+fn trail(cause: &Cause) -> Value {
+    Value::from([
+        ("kind", cause.name().into()),
+        ("chain", cause.chain.iter().chain([&cause.root]).map(String::as_str).collect()),
+        ("explanation", cause.explanation().into()),
+        ("remedy", cause.remedy().into()),
+    ])
+}

@@ -1,0 +1,195 @@
+//! Turns a plan into a report.
+
+use foldhash::HashMap;
+
+use super::attributes::{Finding, Rows, Walk};
+use super::configuration::{Configuration, expression};
+use super::judge::Subject;
+use super::outputs::{Mirrors, Outputs};
+use super::report::{Attribute, Entry, Report, Section, Verdict};
+use super::unknown::{Explainer, Source, unknown_policies};
+use super::{Action, Plan, ReadError, ResourceChange, Secrets, Vault};
+use crate::catalog::{Catalog, Version};
+use crate::syntax::Value;
+
+/// Judges every change of `plan`. `source` lets the trail of an unknown policy pass through locals.
+pub fn review(plan: &Plan<'_>, catalog: &Catalog, source: Option<Source<'_>>) -> Result<Report, ReadError> {
+    let configuration = Configuration::of(plan)?;
+    let vault = Vault::of_plan(plan)?;
+    let outputs: Vec<_> = plan.outputs.iter().filter(|(_, output)| output.action != Action::NoOp).collect();
+    let mut reviewer = Reviewer {
+        catalog,
+        vault: &vault,
+        newest: configuration.newest_versions(),
+        explainer: Explainer::new(plan, &configuration, &vault, source),
+        mirrors: outputs.iter().any(|(_, output)| output.action == Action::Update).then(Mirrors::default),
+    };
+
+    let mut entries = Vec::new();
+    for resource in &plan.changes {
+        entries.extend(reviewer.resource(resource, Section::Change)?);
+    }
+    for deferred in &plan.deferred {
+        let resource = &deferred.resource_change;
+        let entry = reviewer
+            .resource(resource, Section::Change)?
+            .unwrap_or_else(|| Entry { verdict: Verdict::Unknown, ..bare_entry(resource, Section::Change) });
+        // What a later plan will make of it is not known, so it is never noise.
+        let verdict = entry.verdict.max(Verdict::Unknown);
+        entries.push(Entry { deferred: Some(deferred.reason.clone()), verdict, ..entry });
+    }
+    for invocation in &plan.invocations {
+        entries.push(Entry { address: invocation.address.clone(), action: "invoke", ..Entry::default() });
+    }
+    for resource in &plan.drift {
+        entries.extend(reviewer.resource(resource, Section::Drift)?);
+    }
+    if !outputs.is_empty() {
+        let mirrors = &reviewer.mirrors.unwrap_or_default();
+        let reviewer =
+            Outputs { configuration: &configuration, mirrors, vault: &vault, secrets: vault.everything() };
+        for (name, output) in outputs {
+            entries.push(reviewer.review(name, output)?);
+        }
+    }
+    Ok(Report { entries, errored: plan.errored, complete: plan.complete })
+}
+
+fn bare_entry(resource: &ResourceChange<'_>, section: Section) -> Entry {
+    let action = match resource.change.action {
+        Action::NoOp if resource.change.importing.is_some() => "import",
+        Action::NoOp if resource.moved_from().is_some() => "move",
+        action => action.name(),
+    };
+    Entry {
+        address: resource.address.to_string(),
+        section,
+        action,
+        previous_address: resource.moved_from().map(str::to_owned),
+        deposed: resource.deposed.clone().filter(|key| !key.is_empty()),
+        action_reason: resource.action_reason.clone(),
+        ..Entry::default()
+    }
+}
+
+struct Reviewer<'a> {
+    catalog: &'a Catalog,
+    vault: &'a Vault,
+    newest: HashMap<&'a str, Version>,
+    explainer: Explainer<'a>,
+    /// Kept only if an output may need them.
+    mirrors: Option<Mirrors>,
+}
+
+impl Reviewer<'_> {
+    /// `None` for a resource to which nothing happens.
+    fn resource(
+        &mut self,
+        resource: &ResourceChange<'_>,
+        section: Section,
+    ) -> Result<Option<Entry>, ReadError> {
+        let (action, importing) = (resource.change.action, resource.change.importing);
+        let changes_identity = importing.is_some() || resource.moved_from().is_some();
+        // A data source in a `check` block is read again on every apply, and feeds nothing.
+        let is_check = resource.action_reason.as_deref() == Some("read_because_check_nested");
+        if (action == Action::NoOp && !changes_identity) || (action == Action::Read && is_check) {
+            return Ok(None);
+        }
+        let mut entry = bare_entry(resource, section);
+        let rows = Rows(self.catalog.rows_of(&resource.catalog_type()).collect());
+        let compares = matches!(action, Action::Update | Action::Replace | Action::Other);
+        let may_list_policies =
+            action == Action::Create && resource.change.may_be_unknown() && rows.has_policy();
+        if compares || may_list_policies || importing.is_some() {
+            let mut change = resource.values()?;
+            let secrets = self.vault.conceal_resource(&resource.address, &mut change);
+            entry.importing = importing.map(|raw| {
+                let mut id = expression(Some(raw)).at("id").clone();
+                self.vault.conceal(&mut id, &[], &[&secrets]);
+                id
+            });
+            let provider = resource.resource_type.split('_').next().unwrap_or_default();
+            let subject = Subject {
+                sides: [&change.before, &change.after],
+                is_drift: section == Section::Drift,
+                newest: self.newest.get(provider).copied(),
+            };
+            let mut findings = if compares { Walk { subject, rows: &rows }.findings() } else { Vec::new() };
+            if resource.change.may_be_unknown() {
+                self.explain(resource, unknown_policies(&subject, &rows), &mut findings)?;
+            }
+            if action == Action::Replace {
+                entry.replaced_by_noise = mark_forcing(resource, &mut findings);
+            }
+            entry.attributes =
+                findings.into_iter().map(|finding| self.publish(resource, finding, &secrets)).collect();
+            entry.attributes.sort_by_key(|attribute| std::cmp::Reverse(attribute.verdict));
+        }
+        entry.verdict = match (action, entry.attributes.first()) {
+            (Action::Read, _) => Verdict::Unknown,
+            (Action::Update, Some(worst)) if !changes_identity => worst.verdict,
+            _ => Verdict::Real,
+        };
+        Ok(Some(entry))
+    }
+
+    /// Adds to `findings` why each of `policies` is unknown. Those in new blocks have no finding yet.
+    fn explain<'v>(
+        &self,
+        resource: &ResourceChange<'_>,
+        policies: Vec<Finding<'v>>,
+        findings: &mut Vec<Finding<'v>>,
+    ) -> Result<(), ReadError> {
+        for policy in policies {
+            let known = findings.iter().position(|finding| finding.place.path == policy.place.path);
+            let at = known.unwrap_or_else(|| {
+                findings.push(policy);
+                findings.len() - 1
+            });
+            self.explainer.explain(resource, &mut findings[at])?;
+        }
+        Ok(())
+    }
+
+    fn publish(
+        &mut self,
+        resource: &ResourceChange<'_>,
+        finding: Finding<'_>,
+        secrets: &Secrets,
+    ) -> Attribute {
+        let mut attribute = finding.attribute;
+        if let (Verdict::Noise, Some(mirrors)) = (attribute.verdict, &mut self.mirrors) {
+            mirrors.add(&resource.address, finding.before, finding.after);
+        }
+        // Parts of a document meet the plan's secrets only now that they stand alone.
+        for hunk in &mut attribute.hunks {
+            let sides = hunk.edits.iter_mut().flat_map(|edit| edit.before.iter_mut().chain(&mut edit.after));
+            sides.chain(&mut hunk.context).for_each(|value| self.vault.conceal(value, &[], &[secrets]));
+        }
+        attribute
+    }
+}
+
+/// Marks what forces a replacement, and tells whether that is nothing but noise and order.
+fn mark_forcing(resource: &ResourceChange<'_>, findings: &mut Vec<Finding<'_>>) -> bool {
+    let paths = expression(resource.change.replace_paths);
+    let mut is_all_noise = !paths.items().is_empty();
+    for path in paths.items() {
+        let names = || path.items().iter().filter_map(Value::as_str);
+        let overlaps =
+            |finding: &&mut Finding<'_>| finding.place.pattern.split('.').zip(names()).all(|(a, b)| a == b);
+        let mut is_explained = false;
+        for Finding { attribute, .. } in findings.iter_mut().filter(overlaps) {
+            attribute.forces_replacement = true;
+            is_explained = true;
+            is_all_noise &= attribute.only_order || attribute.verdict <= Verdict::Reordered;
+        }
+        is_all_noise &= is_explained;
+    }
+    // The new object is planned from scratch, so each unset argument goes from its stored zero value to null.
+    let is_unset = |value: &Value| value.is_blank() || value.is_empty_collection();
+    findings.retain(|finding| {
+        finding.attribute.forces_replacement || !(is_unset(finding.before) && *finding.after == Value::Null)
+    });
+    is_all_noise && matches!(resource.action_reason.as_deref(), None | Some("replace_because_cannot_update"))
+}

@@ -1,0 +1,140 @@
+//! A canonical, masked view of a state, in which two snapshots differ only where the infrastructure does.
+
+mod read;
+
+use super::attributes::Rows;
+use super::report::child_path;
+use super::{ReadError, Secrets, Vault, meaning};
+use crate::catalog::{Catalog, Holds, is_secret_name, secret_attributes};
+use crate::policy::Spellings;
+use crate::syntax::Value;
+use read::{Object, State};
+
+/// The view of a shown or a raw state: `outputs` by name and `resources` by address.
+pub fn state_view(text: &str, catalog: &Catalog, shows_sensitive: bool) -> Result<Value, ReadError> {
+    let mut state = State::parse(text)?;
+    let vault = if shows_sensitive { Vault::default() } else { conceal(&mut state) };
+    let resource = |mut resource: Object| {
+        let rows = Rows(catalog.rows_of(&resource.resource_type).collect());
+        drop_unset(&rows, "", &mut resource.value);
+        canonicalize(&rows, &mut resource.value);
+        // The parts of a document meet other resources' secrets only now that it is expanded.
+        vault.conceal_attributes(&mut resource.value, &[], &[]);
+        (resource.address, resource.value)
+    };
+    let output = |mut output: Object| {
+        expand_policies(&mut output.value);
+        (output.address, output.value)
+    };
+    Ok(Value::from([
+        ("outputs", Value::Map(state.outputs.into_iter().map(output).collect())),
+        ("resources", Value::Map(state.resources.into_iter().map(resource).collect())),
+    ]))
+}
+
+fn conceal(state: &mut State) -> Vault {
+    let mut vault = Vault::default();
+    let masks_of = |object: &Object| {
+        let declared: Vec<_> = secret_attributes(&object.resource_type).collect();
+        [object.mask.clone(), schema_mask(&declared, "", &object.value)]
+    };
+    for object in state.resources.iter().chain(&state.outputs) {
+        masks_of(object).iter().for_each(|mask| vault.remember(&object.value, mask));
+    }
+    let own_secrets = |object: &Object, masks: &[Value]| {
+        let mut own = Secrets::default();
+        masks.iter().for_each(|mask| own.learn(&object.value, mask));
+        own
+    };
+    for resource in &mut state.resources {
+        let masks = masks_of(resource);
+        let own = own_secrets(resource, &masks);
+        vault.conceal_attributes(&mut resource.value, &masks, &[&own]);
+    }
+    let everything = vault.everything();
+    for output in &mut state.outputs {
+        let masks = masks_of(output);
+        let own = own_secrets(output, &masks);
+        vault.conceal(&mut output.value, &masks, &[&own, &everything]);
+    }
+    vault
+}
+
+/// Marks what providers declare sensitive, which older raw states do not record.
+fn schema_mask(declared: &[&str], pattern: &str, value: &Value) -> Value {
+    match value {
+        Value::List(items) => items.iter().map(|item| schema_mask(declared, pattern, item)).collect(),
+        Value::Map(members) => {
+            let flag = |(key, member): &(String, Value)| {
+                let pattern = child_path(pattern, key);
+                let is_secret = declared.contains(&pattern.as_str())
+                    || (member.as_str().is_some() && is_secret_name(key));
+                (key.clone(), if is_secret { true.into() } else { schema_mask(declared, &pattern, member) })
+            };
+            Value::Map(members.iter().map(flag).collect())
+        }
+        _ => Value::Null,
+    }
+}
+
+/// Leaves out typed attributes that are null or empty: a refresh turns one into the other.
+fn drop_unset(rows: &Rows<'_>, pattern: &str, block: &mut Value) {
+    let Value::Map(members) = block else { return };
+    members.retain_mut(|(key, member)| {
+        let pattern = child_path(pattern, key);
+        if rows.at(&pattern).is_some_and(|row| matches!(row.holds, Holds::FreeForm | Holds::Computed)) {
+            return *member != Value::Null;
+        }
+        if let Value::List(blocks) = member {
+            blocks.iter_mut().for_each(|block| drop_unset(rows, &pattern, block));
+        }
+        let content = if let Value::Secret(content) = member { content } else { &*member };
+        !content.is_blank() && !content.is_empty_collection()
+    });
+}
+
+fn canonicalize(rows: &Rows<'_>, attributes: &mut Value) {
+    let mut resource = attributes.clone();
+    resource.retain(|key, _| matches!(key, "arn" | "network_mode" | "type"));
+    let partition = resource.at("arn").as_str().and_then(|arn| arn.split(':').nth(1));
+    rows.visit("", attributes, &mut |holds, value| {
+        let holds = meaning::resolve(holds, &[&resource]);
+        let spellings = match holds {
+            Holds::Policy => spellings(value, partition),
+            _ => Spellings::default(),
+        };
+        match meaning::canonical(holds, value, &resource, &spellings) {
+            Some(Value::String(xml)) if holds == Holds::Xml => *value = xml.lines().collect(),
+            Some(mut form) => {
+                // Sorting by a secret would tell something about it.
+                if let (true, Value::List(items)) = (form.has_secret(), &mut form) {
+                    items.sort_by_cached_key(Value::to_string);
+                }
+                *value = form;
+            }
+            None => {}
+        }
+    });
+}
+
+/// Account ids become root ARNs, in the resource's partition or else in one that the policy names.
+fn spellings(policy: &Value, partition: Option<&str>) -> Spellings {
+    let named = || policy.as_str()?.split("\"arn:").skip(1).filter_map(|arn| arn.split(':').next()).min();
+    let partition = partition.or_else(named).filter(|partition| partition.starts_with("aws"));
+    Spellings::of(&policy.document()).at_home_in(partition.unwrap_or("aws"))
+}
+
+/// An output has no type to look up, so a policy in one is known by its shape.
+fn expand_policies(value: &mut Value) {
+    let is_policy = |document: &Value| {
+        let statements = document.at("Statement");
+        statements.get("Effect").is_some() || statements.items().iter().any(|it| it.get("Effect").is_some())
+    };
+    match value.document().filter(is_policy) {
+        Some(mut policy) => {
+            spellings(value, None).canonicalize(&mut policy);
+            *value = policy;
+        }
+        None => value.children_mut().for_each(expand_policies),
+    }
+}

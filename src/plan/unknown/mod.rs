@@ -1,0 +1,118 @@
+//! Why a policy is known only after apply, and what can already be said about it.
+
+mod cause;
+mod known_part;
+mod reference;
+mod source;
+mod trail;
+mod world;
+
+pub use cause::Cause;
+pub use source::Source;
+
+use super::attributes::{Finding, Place, Rows, finding};
+use super::configuration::Configuration;
+use super::judge::Subject;
+use super::report::{Attribute, Verdict};
+use super::{Plan, ReadError, ResourceChange, Vault};
+use crate::catalog::Holds;
+use crate::policy::{Rendered, render_document};
+use crate::syntax::Value;
+use trail::Trail;
+use world::World;
+
+/// How many deferred documents may be merged into one policy before the rest count as holes.
+const MAX_MERGED_DOCUMENTS: usize = 64;
+
+/// A finding for each policy of the planned value that is wholly unknown.
+pub fn unknown_policies<'v>(subject: &Subject<'v>, rows: &Rows<'_>) -> Vec<Finding<'v>> {
+    fn search<'v>(
+        place: &Place,
+        value: &'v Value,
+        is_policy: &dyn Fn(&str) -> bool,
+        found: &mut Vec<Finding<'v>>,
+    ) {
+        if *value == Value::Unknown && is_policy(&place.pattern) {
+            let attribute = Attribute::new(Verdict::Unknown, "known after apply");
+            found.push(finding(attribute, place.clone(), &Value::Null, value));
+        }
+        for (key, member) in value.members().iter().filter(|(_, member)| member.has_unknown()) {
+            search(&place.member(key), member, is_policy, found);
+        }
+        for (at, item) in value.items().iter().enumerate().filter(|(_, item)| item.is_map()) {
+            search(&place.item(at, item), item, is_policy, found);
+        }
+    }
+    let is_policy = |pattern: &str| {
+        rows.at(pattern).is_some_and(|row| matches!(subject.holds(row), Holds::Policy | Holds::GooglePolicy))
+    };
+    let mut found = Vec::new();
+    search(&Place::default(), subject.sides[1], &is_policy, &mut found);
+    found
+}
+
+pub struct Explainer<'a> {
+    world: World<'a>,
+    vault: &'a Vault,
+}
+
+impl<'a> Explainer<'a> {
+    pub fn new(
+        plan: &'a Plan<'a>,
+        configuration: &'a Configuration<'a>,
+        vault: &'a Vault,
+        source: Option<Source<'a>>,
+    ) -> Self {
+        Self { world: World::new(plan, configuration, source), vault }
+    }
+
+    /// Adds the causes of an unknown policy and, where it is a deferred document, compares its known part.
+    pub fn explain(&self, resource: &ResourceChange<'_>, finding: &mut Finding<'_>) -> Result<(), ReadError> {
+        let trail = Trail::of_argument(&self.world, resource, &finding.place)?;
+        let (attribute, mut budget) = (&mut finding.attribute, MAX_MERGED_DOCUMENTS);
+        attribute.hunks.clear();
+        attribute.sensitive |= finding.before.is_secret() || resource.values()?.marks(&finding.place.pattern);
+        if let Some([document]) = trail.documents() {
+            let rendered = self.render(document, &mut budget, &mut attribute.sensitive)?;
+            known_part::compare(&finding.before.revealed(), rendered, attribute);
+            if attribute.sensitive {
+                attribute.hunks.clear();
+            }
+        }
+        attribute.causes = trail.into_causes();
+        Ok(())
+    }
+
+    /// Renders a deferred `aws_iam_policy_document`, with the deferred documents that it merges.
+    fn render(
+        &self,
+        document: &ResourceChange<'_>,
+        budget: &mut usize,
+        sensitive: &mut bool,
+    ) -> Result<Rendered, ReadError> {
+        let mut arguments = document.values()?.after;
+        *sensitive |= document.change.may_be_sensitive() || self.vault.hides_any_of(&arguments);
+        let (mut may_gain, mut may_lose) = (false, false);
+        for argument in ["source_policy_documents", "override_policy_documents"] {
+            let Some(slots) = arguments.get_mut(argument).filter(|slots| slots.has_unknown()) else {
+                continue;
+            };
+            let trail = Trail::of_argument(&self.world, document, &Place::default().member(argument))?;
+            let holes: Vec<_> = slots.children_mut().filter(|slot| **slot == Value::Unknown).collect();
+            let merged =
+                trail.documents().filter(|merged| merged.len() == holes.len() && merged.len() <= *budget);
+            *budget -= merged.map_or(0, <[_]>::len);
+            for (hole, merged) in holes.into_iter().zip(merged.unwrap_or_default()) {
+                let rendered = self.render(merged, budget, sensitive)?;
+                may_gain |= rendered.may_gain_statements;
+                may_lose |= rendered.may_lose_named_statements
+                    || (rendered.may_gain_statements && argument.starts_with("override"));
+                *hole = rendered.document;
+            }
+        }
+        let mut rendered = render_document(&arguments);
+        rendered.may_gain_statements |= may_gain;
+        rendered.may_lose_named_statements |= may_lose;
+        Ok(rendered)
+    }
+}

@@ -1,0 +1,408 @@
+//! Follows references back from an unknown value to what makes it unknown.
+
+use foldhash::HashMap;
+
+use super::cause::{Cause, CauseKind};
+use super::reference::{Reads, Reference, Scope, Step};
+use super::world::{Block, Instance, World};
+use crate::plan::attributes::Place;
+use crate::plan::{Action, Mode, ReadError, ResourceChange};
+use crate::syntax::Value;
+
+const IMPURE_FUNCTIONS: &[&str] = &["timestamp", "uuid", "bcrypt"];
+/// Functions that hand a document on as it is, or choose among documents.
+const CHOOSING_FUNCTIONS: &[&str] = &[
+    "coalesce",
+    "coalescelist",
+    "compact",
+    "concat",
+    "element",
+    "flatten",
+    "join",
+    "length",
+    "lookup",
+    "nonsensitive",
+    "one",
+    "sensitive",
+    "tolist",
+    "tostring",
+    "try",
+];
+/// A longer chain is cut, which bounds the recursion.
+const MAX_CHAIN: usize = 100;
+/// A reference to a whole module or `for_each` can have thousands of causes; the first few tell the story.
+const MAX_CAUSES: usize = 20;
+
+/// What a search looks for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Goal {
+    Unknown,
+    /// A resource with a pending change, which is then a cause of this kind.
+    Pending(CauseKind),
+}
+
+pub struct Trail<'w, 'a> {
+    world: &'w World<'a>,
+    chain: Vec<String>,
+    /// The references followed so far, and whether each led to a cause.
+    seen: HashMap<(Scope, Reference, Goal), bool>,
+    causes: Vec<Cause>,
+    /// How often a cause was reached, repeats included.
+    hits: usize,
+    /// How many resources lie between the policy and the current step.
+    resources_passed: usize,
+    /// The deferred policy documents that the argument reads with no resource in between.
+    documents: Vec<Instance<'a>>,
+    /// Whether anything but those documents shapes the unknown value.
+    is_mixed: bool,
+}
+
+type Followed = Result<(), ReadError>;
+
+impl<'w, 'a> Trail<'w, 'a> {
+    pub fn of_argument(
+        world: &'w World<'a>,
+        resource: &ResourceChange<'_>,
+        place: &Place,
+    ) -> Result<Self, ReadError> {
+        let (chain, seen, causes, documents) = Default::default();
+        let mut trail =
+            Self { world, chain, seen, causes, hits: 0, resources_passed: 0, documents, is_mixed: false };
+        let (block, path) = (Block::of(resource), place.pattern.split('.').collect::<Vec<_>>());
+        let argument = format!("{}.{}", resource.address, place.path);
+        let is_complete = match world.argument(&block, &path, place.block_name.as_deref(), &[]) {
+            Some(reads) => trail.reads(&block.scope, &reads, Goal::Unknown).map(|()| reads.is_complete)?,
+            // A nested argument that the plan does not list may come from a dynamic block.
+            None => world.has_source(&block) || (path.len() == 1 && world.config(&block).is_some()),
+        };
+        match (trail.hits, is_complete) {
+            (0, true) => trail.found(CauseKind::Provider, "provider".to_owned()),
+            (0, false) => trail.found(CauseKind::HiddenExpression, argument),
+            _ => {}
+        }
+        Ok(trail)
+    }
+
+    /// The deferred documents that the argument takes as they are, if nothing else is unknown in it.
+    pub fn documents(&self) -> Option<&[Instance<'a>]> {
+        (!self.is_mixed).then_some(&self.documents)
+    }
+
+    pub fn into_causes(self) -> Vec<Cause> {
+        self.causes
+    }
+
+    fn found(&mut self, kind: CauseKind, root: String) {
+        self.hits += 1;
+        self.is_mixed |= self.resources_passed == 0;
+        if self.causes.len() < MAX_CAUSES && !self.causes.iter().any(|cause| cause.root == root) {
+            self.causes.push(Cause { kind, root, chain: self.chain.clone() });
+        }
+    }
+
+    /// Takes one step, and tells whether it led to any cause.
+    fn through(
+        &mut self,
+        link: String,
+        follow: impl FnOnce(&mut Self) -> Followed,
+    ) -> Result<bool, ReadError> {
+        let hits = self.hits;
+        if self.chain.len() == MAX_CHAIN {
+            self.found(CauseKind::HiddenDependency, link);
+        } else {
+            self.chain.push(link);
+            follow(self)?;
+            self.chain.pop();
+        }
+        Ok(self.hits > hits)
+    }
+
+    fn reads(&mut self, scope: &Scope, reads: &Reads, goal: Goal) -> Followed {
+        let hits = self.hits;
+        for reference in &reads.references {
+            self.reference(scope, reference, &reads.fields, goal)?;
+        }
+        if goal != Goal::Unknown {
+            return Ok(());
+        }
+        for function in
+            reads.functions.iter().filter(|function| IMPURE_FUNCTIONS.contains(&function.as_str()))
+        {
+            self.found(CauseKind::ImpureFunction, format!("{function}()"));
+        }
+        let of_provider = reads.functions.iter().find(|function| function.starts_with("provider::"));
+        if let Some(function) = of_provider.filter(|_| self.hits == hits && self.chain.is_empty()) {
+            self.found(CauseKind::ProviderFunction, format!("{function}()"));
+        }
+        let transforms =
+            reads.functions.iter().any(|function| !CHOOSING_FUNCTIONS.contains(&function.as_str()));
+        self.is_mixed |= self.resources_passed == 0 && self.hits > hits && (transforms || reads.is_template);
+        Ok(())
+    }
+
+    fn reference(&mut self, scope: &Scope, reference: &Reference, fields: &[String], goal: Goal) -> Followed {
+        let visit = (scope.clone(), reference.clone(), goal);
+        if let Some(&led_to_cause) = self.seen.get(&visit) {
+            self.hits += usize::from(led_to_cause);
+            return Ok(());
+        }
+        let [Step::Name(head), Step::Name(name), rest @ ..] = &reference.0[..] else { return Ok(()) };
+        let hits = self.hits;
+        self.seen.insert(visit.clone(), false);
+        let (world, link) = (self.world, format!("{scope}{head}.{name}"));
+        match (head.as_str(), rest) {
+            ("local", _) => match world.local(scope, name, rest) {
+                Some(reads) => self.onwards(link, scope, reads, fields, goal)?,
+                None => self.found(CauseKind::MissingSource, link),
+            },
+            ("var", _) => {
+                if let Some(call) = Block::calling(scope)
+                    && let Some(reads) = world.argument(&call, &[name], None, rest)
+                {
+                    self.onwards(link, &call.scope, reads, fields, goal)?;
+                }
+            }
+            ("module", _) => self.module(scope, name, rest, fields, goal)?,
+            ("data" | "ephemeral", [Step::Name(data), rest @ ..]) => {
+                self.resource(scope, &format!("{head}.{name}.{data}"), rest, fields, goal)?;
+            }
+            _ => self.resource(scope, &format!("{head}.{name}"), rest, fields, goal)?,
+        }
+        self.seen.insert(visit, self.hits > hits);
+        Ok(())
+    }
+
+    /// Passes through a local, a variable or an output. `fields` are those selected on the way here.
+    fn onwards(
+        &mut self,
+        link: String,
+        scope: &Scope,
+        mut reads: Reads,
+        fields: &[String],
+        goal: Goal,
+    ) -> Followed {
+        reads.fields.extend_from_slice(fields);
+        self.through(link, |trail| trail.reads(scope, &reads, goal)).map(drop)
+    }
+
+    fn module(
+        &mut self,
+        scope: &Scope,
+        call: &str,
+        rest: &[Step],
+        fields: &[String],
+        goal: Goal,
+    ) -> Followed {
+        let (key, rest) = split_key(rest);
+        for module in self.world.module_instances(scope, call, key) {
+            let (names, rest) = selected(self.world.output_names(&module).collect(), rest, fields);
+            for name in names {
+                if let Some(reads) = self.world.output(&module, name, rest) {
+                    self.onwards(format!("{module}{name}"), &module, reads, fields, goal)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn resource(
+        &mut self,
+        scope: &Scope,
+        address: &str,
+        rest: &[Step],
+        fields: &[String],
+        goal: Goal,
+    ) -> Followed {
+        let (world, (key, rest)) = (self.world, split_key(rest));
+        if let Goal::Pending(kind) = goal {
+            return self.pending(scope, address, kind, true);
+        }
+        for &instance in world.instances(scope, address, key) {
+            let unknowns = world.unknowns(instance)?;
+            let all: Vec<_> = unknowns.members().iter().map(|(name, _)| name.as_str()).collect();
+            let count = all.len();
+            let (mut names, below) = selected(all, rest, fields);
+            names.retain(|name| select(unknowns.at(name), below).has_unknown());
+            if names.is_empty() || self.causes.len() == MAX_CAUSES {
+                self.is_mixed |= !names.is_empty();
+                continue;
+            }
+            // Plan JSON drops the attribute after a computed index, so it may be any.
+            let is_whole = rest.is_empty() && names.len() == count && count > 1;
+            let link = |name: &str| format!("{}.{name}", instance.address);
+            let is_document =
+                instance.mode == Mode::Data && instance.resource_type == "aws_iam_policy_document";
+            if self.resources_passed == 0 {
+                self.documents.extend(is_document.then_some(instance));
+                self.is_mixed |= !is_document || names == ["id"];
+            }
+            self.resources_passed += 1;
+            if instance.change.action == Action::Read {
+                let link = if is_whole { instance.address.to_string() } else { link(names[0]) };
+                self.deferred_read(instance, link)?;
+            } else if is_whole {
+                self.found(CauseKind::UnknownAttribute, instance.address.to_string());
+            } else {
+                let block = Block::of(instance);
+                for name in names {
+                    let reads = world.argument(&block, &[name], None, below).unwrap_or_default();
+                    if !self.through(link(name), |trail| trail.reads(scope, &reads, Goal::Unknown))? {
+                        self.found(CauseKind::UnknownAttribute, link(name));
+                    }
+                }
+            }
+            self.resources_passed -= 1;
+        }
+        Ok(())
+    }
+
+    /// Finds why a data source is read only during apply.
+    fn deferred_read(&mut self, data: Instance<'a>, link: String) -> Followed {
+        let (world, block) = (self.world, Block::of(data));
+        let reason = data.action_reason.as_deref();
+        let mut is_complete = true;
+        let is_explained = self.through(link.clone(), |trail| {
+            let hits = trail.hits;
+            if reason != Some("read_because_dependency_pending") {
+                let mut paths = Vec::new();
+                let unknowns = world.unknowns(data)?;
+                unknown_paths(&unknowns, &mut Vec::new(), &mut paths);
+                for path in paths {
+                    if let Some(reads) = world.argument(&block, &path, None, &[]) {
+                        trail.reads(&block.scope, &reads, Goal::Unknown)?;
+                    }
+                }
+                is_complete = world.has_source(&block);
+            }
+            if reason != Some("read_because_config_unknown") && trail.hits == hits {
+                trail.dependencies(&block)?;
+            }
+            Ok(())
+        })?;
+        if !is_explained {
+            self.found(
+                if is_complete { CauseKind::HiddenDependency } else { CauseKind::HiddenExpression },
+                link,
+            );
+        }
+        Ok(())
+    }
+
+    /// Finds the pending changes that a data source with known arguments waits for.
+    fn dependencies(&mut self, data: &Block) -> Followed {
+        let (world, hits) = (self.world, self.hits);
+        let reads = world.argument(data, &[], None, &[]).unwrap_or_default();
+        // Terraform looks past a dependency that does not change only in some cases, so nearer causes come first.
+        for is_transitive in [false, true] {
+            self.depends_on(data, CauseKind::DependsOn, is_transitive)?;
+            for call in std::iter::successors(Block::calling(&data.scope), |call| Block::calling(&call.scope))
+            {
+                self.depends_on(&call, CauseKind::ModuleDependsOn, is_transitive)?;
+            }
+            for reference in reads.references.iter().filter(|_| !is_transitive) {
+                if let [Step::Name(kind), Step::Name(name), ..] = &reference.0[..] {
+                    self.pending(&data.scope, &format!("{kind}.{name}"), CauseKind::DirectReference, false)?;
+                }
+            }
+            if self.hits > hits {
+                return Ok(());
+            }
+        }
+        if world.has_condition(data) == Some(false) {
+            return Ok(());
+        }
+        self.reads(&data.scope, &reads, Goal::Pending(CauseKind::Condition))
+    }
+
+    fn depends_on(&mut self, block: &Block, kind: CauseKind, is_transitive: bool) -> Followed {
+        let world = self.world;
+        for target in world.config(block).into_iter().flat_map(|config| &config.depends_on) {
+            let target = Reference::parse(target);
+            let link = format!("{}{} (depends_on)", block.scope, block.address);
+            self.through(link, |trail| match &target.0[..] {
+                [Step::Name(head), Step::Name(call), ..] if head == "module" && !is_transitive => {
+                    for module in world.module_instances(&block.scope, call, None) {
+                        let pending = world.pending_in(&module).iter().take(MAX_CAUSES);
+                        pending.for_each(|instance| trail.found(kind, instance.address.to_string()));
+                    }
+                    Ok(())
+                }
+                _ if is_transitive => trail.reference(&block.scope, &target, &[], Goal::Pending(kind)),
+                [Step::Name(head), Step::Name(name), ..] => {
+                    trail.pending(&block.scope, &format!("{head}.{name}"), kind, false)
+                }
+                _ => Ok(()),
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Reports the instances of a managed resource that change; failing that, perhaps what it depends on.
+    fn pending(&mut self, scope: &Scope, address: &str, kind: CauseKind, is_transitive: bool) -> Followed {
+        let (world, hits) = (self.world, self.hits);
+        let instances = world.instances(scope, address, None);
+        let changes = |instance: &&Instance<'a>| {
+            instance.mode == Mode::Managed && instance.change.action != Action::NoOp
+        };
+        for instance in instances.iter().filter(changes).take(MAX_CAUSES) {
+            self.found(kind, instance.address.to_string());
+        }
+        let block = Block { scope: scope.clone(), address: address.to_owned(), key: None };
+        if is_transitive && self.hits == hits && world.config(&block).is_some() {
+            let reads = world.argument(&block, &[], None, &[]).unwrap_or_default();
+            self.through(format!("{scope}{address}"), |trail| {
+                trail.reads(scope, &reads, Goal::Pending(kind))
+            })?;
+            self.depends_on(&block, kind, true)?;
+        }
+        Ok(())
+    }
+}
+
+/// Splits off the step that picks an instance of a resource or module, with its key if that is known.
+fn split_key(steps: &[Step]) -> (Option<&Value>, &[Step]) {
+    match steps {
+        [Step::Index(key), rest @ ..] => (Some(key), rest),
+        [Step::OwnKey | Step::Any, rest @ ..] => (None, rest),
+        _ => (None, steps),
+    }
+}
+
+/// Of the attributes or outputs `names`, those that a reference takes, and the steps below them.
+fn selected<'n, 's>(
+    mut names: Vec<&'n str>,
+    steps: &'s [Step],
+    fields: &[String],
+) -> (Vec<&'n str>, &'s [Step]) {
+    let is_field = |name: &&str| fields.iter().any(|field| field == name);
+    match steps.first().and_then(Step::key) {
+        Some(wanted) => names.retain(|name| *name == wanted),
+        None if names.iter().any(is_field) => names.retain(is_field),
+        None => {}
+    }
+    (names, steps.get(1..).unwrap_or_default())
+}
+
+/// The part of `value` that `steps` select, as far as they can be followed.
+fn select<'v>(value: &'v Value, steps: &[Step]) -> &'v Value {
+    let part = steps.first().and_then(|step| match (value, step) {
+        (Value::List(items), Step::Index(Value::Number(index))) => {
+            items.get(index.as_str().parse::<usize>().ok()?)
+        }
+        _ => value.get(step.key()?),
+    });
+    part.map_or(value, |part| select(part, &steps[1..]))
+}
+
+/// The distinct paths, without indices, of the unknown parts of `value`.
+fn unknown_paths<'v>(value: &'v Value, path: &mut Vec<&'v str>, paths: &mut Vec<Vec<&'v str>>) {
+    if *value == Value::Unknown && !paths.contains(path) {
+        paths.push(path.clone());
+    }
+    value.items().iter().for_each(|item| unknown_paths(item, path, paths));
+    for (key, member) in value.members() {
+        path.push(key);
+        unknown_paths(member, path, paths);
+        path.pop();
+    }
+}

@@ -1,0 +1,238 @@
+//! One form for all IAM documents that grant the same access.
+//!
+//! In that form `Statement` and every element are sorted lists without repeats, and condition values are
+//! strings. Whatever the grammar does not know stays as it is, so a difference there is a difference.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
+
+use super::{Element, Position};
+use crate::syntax::Value;
+
+/// A way to write a policy differently without changing it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Respelling {
+    Order,
+    Repeat,
+    ScalarOrList,
+    LoneStatement,
+    Quoting,
+    EmptySid,
+    ActionCase,
+    AccountId,
+}
+
+impl Respelling {
+    const ALL: [Self; 8] = [
+        Self::Order,
+        Self::Repeat,
+        Self::ScalarOrList,
+        Self::LoneStatement,
+        Self::Quoting,
+        Self::EmptySid,
+        Self::ActionCase,
+        Self::AccountId,
+    ];
+}
+
+/// How much of each respelling one document needed. It explains a verdict and never decides one.
+#[derive(Debug, Default)]
+pub struct Dialect([u64; Respelling::ALL.len()]);
+
+impl Dialect {
+    fn note(&mut self, respelling: Respelling, amount: u64) {
+        let total = &mut self.0[respelling as usize];
+        *total = total.wrapping_add(amount);
+    }
+
+    pub fn differences(&self, other: &Self) -> impl Iterator<Item = Respelling> {
+        Respelling::ALL.into_iter().filter(|&kind| self.0[kind as usize] != other.0[kind as usize])
+    }
+}
+
+/// The spelling of each action and account that a group of documents shares, so that their canonical forms
+/// compare equal and still read as their authors wrote them.
+#[derive(Debug, Default)]
+pub struct Spellings {
+    /// By lower-case name.
+    actions: HashMap<String, String>,
+    /// The partitions in which each account's root ARN appears.
+    partitions: HashMap<String, HashSet<String>>,
+    /// The partition of accounts that no root ARN names.
+    home: Option<String>,
+}
+
+impl Spellings {
+    /// An action keeps the spelling of the first document that has it.
+    pub fn of<'a>(documents: impl IntoIterator<Item = &'a Value>) -> Self {
+        let mut spellings = Self::default();
+        for document in documents {
+            let mut own = Self::default();
+            own.collect(Position::Document, document);
+            if spellings.actions.is_empty() {
+                spellings.actions = own.actions;
+            } else {
+                for (name, spelling) in own.actions {
+                    spellings.actions.entry(name).or_insert(spelling);
+                }
+            }
+            for (account, partitions) in own.partitions {
+                spellings.partitions.entry(account).or_default().extend(partitions);
+            }
+        }
+        spellings
+    }
+
+    /// Writes every account id as a root ARN, in `partition` unless the documents show another.
+    pub fn at_home_in(self, partition: &str) -> Self {
+        Self { home: Some(partition.to_owned()), ..self }
+    }
+
+    fn collect(&mut self, position: Position, value: &Value) {
+        match (position, value) {
+            (Position::Values(Element::Action) | Position::Value(Element::Action), Value::String(action)) => {
+                // Service prefixes are lower-case by convention, but SQS writes its own in capitals.
+                let mut spelling = action.clone();
+                spelling[..action.find(':').unwrap_or(0)].make_ascii_lowercase();
+                match self.actions.entry(action.to_ascii_lowercase()).or_default() {
+                    known if known.is_empty() || spelling < *known => *known = spelling,
+                    _ => {}
+                }
+            }
+            (
+                Position::Values(Element::Principal) | Position::Value(Element::Principal),
+                Value::String(arn),
+            ) => {
+                if let Some((partition, account)) = root_arn(arn) {
+                    self.partitions.entry(account.to_owned()).or_default().insert(partition.to_owned());
+                }
+            }
+            (_, Value::List(items)) => {
+                if let Some(inner) = position.item() {
+                    items.iter().for_each(|item| self.collect(inner, item));
+                }
+            }
+            _ => {
+                for (key, member) in value.members() {
+                    if let Some(inner) = position.under_key(key) {
+                        self.collect(inner, member);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The root ARN of a bare account id, unless its partition is in doubt.
+    fn root_of(&self, account: &str) -> Option<String> {
+        let partition = match self.partitions.get(account) {
+            Some(partitions) if partitions.len() == 1 => partitions.iter().next()?,
+            Some(_) => return None,
+            None => self.home.as_ref().filter(|_| is_account_id(account))?,
+        };
+        Some(format!("arn:{partition}:iam::{account}:root"))
+    }
+
+    /// Brings a document with sorted keys into canonical form. One with a repeated key is illegal and has
+    /// no known meaning, so it stays as it is.
+    pub fn canonicalize(&self, document: &mut Value) -> Dialect {
+        let mut pass = Pass { spellings: self, dialect: Dialect::default() };
+        if !document.has_repeated_key() {
+            pass.visit(Position::Document, ["", ""], document);
+        }
+        pass.dialect
+    }
+}
+
+fn is_account_id(text: &str) -> bool {
+    text.len() == 12 && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The partition and the account of `arn:PARTITION:iam::ACCOUNT:root`.
+fn root_arn(text: &str) -> Option<(&str, &str)> {
+    let (partition, account) = text.strip_prefix("arn:")?.strip_suffix(":root")?.split_once(":iam::")?;
+    (partition.starts_with("aws") && is_account_id(account)).then_some((partition, account))
+}
+
+struct Pass<'a> {
+    spellings: &'a Spellings,
+    dialect: Dialect,
+}
+
+impl Pass<'_> {
+    /// `keys` are the two nearest keys above `value`, the outer one first.
+    fn visit(&mut self, position: Position, keys: [&str; 2], value: &mut Value) {
+        if let Position::Value(element) = position {
+            return self.respell(element, keys, value);
+        }
+        if let Some(inner) = position.item() {
+            return self.visit_list(inner, keys, value);
+        }
+        let Value::Map(members) = value else { return };
+        if position == Position::Statement {
+            let count = members.len();
+            members.retain(|(key, sid)| key != "Sid" || sid.as_str() != Some(""));
+            self.dialect.note(Respelling::EmptySid, (count - members.len()) as u64);
+        }
+        for (key, member) in members {
+            if let Some(inner) = position.under_key(key) {
+                self.visit(inner, [keys[1], key], member);
+            }
+        }
+    }
+
+    fn visit_list(&mut self, inner: Position, keys: [&str; 2], value: &mut Value) {
+        let lone = match (inner, &*value) {
+            (Position::Statement, Value::Map(_)) => Some(Respelling::LoneStatement),
+            (Position::Value(_), Value::String(_) | Value::Number(_) | Value::Bool(_)) => {
+                Some(Respelling::ScalarOrList)
+            }
+            _ => None,
+        };
+        if let Some(respelling) = lone {
+            self.dialect.note(respelling, FixedState::default().hash_one(keys));
+            *value = Value::List(vec![std::mem::take(value)]);
+        }
+        let Value::List(items) = value else { return };
+        items.iter_mut().for_each(|item| self.visit(inner, keys, item));
+        if !items.is_sorted() {
+            self.dialect.note(Respelling::Order, FixedState::default().hash_one(&*items));
+            items.sort_unstable();
+        }
+        let count = items.len();
+        // Two holes may turn out to be two values.
+        items.dedup_by(|a, b| a == b && !a.has_unknown());
+        self.dialect.note(Respelling::Repeat, (count - items.len()) as u64);
+    }
+
+    fn respell(&mut self, element: Element, [operator, key]: [&str; 2], value: &mut Value) {
+        let is_numeric = || operator.rsplit(':').next().is_some_and(|test| test.starts_with("Numeric"));
+        let (respelling, text) = match (element, &*value) {
+            (Element::Action, Value::String(action)) => {
+                let shared = self.spellings.actions.get(&action.to_ascii_lowercase());
+                (Respelling::ActionCase, shared.filter(|shared| *shared != action).cloned())
+            }
+            (Element::Principal, Value::String(account)) if key == "AWS" => {
+                (Respelling::AccountId, self.spellings.root_of(account))
+            }
+            (Element::Condition, Value::Bool(flag)) => (Respelling::Quoting, Some(flag.to_string())),
+            // To a string operator, 1.0 and 1 are different text.
+            (Element::Condition, Value::Number(number)) if !is_numeric() => {
+                (Respelling::Quoting, Some(number.as_str().to_owned()))
+            }
+            (Element::Condition, Value::Number(number)) => (Respelling::Quoting, Some(number.exact())),
+            (Element::Condition, Value::String(text)) if is_numeric() => match Value::parse(text) {
+                Ok(Value::Number(number)) if number.as_str() == text => {
+                    (Respelling::Quoting, Some(number.exact()).filter(|exact| exact != text))
+                }
+                _ => return,
+            },
+            _ => return,
+        };
+        if let Some(text) = text {
+            self.dialect.note(respelling, FixedState::default().hash_one(&*value));
+            *value = Value::String(text);
+        }
+    }
+}
