@@ -1,6 +1,7 @@
 //! `tfnorm.toml`: the file as written, and the settings that it and the command line resolve to.
 
-use std::path::{Path, PathBuf};
+use std::ffi::OsString;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
@@ -88,7 +89,7 @@ pub struct Configs {
     overrides: Overrides,
     /// Set by `--config` and `--isolated`.
     fixed: Option<Loaded>,
-    by_folder: Mutex<HashMap<PathBuf, Loaded>>,
+    by_folder: Mutex<HashMap<OsString, Loaded>>,
 }
 
 impl Configs {
@@ -107,7 +108,7 @@ impl Configs {
     /// The configuration in the nearest `tfnorm.toml` at or above `folder`.
     pub fn of_folder(&self, folder: &Path) -> Loaded {
         let cache = || self.by_folder.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = self.fixed.clone().or_else(|| cache().get(folder).cloned()) {
+        if let Some(known) = self.fixed.clone().or_else(|| cache().get(folder.as_os_str()).cloned()) {
             return known;
         }
         let path = folder.join(FILE_NAME);
@@ -116,7 +117,7 @@ impl Configs {
         } else {
             folder.parent().map_or_else(|| self.defaults(), |parent| self.of_folder(parent))
         };
-        cache().entry(folder.to_owned()).or_insert(config).clone()
+        cache().entry(folder.into()).or_insert(config).clone()
     }
 
     fn defaults(&self) -> Loaded {

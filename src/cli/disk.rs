@@ -9,9 +9,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::HashMap;
 
 use super::Failure;
+use super::walk::Walk;
 use crate::format::RepositoryFiles;
 use crate::module::{FileError, FileKind, Files, normalize_path};
-use crate::syntax::{MAX_FILE_BYTES, Text};
+use crate::syntax::{MAX_FILE_BYTES, Text, mentions_statement};
 
 /// How much of a file is read to tell whether the rest is worth reading.
 const HEAD_BYTES: usize = 64 << 10;
@@ -23,14 +24,22 @@ pub struct Disk {
     pub given_folders: Vec<PathBuf>,
     /// Standard input, and the file that it stands for.
     pub overlay: Option<(PathBuf, Text)>,
-    roots: Mutex<HashMap<PathBuf, Option<PathBuf>>>,
+    roots: Mutex<HashMap<OsString, Option<PathBuf>>>,
+    /// The walks made so far, so that a search of the repository need not repeat them.
+    walks: Mutex<Vec<Arc<Walk>>>,
 }
 
 impl Disk {
     pub fn new() -> Result<Self, Failure> {
         let working_folder = fs::canonicalize(".")
             .map_err(|error| Failure(format!("cannot use the working directory: {error}")))?;
-        Ok(Self { working_folder, given_folders: Vec::new(), overlay: None, roots: Mutex::default() })
+        Ok(Self {
+            working_folder,
+            given_folders: Vec::new(),
+            overlay: None,
+            roots: Mutex::default(),
+            walks: Mutex::default(),
+        })
     }
 
     /// An absolute path with no symbolic link before its last component.
@@ -45,16 +54,23 @@ impl Disk {
     /// The top of the Git work tree that holds `folder`.
     pub fn git_root(&self, folder: &Path) -> Option<PathBuf> {
         let cache = || self.roots.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = cache().get(folder).cloned();
+        let known = cache().get(folder.as_os_str()).cloned();
         known.unwrap_or_else(|| {
             let root = if folder.join(".git").exists() {
                 Some(folder.to_owned())
             } else {
                 folder.parent().and_then(|parent| self.git_root(parent))
             };
-            cache().insert(folder.to_owned(), root.clone());
+            cache().insert(folder.into(), root.clone());
             root
         })
+    }
+
+    /// Lists the files below `root`, without entering the folders that `is_skipped` names.
+    pub fn walk_folder(&self, root: &Path, is_skipped: impl Fn(&Path) -> bool + Sync) -> Arc<Walk> {
+        let walk = Arc::new(Walk::new(root, self.git_root(root).is_some(), is_skipped));
+        self.walks.lock().unwrap_or_else(PoisonError::into_inner).push(walk.clone());
+        walk
     }
 
     /// Reads a file, but no more than its head if `is_wanted` rejects that. One byte past the size limit is enough to refuse it.
@@ -62,13 +78,8 @@ impl Disk {
         if let Some((_, text)) = self.overlay.as_ref().filter(|(name, _)| name == path) {
             return Ok(text.clone());
         }
-        // Asked before opening, since opening a named pipe would wait for a writer.
-        let metadata = fs::metadata(path)?;
-        if !metadata.is_file() {
-            return Err(io::Error::new(io::ErrorKind::NotFound, "not a regular file"));
-        }
-        let size = usize::try_from(metadata.len()).unwrap_or(usize::MAX).min(MAX_FILE_BYTES + 1);
         let mut file = File::open(path)?;
+        let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX).min(MAX_FILE_BYTES + 1);
         let mut text = vec![0; size.min(HEAD_BYTES)];
         file.read_exact(&mut text)?;
         if size > HEAD_BYTES && is_wanted(&text) {
@@ -83,15 +94,18 @@ impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Text> {
         // A large JSON file without a statement in its head is data, and its head says as much as the whole.
         let is_document = FileKind::of(path) == FileKind::Document;
-        self.read_if(path, |head| !is_document || memchr::memmem::find(head, b"Statement").is_some())
+        self.read_if(path, |head| !is_document || mentions_statement(head))
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {
+        // Opening a named pipe would wait for a writer.
+        let is_file = |entry: &fs::DirEntry| {
+            entry
+                .file_type()
+                .is_ok_and(|kind| kind.is_file() || (kind.is_symlink() && entry.path().is_file()))
+        };
         let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        let mut names: Vec<_> = entries
-            .filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_dir()))
-            .map(|entry| entry.file_name())
-            .collect();
+        let mut names: Vec<_> = entries.filter(is_file).map(|entry| entry.file_name()).collect();
         let overlay = self.overlay.iter().filter(|(path, _)| path.parent() == Some(folder));
         names.extend(overlay.filter_map(|(path, _)| Some(path.file_name()?.to_owned())));
         names.sort_unstable();
@@ -113,12 +127,23 @@ impl Files for Disk {
 
 impl RepositoryFiles for Disk {
     fn walk(&self, root: &Path) -> Vec<(PathBuf, bool)> {
-        let is_searched = |path: &Path, _| {
-            !path.file_name().is_some_and(|name| {
-                [".git", ".terraform", ".terragrunt-cache"].iter().any(|skipped| name == *skipped)
-            })
+        let is_skipped = |folder: &Path| {
+            [".git", ".terraform", ".terragrunt-cache"].iter().any(|name| folder.ends_with(name))
         };
-        super::walk::files_below(root, self.git_root(root).is_some(), is_searched).0
+        let walk_anew = |folder: &Path| Walk::new(folder, self.git_root(folder).is_some(), is_skipped).files;
+        let walks = self.walks.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let Some(walk) = walks.iter().find(|walk| walk.has_entered(root)) else { return walk_anew(root) };
+        let prefix = root.join("");
+        let is_below = |path: &Path| {
+            path.as_os_str().as_encoded_bytes().starts_with(prefix.as_os_str().as_encoded_bytes())
+        };
+        let unwalked = walk.skipped.iter().filter(|folder| is_below(folder) && !is_skipped(folder));
+        let walked = walk.files.iter().filter(|(path, _)| is_below(path)).cloned();
+        walked.chain(unwalked.flat_map(|folder| walk_anew(folder))).collect()
+    }
+
+    fn has_walked(&self, root: &Path) -> bool {
+        self.walks.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|walk| walk.has_entered(root))
     }
 
     fn read_text(&self, path: &Path) -> Option<Text> {

@@ -12,6 +12,7 @@ mod plan;
 mod progress;
 mod report;
 mod rules;
+mod selection;
 mod state;
 mod terminal;
 mod walk;

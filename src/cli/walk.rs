@@ -1,60 +1,62 @@
-//! From the paths on the command line to the files to format.
+//! Listing a folder tree in parallel, as `.gitignore` files allow.
 
-use std::fs;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
-use ignore::{WalkBuilder, WalkState};
+use foldhash::HashSet;
+use ignore::{DirEntry, WalkBuilder, WalkState};
 
-use super::config::{Config, Configs, Patterns};
-use super::disk::Disk;
-use crate::module::{FileError, FileKind};
+use crate::module::FileError;
 
-/// A file to format.
-pub struct Job {
-    pub path: PathBuf,
-    pub real_path: PathBuf,
-    pub config: Arc<Config>,
-    pub is_declared_policy: bool,
-    /// A link that a walk met and that leads out of the paths given, so it must not be written.
-    pub leads_outside: bool,
+/// Each list is in no particular order.
+#[derive(Default)]
+pub struct Walk {
+    /// Regular files, and links that lead to one or nowhere, each with whether it is a link.
+    pub files: Vec<(PathBuf, bool)>,
+    pub skipped: Vec<PathBuf>,
+    pub errors: Vec<FileError>,
+    entered: HashSet<OsString>,
 }
 
-/// Every file and link below `root` that no `.gitignore` names and `is_wanted` accepts, with whether it is a link.
-pub fn files_below(
-    root: &Path,
-    is_in_git: bool,
-    is_wanted: impl Fn(&Path, bool) -> bool + Sync,
-) -> (Vec<(PathBuf, bool)>, Vec<FileError>) {
-    let found = Mutex::new((Vec::new(), Vec::new()));
-    let record = || found.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut builder = WalkBuilder::new(root);
-    // Inside a work tree, a .gitignore above its top belongs to another repository.
-    builder
-        .hidden(false)
-        .ignore(false)
-        .git_global(false)
-        .require_git(is_in_git)
-        .threads(rayon::current_num_threads());
-    builder.build_parallel().run(|| {
-        Box::new(|entry| {
-            match entry {
-                Ok(entry) if entry.depth() > 0 => {
-                    let (is_folder, is_link) =
-                        (entry.file_type().is_some_and(|kind| kind.is_dir()), entry.path_is_symlink());
-                    if !is_wanted(entry.path(), is_folder) {
-                        return WalkState::Skip;
-                    } else if !is_folder {
-                        record().0.push((entry.into_path(), is_link));
-                    }
+impl Walk {
+    pub fn new(root: &Path, is_in_git: bool, is_skipped: impl Fn(&Path) -> bool + Sync) -> Self {
+        let walk = Mutex::new(Self::default());
+        let record = || walk.lock().unwrap_or_else(PoisonError::into_inner);
+        let visit = |entry: DirEntry| {
+            match entry.file_type() {
+                Some(kind) if kind.is_dir() && entry.depth() > 0 && is_skipped(entry.path()) => {
+                    record().skipped.push(entry.into_path());
+                    return WalkState::Skip;
                 }
-                Ok(_) => {}
-                Err(error) => record().1.extend(walk_error(root, &error)),
+                Some(kind) if kind.is_dir() => drop(record().entered.replace(entry.into_path().into())),
+                Some(kind) if kind.is_file() => record().files.push((entry.into_path(), false)),
+                Some(kind) if kind.is_symlink() && (entry.path().is_file() || !entry.path().exists()) => {
+                    record().files.push((entry.into_path(), true));
+                }
+                _ => {}
             }
             WalkState::Continue
-        })
-    });
-    found.into_inner().unwrap_or_else(PoisonError::into_inner)
+        };
+        let mut builder = WalkBuilder::new(root);
+        // Inside a work tree, a .gitignore above its top belongs to another repository.
+        builder.hidden(false).ignore(false).git_global(false).require_git(is_in_git);
+        builder.threads(std::thread::available_parallelism().map_or(1, usize::from)).build_parallel().run(
+            || {
+                Box::new(|entry| {
+                    entry.map(visit).unwrap_or_else(|error| {
+                        record().errors.extend(walk_error(root, &error));
+                        WalkState::Continue
+                    })
+                })
+            },
+        );
+        walk.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn has_entered(&self, folder: &Path) -> bool {
+        self.entered.contains(folder.as_os_str())
+    }
 }
 
 /// A folder that cannot be read is an error; a pattern in a `.gitignore` that cannot be is Git's business.
@@ -64,120 +66,4 @@ fn walk_error(path: &Path, error: &ignore::Error) -> Option<FileError> {
         ignore::Error::WithDepth { err, .. } => walk_error(path, err),
         _ => error.io_error().map(|error| FileError::new(path, format!("cannot read: {error}"))),
     }
-}
-
-pub struct Selection<'a> {
-    pub disk: &'a Disk,
-    pub configs: &'a Configs,
-    /// From `--exclude`.
-    pub exclude: Patterns,
-    pub force_exclude: bool,
-}
-
-impl Selection<'_> {
-    /// The files named by `paths`, each real file once, in order of path.
-    pub fn jobs(&self, paths: &[PathBuf]) -> (Vec<Job>, Vec<FileError>) {
-        let (mut files, mut errors, mut given) = (Vec::new(), Vec::new(), Vec::new());
-        for path in paths {
-            let located = self.disk.locate(path);
-            match resolve(&located) {
-                _ if self.force_exclude && self.is_excluded_anywhere(&located, located.is_dir()) => {}
-                Err(error) => errors.push(error),
-                Ok(real_path) if real_path.is_dir() => {
-                    let is_wanted = |path: &Path, is_folder| !self.is_excluded(path, is_folder);
-                    let (found, faults) =
-                        files_below(&real_path, self.disk.git_root(&real_path).is_some(), is_wanted);
-                    files.extend(found);
-                    errors.extend(faults.into_iter().chain(self.configs.of_folder(&real_path).err()));
-                    given.push(real_path);
-                }
-                Ok(real_path) => {
-                    files.push((located.clone(), real_path != located));
-                    given.push(real_path);
-                }
-            }
-        }
-        let mut jobs = Vec::new();
-        for (path, is_link) in files {
-            match self.job(path, is_link) {
-                Ok(Some(job)) if is_link => {
-                    let is_given = given.contains(&job.real_path);
-                    let leads_outside = !given.iter().any(|given| job.real_path.starts_with(given));
-                    let is_excluded = !is_given && self.is_excluded_anywhere(&job.real_path, false);
-                    jobs.extend((!is_excluded).then_some(Job { leads_outside, ..job }));
-                }
-                Ok(job) => jobs.extend(job),
-                Err(error) => errors.push(error),
-            }
-        }
-        // Of a file's names, its own comes first and is kept.
-        fn key(job: &Job) -> impl Ord {
-            (
-                job.real_path.as_os_str(),
-                job.path.as_os_str() != job.real_path.as_os_str(),
-                job.path.as_os_str(),
-            )
-        }
-        jobs.sort_unstable_by(|a, b| key(a).cmp(&key(b)));
-        jobs.dedup_by(|later, first| later.real_path.as_os_str() == first.real_path.as_os_str());
-        (jobs, errors)
-    }
-
-    /// `None` for a file that tfnorm does not format.
-    pub fn job(&self, path: PathBuf, is_link: bool) -> Result<Option<Job>, FileError> {
-        let config = self.configs.of_folder(path.parent().unwrap_or(&path))?;
-        let kind = FileKind::of(&path);
-        let is_declared_policy = matches!(kind, FileKind::Document | FileKind::Other)
-            && config.policy_files.matches_file_or_folder_above(&path);
-        if matches!(kind, FileKind::Other | FileKind::OtherReader) && !is_declared_policy {
-            return Ok(None);
-        }
-        let real_path = match is_link.then(|| resolve(&path)) {
-            None => path.clone(),
-            Some(Ok(real_path)) if real_path.is_file() => real_path,
-            Some(Err(error)) if kind == FileKind::Configuration || is_declared_policy => return Err(error),
-            Some(_) => return Ok(None),
-        };
-        // The result must not depend on which of a file's names was given.
-        let config =
-            if is_link { self.configs.of_folder(real_path.parent().unwrap_or(&real_path))? } else { config };
-        Ok(Some(Job { path, real_path, config, is_declared_policy, leads_outside: false }))
-    }
-
-    fn is_excluded(&self, path: &Path, is_folder: bool) -> bool {
-        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        is_hidden || self.exclude.matches(path, is_folder) || self.is_excluded_by_config(path, is_folder)
-    }
-
-    fn is_excluded_by_config(&self, path: &Path, is_folder: bool) -> bool {
-        let config = path.parent().and_then(|folder| self.configs.of_folder(folder).ok());
-        config.is_some_and(|config| config.exclude.matches(path, is_folder))
-    }
-
-    /// Whether a walk from the working directory would have skipped the path, or a folder above it.
-    pub fn is_excluded_anywhere(&self, path: &Path, is_folder: bool) -> bool {
-        let working_folder = &self.disk.working_folder;
-        path.ancestors().enumerate().any(|(depth, path)| {
-            let is_folder = is_folder || depth > 0;
-            let is_below = path.starts_with(working_folder) && path != working_folder;
-            if is_below || depth == 0 && path != working_folder {
-                self.is_excluded(path, is_folder)
-            } else {
-                self.is_excluded_by_config(path, is_folder)
-            }
-        })
-    }
-}
-
-fn resolve(path: &Path) -> Result<PathBuf, FileError> {
-    fs::canonicalize(path).map_err(|error| {
-        let cause = match (path.is_symlink(), error.kind()) {
-            (true, std::io::ErrorKind::NotFound) => {
-                "dangling symbolic link: its target does not exist".to_owned()
-            }
-            (true, _) => format!("cannot follow the symbolic link, which may be a loop: {error}"),
-            (false, _) => format!("cannot read: {error}"),
-        };
-        FileError::new(path, cause)
-    })
 }

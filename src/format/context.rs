@@ -4,6 +4,8 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use foldhash::HashSet;
+
 use super::policy_file::FileReaders;
 use super::readers::{Change, Effect, Readers};
 use super::tracer::Route;
@@ -73,6 +75,14 @@ impl<'c, 'a> Context<'c, 'a> {
 
     pub fn catalog(&self) -> &'a Catalog {
         &self.formatter.settings.catalog
+    }
+
+    /// The only locals that are worth checking, or `None` for all.
+    pub fn relevant_locals(&self) -> Option<Rc<HashSet<String>>> {
+        match self.origin {
+            Origin::Hcl { path, real_path, .. } if path == real_path => self.formatter.relevant_locals(path),
+            _ => None,
+        }
     }
 
     pub fn host(&self) -> Option<Node<'c>> {
@@ -192,7 +202,7 @@ impl<'c, 'a> Context<'c, 'a> {
         let is_unsafe = readers.effect == Effect::Update;
         match if readers.effect == Effect::Forbidden { Err(reason) } else { fix } {
             Err(reason) => {
-                drop(self.push(rule, span, unfixed, format!("{problem}; left alone because {reason}")))
+                self.push(rule, span, unfixed, format!("{problem}; left alone because {reason}"));
             }
             Ok(_) if is_unsafe && !self.formatter.settings.allows_unsafe => {
                 let message = format!("{problem}; waits for --unsafe because {reason}");

@@ -5,22 +5,26 @@ mod context;
 mod finding;
 mod policy_file;
 mod readers;
+mod relevance;
 mod repository;
 mod rules;
 mod settings;
 mod tracer;
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
 
 pub use finding::{Finding, Level};
 pub use repository::{Repository, RepositoryFiles};
 pub use rules::Rule;
 pub use settings::Settings;
 
-use crate::catalog::Catalog;
 use crate::edit::{self, Unverified};
 use crate::module::{FileError, FileKind, SourceFile, Workspace};
-use crate::syntax::{MAX_NESTING, Text, Tree, is_name_byte};
+use crate::syntax::{MAX_NESTING, Text, Tree, mentions_statement};
 use context::{Context, Origin};
 use tracer::Tracer;
 
@@ -41,7 +45,7 @@ pub struct Target<'a> {
 pub struct Analysis<'a> {
     /// In source order.
     pub findings: Vec<Finding>,
-    file: std::rc::Rc<SourceFile>,
+    file: Rc<SourceFile>,
     /// The tree of a policy file; an HCL file keeps its own.
     document: Option<Tree>,
     origin: Origin<'a>,
@@ -63,21 +67,32 @@ pub struct Formatter<'a> {
     repository: &'a Repository<'a>,
     settings: &'a Settings,
     tracer: Tracer<'a>,
+    /// By folder; see `relevant_locals`.
+    relevant_locals: RefCell<HashMap<PathBuf, Option<Rc<HashSet<String>>>>>,
 }
 
 impl<'a> Formatter<'a> {
     pub fn new(workspace: &'a Workspace<'a>, repository: &'a Repository<'a>, settings: &'a Settings) -> Self {
-        Self { workspace, repository, settings, tracer: Tracer::new(workspace, &settings.catalog) }
+        Self {
+            workspace,
+            repository,
+            settings,
+            tracer: Tracer::new(workspace, &settings.catalog),
+            relevant_locals: RefCell::default(),
+        }
     }
 
     /// Runs the rules. `None` for a file that holds nothing for them.
     pub fn analyse(&self, target: &Target<'_>) -> Result<Option<Analysis<'a>>, FileError> {
         let file = self.workspace.file(target.path);
         let is_needed = match file.kind() {
-            FileKind::Configuration => has_work(file.text().map_err(Clone::clone)?, &self.settings.catalog),
+            FileKind::Configuration => {
+                relevance::has_work(file.text().map_err(Clone::clone)?, &self.settings.catalog)
+            }
             // A default run only counts what waits in these, so it has no need to complain about them.
             FileKind::Variables | FileKind::Terragrunt => {
-                file.may_mention("Statement") && (self.settings.allows_unsafe || file.tree().is_ok())
+                file.text().ok().is_none_or(|text| mentions_statement(text))
+                    && (self.settings.allows_unsafe || file.tree().is_ok())
             }
             _ if target.is_declared_policy => return self.analyse_policy_file(target, file),
             FileKind::Document => return self.analyse_policy_file(target, file),
@@ -89,6 +104,17 @@ impl<'a> Formatter<'a> {
         let origin = Origin::in_module(self, target);
         let findings = Context::findings(self, &origin, file.tree().map_err(Clone::clone)?);
         Ok(Some(Analysis { findings, file, document: None, origin }))
+    }
+
+    /// The only locals of the target that are worth tracing, or `None` for all. Finding them takes the whole
+    /// module and its links, so it pays only in a run that has walked the repository anyway.
+    fn relevant_locals(&self, path: &Path) -> Option<Rc<HashSet<String>>> {
+        if FileKind::of(path) != FileKind::Configuration || !self.repository.is_known_to_be_unlinked(path) {
+            return None;
+        }
+        let module = self.workspace.module_of(path);
+        let find = || relevance::relevant_locals(&module, &self.settings.catalog).map(Rc::new);
+        self.relevant_locals.borrow_mut().entry(module.folder().to_owned()).or_insert_with(find).clone()
     }
 
     /// The text with every fix made: it parses, holds the same items and comments, and is a fixed point.
@@ -113,23 +139,4 @@ impl<'a> Formatter<'a> {
         }
         Err(refuse(Unverified("does not reach a fixed point".into())))
     }
-}
-
-/// A search of the text that spares most files the parser.
-fn has_work(text: &[u8], catalog: &Catalog) -> bool {
-    use memchr::memmem::{find, find_iter};
-    let declares_known_type = |keyword: &str, prefix: &str| {
-        find_iter(text, keyword).any(|offset| {
-            let rest = text[offset + keyword.len()..].trim_ascii_start();
-            let label = rest.strip_prefix(b"\"").unwrap_or(rest);
-            let name = &label[..label.iter().take_while(|byte| is_name_byte(**byte)).count()];
-            let is_keyword = text[offset + keyword.len()..].first().is_some_and(|byte| !is_name_byte(*byte));
-            let is_known =
-                || catalog.rows_of(&format!("{prefix}{}", String::from_utf8_lossy(name))).any(rules::acts_on);
-            is_keyword && (rest.starts_with(b"/*") || (!name.is_empty() && is_known()))
-        })
-    };
-    ["locals", "Statement", "tfnorm"].iter().any(|word| find(text, word.as_bytes()).is_some())
-        || declares_known_type("resource", "")
-        || declares_known_type("data", "data.")
 }

@@ -10,7 +10,7 @@ use super::tracer::{Route, Tracer, position_in_policy};
 use super::{Analysis, Finding, Formatter, Level, Rule, Target};
 use crate::catalog::Traits;
 use crate::module::{Exit, FileError, FileKind, Module, PathPattern, Site, SourceFile, Usage, path_uses};
-use crate::syntax::{Kind, Span, SyntaxError, Text, Tree};
+use crate::syntax::{Kind, Span, SyntaxError, Text, Tree, mentions_statement};
 
 /// The readers of one policy file.
 #[derive(Default)]
@@ -88,7 +88,7 @@ impl<'a> Formatter<'a> {
     ) -> Result<Option<Analysis<'a>>, FileError> {
         let text = match file.text() {
             Err(error) if target.is_declared_policy => return Err(error.clone()),
-            Ok(text) if file.may_mention("Statement") => text,
+            Ok(text) if mentions_statement(text) => text,
             _ => return Ok(None),
         };
         let nearby = self.file_readers(target, self.nearby_uses(target));
@@ -112,7 +112,11 @@ impl<'a> Formatter<'a> {
         if !first_look.findings.iter().any(is_pending) {
             return Ok(Some(first_look).filter(|_| is_read_nearby || target.is_declared_policy));
         }
-        analyse(self.file_readers(target, self.repository.uses_of(target.real_path, target.path))).map(Some)
+        analyse(self.file_readers(
+            target,
+            self.repository.uses_of(target.real_path, target.path, target.is_declared_policy),
+        ))
+        .map(Some)
     }
 
     /// The uses of the file in the modules at and above its folder.
@@ -122,12 +126,11 @@ impl<'a> Formatter<'a> {
             return Uses::default();
         };
         let root = files.repository_root(folder);
-        let mut uses = Uses::default();
+        let (name, mut uses) = (memchr::memmem::Finder::new(name.as_encoded_bytes()), Uses::default());
         for folder in folder.ancestors().take_while(|folder| folder.starts_with(&root)) {
             let module = self.workspace.module(folder);
-            let may_read = |file: &&Rc<SourceFile>| {
-                file.kind() == FileKind::Configuration && file.may_mention(&name.to_string_lossy())
-            };
+            let may_read =
+                |file: &&Rc<SourceFile>| file.kind() == FileKind::Configuration && file.may_mention(&name);
             for file in module.members().iter().filter(may_read) {
                 let found = file.tree().map(|tree| path_uses(tree, folder, files)).unwrap_or_default();
                 let is_ours = |pattern: &PathPattern| matches!(pattern, PathPattern::Exact(path) if path == target.real_path);
@@ -149,24 +152,22 @@ impl<'a> Formatter<'a> {
         let shown = |path: &Path| path.strip_prefix(&root).unwrap_or(path).display().to_string();
         for (path, used) in uses.paths {
             let is_exact = matches!(used.pattern, PathPattern::Exact(_));
-            let call = match used.usage {
-                // Declaring a file says that computed paths reach it on purpose, so they are followed.
-                Usage::Read | Usage::Render if is_exact || is_declared => {
-                    self.workspace.site(&path, Kind::Call, used.span)
-                }
-                Usage::List if is_declared => continue,
-                _ => None,
-            };
-            match call {
-                Some(call) => readers.calls.push((self.workspace.module_of(&path), call)),
-                None if is_exact => {
-                    drop(readers.obstacle.get_or_insert_with(|| format!("{} uses its bytes", shown(&path))))
-                }
-                None => drop(
-                    readers
-                        .obstacle
-                        .get_or_insert_with(|| format!("a computed path in {} may cover it", shown(&path))),
-                ),
+            // Declaring a file answers for listings, and for paths elsewhere that could be any file at all.
+            let is_above = path.parent().is_some_and(|folder| target.real_path.starts_with(folder));
+            if is_declared && (used.usage == Usage::List || !(is_above || used.pattern.names_a_folder())) {
+                continue;
+            }
+            let is_followed = matches!(used.usage, Usage::Read | Usage::Render) && (is_exact || is_declared);
+            if let Some(call) =
+                is_followed.then(|| self.workspace.site(&path, Kind::Call, used.span)).flatten()
+            {
+                readers.calls.push((self.workspace.module_of(&path), call));
+            } else if readers.obstacle.is_none() {
+                readers.obstacle = Some(if is_exact || is_declared {
+                    format!("{} may use its bytes", shown(&path))
+                } else {
+                    format!("a computed path in {} may cover it (see `policy-files`)", shown(&path))
+                });
             }
         }
         let mention = uses.mentioned_in.filter(|_| !is_declared);

@@ -3,18 +3,20 @@
 //! Each part is made at most once in a run, and only when a rewrite depends on it.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
-use memchr::memmem;
 
 use crate::module::{FileKind, Files, PathPattern, PathUse, Usage, path_uses};
-use crate::syntax::{Kind, Text, Tree, is_name_byte};
+use crate::syntax::{Kind, Text, Tree, Words, is_name_byte};
 
 /// Access to a repository as a whole.
 pub trait RepositoryFiles: Files {
     /// Every file and link below `root` that is not ignored, with whether it is a link.
     fn walk(&self, root: &Path) -> Vec<(PathBuf, bool)>;
+    /// Whether `walk` can answer from what this run has already listed.
+    fn has_walked(&self, root: &Path) -> bool;
     /// The content of a file, unless it is binary or cannot be read.
     fn read_text(&self, path: &Path) -> Option<Text>;
 }
@@ -28,7 +30,9 @@ struct Listing {
     paths: Vec<PathBuf>,
     /// The links to each real path.
     links: HashMap<PathBuf, Vec<PathBuf>>,
-    survey: OnceLock<Survey>,
+    /// Ends at the first path that could be any file, since that settles most questions.
+    short_survey: OnceLock<Survey>,
+    full_survey: OnceLock<Survey>,
 }
 
 /// Files are given by their index in the listing.
@@ -38,6 +42,7 @@ struct Survey {
     computed: Vec<(usize, PathUse)>,
     /// File names that stand in a text, outside any path that could be resolved.
     mentions: HashMap<Vec<u8>, Vec<usize>>,
+    is_cut_short: bool,
 }
 
 /// Everything in a repository that may read one file.
@@ -74,9 +79,16 @@ impl<'f> Repository<'f> {
             Listing {
                 paths: entries.into_iter().map(|(path, _)| path).collect(),
                 links,
-                survey: OnceLock::new(),
+                short_survey: OnceLock::new(),
+                full_survey: OnceLock::new(),
             }
         }))
+    }
+
+    /// Whether no link leads to the file, if that can be told without a new walk.
+    pub(super) fn is_known_to_be_unlinked(&self, path: &Path) -> bool {
+        self.files.has_walked(&self.files.repository_root(path.parent().unwrap_or(path)))
+            && self.with_listing(path, |listing| !listing.links.contains_key(path))
     }
 
     /// The file's real path and every link to it in the repository of `path`.
@@ -86,10 +98,14 @@ impl<'f> Repository<'f> {
         std::iter::once(real_path.to_owned()).chain(links).collect()
     }
 
-    pub(super) fn uses_of(&self, real_path: &Path, path: &Path) -> Uses {
+    /// Unless `needs_all`, the answer may end at a use that could be of any file.
+    pub(super) fn uses_of(&self, real_path: &Path, path: &Path, needs_all: bool) -> Uses {
         let names = self.names_of(real_path, path);
         self.with_listing(path, |listing| {
-            let survey = listing.survey.get_or_init(|| self.survey(&listing.paths));
+            let mut survey = listing.short_survey.get_or_init(|| self.survey(&listing.paths, true));
+            if survey.is_cut_short && needs_all {
+                survey = listing.full_survey.get_or_init(|| self.survey(&listing.paths, false));
+            }
             let places = names.iter().flat_map(|name| name.ancestors());
             let exact = places.filter_map(|place| survey.exact.get(place)).flatten();
             let computed = survey
@@ -113,24 +129,33 @@ impl<'f> Repository<'f> {
         })
     }
 
-    fn survey(&self, paths: &[PathBuf]) -> Survey {
+    fn survey(&self, paths: &[PathBuf], may_cut_short: bool) -> Survey {
+        let (next, end) = (AtomicUsize::new(0), AtomicUsize::new(paths.len()));
+        let search_some = || {
+            let files = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let found = files.take_while(|file| *file < end.load(Ordering::Relaxed)).filter_map(|file| {
+                let (uses, names) = self.search(&paths[file])?;
+                if may_cut_short && uses.iter().any(|used| used.pattern.covers_everything()) {
+                    end.fetch_min(file + 1, Ordering::Relaxed);
+                }
+                Some((file, (uses, names)))
+            });
+            found.collect::<Vec<_>>()
+        };
         // Plain threads: the pool's own are waiting for this result and must not be handed its work.
         let threads = std::thread::available_parallelism().map_or(1, usize::from);
         let mut found: Vec<_> = std::thread::scope(|scope| {
-            let share = |first| {
-                (first..paths.len())
-                    .step_by(threads)
-                    .filter_map(|file| Some((file, self.search(&paths[file])?)))
-            };
-            let workers: Vec<_> =
-                (0..threads).map(|first| scope.spawn(move || share(first).collect::<Vec<_>>())).collect();
-            workers
-                .into_iter()
-                .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(search_some)).collect();
+            let results = workers.into_iter().map(|worker| worker.join());
+            results
+                .flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
                 .collect()
         });
+        // A thread may have run past the end, and what it found there must not reach a message.
+        let end = end.into_inner();
+        found.retain(|(file, _)| *file < end);
         found.sort_unstable_by_key(|(file, _)| *file);
-        let mut survey = Survey::default();
+        let mut survey = Survey { is_cut_short: end < paths.len(), ..Survey::default() };
         for (file, (uses, names)) in found {
             for used in uses {
                 match &used.pattern {
@@ -151,11 +176,17 @@ impl<'f> Repository<'f> {
     fn search(&self, path: &Path) -> Option<(Vec<PathUse>, Vec<Vec<u8>>)> {
         let text = self.files.read_text(path).filter(|_| !path.ends_with("tfnorm.toml"))?;
         let folder = path.parent()?;
-        let may_use_path = || {
-            ["file(", "fileset", "filemd5", "filesha", "filebase64", "path.", "source_dir", "source_path"]
-                .iter()
-                .any(|word| memmem::find(&text, word.as_bytes()).is_some())
-        };
+        static PATH_WORDS: Words<8> = Words::new([
+            "file(",
+            "fileset",
+            "filemd5",
+            "filesha",
+            "filebase64",
+            "path.",
+            "source_dir",
+            "source_path",
+        ]);
+        let may_use_path = || PATH_WORDS.any_in(&text);
         let (uses, explains_mentions) = match FileKind::of(path) {
             FileKind::Configuration | FileKind::Terragrunt if may_use_path() => (
                 Tree::parse_hcl(text.clone())

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use memchr::memmem::Finder;
 
 use super::{FileError, FileKind, Files, Site, SourceFile, Symbol, providers};
 use crate::catalog::Version;
@@ -112,7 +113,7 @@ impl<'f> Module<'f> {
         let mut hidden = None;
         for file in unparsed {
             match file.kind() {
-                FileKind::OtherReader if !file.may_mention(&symbol.to_string()) => continue,
+                FileKind::OtherReader if !file.may_mention(&Finder::new(&symbol.to_string())) => continue,
                 FileKind::OtherReader => {}
                 _ => self.note_error(file),
             }
@@ -124,8 +125,12 @@ impl<'f> Module<'f> {
     /// The nodes that name `symbol` in one of the role ranges, and the unparsed files that may.
     fn find(&self, symbol: &Symbol<'_>, roles: &[(Role, Role)]) -> (Vec<Site>, Vec<&Rc<SourceFile>>) {
         let members = self.members();
-        let mentions =
-            |file: &&Rc<SourceFile>| file.may_mention(&symbol.name) && file.may_mention(&symbol.scope);
+        let words = OnceCell::new();
+        let mentions = |file: &&Rc<SourceFile>| {
+            let words =
+                words.get_or_init(|| [&symbol.name, &symbol.scope].map(|word| Finder::new(word.as_bytes())));
+            words.iter().all(|word| file.may_mention(word))
+        };
         let mut sites = Vec::new();
         if self.lookups.replace(self.lookups.get() + 1) < LOOKUPS_BEFORE_INDEX {
             let mut unparsed = Vec::new();

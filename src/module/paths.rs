@@ -39,6 +39,20 @@ pub struct PathUse {
 }
 
 impl PathPattern {
+    pub fn covers_everything(&self) -> bool {
+        matches!(self, Self::Computed(patterns) if patterns.iter().any(|pattern| pattern.trim_matches(ANY).is_empty()))
+    }
+
+    /// Whether any folder of the path is known.
+    pub fn names_a_folder(&self) -> bool {
+        match self {
+            Self::Exact(_) => true,
+            Self::Computed(patterns) => {
+                patterns.iter().any(|pattern| pattern.replace(ANY, "").trim_matches('/').contains('/'))
+            }
+        }
+    }
+
     /// Whether the pattern may name `path`, or a folder that holds it.
     pub fn may_cover(&self, path: &Path) -> bool {
         match self {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{FileKind, Files, Module, SourceFile};
 use crate::catalog::Version;
-use crate::syntax::{Kind, Node, Tree};
+use crate::syntax::{Kind, Node, Tree, Words};
 
 /// Assumed when a file that may pin the provider cannot be read.
 const OLDEST: Version = Version([0; 3]);
@@ -22,7 +22,10 @@ pub(super) fn newest_version(module: &Module<'_>, files: &dyn Files, provider: &
 }
 
 fn may_constrain(file: &SourceFile) -> bool {
-    file.may_mention("required_providers") || (file.may_mention("provider \"") && file.may_mention("version"))
+    static WORDS: Words<3> = Words::new(["required_providers", "provider \"", "version"]);
+    let [required, provider, version] = WORDS.finders();
+    let has_provider_block = || file.text().is_ok_and(|text| provider.find(text).is_some());
+    file.may_mention(required) || (has_provider_block() && file.may_mention(version))
 }
 
 /// Whether a local name or a source address stands for the provider.

@@ -5,8 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use memchr::memmem::Finder;
+
 use super::{Directives, FileError};
-use crate::syntax::{Node, NodeId, SyntaxError, Text, Tree, is_name_byte};
+use crate::syntax::{Node, NodeId, SyntaxError, Text, Tree, has_word};
 
 /// What a file's name says about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,11 +96,9 @@ impl SourceFile {
         self.directives.get_or_init(|| self.tree().map(Directives::of).unwrap_or_default())
     }
 
-    /// Whether `word` stands in the text, and not as part of a longer name. An unreadable file might hold it.
-    pub fn may_mention(&self, word: &str) -> bool {
-        let Ok(text) = &self.text else { return true };
-        let ends_name = |offset: usize| text.get(offset).is_none_or(|byte| !is_name_byte(*byte));
-        memchr::memmem::find_iter(text, word).any(|offset| ends_name(offset + word.len()))
+    /// Whether a word stands in the text. An unreadable file might hold it.
+    pub fn may_mention(&self, word: &Finder<'_>) -> bool {
+        self.text.as_ref().ok().is_none_or(|text| has_word(text, word))
     }
 }
 

@@ -27,7 +27,8 @@ impl<'t> Symbol<'t> {
         let field_after = |node: Node<'t>| node.next_sibling().filter(|step| step.kind() == Kind::Field);
         let root = traversal.child(0).filter(|root| root.kind() == Kind::Variable)?;
         let is_data = root.source() == b"data";
-        let scope = if is_data { field_after(root)? } else { root };
+        // `resource.type.name` is the long spelling of `type.name`.
+        let scope = if is_data || root.source() == b"resource" { field_after(root)? } else { root };
         let name = field_after(scope)?;
         Some((Self { is_data, ..Self::new(scope.word(), name.word()) }, name.next_sibling()))
     }

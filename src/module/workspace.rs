@@ -14,7 +14,7 @@ use crate::syntax::{Kind, LineIndex, Node, Span, SyntaxError, Text};
 /// Read access to files, by absolute path.
 pub trait Files: Sync {
     fn read(&self, path: &Path) -> io::Result<Text>;
-    /// The names of the folder's files and links, sorted.
+    /// The names of the folder's regular files and of links to such, sorted.
     fn list(&self, folder: &Path) -> Vec<OsString>;
     /// The path without symbolic links, if it exists.
     fn real_path(&self, path: &Path) -> Option<PathBuf>;
@@ -44,7 +44,7 @@ impl FileError {
 /// One thread's view of the modules it has needed so far.
 pub struct Workspace<'f> {
     files: &'f dyn Files,
-    modules: RefCell<HashMap<PathBuf, Rc<Module<'f>>>>,
+    modules: RefCell<HashMap<OsString, Rc<Module<'f>>>>,
 }
 
 impl<'f> Workspace<'f> {
@@ -69,10 +69,10 @@ impl<'f> Workspace<'f> {
     }
 
     fn cached(&self, key: &Path, load: impl FnOnce() -> Module<'f>) -> Rc<Module<'f>> {
-        let known = self.modules.borrow().get(key).cloned();
+        let known = self.modules.borrow().get(key.as_os_str()).cloned();
         known.unwrap_or_else(|| {
             let module = Rc::new(load());
-            self.modules.borrow_mut().insert(key.to_owned(), module.clone());
+            self.modules.borrow_mut().insert(key.into(), module.clone());
             module
         })
     }

@@ -12,6 +12,7 @@ mod template;
 mod tests;
 mod tree;
 mod value;
+mod words;
 
 pub use error::{MAX_FILE_BYTES, MAX_NESTING, SyntaxError};
 pub use scanner::{Token, TokenKind, is_name_byte, scan_hcl};
@@ -19,6 +20,7 @@ pub use span::{LineIndex, Span, line_end, line_start};
 pub use template::Part;
 pub use tree::{Dialect, Kind, Node, NodeId, Text, Tree};
 pub use value::{Value, ValueError, is_unprintable};
+pub use words::{Words, has_word, mentions_statement};
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 

@@ -16,8 +16,9 @@ use std::fmt;
 
 use super::context::Context;
 use super::readers::Change;
-use crate::catalog::{Holds, Row};
-use crate::module::{Argument, Flow, Step, Symbol};
+use super::relevance::is_known_resource;
+use crate::catalog::Holds;
+use crate::module::{Argument, Flow, Step};
 use crate::policy::Position;
 use crate::syntax::{Dialect, Kind, Node, Tree};
 
@@ -75,32 +76,20 @@ impl fmt::Display for Rule {
     }
 }
 
-/// Whether any rule looks at an argument with this row.
-pub fn acts_on(row: &Row) -> bool {
-    matches!(
-        row.holds,
-        Holds::Policy
-            | Holds::OrganizationsPolicy
-            | Holds::DocumentSet
-            | Holds::Acl
-            | Holds::Sorted
-            | Holds::AzureParameterValues
-            | Holds::BackupSchedule
-    )
-}
-
 pub(super) fn check_file(cx: &mut Context<'_, '_>, root: Node<'_>) {
     if root.kind() != Kind::Body {
         return check_values(cx, root);
     }
     for member in root.members() {
-        let resource = Symbol::defined_by(member).filter(|_| matches!(member.name(), "resource" | "data"));
-        let is_known =
-            resource.is_some_and(|resource| cx.catalog().rows_of(&resource.resource_type()).any(acts_on));
-        if is_known {
+        if member.name() == "locals" {
+            let relevant = cx.relevant_locals();
+            let is_relevant =
+                |local: &Node<'_>| relevant.as_ref().is_none_or(|relevant| relevant.contains(local.name()));
+            member.members().filter(is_relevant).for_each(|local| check_values(cx, local));
+        } else if is_known_resource(member, cx.catalog()) {
             member.subtree().for_each(|node| check_argument(cx, node));
-        }
-        if is_known || member.name() == "locals" || mentions_statement(member) {
+            check_values(cx, member);
+        } else if mentions_statement(member) {
             check_values(cx, member);
         }
     }
@@ -180,7 +169,7 @@ fn check_text(cx: &mut Context<'_, '_>, text: Node<'_>) {
 }
 
 fn mentions_statement(node: Node<'_>) -> bool {
-    node.source().len() > "Statement".len() && memchr::memmem::find(node.source(), b"Statement").is_some()
+    crate::syntax::mentions_statement(node.source())
 }
 
 /// Whether `node` is written inside a map entry with this key.
