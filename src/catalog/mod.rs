@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 pub use row::{Holds, Rewrite, Row, Traits, organizations_type_is_iam};
-pub use secrets::{is_secret_name, secret_attributes};
+pub use secrets::is_declared_secret;
 pub use version::Version;
 
 static BUILT_IN: LazyLock<Table> = LazyLock::new(|| built_in_lines().filter_map(Row::parse).collect());

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+/// For providers whose schema was not scanned. Unlike a rewrite, a wrong guess here does no harm.
 const SECRET_NAMES: &[&str] = &[
     "password",
     "passphrase",
@@ -29,16 +30,11 @@ static BY_TYPE: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
     rows.filter_map(|row| row.split_once('\t')).collect()
 });
 
-/// The dotted paths, without indices, that the schema of a resource type marks sensitive.
-pub fn secret_attributes(resource_type: &str) -> impl Iterator<Item = &'static str> + use<> {
-    BY_TYPE.get(resource_type).copied().unwrap_or_default().split_whitespace()
-}
-
-/// Whether a string attribute of this name holds a secret in any provider. Unlike a rewrite, a wrong guess
-/// here does no harm, so the name is enough.
-pub fn is_secret_name(name: &str) -> bool {
-    SECRET_NAMES
-        .iter()
-        .filter_map(|end| name.strip_suffix(end))
-        .any(|rest| rest.is_empty() || rest.ends_with('_'))
+/// Whether the attribute at a dotted path, without indices, holds a secret.
+pub fn is_declared_secret(resource_type: &str, attribute: &str, is_string: bool) -> bool {
+    let is_listed =
+        BY_TYPE.get(resource_type).is_some_and(|row| row.split(' ').any(|listed| listed == attribute));
+    let is_scanned = resource_type.trim_start_matches("data.").starts_with("aws_");
+    let mut stems = SECRET_NAMES.iter().filter_map(|name| attribute.strip_suffix(name));
+    is_listed || (is_string && !is_scanned && stems.any(|stem| stem.is_empty() || stem.ends_with(['_', '.'])))
 }

@@ -109,13 +109,16 @@ impl<'a> Walk<'a> {
 
     fn members<'v>(&self, place: &Place, before: &'v Value, after: &'v Value, found: &mut Vec<Finding<'v>>) {
         for (key, old, new) in before.zip_members(after).into_iter().filter(|(_, old, new)| old != new) {
-            let place = place.member(key);
+            let mut inner = place.member(key);
+            // Every block has all its arguments, so one that lacks a string is an item of a list of maps.
+            let lacks_string = old.xor(new).is_some_and(|only| only.as_str().is_some());
+            inner.is_free_form |= lacks_string && !place.pattern.is_empty();
             let (before, after) = (old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null));
-            if place.is_free_form && before == after {
+            if inner.is_free_form && before == after {
                 let hunks = Hunk::plain(vec![Edit::new("", old, new)]);
-                found.push(finding(Attribute { hunks, ..Attribute::default() }, place, before, after));
+                found.push(finding(Attribute { hunks, ..Attribute::default() }, inner, before, after));
             } else {
-                self.attribute(place, before, after, found);
+                self.attribute(inner, before, after, found);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Plans and states: what really changes, and why a policy is unknown.
 //!
-//! `read` parses a plan and `secrets` wraps what must not be printed. `attributes` walks each change and
+//! `read` parses a plan and `vault` wraps what must not be printed. `attributes` walks each change and
 //! judges every difference by what the catalogue says the attribute holds (`meaning`). `unknown` explains
 //! policies that are known only after apply. `review` gathers it all in a `Report` for `render`.
 
@@ -26,6 +26,7 @@ mod secrets;
 mod state;
 mod statements;
 mod unknown;
+mod vault;
 
 pub use error::ReadError;
 #[cfg(fuzzing)]
@@ -35,6 +36,7 @@ pub use normalized::normalized;
 pub use read::{Action, Change, Mode, Plan, ResourceChange};
 pub use relation::key_repeats;
 pub use review::review;
-pub use secrets::{Secrets, Vault};
+pub use secrets::Secrets;
 pub use state::state_view;
 pub use unknown::Source;
+pub use vault::Vault;

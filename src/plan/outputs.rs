@@ -55,8 +55,6 @@ pub struct Outputs<'a> {
     pub configuration: &'a Configuration<'a>,
     pub mirrors: &'a Mirrors,
     pub vault: &'a Vault,
-    /// The secrets of the whole plan.
-    pub secrets: Secrets,
 }
 
 impl Outputs<'_> {
@@ -79,7 +77,7 @@ impl Outputs<'_> {
         let mut masks = change.masks.to_vec();
         masks.push(self.configuration.is_sensitive_output(name).into());
         for side in [&mut change.before, &mut change.after] {
-            self.vault.conceal(side, &masks, &[&own, &self.secrets]);
+            self.vault.conceal(side, &masks, &[&own, self.vault.everything()]);
         }
         let is_hidden = change.before.is_secret() || change.after.is_secret();
         let shows_edits = !is_hidden && judged.verdict != Verdict::Noise;

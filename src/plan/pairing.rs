@@ -10,6 +10,8 @@ use crate::syntax::Value;
 
 /// How many look-alikes are considered for each feature of an item. The bound is what keeps pairing linear.
 const CANDIDATES_PER_FEATURE: usize = 8;
+/// Two items are alike if they share half the leaves of the smaller one, or this many.
+const ENOUGH_IN_COMMON: usize = 3;
 
 pub struct Pairing {
     /// For each new item, its old one.
@@ -69,27 +71,27 @@ impl Pairing {
         if self.removed().next().is_none() || self.added().next().is_none() {
             return;
         }
-        let old_features: HashMap<usize, Vec<u64>> =
-            self.removed().map(|at| (at, features(&old[at]))).collect();
+        let old_leaves: HashMap<usize, Vec<u64>> = self.removed().map(|at| (at, leaves(&old[at]))).collect();
         let mut holders: HashMap<u64, Vec<usize>> = HashMap::default();
         for at in self.removed() {
-            old_features[&at].iter().for_each(|feature| holders.entry(*feature).or_default().push(at));
+            for feature in old_leaves[&at].iter().copied().chain(combinations(&old[at])) {
+                let holders = holders.entry(feature).or_default();
+                holders.extend((holders.len() < CANDIDATES_PER_FEATURE).then_some(at));
+            }
         }
         let mut offers = Vec::new();
         for at in self.added() {
-            let own = features(&new[at]);
-            let look_alikes = own.iter().filter_map(|feature| holders.get(feature));
-            let mut candidates: Vec<usize> = look_alikes
-                .flat_map(|holders| holders.iter().take(CANDIDATES_PER_FEATURE))
-                .copied()
-                .collect();
+            let own = leaves(&new[at]);
+            let features = own.iter().copied().chain(combinations(&new[at]));
+            let mut candidates: Vec<usize> =
+                features.filter_map(|it| holders.get(&it)).flatten().copied().collect();
             candidates.sort_unstable();
             candidates.dedup();
             for candidate in candidates {
-                let theirs = &old_features[&candidate];
+                let theirs = &old_leaves[&candidate];
                 let (few, many) = if own.len() < theirs.len() { (&own, theirs) } else { (theirs, &own) };
-                let shared = few.iter().filter(|feature| many.binary_search(feature).is_ok()).count();
-                if shared * 3 >= few.len() {
+                let shared = few.iter().filter(|leaf| many.binary_search(leaf).is_ok()).count();
+                if shared > 0 && shared * 2 >= few.len().min(ENOUGH_IN_COMMON * 2) {
                     offers.push((Reverse(shared * 1000 / (few.len() + many.len())), at, candidate));
                 }
             }
@@ -103,35 +105,34 @@ impl Pairing {
     }
 }
 
-/// Sorted hashes of each leaf with its keys, and of the item less each one member: the latter finds an item
-/// whose leaves are all common and only their combination is rare.
-fn features(item: &Value) -> Vec<u64> {
+/// Hashes of the item less each one member. They find an item whose leaves are all common, and only their
+/// combination rare.
+fn combinations(item: &Value) -> impl Iterator<Item = u64> {
     let hashes: Vec<u64> =
         item.members().iter().map(|member| FixedState::default().hash_one(member)).collect();
     let whole = hashes.iter().fold(0u64, |sum, hash| sum.wrapping_add(*hash));
-    let mut features: Vec<u64> = hashes.iter().map(|hash| whole.wrapping_sub(*hash)).collect();
-    features.push(whole);
-    let combinations = features.len();
-    add_leaves(item, 0, &mut features);
-    // Combinations are there to find candidates, and must not outweigh the leaves of a wide block.
-    if combinations > CANDIDATES_PER_FEATURE {
-        features.drain(..combinations);
-    }
-    features.sort_unstable();
-    features.dedup();
-    features
+    hashes.into_iter().map(move |hash| whole.wrapping_sub(hash)).chain([whole])
 }
 
-fn add_leaves(value: &Value, place: u64, features: &mut Vec<u64>) {
+/// Sorted hashes of each leaf with the keys above it.
+fn leaves(item: &Value) -> Vec<u64> {
+    let mut leaves = Vec::new();
+    add_leaves(item, 0, &mut leaves);
+    leaves.sort_unstable();
+    leaves.dedup();
+    leaves
+}
+
+fn add_leaves(value: &Value, place: u64, leaves: &mut Vec<u64>) {
     match value {
-        Value::List(items) => items.iter().for_each(|item| add_leaves(item, place, features)),
+        Value::List(items) => items.iter().for_each(|item| add_leaves(item, place, leaves)),
         Value::Map(members) => {
             for (key, member) in members {
-                add_leaves(member, FixedState::default().hash_one((place, key)), features);
+                add_leaves(member, FixedState::default().hash_one((place, key)), leaves);
             }
         }
         _ if value.is_blank() => {}
-        leaf => features.push(FixedState::default().hash_one((place, leaf))),
+        leaf => leaves.push(FixedState::default().hash_one((place, leaf))),
     }
 }
 

@@ -211,7 +211,7 @@ pub struct RawChange<'a> {
     pub importing: Option<&'a RawValue>,
 }
 
-/// Both sides of a change in the clear, with sorted keys. Print them only through [`Secrets`](super::Secrets).
+/// Both sides of a change in the clear, with sorted keys. Print them only through a [`Vault`](super::Vault).
 pub struct Change {
     pub before: Value,
     /// Holds [`Value::Unknown`] wherever the plan says so.
@@ -255,7 +255,7 @@ impl RawChange<'_> {
     }
 }
 
-fn marks_anything(mask: Option<&RawValue>) -> bool {
+pub(super) fn marks_anything(mask: Option<&RawValue>) -> bool {
     mask.is_some_and(|mask| mask.get().contains("true"))
 }
 

@@ -46,8 +46,7 @@ pub fn review(plan: &Plan<'_>, catalog: &Catalog, source: Option<Source<'_>>) ->
     }
     if !outputs.is_empty() {
         let mirrors = &reviewer.mirrors.unwrap_or_default();
-        let reviewer =
-            Outputs { configuration: &configuration, mirrors, vault: &vault, secrets: vault.everything() };
+        let reviewer = Outputs { configuration: &configuration, mirrors, vault: &vault };
         for (name, output) in outputs {
             entries.push(reviewer.review(name, output)?);
         }
@@ -106,6 +105,7 @@ impl Reviewer<'_> {
             entry.importing = importing.map(|raw| {
                 let mut id = expression(Some(raw)).at("id").clone();
                 self.vault.conceal(&mut id, &[], &[&secrets]);
+                self.vault.blank_out(&mut id);
                 id
             });
             let provider = resource.resource_type.split('_').next().unwrap_or_default();
@@ -163,8 +163,15 @@ impl Reviewer<'_> {
         }
         // Parts of a document meet the plan's secrets only now that they stand alone.
         for hunk in &mut attribute.hunks {
+            hunk.edits.iter_mut().for_each(|edit| self.vault.blank_out_text(&mut edit.path));
             let sides = hunk.edits.iter_mut().flat_map(|edit| edit.before.iter_mut().chain(&mut edit.after));
-            sides.chain(&mut hunk.context).for_each(|value| self.vault.conceal(value, &[], &[secrets]));
+            for value in sides.chain(&mut hunk.context) {
+                self.vault.conceal(value, &[], &[secrets]);
+                self.vault.blank_out(value);
+            }
+        }
+        if attribute.label != attribute.path {
+            self.vault.blank_out_text(&mut attribute.label);
         }
         attribute
     }

@@ -1,21 +1,21 @@
-//! Wraps what is sensitive in [`Value::Secret`], which nothing can print.
+//! Recognises sensitive values by their content.
 //!
 //! Masks are not enough: Terraform copies a marked value into unmarked attributes (`tags_all`, the `output` of
 //! `terraform_data`), so a secret is also recognised by its content.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
+
 use foldhash::{HashMap, HashSet};
 
-use super::configuration::Configuration;
-use super::input::decode_value;
+use super::Change;
 use super::read::is_marked;
-use super::{Change, Plan, ReadError};
 use crate::policy::{Element, Position};
 use crate::syntax::Value;
 
 /// A shorter secret is found only as a whole word, or `1` would hide every ARN.
 const SHORTEST_FRAGMENT: usize = 4;
-/// In another resource, a shorter value that equals a secret is taken for a coincidence.
-const SHORTEST_FOREIGN: usize = 8;
+
 /// How many levels of JSON inside a string inside JSON are searched.
 const ENCODING_LEVELS: usize = 4;
 
@@ -24,8 +24,8 @@ const ENCODING_LEVELS: usize = 4;
 pub struct Secrets {
     /// Strings and numbers, as text.
     texts: HashSet<String>,
-    /// The longer texts by their first bytes, so that a search costs the same for any number of them.
-    by_prefix: HashMap<[u8; SHORTEST_FRAGMENT], Vec<String>>,
+    /// The lengths of the longer texts by their first bytes, so that a search need not try each text.
+    lengths: HashMap<[u8; SHORTEST_FRAGMENT], BTreeSet<usize>>,
     short: Vec<String>,
     /// Lists, maps and parsed documents, which may recur in another layout.
     wholes: HashSet<Value>,
@@ -62,6 +62,15 @@ impl Secrets {
         for mask in &change.masks {
             self.learn(&change.before, mask);
             self.learn(&change.after, mask);
+        }
+    }
+
+    /// Learns a value that may be used anywhere, less its parts that are too short to be told from chance.
+    pub(super) fn learn_distinctive(&mut self, value: &Value) {
+        match value {
+            Value::String(text) if text.len() >= SHORTEST_FRAGMENT => self.add(value, ENCODING_LEVELS),
+            Value::Number(number) if number.as_str().len() > SHORTEST_FRAGMENT => self.add(value, 0),
+            _ => value.children().for_each(|child| self.learn_distinctive(child)),
         }
     }
 
@@ -105,10 +114,10 @@ impl Secrets {
         }
     }
 
-    fn add_text(&mut self, text: &str) {
+    pub(super) fn add_text(&mut self, text: &str) {
         if !text.is_empty() && self.texts.insert(text.to_owned()) {
             match text.as_bytes().first_chunk() {
-                Some(prefix) => self.by_prefix.entry(*prefix).or_default().push(text.to_owned()),
+                Some(prefix) => _ = self.lengths.entry(*prefix).or_default().insert(text.len()),
                 None => self.short.push(text.to_owned()),
             }
         }
@@ -118,12 +127,21 @@ impl Secrets {
         self.texts.is_empty() && self.wholes.is_empty() && !self.has_boolean
     }
 
+    pub(super) fn holds_text(&self, text: &str) -> bool {
+        self.texts.contains(text)
+    }
+
+    /// Where each of the longer secrets stands in `text`, from left to right. They may overlap.
+    pub(super) fn find_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        let starts = if self.lengths.is_empty() { 0 } else { text.len() };
+        (0..starts).filter_map(move |at| {
+            let lengths = self.lengths.get(text.as_bytes()[at..].first_chunk()?)?.range(..=text.len() - at);
+            let mut spans = lengths.rev().map(|length| at..at + length);
+            spans.find(|span| text.get(span.clone()).is_some_and(|part| self.texts.contains(part)))
+        })
+    }
+
     fn occur_in(&self, text: &str) -> bool {
-        let bytes = text.as_bytes();
-        let starts_at = |at: usize| {
-            let candidates = bytes[at..].first_chunk().and_then(|prefix| self.by_prefix.get(prefix));
-            candidates.is_some_and(|all| all.iter().any(|secret| bytes[at..].starts_with(secret.as_bytes())))
-        };
         let is_word_in_text = |secret: &String| {
             text.match_indices(secret.as_str()).any(|(at, _)| {
                 !text[..at].ends_with(char::is_alphanumeric)
@@ -131,19 +149,23 @@ impl Secrets {
             })
         };
         self.texts.contains(text)
-            || (!self.by_prefix.is_empty() && (0..bytes.len()).any(starts_at))
+            || self.find_in(text).next().is_some()
             || self.short.iter().any(is_word_in_text)
     }
 
     /// Whether printing `value` would give a secret away, apart from what its children would.
-    fn are_shown_by(&self, value: &Value, levels: usize) -> bool {
+    pub(super) fn are_shown_by(&self, value: &Value) -> bool {
+        !self.is_empty() && self.occur_in_value(value, ENCODING_LEVELS)
+    }
+
+    fn occur_in_value(&self, value: &Value, levels: usize) -> bool {
         match value {
             Value::Bool(_) => self.has_boolean,
             Value::Number(number) => self.texts.contains(number.as_str()),
             Value::String(text) => {
                 let in_document = |document: Value| {
                     document
-                        .any(&|part| !matches!(part, Value::Bool(_)) && self.are_shown_by(part, levels - 1))
+                        .any(&|part| !matches!(part, Value::Bool(_)) && self.occur_in_value(part, levels - 1))
                 };
                 self.occur_in(text) || (levels > 0 && value.document().is_some_and(in_document))
             }
@@ -162,140 +184,5 @@ impl Secrets {
     /// Keys are mostly a schema's own words, so a secret such as `password` must not hide `password_length`.
     fn occur_in_key(&self, key: &str) -> bool {
         !key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') && self.occur_in(key)
-    }
-}
-
-/// The secrets of a whole plan or state, as far as they matter outside the resource that holds them.
-#[derive(Debug, Default)]
-pub struct Vault {
-    /// Sensitive root variables, which can reach any resource.
-    variables: Secrets,
-    foreign: HashSet<String>,
-    /// The secrets of resources that a plan lists twice, as drift and as a change.
-    by_address: HashMap<String, Secrets>,
-}
-
-impl Vault {
-    pub fn of_plan(plan: &Plan<'_>) -> Result<Self, ReadError> {
-        let mut vault = Self::default();
-        let configuration =
-            if plan.variables.is_empty() { Configuration::default() } else { Configuration::of(plan)? };
-        for name in configuration.sensitive_variables() {
-            let value = decode_value(plan.variables.get(name).and_then(|variable| variable.value), name)?;
-            let is_distinctive = |text: &str| text.len() >= SHORTEST_FRAGMENT;
-            if value.any(&|part| part.as_str().is_some_and(is_distinctive)) {
-                vault.variables.add(&value, ENCODING_LEVELS);
-            }
-        }
-        vault.variables.short.clear();
-        vault.variables.texts.retain(|text| text.len() >= SHORTEST_FRAGMENT);
-
-        let drifted: HashSet<&str> = plan.drift.iter().map(|resource| &*resource.address).collect();
-        for resource in plan.all_resources().filter(|resource| resource.change.may_be_sensitive()) {
-            let change = resource.values()?;
-            vault.remember_change(&change);
-            if drifted.contains(&*resource.address) {
-                vault.by_address.entry(resource.address.to_string()).or_default().learn_change(&change);
-            }
-        }
-        for (name, output) in plan.outputs.iter().filter(|(_, output)| output.may_be_sensitive()) {
-            vault.remember_change(&output.values(name)?);
-        }
-        Ok(vault)
-    }
-
-    fn remember_change(&mut self, change: &Change) {
-        self.remember(&change.before, &change.masks[0]);
-        self.remember(&change.after, &change.masks[1]);
-    }
-
-    /// Notes the strings that `mask` marks, to hide exact copies of them in other resources.
-    pub(super) fn remember(&mut self, value: &Value, mask: &Value) {
-        match (mask, value) {
-            (Value::Bool(true), Value::String(text)) if text.len() >= SHORTEST_FOREIGN => {
-                self.foreign.insert(text.clone());
-            }
-            (Value::Bool(true), _) => value.children().for_each(|child| self.remember(child, mask)),
-            (Value::List(flags), _) => {
-                value.items().iter().zip(flags).for_each(|(item, flag)| self.remember(item, flag));
-            }
-            _ => {
-                for (key, flag) in mask.members().iter().filter(|(_, flag)| is_marked(flag)) {
-                    self.remember(value.at(key), flag);
-                }
-            }
-        }
-    }
-
-    /// Every secret of the plan, for outputs: those are few, and can be built from anything.
-    pub(super) fn everything(&self) -> Secrets {
-        let mut secrets = Secrets::default();
-        self.foreign.iter().for_each(|text| secrets.add_text(text));
-        secrets
-    }
-
-    /// Whether a sensitive variable recurs in `value`.
-    pub(super) fn hides_any_of(&self, value: &Value) -> bool {
-        !self.variables.is_empty() && value.any(&|part| self.variables.are_shown_by(part, ENCODING_LEVELS))
-    }
-
-    /// Hides all that is sensitive on both sides of the change of the resource at `address`, and returns
-    /// that resource's secrets.
-    pub fn conceal_resource(&self, address: &str, change: &mut Change) -> Secrets {
-        let mut own = self.by_address.get(address).cloned().unwrap_or_default();
-        own.learn_change(change);
-        for side in [&mut change.before, &mut change.after] {
-            self.conceal_attributes(side, &change.masks, &[&own]);
-        }
-        own
-    }
-
-    /// As [`Self::conceal`], but attribute names, which are the schema's, are never taken for secrets.
-    pub(super) fn conceal_attributes(&self, attributes: &mut Value, masks: &[Value], known: &[&Secrets]) {
-        for mask in masks {
-            match mask {
-                Value::Bool(true) if attributes.is_map() => attributes.children_mut().for_each(hide),
-                _ => apply_mask(attributes, mask),
-            }
-        }
-        attributes.children_mut().for_each(|attribute| self.conceal(attribute, &[], known));
-    }
-
-    /// Hides what `masks` mark, and every recurrence of a secret.
-    pub(super) fn conceal(&self, value: &mut Value, masks: &[Value], known: &[&Secrets]) {
-        masks.iter().for_each(|mask| apply_mask(value, mask));
-        let is_foreign =
-            !self.foreign.is_empty() && value.as_str().is_some_and(|text| self.foreign.contains(text));
-        let mut searched =
-            known.iter().copied().chain([&self.variables]).filter(|secrets| !secrets.is_empty());
-        if is_foreign || searched.any(|secrets| secrets.are_shown_by(value, ENCODING_LEVELS)) {
-            hide(value);
-        } else {
-            value.children_mut().for_each(|child| self.conceal(child, &[], known));
-        }
-    }
-}
-
-fn hide(value: &mut Value) {
-    if !matches!(value, Value::Null | Value::Unknown | Value::Secret(_)) {
-        *value = Value::Secret(Box::new(std::mem::take(value)));
-    }
-}
-
-/// A mask of another shape than its value hides the whole value.
-fn apply_mask(value: &mut Value, mask: &Value) {
-    match (mask, &mut *value) {
-        (Value::List(flags), Value::List(items)) => {
-            items.iter_mut().zip(flags).for_each(|(item, flag)| apply_mask(item, flag));
-        }
-        (Value::Map(flags), Value::Map(members)) => {
-            for (key, member) in members {
-                let from = flags.partition_point(|(name, _)| name < key);
-                let own = flags[from..].iter().take_while(|(name, _)| name == key);
-                own.for_each(|(_, flag)| apply_mask(member, flag));
-            }
-        }
-        _ if is_marked(mask) => hide(value),
-        _ => {}
     }
 }

@@ -223,7 +223,7 @@ fn cause_lines(depth: usize, causes: &[Cause], lines: &mut Vec<Line>) {
                 format!("chain: {} <- {}", cause.chain.join(" <- "), cause.root),
             ));
         }
-        if causes.get(at + 1).is_none_or(|next| next.remedy() != cause.remedy()) {
+        if cause.needs_remedy() && causes.get(at + 1).is_none_or(|next| next.remedy() != cause.remedy()) {
             lines.push(Line::new(depth, Tone::Aside, format!("remedy: {}", cause.remedy())));
         }
     }

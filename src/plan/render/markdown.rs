@@ -12,13 +12,17 @@ use crate::plan::report::{Report, Verdict};
 const MAX_BYTES: usize = 65_000;
 /// Kept free for the headings, the fences and the note on what was cut.
 const FRAME_BYTES: usize = 2_000;
-/// One huge change must not push all others out, unless there is room for everything.
-const SHARE_BYTES: usize = 4_000;
+/// Ever smaller limits for one entry, so that a huge change does not push all others out.
+const SHARES: [usize; 4] = [40_000, 10_000, 2_500, 600];
 const LINE_BYTES: usize = 1_000;
 
 pub fn markdown(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let whole = Page::write(report, None);
-    let page = if whole.is_cut() { Page::write(report, Some(SHARE_BYTES)) } else { whole };
+    let mut page = Page::write(report, None);
+    for share in SHARES {
+        if page.omits_more_than_noise {
+            page = Page::write(report, Some(share));
+        }
+    }
     out.write_all(page.text.as_bytes())
 }
 
@@ -27,6 +31,7 @@ struct Page {
     text: String,
     /// How many entries of each group were left out.
     left_out: Vec<String>,
+    omits_more_than_noise: bool,
     shortened: usize,
 }
 
@@ -57,6 +62,7 @@ impl Page {
             }
             let (heading, count) = (group.heading, group.entries.len());
             if shown < count {
+                page.omits_more_than_noise |= group.verdict != Verdict::Noise;
                 page.left_out.push(format!("{} of {count} under \"{heading}\"", count - shown));
             }
             let block = format!("```diff\n{body}```\n");
@@ -106,7 +112,9 @@ fn entry_text(lines: Vec<Line>, share: Option<usize>) -> (String, bool) {
             Tone::Aside => '#',
             Tone::Plain => ' ',
         };
-        let (content, indent) = (without_fence(line.text), 2 * line.depth + 1);
+        // Diff highlighting needs the sign in the first column, and a value stays next to its sign.
+        let indent = if line.tone.sign().is_some() { 1 } else { (2 * line.depth).saturating_sub(1).max(1) };
+        let content = without_fence(line.text);
         text += &format!("{sign}{:indent$}{content}\n", "");
     }
     (text, is_whole)

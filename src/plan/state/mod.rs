@@ -5,9 +5,10 @@ mod read;
 use super::attributes::Rows;
 use super::report::child_path;
 use super::{ReadError, Secrets, Vault, meaning};
-use crate::catalog::{Catalog, Holds, is_secret_name, secret_attributes};
+use crate::catalog::{Catalog, Holds, is_declared_secret};
 use crate::policy::Spellings;
 use crate::syntax::Value;
+pub use read::sensitive_data_sources;
 use read::{Object, State};
 
 /// The view of a shown or a raw state: `outputs` by name and `resources` by address.
@@ -19,7 +20,7 @@ pub fn state_view(text: &str, catalog: &Catalog, shows_sensitive: bool) -> Resul
         drop_unset(&rows, "", &mut resource.value);
         canonicalize(&rows, &mut resource.value);
         // The parts of a document meet other resources' secrets only now that it is expanded.
-        vault.conceal_attributes(&mut resource.value, &[], &[]);
+        resource.value.children_mut().for_each(|attribute| vault.blank_out(attribute));
         (resource.address, resource.value)
     };
     let output = |mut output: Object| {
@@ -34,10 +35,8 @@ pub fn state_view(text: &str, catalog: &Catalog, shows_sensitive: bool) -> Resul
 
 fn conceal(state: &mut State) -> Vault {
     let mut vault = Vault::default();
-    let masks_of = |object: &Object| {
-        let declared: Vec<_> = secret_attributes(&object.resource_type).collect();
-        [object.mask.clone(), schema_mask(&declared, "", &object.value)]
-    };
+    let masks_of =
+        |object: &Object| [object.mask.clone(), schema_mask(&object.resource_type, "", &object.value)];
     for object in state.resources.iter().chain(&state.outputs) {
         masks_of(object).iter().for_each(|mask| vault.remember(&object.value, mask));
     }
@@ -51,30 +50,29 @@ fn conceal(state: &mut State) -> Vault {
         let own = own_secrets(resource, &masks);
         vault.conceal_attributes(&mut resource.value, &masks, &[&own]);
     }
-    let everything = vault.everything();
+
     for output in &mut state.outputs {
         let masks = masks_of(output);
         let own = own_secrets(output, &masks);
-        vault.conceal(&mut output.value, &masks, &[&own, &everything]);
+        vault.conceal(&mut output.value, &masks, &[&own, vault.everything()]);
     }
     vault
 }
 
-/// Marks what providers declare sensitive, which older raw states do not record.
-fn schema_mask(declared: &[&str], pattern: &str, value: &Value) -> Value {
-    match value {
-        Value::List(items) => items.iter().map(|item| schema_mask(declared, pattern, item)).collect(),
-        Value::Map(members) => {
-            let flag = |(key, member): &(String, Value)| {
-                let pattern = child_path(pattern, key);
-                let is_secret = declared.contains(&pattern.as_str())
-                    || (member.as_str().is_some() && is_secret_name(key));
-                (key.clone(), if is_secret { true.into() } else { schema_mask(declared, &pattern, member) })
-            };
-            Value::Map(members.iter().map(flag).collect())
-        }
-        _ => Value::Null,
-    }
+/// Marks in a block what providers declare sensitive, which older raw states do not record.
+fn schema_mask(resource_type: &str, pattern: &str, block: &Value) -> Value {
+    let flag = |(key, member): &(String, Value)| {
+        let pattern = child_path(pattern, key);
+        let flag = match member {
+            _ if is_declared_secret(resource_type, &pattern, member.as_str().is_some()) => true.into(),
+            Value::List(blocks) => {
+                blocks.iter().map(|block| schema_mask(resource_type, &pattern, block)).collect()
+            }
+            _ => Value::Null,
+        };
+        (key.clone(), flag)
+    };
+    if block.is_map() { Value::Map(block.members().iter().map(flag).collect()) } else { Value::Null }
 }
 
 /// Leaves out typed attributes that are null or empty: a refresh turns one into the other.
@@ -82,8 +80,15 @@ fn drop_unset(rows: &Rows<'_>, pattern: &str, block: &mut Value) {
     let Value::Map(members) = block else { return };
     members.retain_mut(|(key, member)| {
         let pattern = child_path(pattern, key);
-        if rows.at(&pattern).is_some_and(|row| matches!(row.holds, Holds::FreeForm | Holds::Computed)) {
-            return *member != Value::Null;
+        match rows.at(&pattern).map(|row| row.holds) {
+            Some(Holds::FreeForm | Holds::Computed) => return *member != Value::Null,
+            // Unset stands for a default, which is written out later.
+            Some(holds)
+                if meaning::canonical(holds, &Value::Null, &Value::Null, &Spellings::default()).is_some() =>
+            {
+                return true;
+            }
+            _ => {}
         }
         if let Value::List(blocks) = member {
             blocks.iter_mut().for_each(|block| drop_unset(rows, &pattern, block));

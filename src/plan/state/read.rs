@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::plan::input::{Content, Envelope, decode_value};
+use crate::plan::read::marks_anything;
 use crate::plan::{Mode, ReadError};
 use crate::syntax::Value;
 
@@ -99,6 +100,22 @@ fn part<'a, T: Deserialize<'a> + Default>(
     raw.map_or(Ok(T::default()), |raw| serde_json::from_str(raw.get()).map_err(ReadError::in_part(name)))
 }
 
+/// The data sources of a plan's `prior_state` that hold something sensitive. A plan lists them nowhere else.
+pub fn sensitive_data_sources(prior_state: Option<&RawValue>) -> Result<Vec<Object>, ReadError> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, expecting = "a state")]
+    struct PriorState<'a> {
+        #[serde(borrow)]
+        values: Shown<'a>,
+    }
+    let has_data = |raw: &&RawValue| memchr::memmem::find(raw.get().as_bytes(), b"\"data\"").is_some();
+    let PriorState { values } = part(prior_state.filter(has_data), "prior_state")?;
+    let mut state = State::default();
+    state
+        .add_module(values.root_module, &|it| it.mode == Mode::Data && marks_anything(it.sensitive_values))?;
+    Ok(state.resources)
+}
+
 impl State {
     pub fn parse(text: &str) -> Result<Self, ReadError> {
         let (envelope, content) = Envelope::parse(text)?;
@@ -107,7 +124,7 @@ impl State {
             Content::Plan => return Err(ReadError::PlanAsState),
             Content::ShownState => {
                 let shown: Shown<'_> = part(envelope.values, "values")?;
-                state.add_module(shown.root_module)?;
+                state.add_module(shown.root_module, &|_| true)?;
                 shown.outputs
             }
             Content::RawState => {
@@ -125,8 +142,12 @@ impl State {
         Ok(state)
     }
 
-    fn add_module(&mut self, module: ShownModule<'_>) -> Result<(), ReadError> {
-        for resource in module.resources {
+    fn add_module(
+        &mut self,
+        module: ShownModule<'_>,
+        is_wanted: &dyn Fn(&ShownResource<'_>) -> bool,
+    ) -> Result<(), ReadError> {
+        for resource in module.resources.into_iter().filter(is_wanted) {
             self.resources.push(Object {
                 resource_type: format!("{}{}", resource.mode.prefix(), resource.resource_type),
                 value: decode_value(resource.values, &resource.address)?,
@@ -134,7 +155,7 @@ impl State {
                 address: with_status(resource.address, resource.deposed_key.as_deref(), resource.tainted),
             });
         }
-        module.child_modules.into_iter().try_for_each(|child| self.add_module(child))
+        module.child_modules.into_iter().try_for_each(|child| self.add_module(child, is_wanted))
     }
 
     fn add_raw(&mut self, resource: &RawResource<'_>, instance: &RawInstance<'_>) -> Result<(), ReadError> {

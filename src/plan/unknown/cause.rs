@@ -35,6 +35,11 @@ impl Cause {
         !matches!(self.kind, MissingSource | HiddenExpression | HiddenDependency)
     }
 
+    /// A policy that the provider fills in is no fault of the configuration.
+    pub fn needs_remedy(&self) -> bool {
+        self.kind != CauseKind::Provider
+    }
+
     pub fn name(&self) -> &'static str {
         match self.kind {
             CauseKind::UnknownAttribute => "unknown-attribute",

@@ -318,7 +318,7 @@ impl<'w, 'a> Trail<'w, 'a> {
         let world = self.world;
         for target in world.config(block).into_iter().flat_map(|config| &config.depends_on) {
             let target = Reference::parse(target);
-            let link = format!("{}{} (depends_on)", block.scope, block.address);
+            let link = format!("depends_on of {}{}", block.scope, block.address);
             self.through(link, |trail| match &target.0[..] {
                 [Step::Name(head), Step::Name(call), ..] if head == "module" && !is_transitive => {
                     for module in world.module_instances(&block.scope, call, None) {
