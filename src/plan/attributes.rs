@@ -198,9 +198,11 @@ impl<'a> Walk<'a> {
         let mut pairing = Pairing::of(old, new, name_of);
         let (removed, added): (Vec<_>, Vec<_>) = (pairing.removed().collect(), pairing.added().collect());
         if removed.len() == added.len() {
-            let has_no_name =
-                |&(from, to): &(usize, usize)| name_of(&old[from]).and(name_of(&new[to])).is_none();
-            removed.into_iter().zip(added).filter(has_no_name).for_each(|(from, to)| pairing.join(from, to));
+            // Two blocks of different names are two blocks, unless each is alone, as an `alias` is.
+            let may_be_one = |&(from, to): &(usize, usize)| {
+                old.len() == 1 || name_of(&old[from]).and(name_of(&new[to])).is_none()
+            };
+            removed.into_iter().zip(added).filter(may_be_one).for_each(|(from, to)| pairing.join(from, to));
         }
         for (at, partner) in pairing.old_of_new.iter().enumerate() {
             if let Some(partner) = partner.map(|from| &old[from]).filter(|partner| **partner != new[at]) {

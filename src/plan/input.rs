@@ -70,6 +70,10 @@ pub(super) struct Envelope<'a> {
     pub resources: Option<&'a RawValue>,
     pub outputs: Option<&'a RawValue>,
     encrypted_data: Option<IgnoredAny>,
+
+    /// `terraform providers schema -json` and `terraform validate -json` have a `format_version` too.
+    #[serde(alias = "valid")]
+    provider_schemas: Option<IgnoredAny>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -113,6 +117,7 @@ impl<'a> Envelope<'a> {
             self.lineage.is_some() || self.terraform_version.is_some() || self.resources.is_some();
         match (&self.format_version, self.version.and_then(|version| version.get().parse().ok())) {
             (Some(_), _) if is_plan => Ok(Content::Plan),
+            (Some(_), _) if self.provider_schemas.is_some() => Err(ReadError::OtherJson),
             (Some(_), _) => Ok(Content::ShownState),
             (None, Some(4)) if is_raw_state => Ok(Content::RawState),
             (None, Some(version)) if is_raw_state => Err(ReadError::StateVersion(version)),

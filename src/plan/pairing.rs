@@ -23,6 +23,9 @@ impl Pairing {
     /// Pairs equal items, then those with the same name, then those that share the most.
     pub fn of<'v>(old: &'v [Value], new: &'v [Value], name: impl Fn(&'v Value) -> Option<&'v str>) -> Self {
         let mut pairing = Self { old_of_new: vec![None; new.len()], is_taken: vec![false; old.len()] };
+        for (at, _) in old.iter().zip(new).enumerate().filter(|(_, (old, new))| old == new) {
+            pairing.join(at, at);
+        }
         pairing.pair_by_key(old, new, Some);
         pairing.pair_by_key(old, new, name);
         pairing.pair_by_likeness(old, new);
@@ -71,10 +74,19 @@ impl Pairing {
         if self.removed().next().is_none() || self.added().next().is_none() {
             return;
         }
+        if let ([from], [to]) =
+            (&self.removed().collect::<Vec<_>>()[..], &self.added().collect::<Vec<_>>()[..])
+        {
+            // The usual case needs no index.
+            if likeness(&leaves(&old[*from]), &leaves(&new[*to])).is_some() {
+                self.join(*from, *to);
+            }
+            return;
+        }
         let old_leaves: HashMap<usize, Vec<u64>> = self.removed().map(|at| (at, leaves(&old[at]))).collect();
         let mut holders: HashMap<u64, Vec<usize>> = HashMap::default();
         for at in self.removed() {
-            for feature in old_leaves[&at].iter().copied().chain(combinations(&old[at])) {
+            for feature in features(&old[at], &old_leaves[&at]) {
                 let holders = holders.entry(feature).or_default();
                 holders.extend((holders.len() < CANDIDATES_PER_FEATURE).then_some(at));
             }
@@ -82,19 +94,13 @@ impl Pairing {
         let mut offers = Vec::new();
         for at in self.added() {
             let own = leaves(&new[at]);
-            let features = own.iter().copied().chain(combinations(&new[at]));
+            let features = features(&new[at], &own).into_iter();
             let mut candidates: Vec<usize> =
                 features.filter_map(|it| holders.get(&it)).flatten().copied().collect();
             candidates.sort_unstable();
             candidates.dedup();
-            for candidate in candidates {
-                let theirs = &old_leaves[&candidate];
-                let (few, many) = if own.len() < theirs.len() { (&own, theirs) } else { (theirs, &own) };
-                let shared = few.iter().filter(|leaf| many.binary_search(leaf).is_ok()).count();
-                if shared > 0 && shared * 2 >= few.len().min(ENOUGH_IN_COMMON * 2) {
-                    offers.push((Reverse(shared * 1000 / (few.len() + many.len())), at, candidate));
-                }
-            }
+            let offer = |candidate| Some((Reverse(likeness(&own, &old_leaves[&candidate])?), at, candidate));
+            offers.extend(candidates.into_iter().filter_map(offer));
         }
         offers.sort_unstable();
         for (_, at, candidate) in offers {
@@ -105,13 +111,25 @@ impl Pairing {
     }
 }
 
-/// Hashes of the item less each one member. They find an item whose leaves are all common, and only their
-/// combination rare.
-fn combinations(item: &Value) -> impl Iterator<Item = u64> {
-    let hashes: Vec<u64> =
+/// How alike two items are by their leaves, or `None` if they are not.
+fn likeness(a: &[u64], b: &[u64]) -> Option<usize> {
+    let (few, many) = if a.len() < b.len() { (a, b) } else { (b, a) };
+    let shared = few.iter().filter(|leaf| many.binary_search(leaf).is_ok()).count();
+    let is_alike = shared >= ENOUGH_IN_COMMON || (shared > 0 && shared * 2 >= few.len());
+    is_alike.then(|| shared * 1000 / (few.len() + many.len()))
+}
+
+/// What an item is looked up by: its leaves, and its whole less each one leaf or member. The latter find an item
+/// whose leaves are all common, and only their combination rare.
+fn features(item: &Value, leaves: &[u64]) -> Vec<u64> {
+    let members: Vec<u64> =
         item.members().iter().map(|member| FixedState::default().hash_one(member)).collect();
-    let whole = hashes.iter().fold(0u64, |sum, hash| sum.wrapping_add(*hash));
-    hashes.into_iter().map(move |hash| whole.wrapping_sub(hash)).chain([whole])
+    let mut features = leaves.to_vec();
+    for parts in [leaves, &members] {
+        let whole = parts.iter().fold(1u64, |sum, part| sum.wrapping_add(*part));
+        features.extend(parts.iter().map(|part| whole.wrapping_sub(*part)).chain([whole]));
+    }
+    features
 }
 
 /// Sorted hashes of each leaf with the keys above it.

@@ -113,6 +113,9 @@ fn may_become_in_any_order(old: &[Value], new: &[Value], order: Order) -> bool {
 
 /// The indices of the items that only `old` has, and of those that only `new` has. Repeats count.
 pub fn unmatched(old: &[Value], new: &[Value]) -> (Vec<usize>, Vec<usize>) {
+    if old.is_sorted() && new.is_sorted() {
+        return unmatched_in_sorted(old, new);
+    }
     let mut surplus: HashMap<&Value, isize> = HashMap::default();
     old.iter().for_each(|item| *surplus.entry(item).or_default() += 1);
     new.iter().for_each(|item| *surplus.entry(item).or_default() -= 1);
@@ -124,4 +127,17 @@ pub fn unmatched(old: &[Value], new: &[Value]) -> (Vec<usize>, Vec<usize>) {
         (0..items.len()).filter(is_surplus).collect()
     };
     (take(old, 1), take(new, -1))
+}
+
+/// Canonical lists are sorted, and merging them is much cheaper than hashing.
+fn unmatched_in_sorted(old: &[Value], new: &[Value]) -> (Vec<usize>, Vec<usize>) {
+    let (mut removed, mut added, mut next) = (Vec::new(), Vec::new(), 0);
+    for (at, item) in old.iter().enumerate() {
+        let smaller = new[next..].iter().take_while(|other| *other < item).count();
+        added.extend(next..next + smaller);
+        next += smaller;
+        if new.get(next) == Some(item) { next += 1 } else { removed.push(at) }
+    }
+    added.extend(next..new.len());
+    (removed, added)
 }

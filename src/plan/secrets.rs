@@ -123,7 +123,7 @@ impl Secrets {
         }
     }
 
-    fn is_empty(&self) -> bool {
+    pub(super) fn is_empty(&self) -> bool {
         self.texts.is_empty() && self.wholes.is_empty() && !self.has_boolean
     }
 

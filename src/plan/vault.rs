@@ -130,7 +130,9 @@ impl Vault {
                 _ => apply_mask(attributes, mask),
             }
         }
-        attributes.children_mut().for_each(|attribute| self.conceal(attribute, &[], known));
+        if !known.iter().copied().chain([&self.variables, &self.foreign]).all(Secrets::is_empty) {
+            attributes.children_mut().for_each(|attribute| self.conceal(attribute, &[], known));
+        }
     }
 
     /// Hides what `masks` mark, and every recurrence of a secret.

@@ -56,7 +56,7 @@ impl Dialect {
 /// compare equal and still read as their authors wrote them.
 #[derive(Debug, Default)]
 pub struct Spellings {
-    /// By lower-case name.
+    /// By lower-case name, for the actions that need respelling.
     actions: HashMap<String, String>,
     /// The partitions in which each account's root ARN appears.
     partitions: HashMap<String, HashSet<String>>,
@@ -67,19 +67,37 @@ pub struct Spellings {
 impl Spellings {
     /// An action keeps the spelling of the first document that has it.
     pub fn of<'a>(documents: impl IntoIterator<Item = &'a Value>) -> Self {
-        let mut spellings = Self::default();
-        for document in documents {
-            let mut own = Self::default();
-            own.collect(Position::Document, document);
-            if spellings.actions.is_empty() {
-                spellings.actions = own.actions;
-            } else {
-                for (name, spelling) in own.actions {
-                    spellings.actions.entry(name).or_insert(spelling);
+        let (mut spellings, mut actions) = (Self::default(), Vec::new());
+        for (rank, document) in documents.into_iter().enumerate() {
+            for_each_value(
+                Position::Document,
+                document,
+                &mut |element, text| match (element, root_arn(text)) {
+                    (Element::Action, _) => actions.push((caseless_hash(text), rank, text)),
+                    (Element::Principal, Some((partition, account))) => {
+                        spellings
+                            .partitions
+                            .entry(account.to_owned())
+                            .or_default()
+                            .insert(partition.to_owned());
+                    }
+                    _ => {}
+                },
+            );
+        }
+        actions.sort_unstable();
+        // Nearly every action has one spelling, and needs no entry.
+        for alike in actions.chunk_by(|a, b| a.0 == b.0) {
+            let (.., first) = alike[0];
+            let service = |action: &str| action.find(':').unwrap_or(0);
+            let has_capitals = first[..service(first)].bytes().any(|byte| byte.is_ascii_uppercase());
+            if has_capitals || alike.iter().any(|(.., action)| *action != first) {
+                for (.., action) in alike {
+                    // Service prefixes are lower-case by convention, but SQS writes its own in capitals.
+                    let mut spelling = (*action).to_owned();
+                    spelling[..service(action)].make_ascii_lowercase();
+                    spellings.actions.entry(action.to_ascii_lowercase()).or_insert(spelling);
                 }
-            }
-            for (account, partitions) in own.partitions {
-                spellings.partitions.entry(account).or_default().extend(partitions);
             }
         }
         spellings
@@ -88,40 +106,6 @@ impl Spellings {
     /// Writes every account id as a root ARN, in `partition` unless the documents show another.
     pub fn at_home_in(self, partition: &str) -> Self {
         Self { home: Some(partition.to_owned()), ..self }
-    }
-
-    fn collect(&mut self, position: Position, value: &Value) {
-        match (position, value) {
-            (Position::Values(Element::Action) | Position::Value(Element::Action), Value::String(action)) => {
-                // Service prefixes are lower-case by convention, but SQS writes its own in capitals.
-                let mut spelling = action.clone();
-                spelling[..action.find(':').unwrap_or(0)].make_ascii_lowercase();
-                match self.actions.entry(action.to_ascii_lowercase()).or_default() {
-                    known if known.is_empty() || spelling < *known => *known = spelling,
-                    _ => {}
-                }
-            }
-            (
-                Position::Values(Element::Principal) | Position::Value(Element::Principal),
-                Value::String(arn),
-            ) => {
-                if let Some((partition, account)) = root_arn(arn) {
-                    self.partitions.entry(account.to_owned()).or_default().insert(partition.to_owned());
-                }
-            }
-            (_, Value::List(items)) => {
-                if let Some(inner) = position.item() {
-                    items.iter().for_each(|item| self.collect(inner, item));
-                }
-            }
-            _ => {
-                for (key, member) in value.members() {
-                    if let Some(inner) = position.under_key(key) {
-                        self.collect(inner, member);
-                    }
-                }
-            }
-        }
     }
 
     /// The root ARN of a bare account id, unless its partition is in doubt.
@@ -143,6 +127,27 @@ impl Spellings {
         }
         pass.dialect
     }
+}
+
+/// Calls `visit` on each string that is a value of a statement's element.
+fn for_each_value<'v>(position: Position, value: &'v Value, visit: &mut impl FnMut(Element, &'v str)) {
+    if let (Position::Values(element) | Position::Value(element), Value::String(text)) = (position, value) {
+        visit(element, text);
+    }
+    if let Some(inner) = position.item() {
+        value.items().iter().for_each(|item| for_each_value(inner, item, visit));
+    }
+    for (key, member) in value.members() {
+        if let Some(inner) = position.under_key(key) {
+            for_each_value(inner, member, visit);
+        }
+    }
+}
+
+/// Equal for texts that differ only in case. A collision costs time and nothing else.
+fn caseless_hash(text: &str) -> u64 {
+    text.bytes()
+        .fold(0, |hash: u64, byte| hash.wrapping_mul(31).wrapping_add(byte.to_ascii_lowercase().into()))
 }
 
 fn is_account_id(text: &str) -> bool {
@@ -209,7 +214,7 @@ impl Pass<'_> {
     fn respell(&mut self, element: Element, [operator, key]: [&str; 2], value: &mut Value) {
         let is_numeric = || operator.rsplit(':').next().is_some_and(|test| test.starts_with("Numeric"));
         let (respelling, text) = match (element, &*value) {
-            (Element::Action, Value::String(action)) => {
+            (Element::Action, Value::String(action)) if !self.spellings.actions.is_empty() => {
                 let shared = self.spellings.actions.get(&action.to_ascii_lowercase());
                 (Respelling::ActionCase, shared.filter(|shared| *shared != action).cloned())
             }

@@ -40,7 +40,7 @@ pub struct Line {
 
 impl Line {
     fn new(depth: usize, tone: Tone, text: String) -> Self {
-        if !text.contains(is_unprintable) {
+        if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
             return Self { depth, tone, text };
         }
         let escaped =

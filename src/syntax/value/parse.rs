@@ -5,6 +5,15 @@ use super::{Number, Value};
 /// Every walk over a value recurses, so this bounds their stacks. WAF rules, the deepest in use, stay far below.
 const MAX_DEPTH: usize = 200;
 
+const ENDS_PLAIN_TEXT: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0u8);
+    while byte < 0x80 {
+        table[byte as usize] = matches!(byte, b'"' | b'\\' | ..b' ');
+        byte += 1;
+    }
+    table
+};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ValueError {
     #[error("invalid JSON at byte {0} of the value")]
@@ -15,7 +24,7 @@ pub enum ValueError {
 
 impl Value {
     pub fn parse(text: &str) -> Result<Self, ValueError> {
-        let mut parser = Parser { text, at: 0 };
+        let mut parser = Parser { text, at: 0, unescaped: String::new() };
         let value = parser.value(0)?;
         if parser.next_token().is_some() { Err(parser.invalid()) } else { Ok(value) }
     }
@@ -24,9 +33,11 @@ impl Value {
 struct Parser<'a> {
     text: &'a str,
     at: usize,
+    /// Reused by every string with escapes, so that each is allocated once.
+    unescaped: String,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     fn invalid(&self) -> ValueError {
         ValueError::Invalid(self.at)
     }
@@ -127,22 +138,27 @@ impl Parser<'_> {
 
     fn string(&mut self) -> Result<String, ValueError> {
         self.expect(b'"')?;
-        let mut decoded = String::new();
-        loop {
-            let rest = &self.text[self.at..];
-            let plain = rest.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..b' '));
-            let plain = &rest[..plain.ok_or_else(|| self.invalid())?];
-            self.at += plain.len();
-            let closed = self.eat(b'"');
-            if closed && decoded.is_empty() {
-                return Ok(plain.to_owned());
-            }
-            decoded.push_str(plain);
-            if closed {
-                return Ok(decoded);
-            }
-            decoded.push(self.escape().ok_or_else(|| self.invalid())?);
+        let plain = self.plain_text();
+        if self.eat(b'"') {
+            return Ok(plain.to_owned());
         }
+        self.unescaped.clear();
+        self.unescaped.push_str(plain);
+        while !self.eat(b'"') {
+            let character = self.escape().ok_or_else(|| self.invalid())?;
+            let plain = self.plain_text();
+            self.unescaped.push(character);
+            self.unescaped.push_str(plain);
+        }
+        Ok(self.unescaped.clone())
+    }
+
+    /// Consumes all up to the next quote, backslash or control character.
+    fn plain_text(&mut self) -> &'a str {
+        let rest = &self.text[self.at..];
+        let length = rest.bytes().position(|byte| ENDS_PLAIN_TEXT[usize::from(byte)]).unwrap_or(rest.len());
+        self.at += length;
+        &rest[..length]
     }
 
     fn escape(&mut self) -> Option<char> {
