@@ -1,0 +1,295 @@
+//! `tfnorm plan` on whole plans: verdicts, causes, outputs, exit codes and bad input.
+
+mod plan_support;
+
+use plan_support::{entry, fixture, plan_of, read, report, resource, run, run_in};
+use serde_json::{Value, json};
+
+fn report_of(name: &str) -> Value {
+    run_in(&fixture(name), &["plan", "plan.json", "--output-format", "json"], "").json()
+}
+
+fn text_of(name: &str) -> String {
+    run_in(&fixture(name), &["plan", "plan.json"], "").stdout
+}
+
+#[test]
+fn every_listed_verdict_and_cause_holds() {
+    let folders = std::fs::read_dir(fixture("")).unwrap().map(|folder| folder.unwrap().path());
+    for folder in folders.filter(|folder| folder.join("verdicts.tsv").exists()) {
+        let report = report_of(folder.to_str().unwrap());
+        for line in std::fs::read_to_string(folder.join("verdicts.tsv")).unwrap().lines().skip(1) {
+            let [section, address, verdict, cause] = line.split('\t').collect::<Vec<_>>()[..] else {
+                panic!("{line}")
+            };
+            let entry = entry(&report, section, address);
+            assert_eq!(entry["verdict"], verdict, "{line}");
+            let mut causes = entry["attributes"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .flat_map(|it| it["causes"].as_array().unwrap());
+            assert!(cause.is_empty() || causes.any(|found| found == cause), "{line}");
+        }
+    }
+}
+
+#[test]
+fn an_added_action_comes_first_and_takes_four_lines() {
+    let expected = "Real changes
+  update aws_iam_policy.one_action_added
+    policy
+      statement: Allow on arn:aws:s3:::reports, arn:aws:s3:::reports/*
+        + s3:DeleteObject
+  update ";
+    assert!(text_of("noise-and-real").starts_with(expected));
+}
+
+#[test]
+fn noise_names_its_cure() {
+    assert!(text_of("acl-concat").contains("Cure: upgrade the google provider to 1.17 or later"));
+    assert!(text_of("gke-components").contains("Cure: run `tfnorm align`"));
+    assert!(text_of("equivalent-drift").contains("Cure: upgrade the aws provider to 4.50 or later"));
+}
+
+#[test]
+fn each_cause_is_told_from_the_others() {
+    for (plan, address, kind, root) in [
+        ("known-after-apply", "aws_iam_policy.by_local", "unknown-attribute", "aws_sqs_queue.jobs.arn"),
+        ("known-after-apply", "aws_iam_policy.by_depends_on", "depends-on", "aws_kms_key.data"),
+        (
+            "known-after-apply",
+            "module.reader.aws_iam_policy.by_module_depends_on",
+            "module-depends-on",
+            "aws_sqs_queue.jobs",
+        ),
+        ("deferred-update", "aws_iam_policy.expected_equal", "direct-reference", "aws_kms_key.data"),
+        ("unknown-causes", "aws_iam_policy.by_condition", "condition", "aws_kms_key.edited"),
+        ("unknown-causes", "aws_iam_policy.by_uuid", "impure-function", "uuid()"),
+        ("known-after-apply", "aws_kms_key.data", "provider", "provider"),
+    ] {
+        let report = report_of(plan);
+        let policy = &entry(&report, "change", address)["attributes"][0];
+        assert_eq!(
+            (&policy["trails"][0]["kind"], &policy["causes"]),
+            (&json!(kind), &json!([root])),
+            "{address}"
+        );
+    }
+}
+
+#[test]
+fn without_the_source_the_trail_says_where_it_ends() {
+    let report = report(&read("known-after-apply/plan.json"));
+    let policy = |name| &entry(&report, "change", name)["attributes"][0];
+    assert_eq!(policy("aws_iam_policy.by_reference")["causes"], json!(["aws_kms_key.data.arn"]));
+    assert_eq!(policy("aws_iam_policy.by_local")["trails"][0]["chain"], json!(["local.queue_arn"]));
+    for name in ["aws_iam_policy.by_local", "aws_iam_policy.by_timestamp"] {
+        assert_eq!(
+            (&policy(name)["causes"], &policy(name)["trails"][0]["kind"]),
+            (&json!([]), &json!("trail-ends"))
+        );
+    }
+}
+
+#[test]
+fn the_known_part_of_merged_documents_is_compared() {
+    let report = report_of("unknown-causes");
+    let attributes = entry(&report, "change", "aws_iam_role.inline")["attributes"].as_array().unwrap();
+    let at = |path| attributes.iter().find(|attribute| attribute["path"] == path).unwrap();
+    assert_eq!(at("inline_policy[1].policy")["expected_equal"], true);
+    let changes = at("inline_policy[0].policy")["changes"].as_array().unwrap();
+    let certain: Vec<_> = changes.iter().filter(|it| it["op"] != "replace").map(|it| &it["after"]).collect();
+    assert_eq!(certain, ["sqs:PurgeQueue"]);
+}
+
+#[test]
+fn a_hole_covers_one_value_only() {
+    let verdict = |resources: Value, unknown: Value| {
+        let mut plan: Value = serde_json::from_str(&read("deferred-update/plan.json")).unwrap();
+        let document = &mut plan["resource_changes"][0]["change"];
+        document["after"]["statement"][0]["resources"] = resources;
+        document["after_unknown"]["statement"][0]["resources"] = unknown;
+        let current = json!({"Version": "2012-10-17", "Statement": {"Effect": "Allow", "Action": "kms:Decrypt", "Resource": ["a", "b"]}});
+        plan["resource_changes"][2]["change"]["before"]["policy"] = current.to_string().into();
+        entry(&report(&plan.to_string()), "change", "aws_iam_policy.expected_equal")["verdict"].clone()
+    };
+    assert_eq!(verdict(json!(["b", null]), json!([false, true])), "unknown");
+    assert_eq!(verdict(json!(null), json!(true)), "unknown");
+    assert_eq!(verdict(json!([null]), json!([true])), "real");
+    assert_eq!(verdict(json!(["c", null]), json!([false, true])), "real");
+}
+
+#[test]
+fn imports_moves_and_forgets_are_named() {
+    for name in ["lifecycle-terraform", "lifecycle-opentofu"] {
+        let report = report_of(name);
+        let of = |name: &str| entry(&report, "change", &format!("terraform_data.{name}"));
+        assert_eq!(
+            (&of("imported")["action"], &of("imported")["importing"]["id"]),
+            (&json!("import"), &json!("some-id"))
+        );
+        assert_eq!(of("new_name")["previous_address"], "terraform_data.old_name");
+        assert_eq!(of("forgotten")["action"], "forget");
+        assert_eq!(of("triggered")["replaced_by_noise"], true);
+        assert_eq!(of("shuffled")["attributes"].as_array().unwrap().len(), 1, "`output` only echoes `input`");
+    }
+}
+
+#[test]
+fn only_a_plain_update_can_be_noise() {
+    let noise = || resource("a_b.c", json!({"before": {"tags": null}, "after": {"tags": {}}}));
+    let with = |path: &str, value: Value| {
+        let mut resource = noise();
+        *path.split('.').fold(&mut resource, |inner, key| &mut inner[key]) = value;
+        report(&plan_of([resource]))["resources"][0]["verdict"].clone()
+    };
+    assert_eq!(with("change.actions", json!(["update"])), "noise");
+    assert_eq!(with("change.actions", json!(["create", "delete"])), "real");
+    assert_eq!(with("change.actions", json!(["teleport"])), "real");
+    assert_eq!(with("change.importing", json!({"id": "x"})), "real");
+    assert_eq!(with("previous_address", json!("a_b.old")), "real");
+    assert_eq!(with("change.after_unknown", json!({"arn": true})), "unknown");
+
+    let deferred = json!({"format_version": "1.2", "deferred_changes": [{"reason": "absent_prereq", "resource_change": noise()}]});
+    let deferred = &report(&deferred.to_string())["resources"][0];
+    assert_eq!((&deferred["verdict"], &deferred["deferred"]), (&json!("unknown"), &json!("absent_prereq")));
+    let mut deposed = resource("a_b.c", json!({"actions": ["delete"], "before": {}}));
+    deposed["deposed"] = "00ff".into();
+    assert!(run(&["plan"], plan_of([deposed])).stdout.contains("delete a_b.c (deposed object 00ff)"));
+}
+
+#[test]
+fn a_list_is_unknown_only_if_its_known_items_stay() {
+    let verdict = |after: Value, unknown: Value| {
+        let change = json!({"before": {"ids": ["a", "b"]}, "after": {"ids": after}, "after_unknown": {"ids": unknown}});
+        report(&plan_of([resource("a_b.c", change)]))["resources"][0]["verdict"].clone()
+    };
+    assert_eq!(verdict(json!(["b", null]), json!([false, true])), "unknown");
+    assert_eq!(verdict(json!(["c", null]), json!([false, true])), "real");
+    assert_eq!(verdict(json!(["a", "b", null]), json!([false, false, true])), "real");
+}
+
+#[test]
+fn a_replacement_with_a_real_cause_is_not_blamed_on_noise() {
+    let is_blamed = |paths: Value| {
+        let (before, after) = (json!({"a": ["x", "y"], "b": 1}), json!({"a": ["y", "x"], "b": 2}));
+        let change = json!({"actions": ["delete", "create"], "before": before, "after": after, "replace_paths": paths});
+        run(&["plan"], plan_of([resource("a_b.c", change)])).stdout.contains("WARNING: only noise or order")
+    };
+    assert!(is_blamed(json!([["a", 0]])));
+    assert!(!is_blamed(json!([["a"], ["b"]])) && !is_blamed(json!([])));
+}
+
+#[test]
+fn an_output_is_noise_only_where_it_mirrors_noise() {
+    let verdicts = |plan: &Value| report(&plan.to_string())["summary"]["outputs"].clone();
+    let mut plan: Value = serde_json::from_str(&read("equivalent-drift/plan.json")).unwrap();
+    assert_eq!(verdicts(&plan)["noise"], 3);
+    plan["configuration"]["root_module"]["outputs"]["untagged"]["expression"]["references"] =
+        json!(["var.other"]);
+    assert_eq!(verdicts(&plan)["noise"], 2);
+    plan["resource_drift"] = json!([]);
+    assert_eq!(verdicts(&plan)["noise"], 0);
+}
+
+#[test]
+fn check_fails_on_anything_planned_but_noise() {
+    let code = |plan: &str| run(&["plan", "--check", "-"], plan).code;
+    assert_eq!(run(&["plan"], read("noise-and-real/plan.json")).code, 0);
+    assert_eq!(code(&read("noise-and-real/plan.json")), 1);
+    assert_eq!(code(&read("equivalent-drift/plan.json")), 0);
+    assert_eq!(
+        code(&read("noise-and-real/plan.json").replace("resource_changes", "ignored")),
+        0,
+        "drift alone passes"
+    );
+    assert_eq!(
+        code(r#"{"format_version":"1.2","output_changes":{"a":{"actions":["create"],"after":1}}}"#),
+        1
+    );
+    assert_eq!(code(r#"{"format_version":"1.2","errored":true}"#), 1);
+}
+
+#[test]
+fn rows_of_the_configuration_file_count() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("tfnorm.toml"), "[[list]]\ntype = \"a_b\"\nattribute = \"ids\"\n")
+        .unwrap();
+    let plan = plan_of([resource("a_b.c", json!({"before": {"ids": [1, 2]}, "after": {"ids": [2, 1]}}))]);
+    assert_eq!(run_in(folder.path(), &["plan", "--check"], &plan).code, 0);
+    assert_eq!(run_in(folder.path(), &["plan", "--check", "--isolated"], &plan).code, 1);
+}
+
+#[test]
+fn normalized_snapshots_agree_with_the_changes() {
+    let plan = run(&["plan", "--normalized"], read("noise-and-real/plan.json")).json();
+    let content = |list: &Value, pointer| {
+        let mut resources = list.as_array().unwrap().iter();
+        resources.find(|it| it["name"] == "reordered").unwrap().pointer(pointer).unwrap().clone()
+    };
+    let planned = content(&plan["resource_changes"], "/change/after/content");
+    assert_eq!(content(&plan["planned_values"]["root_module"]["resources"], "/values/content"), planned);
+    assert_eq!(
+        content(&plan["prior_state"]["values"]["root_module"]["resources"], "/values/content"),
+        planned
+    );
+}
+
+#[test]
+fn what_powershell_writes_is_read() {
+    let plan = read("noise-and-real/plan.json").replace("reports", "répörts😀");
+    let marked = format!("\u{feff}{plan}\r\n");
+    let utf16 =
+        |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+    let expected = run(&["plan"], &plan).stdout;
+    assert!(expected.contains("répörts😀"));
+    for bytes in [
+        utf16(&marked, u16::to_le_bytes),
+        utf16(&marked, u16::to_be_bytes),
+        utf16(&plan, u16::to_le_bytes),
+        marked.into(),
+    ] {
+        assert_eq!(run(&["plan"], bytes).stdout, expected);
+    }
+}
+
+#[test]
+fn bad_input_names_its_cause_and_the_right_command() {
+    let plan = read("noise-and-real/plan.json");
+    let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+    let nested = plan_of([resource("a_b.c", json!({"before": {"a": "DEEP"}}))]).replace("\"DEEP\"", &deep);
+    for (input, cause, command) in [
+        ("PK\x03\x04\x14", "binary plan", "terraform show -json"),
+        (&read("lifecycle-terraform/stream.json"), "event stream", "terraform show -json"),
+        (&read("noise-and-real/state.json"), "a state, not a plan", "tfnorm state"),
+        (&read("noise-and-real/state.tfstate"), "a state, not a plan", "tfnorm state"),
+        (&plan[..5000], "cut off", "terraform show -json"),
+        (&plan.replacen("\"1.2\"", "\"2.0\"", 1), "format_version \"2.0\"", "upgrade tfnorm"),
+        (r#"{"format_version":"2.0","resource_changes":{}}"#, "format_version \"2.0\"", "upgrade tfnorm"),
+        (
+            r#"{"format_version":"1.0","provider_schemas":{}}"#,
+            "neither a plan nor a state",
+            "terraform show -json",
+        ),
+        (
+            r#"{"format_version":"1.2","resource_changes":"hunter2"}"#,
+            "line 1, column 52: expected a sequence;",
+            "",
+        ),
+        (&read("noise-and-real/terraform-prints.txt"), "not JSON", "terraform show -json"),
+        ("", "standard input is empty", "| tfnorm plan"),
+        (&nested, "a_b.c: a value is nested more than", ""),
+    ] {
+        let outcome = run(&["plan"], input);
+        assert_eq!((outcome.code, &*outcome.stdout), (2, ""), "{cause}");
+        assert!(outcome.stderr.contains(cause) && outcome.stderr.contains(command), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn without_input_a_folder_of_that_name_gets_a_hint() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::create_dir(folder.path().join("plan")).unwrap();
+    assert!(run_in(folder.path(), &["plan"], "").stderr.contains("tfnorm ./plan"));
+}

@@ -1,0 +1,134 @@
+//! What reports must never do: print a secret, break out of their markup, or outgrow a comment.
+
+mod plan_support;
+
+use plan_support::{all_formats, plan_of, read, report, resource, run};
+use serde_json::{Value, json};
+
+#[test]
+fn real_plans_give_no_secret_away() {
+    for name in ["noise-and-real", "lifecycle-terraform", "lifecycle-opentofu", "unknown-causes"] {
+        let plan = read(&format!("{name}/plan.json"));
+        assert!(plan.contains("placeholder") && !all_formats(&plan).contains("placeholder"), "{name}");
+    }
+}
+
+#[test]
+fn a_mask_counts_at_any_level_and_on_either_side() {
+    let side = |n| json!({"block": [{"map": {"key": format!("hunter{n}")}}]});
+    let masks = [
+        json!(true),
+        json!({"block": true}),
+        json!({"block": [true]}),
+        json!({"block": [{"map": true}]}),
+        json!({"block": [{"map": {"key": true}}]}),
+        json!({"block": {"of another shape": true}}),
+    ];
+    for mask in masks {
+        for masked in ["before_sensitive", "after_sensitive"] {
+            let plan =
+                plan_of([resource("a_b.c", json!({"before": side(1), "after": side(2), masked: mask}))]);
+            assert!(!all_formats(&plan).contains("hunter"), "{mask}");
+            assert_eq!(report(&plan)["resources"][0]["verdict"], "real");
+        }
+    }
+}
+
+#[test]
+fn a_secret_is_masked_wherever_it_recurs_in_its_resource() {
+    let secret = "hun\"ter<2";
+    let escaped = json!({"a": secret}).to_string().replace('<', "\\u003c");
+    for (marked, copy) in [
+        (json!(secret), json!(secret)),
+        (json!(secret), json!(format!("postgres://app:{secret}@db"))),
+        (json!(secret), json!(escaped)),
+        (json!(secret), json!({secret: 1})),
+        (json!(secret), json!([{"name": secret, "port": 1}])),
+        (json!(escaped), json!(secret)),
+        (json!({"hunk": "v"}), json!({"hunk": "v", "other": "w"})),
+        (json!(424_242), json!("pin 424242")),
+    ] {
+        let (before, after) = (
+            json!({"marked": marked, "plain": "a"}),
+            json!({"marked": marked, "copy": copy, "plain": "shown"}),
+        );
+        let change = json!({"before": before, "after": after, "after_sensitive": {"marked": true}});
+        let printed = all_formats(&plan_of([resource("a_b.c", change)]));
+        assert!(
+            !printed.contains("hun") && !printed.contains("424242") && printed.contains("shown"),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn a_secret_is_masked_outside_its_resource() {
+    let copy = resource("a_b.c", json!({"before": {"url": "x"}, "after": {"url": "db://hunter22@host"}}));
+    let data = json!({"address": "data.a_b.d", "mode": "data", "type": "a_b", "values": {"v": "hunter22"}, "sensitive_values": {"v": true}});
+    let owner = resource(
+        "a_b.d",
+        json!({"actions": ["delete"], "before": {"v": "hunter22"}, "before_sensitive": {"v": true}}),
+    );
+    let variables = json!({"root_module": {"variables": {"v": {"sensitive": true}}}});
+    for mut plan in [
+        json!({"prior_state": {"values": {"root_module": {"resources": [data]}}}}),
+        json!({"resource_drift": [owner]}),
+        json!({"variables": {"v": {"value": "hunter22"}}, "configuration": variables}),
+    ] {
+        plan["format_version"] = "1.2".into();
+        plan["resource_changes"] = json!([copy]);
+        plan["output_changes"] = json!({"url": copy["change"]});
+        assert!(!all_formats(&plan.to_string()).contains("hunter"), "{plan}");
+    }
+}
+
+#[test]
+fn a_sensitive_policy_is_still_judged_by_meaning() {
+    let side = |actions: Value| json!({"policy": json!({"Statement": [{"Action": actions}]}).to_string()});
+    let change = json!({"before": side(json!(["a:A", "b:B"])), "after": side(json!(["b:B", "a:A"])), "after_sensitive": true});
+    assert_eq!(report(&plan_of([resource("aws_iam_policy.p", change)]))["resources"][0]["verdict"], "noise");
+}
+
+#[test]
+fn values_stay_text() {
+    let hostile = "\n```\n</details><img src=x>\r\x1b[2J\u{9b}\u{202e}";
+    let policy = json!({"Statement": [{"Sid": hostile, "Action": hostile, "Resource": hostile}]}).to_string();
+    let change =
+        json!({"before": {"policy": "{}"}, "after": {"policy": policy, hostile: {hostile: hostile}}});
+    let plan = plan_of([resource(&format!("aws_iam_policy.p{hostile}"), change)]);
+    assert!(!all_formats(&plan).contains(['\r', '\x1b', '\u{9b}', '\u{202e}']));
+    let markdown = run(&["plan", "--output-format", "markdown"], &plan).stdout;
+    let [head, fenced, tail] = markdown.split("```").collect::<Vec<_>>()[..] else { panic!("{markdown}") };
+    assert!(fenced.contains("<img") && !head.contains('<') && !tail.contains('<'));
+    assert_eq!(report(&plan)["resources"][0]["address"], format!("aws_iam_policy.p{hostile}"));
+}
+
+#[test]
+fn text_is_coloured_on_request_only() {
+    let plan = read("noise-and-real/plan.json");
+    assert!(run(&["plan", "--color", "always"], &plan).stdout.contains("\x1b[32m+ s3:DeleteObject"));
+    assert!(!run(&["plan"], &plan).stdout.contains('\x1b'));
+}
+
+#[test]
+fn markdown_fits_a_comment_and_cuts_noise_first() {
+    let many = |count, after: Value| {
+        (0..count).map(move |n| {
+            resource(&format!("a_b.r{n}"), json!({"before": {"a": null}, "after": {"a": after}}))
+        })
+    };
+    let last = || [resource("a_b.last", json!({"before": {"a": 1}, "after": {"a": 2}}))];
+    let markdown = |plan| {
+        let markdown = run(&["plan", "--output-format", "markdown"], plan).stdout;
+        assert!(markdown.len() < 65_000 && markdown.matches("```").count() % 2 == 0);
+        markdown
+    };
+    let noisy = markdown(plan_of(many(3000, json!([])).chain(last())));
+    assert!(noisy.contains("a_b.last") && noisy.contains("<details><summary>Noise (3000)"));
+    assert!(noisy.contains("of 3000 under \"Noise\""));
+    let huge = markdown(plan_of(many(1, json!(Vec::from_iter(0..50_000))).chain(last())));
+    assert!(huge.contains("a_b.last") && huge.contains("more lines cut"));
+    assert!(
+        markdown(plan_of(many(5000, json!("é".repeat(2000))))).contains("of 5000 under \"Real changes\"")
+    );
+}

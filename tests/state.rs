@@ -1,0 +1,92 @@
+//! `tfnorm state`: one view for both forms of a state, stable under noise, with no secret in it.
+
+mod plan_support;
+
+use plan_support::{read, run};
+use serde_json::{Value, json};
+
+fn raw_state(resource_type: &str, instance: Value) -> String {
+    let resource = json!({"mode": "managed", "type": resource_type, "name": "x", "instances": [instance]});
+    json!({"version": 4, "serial": 1, "lineage": "l", "resources": [resource]}).to_string()
+}
+
+fn view(resource_type: &str, attributes: Value) -> String {
+    run(&["state"], raw_state(resource_type, json!({"attributes": attributes}))).stdout
+}
+
+#[test]
+fn both_forms_give_one_masked_view() {
+    for name in ["noise-and-real", "lifecycle-terraform"] {
+        let [shown, raw] = ["state.json", "state.tfstate"].map(|file| read(&format!("{name}/{file}")));
+        let view = run(&["state"], &shown).stdout;
+        assert_eq!(run(&["state", "-"], &raw).stdout, view);
+        assert!(view.contains("(sensitive value)"));
+        assert!(!["placeholder", "serial", "lineage"].iter().any(|word| view.contains(word)), "{view}");
+        assert!(run(&["state", "--show-sensitive"], &raw).stdout.contains("placeholder"));
+    }
+}
+
+#[test]
+fn noise_leaves_the_view_alone_and_a_real_change_is_one_line() {
+    let role = |statement: Value, tags: Value| {
+        view(
+            "aws_iam_role",
+            json!({"assume_role_policy": json!({"Statement": statement}).to_string(), "tags": tags}),
+        )
+    };
+    let old = role(json!({"Action": ["sts:B", "sts:A"], "Principal": {"AWS": "111111111111"}}), json!(null));
+    let root = json!({"AWS": ["arn:aws:iam::111111111111:root"]});
+    assert_eq!(role(json!([{"Sid": "", "Action": ["sts:A", "STS:B"], "Principal": root}]), json!({})), old);
+    let new = role(json!([{"Action": ["sts:A", "sts:AB", "sts:B"], "Principal": root}]), json!({}));
+    let added: Vec<_> = new.lines().filter(|line| !old.contains(line)).map(str::trim).collect();
+    assert_eq!(added, ["\"sts:AB\","]);
+}
+
+#[test]
+fn what_has_a_meaning_stays_in_the_view() {
+    assert_ne!(
+        view("aws_lambda_function", json!({"layers": [1, 2]})),
+        view("aws_lambda_function", json!({"layers": [2, 1]}))
+    );
+    assert_ne!(
+        view("terraform_data", json!({"input": [{"a": null}]})),
+        view("terraform_data", json!({"input": [{"a": {}}]}))
+    );
+    let plan = |schedule: Value| view("aws_backup_plan", json!({"rule": [{"schedule": schedule}]}));
+    assert_eq!(plan(json!(null)), plan(json!("cron(0 5 ? * * *)")));
+}
+
+#[test]
+fn secrets_that_only_the_schema_declares_are_masked() {
+    for (resource_type, attribute) in
+        [("aws_db_instance", "password"), ("random_password", "result"), ("x_y", "client_secret")]
+    {
+        let view = view(resource_type, json!({attribute: "hunter2", "url": "db://hunter2", "name": "shown"}));
+        assert!(!view.contains("hunter2") && view.contains("shown"), "{view}");
+    }
+}
+
+#[test]
+fn a_sensitive_path_that_cannot_be_followed_masks_all_below() {
+    let path = json!([{"type": "get_attr", "value": "set"}, {"type": "index", "value": {"value": {"a": "hunter2"}, "type": "x"}}]);
+    let instance = json!({"attributes": {"set": [{"a": "hunter2"}]}, "sensitive_attributes": [path], "index_key": "k", "deposed": "0f"});
+    let view = run(&["state"], raw_state("a_b", instance)).json();
+    assert_eq!(view["resources"], json!({"a_b.x[\"k\"] (deposed 0f)": {"set": "(sensitive value)"}}));
+}
+
+#[test]
+fn other_input_is_refused_by_name() {
+    assert_eq!(
+        run(&["state"], r#"{"format_version":"1.0"}"#).json(),
+        json!({"outputs": {}, "resources": {}})
+    );
+    for (input, cause) in [
+        (&*read("noise-and-real/plan.json"), "tfnorm plan"),
+        (r#"{"version":3,"lineage":"l","modules":[]}"#, "version 3"),
+        (r#"{"serial":1,"lineage":"l","encrypted_data":"x"}"#, "encrypted"),
+        (&read("noise-and-real/state.tfstate")[..900], "cut off"),
+    ] {
+        let outcome = run(&["state"], input);
+        assert!(outcome.code == 2 && outcome.stderr.contains(cause), "{}", outcome.stderr);
+    }
+}
