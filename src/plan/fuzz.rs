@@ -7,6 +7,8 @@ use super::{Plan, decode, normalized, render, review, state_view};
 use crate::catalog::Catalog;
 use crate::syntax::Value;
 
+type Renderer = fn(&Report, &mut dyn Write) -> io::Result<()>;
+
 /// Takes any bytes through the readers and all renderers, and panics if an output breaks its promise.
 /// Returns whether they were a plan or a state.
 pub fn exercise(bytes: &[u8]) -> bool {
@@ -16,7 +18,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
     }
     let Ok(plan) = Plan::parse(&text) else { return false };
     let Ok(report) = review(&plan, &catalog, None) else { return false };
-    let renderers: [fn(&Report, &mut dyn Write) -> io::Result<()>; 3] =
+    let renderers: [Renderer; 3] =
         [|report, out| render::text(report, true, out), render::markdown, render::json];
     let [_, markdown, json] = renderers.map(|render| {
         let mut out = Vec::new();

@@ -2,7 +2,7 @@
 
 use super::cure::{Cure, Symptoms};
 use super::edits::edits;
-use super::relation::{Order, key_repeats, may_become, same_content};
+use super::relation::{Order, key_repeats, may_become, same_content, same_items};
 use super::report::{Attribute, Hunk, Verdict};
 use super::{meaning, statements};
 use crate::catalog::{Holds, Row, Version};
@@ -50,11 +50,12 @@ impl Subject<'_> {
             let is_layout =
                 meaning::is_json(holds) && before.document().is_some_and(|old| Some(old) == after.document());
             let only_order = !is_layout && same_content(before, after, Order::Ignored);
+            // Sorting the source helps only if the API returns the list sorted.
+            let is_sorted_in_vain = holds == Holds::Sorted && !before.items().is_sorted() && !self.is_drift;
+            let cure =
+                if is_sorted_in_vain { Some(Cure::Align(None)) } else { self.cure(row, &[], only_order) };
             let reason = meaning::reason(if is_layout { Holds::Json } else { holds });
-            return Some(Attribute {
-                cure: self.cure(row, &[], only_order),
-                ..Attribute::new(Verdict::Noise, reason)
-            });
+            return Some(Attribute { cure, ..Attribute::new(Verdict::Noise, reason) });
         }
         let mut attribute = judge_plainly(&old, &new, meaning::order(holds));
         match holds {
@@ -112,16 +113,17 @@ fn describe(respelling: Respelling) -> &'static str {
 
 /// Judges values without secrets that no rule can prove the same.
 pub fn judge_plainly(before: &Value, after: &Value, order: Order) -> Attribute {
-    let only_order = same_content(before, after, Order::Ignored);
+    let is_rearranged = same_content(before, after, Order::Ignored);
+    let only_order = is_rearranged && same_items(before, after);
     let judged = if after.has_unknown() && may_become(before, after, order) {
         Attribute::new(Verdict::Unknown, "known after apply")
-    } else if !only_order {
+    } else if !is_rearranged {
         Attribute::default()
     } else if same_content(before, after, order) {
         Attribute::new(Verdict::Reordered, ORDER_UNKNOWN)
     } else if before.any(&|part| key_repeats(part.items())) {
         Attribute::new(Verdict::Real, KEY_REPEATS)
-    } else if before.as_str().is_some() {
+    } else if !only_order {
         Attribute::new(Verdict::Real, "only order or layout differs, but here every byte counts")
     } else {
         Attribute::new(Verdict::Real, ORDER_MATTERS)

@@ -61,6 +61,11 @@ pub fn same_content(before: &Value, after: &Value, order: Order) -> bool {
         && content(before, order, true) == content(after, order, true)
 }
 
+/// Whether both hold the very same items, in whatever order.
+pub fn same_items(before: &Value, after: &Value) -> bool {
+    content(before, Order::Ignored, false) == content(after, Order::Ignored, false)
+}
+
 fn content(value: &Value, order: Order, opens_documents: bool) -> Value {
     match value {
         Value::List(items) => {

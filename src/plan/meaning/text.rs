@@ -32,7 +32,7 @@ pub fn xml(text: &str, sorts_attributes: bool) -> Option<String> {
     }
     let document = Document::parse(text).ok()?;
     let mut lines = Vec::new();
-    if let Some((declaration, _)) = text.strip_prefix("<?xml ").and_then(|rest| rest.split_once("?>")) {
+    if let Some((declaration, _)) = text.strip_prefix("<?xml").and_then(|rest| rest.split_once("?>")) {
         lines.push(format!("<?xml {}?>", declaration.split_whitespace().collect::<Vec<_>>().join(" ")));
     }
     let keeps_space = text.contains("xml:space");

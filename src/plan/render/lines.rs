@@ -61,7 +61,7 @@ pub fn groups(report: &Report) -> impl Iterator<Item = Group<'_>> {
     use Section::{Change, Drift, Output};
     let layout: [(&str, Verdict, &[Section]); 6] = [
         ("Real changes", Verdict::Real, &[Change, Output]),
-        ("Known after apply", Verdict::Unknown, &[Change, Output]),
+        ("Known after apply", Verdict::Unknown, &[Change, Output, Drift]),
         ("Reordered", Verdict::Reordered, &[Change, Output]),
         ("Changed outside Terraform", Verdict::Real, &[Drift]),
         ("Reordered outside Terraform", Verdict::Reordered, &[Drift]),
