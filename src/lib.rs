@@ -2,6 +2,7 @@
 //!
 //! The command line is the supported interface; this library only runs it.
 
+mod align;
 mod catalog;
 mod cli;
 mod edit;

@@ -7,7 +7,7 @@ use clap::builder::PossibleValue;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 
-use super::{Failure, folder_hint, learn, plan, rules, state};
+use super::{Failure, align, folder_hint, learn, plan, rules, state};
 use crate::format::Rule;
 
 /// Gives the policies and unordered lists in Terraform and OpenTofu files one canonical form.
@@ -30,6 +30,8 @@ pub enum Command {
     Plan(plan::PlanArgs),
     /// Print a canonical, masked view of a state, for diffing
     State(state::StateArgs),
+    /// Copy an API's own order from a plan into the source
+    Align(align::AlignArgs),
     /// List the rules, or explain one
     Rules(rules::RulesArgs),
     /// Print [[list]] rows for the set-typed arguments that this repository uses

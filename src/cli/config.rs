@@ -65,6 +65,10 @@ impl Patterns {
         builder.build().map(Self).map_err(|error| (0, error.to_string()))
     }
 
+    pub fn none() -> Self {
+        Self(Gitignore::empty())
+    }
+
     pub fn matches(&self, path: &Path, is_folder: bool) -> bool {
         self.0.matched(path, is_folder).is_ignore()
     }

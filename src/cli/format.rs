@@ -14,7 +14,7 @@ use super::report::{Diagnostic, ErrorEntry, Report, Rewrite, Voice};
 use super::selection::{Job, Selection};
 use super::terminal::Terminal;
 use super::{Failure, Status, write};
-use crate::format::{Analysis, Formatter, Level, Repository, Rule, Target};
+use crate::format::{Analysis, Formatter, Level, Repository, Rule};
 use crate::module::{FileError, FileKind, Workspace};
 use crate::syntax::{LineIndex, MAX_FILE_BYTES};
 
@@ -151,9 +151,7 @@ impl Run<'_> {
         job: &Job,
         report: &mut Report,
     ) -> Result<(), FileError> {
-        let target =
-            Target { path: &job.path, real_path: &job.real_path, is_declared_policy: job.is_declared_policy };
-        let Some(analysis) = formatter.analyse(&target)? else {
+        let Some(analysis) = formatter.analyse(&job.target())? else {
             report.unchanged += usize::from(FileKind::of(&job.path) == FileKind::Configuration);
             return Ok(());
         };

@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 use super::args::GlobalArgs;
 use super::config::{Configs, Overrides, Patterns};
 use super::disk::Disk;
+use super::input::Input;
 use super::selection::Selection;
 use super::terminal::Terminal;
 use super::{Failure, Status};
@@ -46,15 +47,14 @@ struct Provider<'j> {
 }
 
 pub fn run(args: &LearnArgs, global: &GlobalArgs, terminal: &Terminal) -> Result<Status, Failure> {
-    let (name, text) =
-        ("standard input", std::io::read_to_string(std::io::stdin()).map_err(|e| Failure(e.to_string()))?); // INPUT
+    let Input { name, text } = Input::read(args.schema.as_deref(), "learn", SCHEMA_COMMAND)?;
     let schemas: Schemas<'_> = serde_json::from_str(&text).map_err(|error| {
         Failure(format!("{name}: not the output of `{SCHEMA_COMMAND}` in an initialised folder: {error}"))
     })?;
     let disk = Disk::new()?;
     let configs = Configs::new(global, &disk.working_folder, Overrides::default())?;
-    let exclude = Patterns::new(&disk.working_folder, []).map_err(|(_, cause)| Failure(cause))?;
-    let selection = Selection { disk: &disk, configs: &configs, exclude, force_exclude: false };
+    let selection =
+        Selection { disk: &disk, configs: &configs, exclude: Patterns::none(), force_exclude: false };
     let (jobs, mut errors) = selection.jobs(std::slice::from_ref(&args.source));
 
     let mut used = BTreeMap::<String, BTreeSet<String>>::new();

@@ -1,5 +1,6 @@
 //! The command line: all file and terminal access.
 
+mod align;
 mod annotations;
 mod args;
 mod config;
@@ -19,7 +20,7 @@ mod walk;
 mod write;
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{ColorChoice, CommandFactory, FromArgMatches};
@@ -72,6 +73,7 @@ fn dispatch(cli: &Cli, arguments: &[OsString], terminal: &Terminal) -> Result<St
         None => format::run(&cli.format, &cli.global, report::fix_command(arguments), terminal),
         Some(Command::Plan(args)) => plan::run(args, &cli.global, terminal),
         Some(Command::State(args)) => state::run(args, &cli.global, terminal),
+        Some(Command::Align(args)) => align::run(args, &cli.global, report::fix_command(arguments), terminal),
         Some(Command::Rules(args)) => rules::run(args, terminal),
         Some(Command::Learn(args)) => learn::run(args, &cli.global, terminal),
         Some(Command::Completions { shell }) => {
@@ -87,6 +89,13 @@ fn dispatch(cli: &Cli, arguments: &[OsString], terminal: &Terminal) -> Result<St
             terminal.print(&page).map(|()| Status::Clean)
         }
     }
+}
+
+/// The folder that `--source` names, without symbolic links.
+fn source_folder(source: &Path) -> Result<PathBuf, Failure> {
+    std::fs::canonicalize(source)
+        .and_then(|root| if root.is_dir() { Ok(root) } else { Err(std::io::ErrorKind::NotADirectory.into()) })
+        .map_err(|error| Failure(format!("--source {}: {error}", source.display())))
 }
 
 /// What to say when a subcommand has the name of a folder that the user may have meant.

@@ -42,9 +42,7 @@ enum Format {
 }
 
 pub fn run(args: &PlanArgs, global: &GlobalArgs, terminal: &Terminal) -> Result<Status, Failure> {
-    let root = std::fs::canonicalize(&args.source)
-        .and_then(|root| if root.is_dir() { Ok(root) } else { Err(io::ErrorKind::NotADirectory.into()) })
-        .map_err(|error| Failure(format!("--source {}: {error}", args.source.display())))?;
+    let root = super::source_folder(&args.source)?;
     let input = Input::read(args.file.as_deref(), "plan", "terraform show -json plan.bin")?;
     let disk = Disk::new()?;
     let config = Configs::new(global, &disk.working_folder, Overrides::default())?

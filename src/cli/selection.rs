@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::config::{Config, Configs, Patterns};
 use super::disk::Disk;
+use crate::format::Target;
 use crate::module::{FileError, FileKind};
 
 /// A file to format.
@@ -16,6 +17,12 @@ pub struct Job {
     pub is_declared_policy: bool,
     /// A link that a walk met and that leads out of the paths given, so it must not be written.
     pub leads_outside: bool,
+}
+
+impl Job {
+    pub fn target(&self) -> Target<'_> {
+        Target { path: &self.path, real_path: &self.real_path, is_declared_policy: self.is_declared_policy }
+    }
 }
 
 pub struct Selection<'a> {

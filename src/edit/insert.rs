@@ -65,6 +65,6 @@ pub fn comment_above(node: Node<'_>, comment: &str) -> Option<Fix> {
     members.filter(|member| !is_in_template(member)).find_map(|member| {
         let (indent, newline) = own_line(member)?;
         let line = line_start(member.tree().text(), member.span().start());
-        Some(Fix::new(member.span(), vec![Edit::insert(line, format!("{indent}{comment}{newline}"))]))
+        Some(Fix::new(Span::empty(line), vec![Edit::insert(line, format!("{indent}{comment}{newline}"))]))
     })
 }

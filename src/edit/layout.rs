@@ -13,8 +13,13 @@ use crate::syntax::{Span, Token, TokenKind, content_start, scan_hcl};
 /// Tokens that `fmt` lines up together, each with the number of spaces it wants before it.
 type Run = Vec<(usize, usize)>;
 
-/// Re-pads `new`, and moves the `inserted` spans along with the text they cover.
-pub(super) fn realign(old: &[u8], new: Vec<u8>, origins: &Origins, inserted: &mut [Span]) -> Vec<u8> {
+/// Re-pads `new`, and moves `spans` along with the text they cover.
+pub(super) fn realign<'s>(
+    old: &[u8],
+    new: Vec<u8>,
+    origins: &Origins,
+    spans: impl Iterator<Item = &'s mut Span>,
+) -> Vec<u8> {
     // Text that does not scan is returned for the parser to refuse.
     let (Some(before), Some(mut after)) = (Layout::of(old), Layout::of(&new)) else { return new };
 
@@ -47,7 +52,7 @@ pub(super) fn realign(old: &[u8], new: Vec<u8>, origins: &Origins, inserted: &mu
             }
         }
     }
-    after.render(inserted)
+    after.render(spans)
 }
 
 struct Layout<'t> {
@@ -163,7 +168,7 @@ impl<'t> Layout<'t> {
         cells.split(Option::is_none).filter_map(pad).collect()
     }
 
-    fn render(&self, spans: &mut [Span]) -> Vec<u8> {
+    fn render<'s>(&self, spans: impl Iterator<Item = &'s mut Span>) -> Vec<u8> {
         let mut padding: Run = self.padding.iter().map(|(token, spaces)| (*token, *spaces)).collect();
         padding.sort_unstable();
         let mut text = Vec::with_capacity(self.text.len());

@@ -6,23 +6,32 @@ mod slots;
 mod splice;
 mod verify;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use insert::{append_attribute, comment_above, prepend_entry, quote};
 pub use slots::{Comments, Slots};
 pub use splice::{Edit, Fix};
 
-use crate::syntax::{Dialect, Kind, Tree};
+use crate::syntax::{Dialect, Kind, Span, Tree};
 
 /// An edit that failed its own checks. Nothing is written after one.
 #[derive(Debug, thiserror::Error)]
 #[error("left unchanged, because the rewrite {0}; this is a bug in tfnorm")]
 pub struct Unverified(pub String);
 
-/// Applies each fix that does not overlap an earlier one, and returns the checked result.
+/// Makes the fixes and returns the checked result. Of several fixes to one node, only the first is made.
 pub fn apply<'f>(tree: &Tree, fixes: impl IntoIterator<Item = &'f Fix>) -> Result<Tree, Unverified> {
-    let fixes = without_overlaps(fixes);
+    apply_tracking(tree, fixes).map(|(rewritten, _)| rewritten)
+}
+
+/// Also returns where the nodes that were fixed now start, in ascending order.
+pub fn apply_tracking<'f>(
+    tree: &Tree,
+    fixes: impl IntoIterator<Item = &'f Fix>,
+) -> Result<(Tree, Vec<usize>), Unverified> {
+    let mut fixes: Vec<_> = fixes.into_iter().collect();
+    fixes.sort_by_key(|fix| (fix.scope.start(), std::cmp::Reverse(fix.scope.end())));
+    fixes.dedup_by_key(|fix| fix.scope);
     let parse = |text: Vec<u8>| {
         let parsed = match (tree.dialect(), tree.root().kind()) {
             (Dialect::Hcl, Kind::Template) => Tree::parse_template(Arc::new(text)),
@@ -34,31 +43,22 @@ pub fn apply<'f>(tree: &Tree, fixes: impl IntoIterator<Item = &'f Fix>) -> Resul
     let (text, origins) =
         splice::splice(tree.text(), &fixes).ok_or(Unverified("has overlapping edits".into()))?;
     let mut inserted = origins.inserted();
-    let is_hcl_file = tree.root().kind() == Kind::Body;
-    let text = if is_hcl_file { layout::realign(tree.text(), text, &origins, &mut inserted) } else { text };
+    let mut fixed = origins.new_offsets(&fixes.iter().map(|fix| fix.scope.start()).collect::<Vec<_>>());
+    let text = match tree.root().kind() {
+        Kind::Body => layout::realign(tree.text(), text, &origins, inserted.iter_mut().chain(&mut fixed)),
+        _ => text,
+    };
     let rewritten = parse(text)?;
     let dropped = fixes.iter().flat_map(|fix| fix.dropped.iter().copied()).collect();
     if verify::fingerprint(tree, dropped) != verify::fingerprint(&rewritten, inserted) {
         return Err(Unverified("would not hold the same items and comments".into()));
     }
-    Ok(rewritten)
-}
-
-fn without_overlaps<'f>(fixes: impl IntoIterator<Item = &'f Fix>) -> Vec<&'f Fix> {
-    let mut by_start = BTreeMap::<usize, &Fix>::new();
-    for fix in fixes {
-        let last_before_end = by_start.range(..fix.scope.end()).next_back();
-        if last_before_end.is_none_or(|(_, other)| other.scope.end() <= fix.scope.start()) {
-            by_start.insert(fix.scope.start(), fix);
-        }
-    }
-    by_start.into_values().collect()
+    Ok((rewritten, fixed.into_iter().map(Span::start).collect()))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::syntax::Span;
 
     fn refusal(text: &str, edit: Edit) -> String {
         let tree = Tree::parse_hcl(Arc::new(text.into())).unwrap();

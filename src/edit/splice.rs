@@ -1,5 +1,7 @@
 //! Edits as byte ranges, and where each byte of the result came from.
 
+use std::ops::Range;
+
 use crate::syntax::Span;
 
 #[derive(Clone, Debug)]
@@ -36,7 +38,7 @@ impl Edit {
 /// Edits that belong together.
 #[derive(Clone, Debug)]
 pub struct Fix {
-    /// Fixes whose scopes overlap are made in separate passes.
+    /// The node that holds every edit. Fixes inside it are made too, and move with their item.
     pub(super) scope: Span,
     edits: Vec<Edit>,
     /// The nodes that this fix means to remove.
@@ -44,7 +46,8 @@ pub struct Fix {
 }
 
 impl Fix {
-    pub fn new(scope: Span, edits: Vec<Edit>) -> Self {
+    pub fn new(scope: Span, mut edits: Vec<Edit>) -> Self {
+        edits.sort_by_key(|edit| edit.span);
         Self { scope, edits, dropped: Vec::new() }
     }
 
@@ -62,31 +65,64 @@ impl Origins {
         Some((*old)? + offset - span.start())
     }
 
+    /// The new places of these old offsets, which are ascending.
+    pub fn new_offsets(&self, old: &[usize]) -> Vec<Span> {
+        let copies = self.0.iter().filter_map(|(span, from)| Some((span, (*from)?)));
+        let inside = copies.flat_map(|(span, from)| {
+            let offsets = old[old.partition_point(|offset| *offset < from)..].iter();
+            offsets.map(move |offset| span.start() + offset - from).take_while(|offset| *offset < span.end())
+        });
+        inside.map(Span::empty).collect()
+    }
+
     pub fn inserted(&self) -> Vec<Span> {
         self.0.iter().filter(|(_, old)| old.is_none()).map(|(span, _)| *span).collect()
     }
 }
 
-/// The edited text; `None` if two edits overlap.
+/// The edited text. `fixes` are sorted outermost first and have distinct scopes. `None` if edits overlap.
 pub(super) fn splice(old: &[u8], fixes: &[&Fix]) -> Option<(Vec<u8>, Origins)> {
-    let mut edits: Vec<_> = fixes.iter().flat_map(|fix| &fix.edits).collect();
-    edits.sort_by_key(|edit| edit.span);
-    let (mut text, mut origins) = (Vec::with_capacity(old.len() + 64), Vec::new());
-    let mut push = |bytes: &[u8], origin: Option<usize>| {
+    let mut splicer = Splicer { old, text: Vec::with_capacity(old.len() + 64), origins: Vec::new() };
+    splicer.copy(0..old.len(), fixes)?;
+    Some((splicer.text, Origins(splicer.origins)))
+}
+
+struct Splicer<'t> {
+    old: &'t [u8],
+    text: Vec<u8>,
+    origins: Vec<(Span, Option<usize>)>,
+}
+
+impl Splicer<'_> {
+    fn push(&mut self, bytes: &[u8], origin: Option<usize>) {
         if !bytes.is_empty() {
-            origins.push((Span::new(text.len(), text.len() + bytes.len()), origin));
-            text.extend_from_slice(bytes);
+            self.origins.push((Span::new(self.text.len(), self.text.len() + bytes.len()), origin));
+            self.text.extend_from_slice(bytes);
         }
-    };
-    let mut from = 0;
-    for edit in edits {
-        push(old.get(from..edit.span.start())?, Some(from));
-        match &edit.replacement {
-            Replacement::Copy(span) => push(&old[span.range()], Some(span.start())),
-            Replacement::Text(new) => push(new.as_bytes(), None),
-        }
-        from = edit.span.end();
     }
-    push(&old[from..], Some(from));
-    Some((text, Origins(origins)))
+
+    /// Copies a stretch of the old text, making the fixes that lie inside it.
+    fn copy(&mut self, range: Range<usize>, fixes: &[&Fix]) -> Option<()> {
+        let mut from = range.start;
+        let mut fixes = &fixes[fixes.partition_point(|fix| fix.scope.start() < from)..];
+        while let Some((fix, later)) = fixes.split_first().filter(|(fix, _)| fix.scope.end() <= range.end) {
+            let inner;
+            (inner, fixes) =
+                later.split_at(later.partition_point(|other| other.scope.start() < fix.scope.end()));
+            self.push(self.old.get(from..fix.scope.start())?, Some(from));
+            from = fix.scope.start();
+            for edit in &fix.edits {
+                self.copy(from..edit.span.start(), inner)?;
+                match &edit.replacement {
+                    Replacement::Copy(span) => self.copy(span.range(), inner)?,
+                    Replacement::Text(new) => self.push(new.as_bytes(), None),
+                }
+                from = edit.span.end();
+            }
+            self.copy(from..fix.scope.end(), inner)?;
+            from = fix.scope.end();
+        }
+        self.push(self.old.get(from..range.end)?, Some(from));
+        Some(())
+    }
 }

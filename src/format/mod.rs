@@ -28,7 +28,7 @@ use crate::syntax::{MAX_NESTING, Text, Tree, mentions_statement};
 use context::{Context, Origin};
 use tracer::Tracer;
 
-/// Nested lists take a pass each, and one list a few more for its other rules.
+/// A list takes a pass for each of its rules, and one more whenever a list inside it changes an item's text.
 const MAX_PASSES: usize = MAX_NESTING + 32;
 
 /// A file to format.
@@ -123,11 +123,7 @@ impl<'a> Formatter<'a> {
             analysis.document.as_ref().map_or_else(|| analysis.file.tree().map_err(Clone::clone), Ok)?;
         let refuse = |error: Unverified| FileError::new(analysis.file.path(), error.to_string());
         let apply = |tree: &Tree, findings: &[Finding]| {
-            let mut fixes: Vec<_> =
-                findings.iter().filter_map(|finding| Some((finding.span, finding.fix.as_ref()?))).collect();
-            // Inner lists first, since an item's text decides its place in the list around it.
-            fixes.sort_by_key(|(span, _)| span.range().len());
-            edit::apply(tree, fixes.into_iter().map(|(_, fix)| fix)).map_err(refuse)
+            edit::apply(tree, findings.iter().filter_map(|finding| finding.fix.as_ref())).map_err(refuse)
         };
         let mut tree = apply(original, &analysis.findings)?;
         for _ in 0..MAX_PASSES {

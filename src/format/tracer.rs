@@ -157,7 +157,7 @@ impl<'a> Tracer<'a> {
             }
             Exit::Local(local) => frontier.follow(module, local.clone(), route),
             Exit::Argument(argument) => self.arrive_at_argument(frontier, module, argument, route),
-            Exit::Output(_) => veto_through(frontier, "an output", None),
+            Exit::Output => veto_through(frontier, "an output", None),
             Exit::VariableDefault(variable) => {
                 veto_through(frontier, "a variable's default", Some((module.clone(), variable.clone())));
             }

@@ -6,6 +6,8 @@ use crate::syntax::{Kind, Span, Tree, line_start};
 pub struct Directives {
     /// Sorted and disjoint.
     protected: Vec<Span>,
+    /// The part of it that `off` and `skip-file` protect.
+    fenced: Vec<Span>,
     /// Comments that look like a directive and cannot be obeyed, with what to tell the user.
     faults: Vec<(Span, String)>,
 }
@@ -28,14 +30,14 @@ impl Directives {
                             .push((comment, "`tfnorm: skip` has nothing to skip here".into())),
                     }
                 }
-                "skip-file" => directives.protected.push(whole_file),
+                "skip-file" => directives.fenced.push(whole_file),
                 "off" => off_since = off_since.or(Some(comment.start())),
                 "on" => {
-                    directives.protected.extend(off_since.take().map(|start| Span::new(start, comment.end())))
+                    directives.fenced.extend(off_since.take().map(|start| Span::new(start, comment.end())))
                 }
                 _ => {
                     // Someone meant to protect something, and there is no telling what.
-                    directives.protected.push(whole_file);
+                    directives.fenced.push(whole_file);
                     let written = String::from_utf8_lossy(&text[comment.range()]);
                     let advice = "write `# tfnorm: ` and then skip, off, on or skip-file";
                     let message = format!(
@@ -46,7 +48,8 @@ impl Directives {
                 }
             }
         }
-        directives.protected.extend(off_since.map(|start| Span::new(start, text.len())));
+        directives.fenced.extend(off_since.map(|start| Span::new(start, text.len())));
+        directives.protected.extend(&directives.fenced);
         directives.protected.sort_unstable();
         directives.protected.dedup_by(|next, kept| {
             let overlaps = next.start() <= kept.end();
@@ -62,6 +65,11 @@ impl Directives {
     pub fn protects(&self, span: Span) -> bool {
         let first = self.protected.partition_point(|protected| protected.end() <= span.start());
         self.protected.get(first).is_some_and(|protected| protected.start() < span.end())
+    }
+
+    /// Whether `off` or `skip-file` protects any part of `span`.
+    pub fn fences(&self, span: Span) -> bool {
+        self.fenced.iter().any(|fenced| fenced.start() < span.end() && span.start() < fenced.end())
     }
 
     pub fn faults(&self) -> &[(Span, String)] {

@@ -53,7 +53,7 @@ pub enum Exit<'t> {
     Argument(Argument<'t>),
     /// The attribute of a `module` block.
     ModuleInput(Node<'t>),
-    Output(Symbol<'t>),
+    Output,
     VariableDefault(Symbol<'t>),
     /// An attribute outside any block, as in `.tfvars` and Terragrunt files.
     TopLevel(&'t str),
@@ -266,7 +266,7 @@ fn attribute_exit(attribute: Node<'_>) -> Exit<'_> {
         (_, "depends_on", Some(_)) => Exit::Dropped,
         (_, "count" | "for_each", _) => Exit::Opaque(format!("`{name}`").into()),
         ("module", _, Some(_)) => Exit::ModuleInput(attribute),
-        ("output", "value", Some(output)) => Exit::Output(output),
+        ("output", "value", Some(_)) => Exit::Output,
         ("variable", "default", Some(variable)) => Exit::VariableDefault(variable),
         _ => Argument::of(attribute).map_or_else(
             || Exit::Opaque(format!("`{name}` of a `{}` block", block.name()).into()),

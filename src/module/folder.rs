@@ -91,8 +91,12 @@ impl<'f> Module<'f> {
 
     /// The block or `locals` attribute that defines `symbol`, unless there is none or an override file adds another.
     pub fn definition(&self, symbol: &Symbol<'_>) -> Option<Site> {
-        let (mut sites, _) = self.find(symbol, &[(Role::Definition, Role::Definition)]);
+        let mut sites = self.definitions(symbol);
         sites.pop().filter(|_| sites.is_empty())
+    }
+
+    pub fn definitions(&self, symbol: &Symbol<'_>) -> Vec<Site> {
+        self.find(symbol, &[(Role::Definition, Role::Definition)]).0
     }
 
     /// The expression of the local that `reference` names, if it is exactly `local.name`.

@@ -32,9 +32,10 @@ pub use error::ReadError;
 #[cfg(fuzzing)]
 pub use fuzz::exercise;
 pub use input::decode;
+pub use meaning::order as order_in;
 pub use normalized::normalized;
 pub use read::{Action, Change, Mode, Plan, ResourceChange};
-pub use relation::key_repeats;
+pub use relation::{Order, key_repeats, name_of};
 pub use review::review;
 pub use secrets::Secrets;
 pub use state::state_view;

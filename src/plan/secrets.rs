@@ -141,7 +141,7 @@ impl Secrets {
         })
     }
 
-    fn occur_in(&self, text: &str) -> bool {
+    pub fn occur_in(&self, text: &str) -> bool {
         let is_word_in_text = |secret: &String| {
             text.match_indices(secret.as_str()).any(|(at, _)| {
                 !text[..at].ends_with(char::is_alphanumeric)

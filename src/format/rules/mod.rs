@@ -65,6 +65,10 @@ impl Rule {
         self != Self::StatementOrder
     }
 
+    pub fn moves_items(self) -> bool {
+        matches!(self, Self::PolicyOrder | Self::DocumentOrder | Self::ListOrder | Self::StatementOrder)
+    }
+
     pub fn summary(self) -> &'static str {
         self.text().lines().next().unwrap_or_default()
     }

@@ -1,0 +1,98 @@
+//! What the readers of each literal want, and whether they agree.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::shape::Spot;
+use crate::module::{FileError, PathUse};
+use crate::plan::Secrets;
+
+/// One list in one planned resource.
+pub struct Voter {
+    /// Its address and attribute.
+    pub name: String,
+    /// The resource's block, or the call of the module that it is in.
+    pub block: Option<Spot>,
+    pub is_sensitive: bool,
+}
+
+pub enum Vote {
+    /// These items of a literal should stand in this order.
+    Order(Vec<usize>),
+    /// Whether `sort()` around an expression would give the API's order.
+    Sort(bool),
+}
+
+/// A planned reordering that the source could cure.
+pub struct Request {
+    pub voter: Rc<Voter>,
+    /// All of them must change, or none helps.
+    pub spots: Vec<(Spot, Vote)>,
+}
+
+pub enum Decision {
+    /// Item `order[n]` goes to slot `n`; slots past the end stay.
+    Permute(Vec<usize>),
+    Wrap,
+}
+
+#[derive(Default)]
+pub struct Ballot {
+    pub requests: Vec<Request>,
+    pub votes: HashMap<Spot, Vec<(Rc<Voter>, Vote)>>,
+    /// What else depends on a literal's order.
+    pub vetoes: HashMap<Spot, String>,
+    /// Planned reorderings that the source cannot cure, with the reason.
+    pub left: Vec<(Rc<Voter>, String)>,
+    /// Uses of files whose result was not followed, each with the name of the file it stands in.
+    pub path_uses: Vec<(String, PathUse)>,
+    pub unreadable: Vec<FileError>,
+    pub secrets: Secrets,
+    pub is_incomplete: bool,
+}
+
+impl Ballot {
+    pub fn vote(&mut self, spot: Spot, voter: &Rc<Voter>, vote: Vote) {
+        self.votes.entry(spot).or_default().push((voter.clone(), vote));
+    }
+
+    /// What to do at `spot` to grant `wishes`, or why it must stay.
+    pub fn decide(&self, spot: &Spot, wishes: &[&Vote]) -> Result<Decision, String> {
+        if self.is_incomplete {
+            return Err("the configuration is too large or too deep to find every reader".into());
+        }
+        if let Some(reader) = self.vetoes.get(spot) {
+            return Err(format!("{reader} also reads it, and may depend on its order"));
+        }
+        let mut order = Vec::new();
+        for wish in wishes {
+            let Vote::Order(wanted) = wish else { continue };
+            order.extend(order.len()..=wanted.iter().copied().max().unwrap_or_default());
+            let positions = positions_in(&order);
+            let mut slots: Vec<_> = wanted.iter().map(|item| positions[*item]).collect();
+            slots.sort_unstable();
+            slots.into_iter().zip(wanted).for_each(|(slot, item)| order[slot] = *item);
+        }
+        let positions = positions_in(&order);
+        let is_content = |vote: &Vote| match vote {
+            Vote::Order(wanted) => wanted.iter().map(|item| positions.get(*item).unwrap_or(item)).is_sorted(),
+            Vote::Sort(is_ascending) => *is_ascending || !order.is_empty(),
+        };
+        match self.votes.get(spot).into_iter().flatten().find(|(_, vote)| !is_content(vote)) {
+            Some((voter, _)) => Err(format!(
+                "its readers or the plans disagree: {} needs another order. If the API's order is random, \
+                 what remains is `ignore_changes` or a provider upgrade",
+                voter.name
+            )),
+            None if order.is_empty() => Ok(Decision::Wrap),
+            None => Ok(Decision::Permute(order)),
+        }
+    }
+}
+
+fn positions_in(order: &[usize]) -> Vec<usize> {
+    let mut positions = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(position, item)| positions[*item] = position);
+    positions
+}

@@ -1,0 +1,242 @@
+//! Visiting every block of every module instance, so that no reader of a literal is missed.
+
+mod lists;
+
+use std::rc::Rc;
+
+use foldhash::HashSet;
+
+use super::Options;
+use super::ballot::Ballot;
+use super::evaluate::{Evaluator, Scope};
+use super::is_within;
+use super::shape::{Member, Shape, Spot};
+use super::values::{PlanValues, address_in, decode};
+use crate::catalog::Holds;
+use crate::module::{FileKind, Site, Symbol};
+use crate::plan::{Action, ReadError, ResourceChange};
+use crate::syntax::Value;
+use lists::{Place, Subject};
+
+struct Survey<'s, 'a> {
+    evaluator: &'s Evaluator<'a>,
+    values: &'a PlanValues<'a>,
+    options: &'s Options<'s>,
+    ballot: &'s mut Ballot,
+    /// The addresses of the instances whose block was found.
+    found: HashSet<&'a str>,
+    /// The calls of modules whose source is elsewhere: their address, block and arguments.
+    foreign_calls: Vec<(String, Spot, Shape)>,
+}
+
+pub fn survey<'a>(
+    evaluator: &Evaluator<'a>,
+    values: &'a PlanValues<'a>,
+    options: &Options<'_>,
+    ballot: &mut Ballot,
+) -> Result<(), ReadError> {
+    let mut survey =
+        Survey { evaluator, values, options, ballot, found: HashSet::default(), foreign_calls: Vec::new() };
+    let mut scopes = vec![evaluator.root_scope()];
+    let mut next = 0;
+    while let Some(scope) = scopes.get(next).cloned() {
+        for block in scope.blocks() {
+            scopes.extend(survey.block(&scope, &block)?);
+        }
+        next += 1;
+    }
+    let mut folders = HashSet::default();
+    for scope in &scopes {
+        survey.unparsed_readers(scope);
+        if folders.insert(scope.module.folder()) {
+            survey.ballot.path_uses.extend(evaluator.other_path_uses(&scope.module));
+        }
+    }
+    for resource in &values.plan.changes {
+        if resource.change.may_be_sensitive() {
+            survey.ballot.secrets.learn_change(&resource.values()?);
+        }
+        if matches!(resource.change.action, Action::Update | Action::Replace)
+            && !survey.found.contains(&*resource.address)
+        {
+            survey.instance(resource, None)?;
+        }
+    }
+    for (spot, reader) in evaluator.take_consumed() {
+        ballot.vetoes.entry(spot).or_insert(reader);
+    }
+    ballot.is_incomplete |= evaluator.gave_up();
+    Ok(())
+}
+
+impl<'a> Survey<'_, 'a> {
+    /// Returns the module instances that the block calls.
+    fn block(&mut self, scope: &Rc<Scope<'a>>, block: &Site) -> Result<Vec<Rc<Scope<'a>>>, ReadError> {
+        let (node, evaluator) = (block.node(), self.evaluator);
+        let env = evaluator.env(scope, block.file());
+        match (node.name(), Symbol::defined_by(node)) {
+            ("resource" | "data", Some(resource)) => self.resource(scope, block, &resource)?,
+            ("module", Some(call)) => {
+                if let Some(called) = evaluator.called_scopes(scope, block) {
+                    return Ok(called);
+                }
+                let address = address_in(&scope.address, &call);
+                let mut keys: Vec<_> =
+                    self.values.module_instances(&address).into_iter().map(|(_, key)| key).collect();
+                keys.extend(keys.is_empty().then_some(Value::Null));
+                for key in keys {
+                    let arguments = evaluator.body(&evaluator.instance_env(scope, block, &key), node);
+                    evaluator.consume([&arguments], &|| format!("{address}, which is not a local module,"));
+                    self.foreign_calls.push((address.clone(), Spot::new(&env.path, node), arguments));
+                }
+            }
+            ("output", Some(output)) if scope.address.is_empty() => self.output(scope, output)?,
+            ("variable", Some(variable))
+                if scope.address.is_empty() && node.attribute("sensitive").is_some() =>
+            {
+                self.ballot
+                    .secrets
+                    .learn(&self.values.variable(&variable.name).unwrap_or_default(), &Value::Bool(true));
+            }
+            ("provider" | "import", _) => {
+                evaluator.consume([&evaluator.body(&env, node)], &|| {
+                    env.describe(&format!("a `{}` block", node.name()))
+                });
+            }
+            _ => {}
+        }
+        Ok(Vec::new())
+    }
+
+    fn resource(
+        &mut self,
+        scope: &Rc<Scope<'a>>,
+        block: &Site,
+        resource: &Symbol<'_>,
+    ) -> Result<(), ReadError> {
+        let evaluator = self.evaluator;
+        let evaluate = |key: &Value| {
+            let mut env = evaluator.instance_env(scope, block, key);
+            env.is_in_resource = true;
+            (evaluator.body(&env, block.node()), env)
+        };
+        let name = address_in(&scope.address, resource);
+        if resource.is_data {
+            let mut keys: Vec<_> =
+                self.values.attributes(&scope.address, resource).into_iter().map(|(key, _)| key).collect();
+            keys.extend(keys.is_empty().then_some(Value::Unknown));
+            keys.iter()
+                .for_each(|key| self.data_source(&evaluate(key).0, &resource.resource_type(), "", &name));
+            return Ok(());
+        }
+        let instances = self.values.instances(&scope.address, resource);
+        if instances.is_empty() {
+            let (shape, env) = evaluate(&Value::Unknown);
+            let may_have_none =
+                ["count", "for_each"].iter().any(|name| block.node().attribute(name).is_some())
+                    || evaluator.env(scope, block.file()).is_hypothetical;
+            if !may_have_none || !self.values.plan.complete {
+                evaluator.consume([&shape], &|| env.describe(&format!("{name}, which the plan leaves out,")));
+            }
+        }
+        for instance in instances {
+            self.found.insert(&instance.address);
+            let (shape, env) = evaluate(&decode(instance.index));
+            self.instance(instance, Some((shape, Spot::new(&env.path, block.node()))))?;
+        }
+        Ok(())
+    }
+
+    /// A data source has no second side to compare with, so only its sets are known not to care.
+    fn data_source(&self, shape: &Shape, resource_type: &str, path: &str, name: &str) {
+        let holds = self.options.catalog.row(resource_type, path).map(|row| row.holds);
+        match shape {
+            _ if matches!(holds, Some(Holds::DocumentSet | Holds::Sorted)) => {}
+            Shape::Map(members) => {
+                members.iter().for_each(|(key, member)| {
+                    self.data_source(&member.shape, resource_type, &address_in(path, key), name)
+                });
+            }
+            Shape::List(list) => {
+                self.evaluator.consume_positions(list, &|| name.to_owned());
+                list.items.iter().for_each(|item| self.data_source(&item.shape, resource_type, path, name));
+            }
+            _ => drop(self.evaluator.consume([shape], &|| name.to_owned())),
+        }
+    }
+
+    fn instance(
+        &mut self,
+        resource: &ResourceChange<'_>,
+        source: Option<(Shape, Spot)>,
+    ) -> Result<(), ReadError> {
+        let (change, address, targets) = (resource.values()?, &*resource.address, self.options.targets);
+        let foreign = self
+            .foreign_calls
+            .iter()
+            .rfind(|(call, ..)| source.is_none() && is_within(address, call))
+            .cloned();
+        let resource_name = address_in(
+            &resource.module_address,
+            format_args!("{}.{}", resource.catalog_type(), resource.name),
+        );
+        let subject = Subject {
+            address,
+            resource_type: &resource.catalog_type(),
+            block: source
+                .as_ref()
+                .map(|(_, block)| block)
+                .or(foreign.as_ref().map(|(_, block, _)| block))
+                .cloned(),
+            foreign_call: foreign.as_ref().map(|(call, _, arguments)| (call.as_str(), arguments)),
+            is_new: resource.change.action == Action::Create,
+            is_selected: targets.is_empty() || targets.iter().any(|target| is_within(address, target)),
+            is_named: targets.iter().any(|target| target == address || *target == resource_name),
+            change: &change,
+        };
+        let shape = source.map_or_else(Shape::unknown, |(shape, _)| shape);
+        self.visit(&subject, &Place::default(), &shape.into(), &change.before, &change.after);
+        Ok(())
+    }
+
+    /// An output that would change is a difference in the next plan too.
+    fn output(&mut self, scope: &Rc<Scope<'a>>, output: Symbol<'_>) -> Result<(), ReadError> {
+        let shape = Member::from(self.evaluator.symbol(scope, output.clone()));
+        let Some(planned) = self.values.plan.outputs.get(&*output.name) else { return Ok(()) };
+        let address = output.to_string();
+        let change = planned.values(&address)?;
+        self.ballot.secrets.learn_change(&change);
+        let subject = Subject {
+            address: &address,
+            resource_type: "",
+            block: None,
+            foreign_call: None,
+            is_new: planned.action == Action::Create,
+            is_selected: false,
+            is_named: false,
+            change: &change,
+        };
+        self.visit(&subject, &Place::default(), &shape, &change.before, &change.after);
+        Ok(())
+    }
+
+    /// Files that are not followed: one that does not parse stops the run, and a `.tf.json` file may read anything it names.
+    fn unparsed_readers(&mut self, scope: &Rc<Scope<'a>>) {
+        let members = scope.module.members();
+        let configuration = members.iter().filter(|file| file.kind() == FileKind::Configuration);
+        self.ballot.unreadable.extend(configuration.filter_map(|file| file.tree().err().cloned()));
+        if members.iter().all(|file| file.kind() == FileKind::Configuration) {
+            return;
+        }
+        for block in scope.blocks() {
+            let defined =
+                std::iter::once(block.node()).chain(block.node().members()).filter_map(Symbol::defined_by);
+            for symbol in defined.filter(|symbol| ["local", "var", "module"].contains(&&*symbol.scope)) {
+                if let Err(file) = scope.module.references(&symbol, None) {
+                    let reader = || file.path().file_name().unwrap_or_default().display().to_string();
+                    self.evaluator.consume([&self.evaluator.symbol(scope, symbol)], &reader);
+                }
+            }
+        }
+    }
+}
