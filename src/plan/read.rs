@@ -244,6 +244,13 @@ impl RawChange<'_> {
         Ok(Change { before: decode_value(self.before, place)?, after, masks })
     }
 
+    /// The planned value with all that is known left out, or null in a list.
+    pub fn unknown_parts(&self, place: &str) -> Result<Value, ReadError> {
+        let mut parts = Value::Null;
+        mark_unknown(&mut parts, &decode_value(self.after_unknown, place)?);
+        Ok(parts)
+    }
+
     /// False when nothing here is sensitive. It decodes nothing.
     pub fn may_be_sensitive(&self) -> bool {
         marks_anything(self.before_sensitive) || marks_anything(self.after_sensitive)

@@ -150,7 +150,7 @@ pub fn child_path(parent: &str, key: &str) -> String {
     let is_word = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-:/".contains(c));
     match (is_word, parent) {
         (true, "") => key.to_owned(),
-        (true, _) => format!("{parent}.{key}"),
+        (true, _) => [parent, ".", key].concat(),
         (false, _) => format!("{parent}[{}]", Value::from(key)),
     }
 }

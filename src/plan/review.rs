@@ -123,6 +123,7 @@ impl Reviewer<'_> {
             }
             entry.attributes =
                 findings.into_iter().map(|finding| self.publish(resource, finding, &secrets)).collect();
+            entry.attributes.shrink_to_fit();
             entry.attributes.sort_by_key(|attribute| std::cmp::Reverse(attribute.verdict));
         }
         entry.verdict = match (action, entry.attributes.first()) {
@@ -170,6 +171,13 @@ impl Reviewer<'_> {
                 self.vault.blank_out(value);
             }
         }
+        // The report of a large plan must stay small beside the plan.
+        attribute.hunks.iter_mut().for_each(|hunk| {
+            hunk.edits.shrink_to_fit();
+            hunk.context.shrink_to_fit();
+        });
+        attribute.hunks.shrink_to_fit();
+        attribute.causes.shrink_to_fit();
         if attribute.label != attribute.path {
             self.vault.blank_out_text(&mut attribute.label);
         }

@@ -226,10 +226,12 @@ impl Pass<'_> {
             (Element::Condition, Value::Number(number)) if !is_numeric() => {
                 (Respelling::Quoting, Some(number.as_str().to_owned()))
             }
-            (Element::Condition, Value::Number(number)) => (Respelling::Quoting, Some(number.exact())),
+            (Element::Condition, Value::Number(number)) => {
+                (Respelling::Quoting, Some(number.exact().into_owned()))
+            }
             (Element::Condition, Value::String(text)) if is_numeric() => match Value::parse(text) {
                 Ok(Value::Number(number)) if number.as_str() == text => {
-                    (Respelling::Quoting, Some(number.exact()).filter(|exact| exact != text))
+                    (Respelling::Quoting, Some(number.exact().into_owned()).filter(|exact| exact != text))
                 }
                 _ => return,
             },

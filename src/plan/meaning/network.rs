@@ -45,7 +45,11 @@ pub fn permissions(rules: &Value) -> Option<Value> {
         let (Value::Number(from), Value::Number(to)) = (rule.at("from_port"), rule.at("to_port")) else {
             return None;
         };
-        let ports = if from == to { from.exact() } else { format!("{} to {}", from.exact(), to.exact()) };
+        let ports = if from == to {
+            from.exact().into_owned()
+        } else {
+            format!("{} to {}", from.exact(), to.exact())
+        };
         let description = match rule.at("description") {
             blank if blank.is_blank() => String::new(),
             description => format!(" {description}"),

@@ -108,7 +108,11 @@ pub fn sensitive_data_sources(prior_state: Option<&RawValue>) -> Result<Vec<Obje
         #[serde(borrow)]
         values: Shown<'a>,
     }
-    let has_data = |raw: &&RawValue| memchr::memmem::find(raw.get().as_bytes(), b"\"data\"").is_some();
+    // A search is far cheaper than a parse.
+    let has_data = |raw: &&RawValue| {
+        let mut found = memchr::memmem::find_iter(raw.get().as_bytes(), b"\"data\"");
+        found.any(|at| raw.get()[..at].trim_end_matches([' ', ':', '\t', '\r', '\n']).ends_with("\"mode\""))
+    };
     let PriorState { values } = part(prior_state.filter(has_data), "prior_state")?;
     let mut state = State::default();
     state

@@ -71,7 +71,8 @@ impl<'a> Explainer<'a> {
         let trail = Trail::of_argument(&self.world, resource, &finding.place)?;
         let (attribute, mut budget) = (&mut finding.attribute, MAX_MERGED_DOCUMENTS);
         attribute.hunks.clear();
-        attribute.sensitive |= finding.before.is_secret() || resource.values()?.marks(&finding.place.pattern);
+        attribute.sensitive |= finding.before.is_secret()
+            || (resource.change.may_be_sensitive() && resource.values()?.marks(&finding.place.pattern));
         if let Some([document]) = trail.documents() {
             let rendered = self.render(document, &mut budget, &mut attribute.sensitive)?;
             known_part::compare(&finding.before.revealed(), rendered, attribute);

@@ -112,13 +112,12 @@ impl<'a> World<'a> {
         self.index().pending.get(module).map_or(&[], Vec::as_slice)
     }
 
-    /// The planned attributes of an instance that hold something unknown.
+    /// Where the planned value of an instance is unknown.
     pub fn unknowns(&self, instance: Instance<'a>) -> Result<Rc<Value>, ReadError> {
         if let Some(known) = self.unknowns.borrow().get(&*instance.address) {
             return Ok(known.clone());
         }
-        let mut after = if instance.change.may_be_unknown() { instance.values()?.after } else { Value::Null };
-        after.retain(|_, value| value.has_unknown());
+        let after = instance.change.unknown_parts(&instance.address)?;
         Ok(self.unknowns.borrow_mut().entry(&instance.address).or_insert(Rc::new(after)).clone())
     }
 

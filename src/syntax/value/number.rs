@@ -1,7 +1,11 @@
 //! JSON numbers of any size.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
+
+/// Up to this many zeros are written out.
+const MOST_PADDING: u128 = 40;
 
 /// A number as written. Two are equal when their exact values are; their order is arbitrary but fixed.
 #[derive(Clone, Debug)]
@@ -13,8 +17,13 @@ impl Number {
     }
 
     /// The one spelling of this value: plain decimal where that is short, else with an exponent.
-    pub fn exact(&self) -> String {
-        const MOST_PADDING: u128 = 40;
+    pub fn exact(&self) -> Cow<'_, str> {
+        let is_short_integer =
+            self.0.len() as u128 <= MOST_PADDING && self.0.bytes().all(|byte| byte.is_ascii_digit());
+        if is_short_integer { Cow::Borrowed(&self.0) } else { Cow::Owned(self.respelled()) }
+    }
+
+    fn respelled(&self) -> String {
         let (sign, unsigned) = self.0.strip_prefix('-').map_or(("", &*self.0), |rest| ("-", rest));
         let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
         let Ok(exponent) = exponent.parse::<i64>() else { return self.0.to_string() };

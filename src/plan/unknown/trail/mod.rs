@@ -291,7 +291,8 @@ fn select<'v>(value: &'v Value, steps: &[Step]) -> &'v Value {
         (Value::List(items), Step::Index(Value::Number(index))) => {
             items.get(index.as_str().parse::<usize>().ok()?)
         }
-        _ => value.get(step.key()?),
+        (Value::Map(_), _) => Some(value.at(step.key()?)),
+        _ => None,
     });
     part.map_or(value, |part| select(part, &steps[1..]))
 }
