@@ -121,6 +121,16 @@ fn a_hole_covers_one_value_only() {
 }
 
 #[test]
+fn a_first_policy_on_an_existing_resource_is_real() {
+    let mut plan: Value = serde_json::from_str(&read("deferred-update/plan.json")).unwrap();
+    plan["resource_changes"][2]["change"]["before"]["policy"] = "".into();
+    assert_eq!(
+        entry(&report(&plan.to_string()), "change", "aws_iam_policy.expected_equal")["verdict"],
+        "real"
+    );
+}
+
+#[test]
 fn imports_moves_and_forgets_are_named() {
     for name in ["lifecycle-terraform", "lifecycle-opentofu"] {
         let report = report_of(name);

@@ -9,10 +9,11 @@ use crate::policy::{Rendered, Spellings};
 use crate::syntax::Value;
 
 /// Makes `attribute` real if no filling of the holes gives the policy `current`.
-pub fn compare(current: &Value, rendered: Rendered, attribute: &mut Attribute) {
+pub fn compare(current: &Value, rendered: Rendered, is_create: bool, attribute: &mut Attribute) {
     let Rendered { document: mut new, may_gain_statements, may_lose_named_statements } = rendered;
-    let is_first = current.is_blank();
-    let Some(mut old) = current.document().or_else(|| is_first.then(|| Value::Map(Vec::new()))) else {
+
+    let Some(mut old) = current.document().or_else(|| current.is_blank().then(|| Value::Map(Vec::new())))
+    else {
         return;
     };
     let spellings = Spellings::of([&new, &old]);
@@ -54,7 +55,7 @@ pub fn compare(current: &Value, rendered: Rendered, attribute: &mut Attribute) {
             .hunks
             .retain(|hunk| hunk.context.first().and_then(Value::as_str) != Some(statements::REMOVED));
     }
-    let (verdict, reason) = match (is_first, adds_nothing && removes_nothing && keeps_the_rest) {
+    let (verdict, reason) = match (is_create, adds_nothing && removes_nothing && keeps_the_rest) {
         (true, _) => (Verdict::Unknown, "known after apply; this much is known already"),
         (false, false) => (Verdict::Real, "known after apply, but the part that is known already differs"),
         (false, true) if may_gain_statements => {

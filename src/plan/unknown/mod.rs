@@ -14,7 +14,7 @@ use super::attributes::{Finding, Place, Rows, finding};
 use super::configuration::Configuration;
 use super::judge::Subject;
 use super::report::{Attribute, Verdict};
-use super::{Plan, ReadError, ResourceChange, Vault};
+use super::{Action, Plan, ReadError, ResourceChange, Vault};
 use crate::catalog::Holds;
 use crate::policy::{Rendered, render_document};
 use crate::syntax::Value;
@@ -75,7 +75,8 @@ impl<'a> Explainer<'a> {
             || (resource.change.may_be_sensitive() && resource.values()?.marks(&finding.place.pattern));
         if let Some([document]) = trail.documents() {
             let rendered = self.render(document, &mut budget, &mut attribute.sensitive)?;
-            known_part::compare(&finding.before.revealed(), rendered, attribute);
+            let is_create = resource.change.action == Action::Create;
+            known_part::compare(&finding.before.revealed(), rendered, is_create, attribute);
             if attribute.sensitive {
                 attribute.hunks.clear();
             }
