@@ -37,7 +37,7 @@ def measure(commands: Sequence[Command], runs: int) -> list[Cost]:
     rounds = [[_times(command) for command in commands] for _ in range(runs)]
     return [
         Cost(statistics.median(cpu for cpu, _ in times), statistics.median(wall for _, wall in times), peak)
-        for peak, times in zip(peaks, zip(*rounds))
+        for peak, times in zip(peaks, zip(*rounds, strict=True), strict=True)
     ]
 
 
