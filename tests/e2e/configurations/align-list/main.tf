@@ -1,0 +1,9 @@
+resource "aws_iam_openid_connect_provider" "ci" {
+  url            = "https://ci.example.com"
+  client_id_list = ["sts.amazonaws.com"]
+  thumbprint_list = [
+    "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", # expiring
+    "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb",
+    "cccccccccccccccccccccccccccccccccccccccc", # current
+  ]
+}

@@ -1,0 +1,8 @@
+module "identity" {
+  source = "./identity"
+  thumbprints = [
+    "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa", # expiring
+    "bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb",
+    "cccccccccccccccccccccccccccccccccccccccc", # current
+  ]
+}
