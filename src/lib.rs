@@ -7,6 +7,8 @@ mod catalog;
 mod cli;
 mod edit;
 mod format;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod module;
 mod plan;
 mod policy;

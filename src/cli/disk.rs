@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use super::Failure;
 use super::walk::Walk;
 use crate::format::RepositoryFiles;
-use crate::module::{FileError, FileKind, Files, normalize_path};
+use crate::module::{FileError, Files, normalize_path};
 use crate::syntax::{MAX_FILE_BYTES, Text, mentions_statement};
 
 /// How much of a file is read to tell whether the rest is worth reading.
@@ -92,9 +92,7 @@ impl Disk {
 
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Text> {
-        // A large JSON file without a statement in its head is data, and its head says as much as the whole.
-        let is_document = FileKind::of(path) == FileKind::Document;
-        self.read_if(path, |head| !is_document || mentions_statement(head))
+        self.read_if(path, |_| true)
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {
@@ -144,6 +142,11 @@ impl RepositoryFiles for Disk {
 
     fn has_walked(&self, root: &Path) -> bool {
         self.walks.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|walk| walk.has_entered(root))
+    }
+
+    fn may_hold_policy(&self, path: &Path) -> bool {
+        // A large JSON file without a statement in its head is data.
+        self.read_if(path, |_| false).is_ok_and(|head| mentions_statement(&head))
     }
 
     fn read_text(&self, path: &Path) -> Option<Text> {

@@ -84,6 +84,10 @@ impl<'a> Formatter<'a> {
 
     /// Runs the rules. `None` for a file that holds nothing for them.
     pub fn analyse(&self, target: &Target<'_>) -> Result<Option<Analysis<'a>>, FileError> {
+        let is_other_json = FileKind::of(target.path) == FileKind::Document && !target.is_declared_policy;
+        if is_other_json && !self.repository.files.may_hold_policy(target.path) {
+            return Ok(None);
+        }
         let file = self.workspace.file(target.path);
         let is_needed = match file.kind() {
             FileKind::Configuration => {

@@ -17,12 +17,14 @@ pub trait RepositoryFiles: Files {
     fn walk(&self, root: &Path) -> Vec<(PathBuf, bool)>;
     /// Whether `walk` can answer from what this run has already listed.
     fn has_walked(&self, root: &Path) -> bool;
+    /// A cheap look at the start of a file.
+    fn may_hold_policy(&self, path: &Path) -> bool;
     /// The content of a file, unless it is binary or cannot be read.
     fn read_text(&self, path: &Path) -> Option<Text>;
 }
 
 pub struct Repository<'f> {
-    files: &'f dyn RepositoryFiles,
+    pub(super) files: &'f dyn RepositoryFiles,
     by_root: Mutex<HashMap<PathBuf, Arc<OnceLock<Listing>>>>,
 }
 

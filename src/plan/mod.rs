@@ -29,7 +29,7 @@ mod unknown;
 mod vault;
 
 pub use error::ReadError;
-#[cfg(fuzzing)]
+#[cfg(any(test, fuzzing))]
 pub use fuzz::exercise;
 pub use input::decode;
 pub use meaning::order as order_in;

@@ -48,6 +48,10 @@ fn compute(node: Node<'_>, operands: &[Shape], is_null_test: bool) -> Option<Val
         expression += &format!("{operator} operand{index} ");
         from = child.span().end();
     }
+    // hcl-rs overflows on a longer product.
+    if expression.matches('*').count() > 1 {
+        return None;
+    }
     match (expression + ")").parse::<hcl::Expression>().ok()?.evaluate(&context).ok()? {
         hcl::Value::Bool(flag) => Some(Value::Bool(flag)),
         hcl::Value::Number(number) => Value::parse(&number.as_i64()?.to_string()).ok(),

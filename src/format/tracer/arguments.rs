@@ -75,7 +75,16 @@ impl<'a> Tracer<'a> {
             (Rewrite::None | Rewrite::NoneOrReplace, Change::Order | Change::Spelling) => {}
             (Rewrite::None | Rewrite::Update, _) => {
                 frontier.readers.raise(Effect::Update, || reason("an update"));
-                // The update stores the new text, so whoever reads the attribute sees it too.
+                // The update stores the new text, so whoever reads the attribute or a revision sees it too.
+                for revision in self
+                    .catalog
+                    .rows_of(&argument.resource.resource_type())
+                    .filter(|row| row.holds == Holds::Computed)
+                {
+                    let mut route = Route { only_vetoes: true, ..route.clone() };
+                    route.flow.steps = vec![Step::Derived, key(&revision.attribute)];
+                    follow_resource(frontier, module, argument, route);
+                }
                 route.flow.steps = stored_steps;
                 for (depth, segment) in argument.path.rsplit('.').enumerate() {
                     route

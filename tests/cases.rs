@@ -1,0 +1,187 @@
+//! The golden cases and scenarios of `fixtures/`; its README has their formats.
+
+mod support;
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use serde_json::{Value, json};
+use support::{Files, Scratch, files_below, project_path};
+
+#[derive(Clone, Default)]
+struct Case {
+    name: String,
+    arguments: String,
+    messages: Vec<String>,
+    input: Files,
+    result: Files,
+}
+
+impl Case {
+    fn fault(&self) -> Option<String> {
+        let scratch = Scratch::with(&self.input);
+        let run = |extra: &str| scratch.run(&format!("{} {extra}", self.arguments));
+        let check = run("--check -v");
+        let printed = check.both();
+        let is_met = |message: &&String| match message.strip_prefix("not ") {
+            Some(text) => !printed.contains(text),
+            None => printed.contains(message.trim()),
+        };
+        if scratch.files() != self.input {
+            return Some("--check wrote".into());
+        }
+        let rewrite = run("");
+        let files = scratch.files();
+        if let Some((name, text)) = files.iter().find(|(name, text)| self.result.get(*name) != Some(text)) {
+            return Some(format!(
+                "{name} is\n{}\n{printed}{}",
+                String::from_utf8_lossy(text),
+                rewrite.stderr
+            ));
+        }
+        let codes = [check.code, rewrite.code, run("--check").code];
+        match self.messages.iter().find(|message| !is_met(message)) {
+            Some(message) => Some(format!("`!{message}` does not hold for\n{printed}")),
+            None => (codes != [i32::from(self.input != self.result), 0, 0])
+                .then(|| format!("exit codes {codes:?}\n{printed}")),
+        }
+    }
+
+    fn as_saved_on_windows(&self) -> Self {
+        let convert = |files: &Files| {
+            let saved = |text: &[u8]| {
+                format!("\u{feff}{}", String::from_utf8_lossy(text).trim_end().replace('\n', "\r\n"))
+                    .into_bytes()
+            };
+            files.iter().map(|(name, text)| (name.clone(), saved(text))).collect()
+        };
+        Self {
+            name: format!("{} (Windows)", self.name),
+            input: convert(&self.input),
+            result: convert(&self.result),
+            ..self.clone()
+        }
+    }
+}
+
+fn assert_all(cases: impl IntoIterator<Item = Case>) {
+    let outcomes: Vec<_> = cases
+        .into_iter()
+        .map(|case| case.fault().map(|fault| format!("=== {}: {fault}", case.name)))
+        .collect();
+    assert!(!outcomes.is_empty());
+    let faults: Vec<_> = outcomes.into_iter().flatten().collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn golden_cases_hold() {
+    let folders =
+        ["format", "module", "align"].map(|kind| fs::read_dir(project_path("fixtures").join(kind)).unwrap());
+    assert_all(folders.into_iter().flatten().map(|entry| {
+        let folder = entry.unwrap().path();
+        let input = files_below(&folder.join("in"));
+        let result = input.clone().into_iter().chain(files_below(&folder.join("want"))).collect();
+        let arguments = fs::read_to_string(folder.join("args")).unwrap_or_default();
+        Case { name: folder.display().to_string(), arguments, messages: Vec::new(), input, result }
+    }));
+}
+
+/// Replaces `NAME(x)` by `template`, with `x` for its `%`.
+fn expand(line: &str, name: &str, template: &str) -> String {
+    let Some((before, rest)) = line.split_once(&format!("{name}(")) else { return line.into() };
+    let mut depth = 1;
+    let end = rest.find(|c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth == 0
+    });
+    let (argument, after) = rest.split_at(end.unwrap());
+    format!("{before}{}{}", template.replace('%', argument), expand(&after[1..], name, template))
+}
+
+fn add_to_plan(plan: &mut Value, entry: &str) {
+    let (address, values) = entry.split_once(' ').unwrap();
+    let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap();
+    if let Some(name) = address.strip_prefix("var.") {
+        plan["variables"][name] = json!({"value": parse(values)});
+        return;
+    }
+    let mut sides = values.split(" => ").map(parse);
+    let before = sides.next().unwrap();
+    let after = sides.next().unwrap_or(before.clone());
+    let action = if before == after {
+        "no-op"
+    } else if before.is_null() {
+        "create"
+    } else {
+        "update"
+    };
+    let change =
+        json!({"actions": [action], "before": before, "after": after, "after_sensitive": sides.next()});
+    if let Some(name) = address.strip_prefix("output.") {
+        plan["output_changes"][name] = change;
+        return;
+    }
+    let mut parts: Vec<_> = address.split('.').collect();
+    let (instance, resource_type) = (parts.pop().unwrap(), parts.pop().unwrap());
+    let (name, index) = instance
+        .split_once('[')
+        .map_or((instance, Value::Null), |(name, key)| (name, parse(key.trim_end_matches(']'))));
+    let resource = json!({
+        "address": address, "module_address": parts.join("."), "type": resource_type, "name": name, "index": index, "change": change,
+    });
+    plan["resource_changes"].as_array_mut().unwrap().push(resource);
+}
+
+fn scenario(text: &str) -> Case {
+    let mut lines = text.trim_end().lines();
+    let mut case = Case { name: lines.next().unwrap().into(), ..Case::default() };
+    let (mut file, mut plans) = (None, BTreeMap::new());
+    for line in lines {
+        let line =
+            expand(line, "SINK", r#"resource "aws_iam_policy" "sink" { policy = jsonencode(DOC(%)) }"#);
+        let line = expand(
+            &line,
+            "DOC",
+            r#"{ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = % }] }"#,
+        );
+        match (line.split_at_checked(1).unwrap_or_default(), &file) {
+            (("$", arguments), None) => case.arguments = arguments.into(),
+            (("!", message), None) => case.messages.push(message.into()),
+            (("@", entry), None) => {
+                let (number, entry) = entry.split_once(' ').unwrap();
+                let plan = plans.entry(format!("plan{number}.json"));
+                add_to_plan(plan.or_insert(json!({"format_version": "1.2", "resource_changes": []})), entry);
+            }
+            _ if line.starts_with("--- ") => file = Some(line[4..].to_owned()),
+            ((sign, rest), name) => {
+                let text = format!("{}\n", if matches!(sign, "-" | "+") { rest } else { &line });
+                for (files, _) in [(&mut case.input, "+"), (&mut case.result, "-")]
+                    .into_iter()
+                    .filter(|(_, other)| sign != *other)
+                {
+                    files.entry(name.clone().unwrap()).or_default().extend(text.bytes());
+                }
+            }
+        }
+    }
+    for (name, plan) in plans {
+        case.input.insert(name.clone(), plan.to_string().into());
+        case.result.insert(name, plan.to_string().into());
+    }
+    case
+}
+
+macro_rules! scenarios {
+    ($($name:ident)*) => {$(
+        #[test]
+        fn $name() {
+            let text = fs::read_to_string(project_path(concat!("fixtures/scenarios/", stringify!($name), ".txt"))).unwrap();
+            let cases: Vec<_> = text.split("=== ").skip(1).map(scenario).collect();
+            assert_all(cases.iter().cloned());
+            assert_all(cases.iter().map(Case::as_saved_on_windows));
+        }
+    )*};
+}
+
+scenarios!(moving reach directives readers policy_files versions forms lasting_diffs align align_harm);
