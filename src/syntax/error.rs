@@ -1,5 +1,7 @@
 //! Why a text cannot be read, and the limits on what is.
 
+use std::ops::Range;
+
 use super::line_start;
 
 pub const MAX_FILE_BYTES: usize = 32 << 20;
@@ -38,8 +40,9 @@ impl SyntaxError {
     }
 
     /// A conflict marker explains the failure better than the token that the parser met.
-    pub(super) fn or_conflict_in(self, text: &[u8]) -> Self {
-        memchr::memmem::find_iter(text, b"<<<<<<<")
+    pub(super) fn or_conflict_in(self, text: &[u8], part: Range<usize>) -> Self {
+        memchr::memmem::find_iter(&text[part.clone()], b"<<<<<<<")
+            .map(|offset| part.start + offset)
             .find(|&offset| line_start(text, offset) == offset)
             .map_or(self, |offset| Self::new(offset, CONFLICT))
     }

@@ -111,7 +111,7 @@ impl Masked {
         }
         let fail = |offset: usize, cause: String| {
             let error = SyntaxError::new(self.source_offset(offset).clamp(host.start(), host.end()), cause);
-            error.or_conflict_in(text)
+            error.or_conflict_in(text, host.range())
         };
         let json =
             std::str::from_utf8(&self.json).map_err(|error| fail(error.valid_up_to(), "not UTF-8".into()))?;

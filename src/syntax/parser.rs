@@ -43,7 +43,7 @@ impl<'t> Parser<'t> {
         parse: fn(&mut Parser<'_>) -> Parsed,
     ) -> Parsed<Tree> {
         SyntaxError::check_readable(&text)?;
-        let mut tokens = scan(&text).map_err(|error| error.or_conflict_in(&text))?;
+        let mut tokens = scan(&text).map_err(|error| error.or_conflict_in(&text, 0..text.len()))?;
         let mut builder = Builder::with_capacity(tokens.len());
         tokens.retain(|token| {
             let is_comment = matches!(token.kind, T::LineComment | T::BlockComment);
@@ -56,7 +56,7 @@ impl<'t> Parser<'t> {
         let mark = builder.mark();
         let mut parser =
             Parser { text: &text, tokens: &tokens, next: 0, end: 0, newlines_count: true, depth: 0, builder };
-        parse(&mut parser).map_err(|error| error.or_conflict_in(&text))?;
+        parse(&mut parser).map_err(|error| error.or_conflict_in(&text, 0..text.len()))?;
         let mut builder = parser.builder;
         builder.finish(mark, root, Span::new(content_start(&text), text.len()));
         Ok(builder.into_tree(text, Dialect::Hcl))

@@ -3,42 +3,20 @@
 // Each test file uses a part of this.
 #![allow(dead_code)]
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
-
-pub struct Outcome {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Outcome {
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}", self.stderr))
-    }
-}
+pub use support::{Outcome, run_in};
 
 pub fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/plans").join(name)
+    support::project_path("fixtures/plans").join(name)
 }
 
 pub fn read(name: &str) -> String {
     std::fs::read_to_string(fixture(name)).unwrap()
-}
-
-pub fn run_in(folder: &Path, arguments: &[&str], input: impl AsRef<[u8]>) -> Outcome {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_tfnorm"));
-    command.current_dir(folder).args(arguments).env_remove("CLICOLOR_FORCE");
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    // A command that refuses its arguments reads nothing.
-    let _ = child.stdin.take().unwrap().write_all(input.as_ref());
-    let output = child.wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Outcome { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
 }
 
 /// Runs in a folder without Terraform files.

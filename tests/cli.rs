@@ -1,0 +1,247 @@
+//! The formatter's command line.
+
+mod support;
+
+use serde_json::json;
+use support::{Scratch, command, finish, policy, project_path, run_in, sorted, unsorted};
+
+fn all_unsorted(paths: &[&str]) -> Scratch {
+    Scratch::with(paths.iter().map(|path| (path, unsorted())))
+}
+
+fn changed(scratch: &Scratch, arguments: &str) -> serde_json::Value {
+    scratch.run(&format!("--check --output-format json {arguments}")).json()["changed_files"].clone()
+}
+
+#[test]
+fn check_names_the_place_the_rule_and_the_command() {
+    let scratch = Scratch::with([("a b/main.tf", unsorted()), ("ok.tf", sorted())]);
+    assert_eq!(
+        run_in(&scratch.path(""), &["--check", "a b", "ok.tf"], "").expect(1, &[]).stdout,
+        "a b/main.tf:2:67: policy-order: `Action` is not sorted\n\
+         1 file would be reformatted, 1 file left unchanged. To fix, run: tfnorm 'a b' ok.tf\n"
+    );
+    assert_eq!(
+        scratch.run("").expect(0, &[]).stdout,
+        "reformatted a b/main.tf\n1 file reformatted, 1 file left unchanged\n"
+    );
+    assert_eq!(scratch.run("-q").expect(0, &[]).both(), "");
+}
+
+#[test]
+fn diff_is_a_patch_and_writes_nothing() {
+    let scratch = Scratch::with([("main.tf", unsorted().trim_end())]);
+    let line = |text: String| text.lines().nth(1).unwrap().to_owned();
+    let (old, new) = (line(unsorted()), line(sorted()));
+    assert_eq!(
+        scratch.run("--diff").expect(1, &["1 file would be reformatted"]).stdout,
+        format!(
+            "--- main.tf\n+++ main.tf\n@@ -1,3 +1,3 @@\n resource \"aws_iam_policy\" \"p\" {{\n-{old}\n+{new}\n }}\n\
+             \\ No newline at end of file\n"
+        )
+    );
+    assert_eq!(scratch.read("main.tf"), unsorted().trim_end());
+}
+
+#[test]
+fn a_walk_skips_what_is_ignored_hidden_or_excluded() {
+    let scratch = all_unsorted(&[
+        "z.tofu",
+        "a.tf",
+        ".terraform/m/a.tf",
+        "gen/a.tf",
+        "old/a.tf",
+        "x/skip.tf",
+        "x/y.tf",
+        "a.txt",
+    ]);
+    std::fs::write(scratch.path(".gitignore"), "gen/\n").unwrap();
+    std::fs::write(scratch.path("x/tfnorm.toml"), "exclude = ['skip.tf']").unwrap();
+    assert_eq!(changed(&scratch, "--exclude old"), json!(["a.tf", "x/y.tf", "z.tofu"]));
+    let named = "--exclude old old/a.tf x/skip.tf a.txt a.tf";
+    assert_eq!(changed(&scratch, named), json!(["a.tf", "old/a.tf", "x/skip.tf"]));
+    assert_eq!(changed(&scratch, &format!("--force-exclude {named} .terraform/m/a.tf")), json!(["a.tf"]));
+}
+
+#[test]
+fn an_ignored_or_excluded_sibling_is_still_a_reader() {
+    let hashed = "output \"o\" { value = md5(local.x[0]) }";
+    let main = format!("locals {{ x = [\"b\", \"a\"] }}\n{}", policy("local.x"));
+    let scratch = Scratch::with([("main.tf", &*main), ("gen.tf", hashed), (".gitignore", "gen.tf")]);
+    assert_eq!(changed(&scratch, ""), json!([]));
+    assert_eq!(changed(&scratch, "main.tf"), json!([]));
+}
+
+#[test]
+fn the_nearest_configuration_applies_and_the_command_line_wins() {
+    let scratch = all_unsorted(&["a.tf", "sub/a.tf"]);
+    std::fs::write(scratch.path("tfnorm.toml"), "ignore = ['policy-order']").unwrap();
+    std::fs::write(scratch.path("sub/tfnorm.toml"), "").unwrap();
+    assert_eq!(changed(&scratch, ""), json!(["sub/a.tf"]));
+    assert_eq!(changed(&scratch, "--config tfnorm.toml"), json!([]));
+    assert_eq!(changed(&scratch, "--select list-order"), json!([]));
+    for everything in ["--isolated", "--select policy-order"] {
+        assert_eq!(changed(&scratch, everything), json!(["a.tf", "sub/a.tf"]));
+    }
+}
+
+#[test]
+fn a_bad_configuration_is_an_error_with_its_place() {
+    for (text, message) in [
+        ("\nexclud = []", "tfnorm.toml:2:1: unknown field `exclud`"),
+        ("select = ['order']", "tfnorm.toml:1:11: unknown variant `order`"),
+        ("[[list]]\ntype = 'a'", "missing field `attribute`"),
+        ("[[list]]\ntype = 'a'\nattribute = 'b[0].c'", "tfnorm.toml:3:13: expected an argument's path"),
+        ("exclude = ['a{']", "tfnorm.toml:1:12:"),
+    ] {
+        let scratch = Scratch::with([("tfnorm.toml", text), ("a.tf", &unsorted())]);
+        scratch.run("").expect(2, &[message]);
+        assert_eq!(scratch.read("a.tf"), unsorted());
+    }
+}
+
+#[test]
+fn standard_input_is_formatted_in_the_module_that_it_names() {
+    let (list, sorted_list) = ("locals { x = [\"b\", \"a\"] }", "locals { x = [\"a\", \"b\"] }");
+    let scratch = Scratch::with([("m/main.tf", policy("local.x"))]);
+    assert_eq!(scratch.pipe("-", unsorted()).expect(0, &[]).stdout, sorted());
+    assert_eq!(scratch.pipe("- --stdin-filename m/new.tf", list).stdout, sorted_list);
+    assert_eq!(scratch.pipe("--stdin-filename m/new.tf --exclude m --force-exclude", list).stdout, list);
+    scratch.pipe("- --check --stdin-filename m/new.tf", list).expect(1, &["m/new.tf:1:14"]);
+    assert_eq!(scratch.pipe("-", "locals {").expect(2, &["expected `}`"]).stdout, "");
+    assert_eq!(scratch.files().len(), 1);
+}
+
+#[test]
+fn slips_get_a_hint() {
+    let scratch = all_unsorted(&["plan/a.tf", "rules/a.tf"]);
+    scratch.run("-check").expect(2, &["write `--check`"]);
+    scratch.run("-recursive").expect(2, &["always walked recursively"]);
+    scratch.run("plan").expect(2, &["tfnorm ./plan"]);
+    scratch.run("--check plan").expect(2, &["tfnorm ./plan"]);
+    scratch.run("rules").expect(0, &["policy-order", "tfnorm ./rules"]);
+    scratch.run("missing").expect(2, &["missing: cannot read"]);
+    scratch.run("--check ./plan").expect(1, &["plan/a.tf"]);
+}
+
+#[test]
+fn colour_follows_the_flag_and_the_environment() {
+    let scratch = all_unsorted(&["a.tf"]);
+    let is_coloured = |flag: &str, variables: &[(&str, &str)]| {
+        let mut command = command(&scratch.path(""));
+        finish(command.args(["--check", flag]).envs(variables.iter().copied()), "").stdout.contains('\x1b')
+    };
+    assert!(is_coloured("--color=always", &[("NO_COLOR", "1")]));
+    assert!(is_coloured("--color=auto", &[("CLICOLOR_FORCE", "1")]));
+    assert!(!is_coloured("--color=auto", &[("CLICOLOR_FORCE", "1"), ("NO_COLOR", "1")]));
+    assert!(!is_coloured("--color=auto", &[]));
+}
+
+#[test]
+fn json_has_findings_errors_and_a_summary() {
+    let scratch = Scratch::with([("a.tf", unsorted()), ("b.tf", "locals {".into())]);
+    let report = scratch.run("--check --output-format json").expect(2, &[]).json();
+    assert_eq!(
+        report,
+        json!({
+            "format_version": "1.0",
+            "written": false,
+            "changed_files": ["a.tf"],
+            "findings": [{
+                "path": "a.tf", "line": 2, "column": 67, "rule": "policy-order", "level": "change",
+                "message": "`Action` is not sorted", "unsafe": false,
+            }],
+            "errors": [{"path": "b.tf", "line": 1, "column": 9, "message": "expected `}`, found the end of the file"}],
+            "summary": {"changed": 1, "unchanged": 0, "warnings": 0, "left_alone": 0, "waiting_for_unsafe": 0, "errors": 1},
+        })
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn users_text_stays_text_in_every_format() {
+    let item = r#""\u001b[2J\n::error::{0}%""#;
+    let scratch = Scratch::with([("a,b: 50%\n.tf", policy(&format!("[{item}, {item}]")))]);
+    let text = scratch.run("--check").both();
+    assert!(!text.contains('\x1b') && text.lines().count() == 2, "{text}");
+    let github = scratch.run("--check --output-format github").stdout;
+    assert!(
+        github
+            .starts_with("::warning file=a%2Cb%3A 50%25%0A.tf,line=2,col=67,title=tfnorm (duplicate-item)::")
+    );
+    assert!(github.contains("%0A::error::{0}%25") && github.lines().count() == 1, "{github}");
+    let sarif = &scratch.run("--check --output-format sarif").json()["runs"][0]["results"][0];
+    assert_eq!(
+        sarif["locations"][0]["physicalLocation"]["artifactLocation"]["uri"],
+        "a%2Cb%3A%2050%25%0A.tf"
+    );
+    assert!(sarif["message"]["text"].as_str().unwrap().contains("{{0}}"));
+}
+
+#[test]
+fn gitlab_fingerprints_are_distinct_and_survive_a_moved_line() {
+    let fingerprints = |prefix: &str| {
+        let scratch = Scratch::with([("a.tf", format!("{prefix}{}{}", unsorted(), unsorted()))]);
+        let issues = scratch.run("--check --output-format gitlab").json();
+        assert_eq!(issues[0]["location"], json!({"path": "a.tf", "lines": {"begin": 2 + prefix.len()}}));
+        [0, 1].map(|issue| issues[issue]["fingerprint"].as_str().unwrap().to_owned())
+    };
+    let [first, second] = fingerprints("");
+    assert_ne!(first, second);
+    assert_eq!(fingerprints("\n"), [first, second]);
+}
+
+#[test]
+fn learn_prints_rows_for_the_sets_in_use() {
+    let attributes = json!({"topics": {"type": ["set", "string"]}, "args": {"type": ["list", "string"]}, "unused": {"type": ["set", "string"]}});
+    let block =
+        json!({"attributes": attributes, "block_types": {"rule": {"block": {"attributes": attributes}}}});
+    let schema =
+        json!({"provider_schemas": {"x": {"resource_schemas": {"x_y": {"block": block}}}}}).to_string();
+    let source = |list: &str| {
+        format!("resource \"x_y\" \"r\" {{\n  args = [\"b\", \"a\"]\n  rule {{ topics = {list} }}\n}}\n")
+    };
+    let scratch = Scratch::with([("main.tf", source(r#"["b", "a"]"#))]);
+    let rows = scratch.pipe("learn", &schema).expect(0, &[]).stdout.clone();
+    assert_eq!(rows, "\n[[list]]\ntype = \"x_y\"\nattribute = \"rule.topics\"\n");
+    std::fs::write(scratch.path("tfnorm.toml"), rows).unwrap();
+    scratch.run("").expect(0, &[]);
+    assert_eq!(scratch.read("main.tf"), source(r#"["a", "b"]"#));
+    assert_eq!(scratch.pipe("learn", &schema).stdout, "");
+    scratch.pipe("learn", "{}").expect(2, &["terraform providers schema -json"]);
+}
+
+#[test]
+fn align_shows_no_diff_of_a_file_with_a_secret() {
+    let change = json!({"actions": ["update"], "before": {"l": ["b", "a"], "key": "hunter2"},
+        "after": {"l": ["a", "b"], "key": "hunter2"}, "after_sensitive": {"key": true}});
+    let plan = json!({"format_version": "1.2", "resource_changes": [{"address": "x_y.r", "type": "x_y", "name": "r", "change": change}]});
+    let scratch = Scratch::with([(
+        "main.tf",
+        "resource \"x_y\" \"r\" {\n  key = \"hunter2\"\n  l   = [\"a\", \"b\"]\n}\n",
+    )]);
+    assert!(
+        !scratch
+            .pipe("align - --diff", plan.to_string())
+            .expect(1, &["diff is not shown"])
+            .both()
+            .contains("hunter2")
+    );
+    scratch.pipe("align - --target x_y.other", plan.to_string()).expect(2, &["no plan has a resource"]);
+}
+
+#[test]
+fn align_handles_the_plans_of_known_provider_diffs() {
+    let align = |name: &str| {
+        run_in(&project_path("fixtures/plans").join(name), &["align", "plan.json", "--check"], "")
+    };
+    align("acl-concat").expect(0, &["no cure in the source", "1.17 or later"]);
+    align("gke-components").expect(1, &["enable_components takes the API's order"]);
+}
+
+#[test]
+fn completions_and_the_manual_page_know_every_command() {
+    let scratch = all_unsorted(&[]);
+    scratch.run("completions bash").expect(0, &["--force-exclude", "align"]);
+    scratch.run("man").expect(0, &[".TH tfnorm 1", "align"]);
+}

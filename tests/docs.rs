@@ -1,0 +1,77 @@
+//! The generated pages are current, and the README shows what the binary does.
+//! `UPDATE_DOCS=1 cargo test --test docs` rewrites the generated pages.
+
+mod support;
+
+use std::fs;
+
+use support::{project_path, run_in};
+
+fn output(arguments: &[&str]) -> String {
+    run_in(&project_path(""), arguments, "").stdout
+}
+
+fn assert_current(page: &str, text: &str) {
+    let path = project_path(page);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(&path, text).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).unwrap() == text,
+        "{page} is out of date; run `UPDATE_DOCS=1 cargo test --test docs`"
+    );
+}
+
+#[test]
+fn the_rules_page_is_current() {
+    let mut table = String::from(
+        "# Rules\n\nGenerated from the text that `tfnorm rules` prints. [Formatting](formatting.md) defines the order.\n\n\
+         | Rule | Default | What it does |\n|---|---|---|\n",
+    );
+    let mut sections = String::new();
+    for line in output(&["rules"]).lines() {
+        let [name, state] = [0, 1].map(|word| line.split_whitespace().nth(word).unwrap());
+        let explanation = output(&["rules", name]);
+        let (_, text) = explanation.split_once("\n\n").unwrap();
+        assert!(text.contains("```hcl"), "{name} has no example");
+        table += &format!("| [`{name}`](#{name}) | {state} | {} |\n", text.lines().next().unwrap());
+        sections += &format!("\n## {name}\n\n{text}");
+    }
+    assert_current("docs/rules.md", &(table + &sections));
+}
+
+#[test]
+fn the_catalogue_page_is_current() {
+    let mut page = String::from(
+        "# Catalogue\n\nGenerated from [`arguments.tsv`](../src/catalog/arguments.tsv), which also has each row's evidence.\n\
+         [Architecture](architecture.md#add-a-catalogue-row) explains the columns, and\n\
+         [Configuration](configuration.md#your-own-rows) how to add your own rows.\n",
+    );
+    let rows = fs::read_to_string(project_path("src/catalog/arguments.tsv")).unwrap();
+    for section in rows.split("\n\n").filter(|section| section.lines().any(|line| !line.starts_with('#'))) {
+        let title = section.lines().next().unwrap().strip_prefix("# ").unwrap();
+        page += &format!(
+            "\n## {title}\n\n| Type | Argument | Holds | A rewrite plans | Older providers | Traits |\n|---|---|---|---|---|---|\n"
+        );
+        for row in section.lines().filter(|line| !line.starts_with('#')) {
+            let cells: Vec<_> = row
+                .split('\t')
+                .take(6)
+                .map(|cell| if cell == "-" { String::new() } else { format!("`{cell}`") })
+                .collect();
+            page += &format!("| {} |\n", cells.join(" | "));
+        }
+    }
+    assert_current("docs/catalogue.md", &page);
+}
+
+#[test]
+fn the_readme_shows_the_example_as_it_is_rewritten() {
+    let readme = fs::read_to_string(project_path("README.md")).unwrap();
+    let diff = output(&["--diff", "fixtures/example"]);
+    let changed: Vec<_> = diff.lines().skip(3).filter(|line| line.starts_with(['-', '+'])).collect();
+    assert!(!changed.is_empty());
+    for line in changed {
+        assert!(readme.contains(line), "the README lacks `{line}`");
+    }
+}

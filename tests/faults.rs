@@ -1,0 +1,129 @@
+//! Bad files, links and limits: every file ends up old or new, and the message names the cause.
+#![cfg(unix)]
+
+mod support;
+
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::process::Stdio;
+
+use support::{Scratch, command, policy, sorted, unsorted};
+
+const LIST: &str = "locals { x = [\"b\", \"a\"] }\n";
+
+#[test]
+fn a_bad_file_is_an_error_after_the_others_are_handled() {
+    let utf16: Vec<u8> =
+        format!("\u{feff}{}", unsorted()).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (bytes, message) in [
+        (policy("[\"b\" \"a\"]").into_bytes(), "bad/a.tf:2:72: expected `,` or `]`"),
+        (
+            format!("<<<<<<< HEAD\n{}", unsorted()).into_bytes(),
+            "bad/a.tf:1:1: unresolved merge conflict marker",
+        ),
+        (utf16, "bad/a.tf: the file is UTF-16"),
+        (policy(&"[".repeat(100_000)).into_bytes(), "limit of 256 levels"),
+        (vec![b' '; (32 << 20) + 1], "size limit of 32 MiB"),
+    ] {
+        let scratch = Scratch::with([("bad/a.tf", bytes.clone()), ("good/a.tf", unsorted().into_bytes())]);
+        scratch.run("").expect(2, &[message]);
+        assert_eq!(scratch.read("good/a.tf"), sorted());
+        assert!(scratch.files()["bad/a.tf"] == bytes);
+    }
+}
+
+#[test]
+fn a_broken_sibling_matters_only_if_it_may_read_the_list() {
+    let main = format!("{LIST}{}", policy("local.x"));
+    let scratch = Scratch::with([("main.tf", &*main), ("broken.tf", "output \"o\" { value = local.x[")]);
+    scratch.run("main.tf").expect(2, &["broken.tf:1:"]);
+    assert_eq!(scratch.read("main.tf"), main);
+    fs::write(scratch.path("broken.tf"), "output \"o\" {").unwrap();
+    scratch.run("").expect(0, &["1 file reformatted"]);
+}
+
+#[test]
+fn the_mode_is_kept_and_a_clean_file_is_not_touched() {
+    let scratch = Scratch::with([("a.tf", unsorted()), ("clean.tf", sorted()), ("locked.tf", unsorted())]);
+    let metadata = |name| fs::metadata(scratch.path(name)).unwrap();
+    for (name, mode) in [("a.tf", 0o750), ("locked.tf", 0o444)] {
+        fs::set_permissions(scratch.path(name), fs::Permissions::from_mode(mode)).unwrap();
+    }
+    let inode = metadata("clean.tf").ino();
+    scratch.run("").expect(2, &["locked.tf: not written: the file is read-only", "1 file reformatted"]);
+    assert_eq!((metadata("a.tf").mode() & 0o777, metadata("clean.tf").ino()), (0o750, inode));
+    assert_eq!(
+        (scratch.read("a.tf"), scratch.read("locked.tf"), scratch.files().len()),
+        (sorted(), unsorted(), 3)
+    );
+}
+
+#[test]
+fn a_link_is_written_through_once_and_never_out_of_a_walk() {
+    let scratch = Scratch::with([("shared/real.tf", unsorted()), ("app/own.tf", sorted())]);
+    symlink("../shared/real.tf", scratch.path("app/link.tf")).unwrap();
+    symlink("..", scratch.path("app/up")).unwrap();
+    scratch.run("app").expect(0, &["outside the paths given"]);
+    assert_eq!(scratch.read("shared/real.tf"), unsorted());
+    scratch.run("--check").expect(1, &["1 file would be reformatted"]);
+    scratch.run("app/link.tf").expect(0, &["1 file reformatted"]);
+    assert!(scratch.path("app/link.tf").is_symlink());
+    assert_eq!(scratch.read("shared/real.tf"), sorted());
+}
+
+#[test]
+fn a_linked_file_has_readers_in_every_folder() {
+    for (second_reader, code) in [(policy("local.x"), 1), (policy("local.x[0]"), 0)] {
+        let scratch = Scratch::with([
+            ("shared/l.tf", LIST),
+            ("a/main.tf", &policy("local.x")),
+            ("b/main.tf", &second_reader),
+        ]);
+        for link in ["a/l.tf", "b/other-name.tf"] {
+            symlink("../shared/l.tf", scratch.path(link)).unwrap();
+        }
+        for path in ["", "shared/l.tf", "a/l.tf", "shared"] {
+            scratch.run(&format!("--check {path}")).expect(code, &[]);
+        }
+    }
+}
+
+#[test]
+fn dangling_and_looping_links_and_odd_names_do_not_stop_a_run() {
+    let name = OsStr::from_bytes(b"caf\xe9.tf");
+    let scratch = Scratch::with([(name, unsorted())]);
+    symlink("nowhere", scratch.path("dangling.tf")).unwrap();
+    symlink("loop.tf", scratch.path("loop.tf")).unwrap();
+    scratch
+        .run("")
+        .expect(2, &["dangling.tf: dangling symbolic link", "loop.tf: cannot follow", "1 file reformatted"]);
+    assert_eq!(fs::read_to_string(scratch.path(name)).unwrap(), sorted());
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let scratch = Scratch::with([("a.tf", unsorted())]);
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = command(&scratch.path("")).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert_eq!((output.status.code(), output.stderr.len(), scratch.read("a.tf")), (Some(0), 0, sorted()));
+}
+
+#[test]
+fn long_chains_and_exploding_locals_end() {
+    let chain: String = (0..20_000).map(|n| format!("l{} = local.l{n}\n", n + 1)).collect();
+    let scratch = Scratch::with([(
+        "a.tf",
+        format!("locals {{\nl0 = [\"b\", \"a\"]\n{chain}}}\n{}", policy("local.l20000")),
+    )]);
+    scratch.run("--check").expect(1, &["a.tf:2:6"]);
+    let doubling: String =
+        (0..60).map(|n| format!("l{} = concat(local.l{n}, local.l{n})\n", n + 1)).collect();
+    let scratch = Scratch::with([(
+        "a.tf",
+        format!("locals {{\nl0 = [\"b\", \"a\"]\n{doubling}}}\n{}", policy("local.l60")),
+    )]);
+    scratch.run("--check").expect(1, &["a.tf:2:6"]);
+}
