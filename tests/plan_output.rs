@@ -42,7 +42,11 @@ fn a_secret_is_masked_wherever_it_recurs_in_its_resource() {
         (json!(secret), json!(secret)),
         (json!(secret), json!(format!("postgres://app:{secret}@db"))),
         (json!(secret), json!(escaped)),
+        (json!(secret), json!(format!("echo '{escaped}'"))),
+        (json!(secret), json!(format!("echo '{}'", json!([secret])))),
         (json!(secret), json!({secret: 1})),
+        (json!("hunterhunter"), json!({"user_hunterhunter": 1})),
+        (json!(r#"{"pin":424242}"#), json!(424_242)),
         (json!(secret), json!([{"name": secret, "port": 1}])),
         (json!(escaped), json!(secret)),
         (json!({"hunk": "v"}), json!({"hunk": "v", "other": "w"})),
@@ -80,6 +84,38 @@ fn a_secret_is_masked_outside_its_resource() {
         plan["output_changes"] = json!({"url": copy["change"]});
         assert!(!all_formats(&plan.to_string()).contains("hunter"), "{plan}");
     }
+}
+
+#[test]
+fn an_output_that_reads_an_unmarked_copy_is_masked() {
+    for secret in [json!("hun"), json!("hunt"), json!(4242), json!({"hunk": 1})] {
+        let before = json!({"input": secret, "output": secret});
+        let change = json!({"before": before, "after": {"input": 0}, "before_sensitive": {"input": true}});
+        let output = json!({"actions": ["update"], "before": [secret, "shown"], "after_unknown": true});
+        let plan = json!({
+            "format_version": "1.2",
+            "resource_changes": [resource("terraform_data.a", change)],
+            "output_changes": {"copy": output},
+        });
+        let printed = all_formats(&plan.to_string());
+        assert!(
+            !printed.contains("hun") && !printed.contains("4242") && printed.contains("shown"),
+            "{printed}"
+        );
+    }
+}
+
+#[test]
+fn a_sensitive_network_mode_still_gives_its_default_port() {
+    let side = |mapping: Value| {
+        let containers = json!([{"name": "a", "portMappings": [mapping]}]).to_string();
+        json!({"network_mode": "awsvpc", "container_definitions": containers})
+    };
+    let (before, after) =
+        (side(json!({"containerPort": 80, "hostPort": 80})), side(json!({"containerPort": 80})));
+    let change = json!({"before": before, "after": after, "after_sensitive": true});
+    let report = report(&plan_of([resource("aws_ecs_task_definition.t", change)]));
+    assert_eq!(report["resources"][0]["verdict"], "noise");
 }
 
 #[test]

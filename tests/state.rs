@@ -48,22 +48,37 @@ fn what_has_a_meaning_stays_in_the_view() {
         view("aws_lambda_function", json!({"layers": [1, 2]})),
         view("aws_lambda_function", json!({"layers": [2, 1]}))
     );
-    assert_ne!(
-        view("terraform_data", json!({"input": [{"a": null}]})),
-        view("terraform_data", json!({"input": [{"a": {}}]}))
-    );
+    for resource_type in ["terraform_data", "example_thing"] {
+        assert_ne!(
+            view(resource_type, json!({"input": [{"a": null}]})),
+            view(resource_type, json!({"input": [{"a": {}}]}))
+        );
+    }
     let plan = |schedule: Value| view("aws_backup_plan", json!({"rule": [{"schedule": schedule}]}));
     assert_eq!(plan(json!(null)), plan(json!("cron(0 5 ? * * *)")));
 }
 
 #[test]
 fn secrets_that_only_the_schema_declares_are_masked() {
-    for (resource_type, attribute) in
-        [("aws_db_instance", "password"), ("random_password", "result"), ("x_y", "client_secret")]
-    {
+    for (resource_type, attribute) in [
+        ("aws_db_instance", "password"),
+        ("azurerm_linux_virtual_machine", "custom_data"),
+        ("google_sql_ssl_cert", "cert"),
+        ("random_password", "result"),
+        ("x_y", "client_secret"),
+    ] {
         let view = view(resource_type, json!({attribute: "hunter2", "url": "db://hunter2", "name": "shown"}));
         assert!(!view.contains("hunter2") && view.contains("shown"), "{view}");
     }
+}
+
+#[test]
+fn a_short_secret_is_masked_in_an_output() {
+    let mut state: Value =
+        serde_json::from_str(&raw_state("random_password", json!({"attributes": {"result": "hunt"}})))
+            .unwrap();
+    state["outputs"] = json!({"copy": {"value": "db://hunt"}});
+    assert_eq!(run(&["state"], state.to_string()).json()["outputs"]["copy"], "(sensitive value)");
 }
 
 #[test]

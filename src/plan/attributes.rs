@@ -7,8 +7,13 @@ use super::meaning;
 use super::pairing::Pairing;
 use super::relation::{Order, key_repeats, name_of};
 use super::report::{Attribute, Edit, Hunk, Verdict, child_path};
-use crate::catalog::{Holds, Row};
+use crate::catalog::{Catalog, Holds, Row};
 use crate::syntax::Value;
+
+/// Providers whose lists of objects are all blocks, but for the catalogue's free-form rows. The schemas of the first
+/// three were scanned; the others are from general knowledge.
+const TYPED_PROVIDERS: &[&str] =
+    &["aws", "azurerm", "google", "azuread", "github", "helm", "kubernetes", "tls", "vault"];
 
 /// A judged attribute, with what later steps need to know about it.
 pub struct Finding<'v> {
@@ -53,15 +58,31 @@ impl Place {
 }
 
 /// The catalogue's rows for one resource type.
-pub struct Rows<'c>(pub Vec<&'c Row>);
+pub struct Rows<'c> {
+    rows: Vec<&'c Row>,
+    /// Whether a list of objects is known to be blocks. A free-form value can look just the same in a plan.
+    pub has_typed_blocks: bool,
+}
 
 impl<'c> Rows<'c> {
+    pub fn of(catalog: &'c Catalog, resource_type: &str) -> Self {
+        let provider = resource_type.trim_start_matches("data.").split('_').next().unwrap_or_default();
+        Self {
+            rows: catalog.rows_of(resource_type).collect(),
+            has_typed_blocks: TYPED_PROVIDERS.contains(&provider),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
     pub fn at(&self, pattern: &str) -> Option<&'c Row> {
-        self.0.iter().copied().find(|row| row.attribute == pattern)
+        self.rows.iter().copied().find(|row| row.attribute == pattern)
     }
 
     pub fn has_policy(&self) -> bool {
-        self.0
+        self.rows
             .iter()
             .any(|row| matches!(row.holds, Holds::Policy | Holds::OrganizationsPolicy | Holds::GooglePolicy))
     }
@@ -86,7 +107,7 @@ impl<'c> Rows<'c> {
     fn has_any_below(&self, pattern: &str) -> bool {
         let is_below =
             |row: &&Row| row.attribute.strip_prefix(pattern).is_some_and(|rest| rest.starts_with('.'));
-        pattern.is_empty() || self.0.iter().any(is_below)
+        pattern.is_empty() || self.rows.iter().any(is_below)
     }
 }
 
@@ -112,8 +133,9 @@ impl<'a> Walk<'a> {
             let mut inner = place.member(key);
             // Every block has all its arguments, so one that lacks a string is an item of a list of maps.
             let lacks_string = old.xor(new).is_some_and(|only| only.as_str().is_some());
-            inner.is_free_form |= lacks_string && !place.pattern.is_empty();
             let (before, after) = (old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null));
+            let is_doubtful_null = !self.rows.has_typed_blocks && [before, after].contains(&&Value::Null);
+            inner.is_free_form |= (lacks_string || is_doubtful_null) && !place.pattern.is_empty();
             if inner.is_free_form && before == after {
                 let hunks = Hunk::plain(vec![Edit::new("", old, new)]);
                 found.push(finding(Attribute { hunks, ..Attribute::default() }, inner, before, after));

@@ -67,9 +67,9 @@ fn patches(
     catalog: &Catalog,
     is_drift: bool,
 ) -> Result<[Patch; 2], ReadError> {
-    let rows = Rows(catalog.rows_of(&resource.catalog_type()).collect());
+    let rows = Rows::of(catalog, &resource.catalog_type());
     let compares = matches!(resource.change.action, Action::Update | Action::Replace);
-    if rows.0.is_empty() && !compares {
+    if rows.is_empty() && !compares {
         return Ok(Default::default());
     }
     let change = resource.values()?;

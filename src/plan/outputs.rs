@@ -77,7 +77,7 @@ impl Outputs<'_> {
         let mut masks = change.masks.to_vec();
         masks.push(self.configuration.is_sensitive_output(name).into());
         for side in [&mut change.before, &mut change.after] {
-            self.vault.conceal(side, &masks, &[&own, self.vault.everything()]);
+            self.vault.conceal_output(side, &masks, &own);
         }
         let is_hidden = change.before.is_secret() || change.after.is_secret();
         let shows_edits = !is_hidden && judged.verdict != Verdict::Noise;

@@ -95,7 +95,7 @@ impl Reviewer<'_> {
             return Ok(None);
         }
         let mut entry = bare_entry(resource, section);
-        let rows = Rows(self.catalog.rows_of(&resource.catalog_type()).collect());
+        let rows = Rows::of(self.catalog, &resource.catalog_type());
         let compares = matches!(action, Action::Update | Action::Replace | Action::Other);
         let may_list_policies =
             action == Action::Create && resource.change.may_be_unknown() && rows.has_policy();

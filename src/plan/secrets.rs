@@ -16,6 +16,9 @@ use crate::syntax::Value;
 /// A shorter secret is found only as a whole word, or `1` would hide every ARN.
 const SHORTEST_FRAGMENT: usize = 4;
 
+/// A secret up to this long may be a word of an argument's name, as `password` is.
+const LONGEST_WORD: usize = 8;
+
 /// How many levels of JSON inside a string inside JSON are searched.
 const ENCODING_LEVELS: usize = 4;
 
@@ -27,7 +30,7 @@ pub struct Secrets {
     /// The lengths of the longer texts by their first bytes, so that a search need not try each text.
     lengths: HashMap<[u8; SHORTEST_FRAGMENT], BTreeSet<usize>>,
     short: Vec<String>,
-    /// Lists, maps and parsed documents, which may recur in another layout.
+    /// Values that count only as a whole: chiefly lists, maps and parsed documents, which may recur in another layout.
     wholes: HashSet<Value>,
     /// The members of maps: a copy of one gives away its key.
     members: HashSet<(String, Value)>,
@@ -77,7 +80,7 @@ impl Secrets {
     fn add(&mut self, value: &Value, levels: usize) {
         match value {
             Value::String(text) => {
-                self.add_text(text);
+                self.add_spellings(text);
                 self.add_text(text.trim());
                 if let Some(document) = value.document().filter(|_| levels > 0) {
                     self.add_document(Some(Position::Document), &document, levels - 1);
@@ -101,8 +104,10 @@ impl Secrets {
         if position == Some(Position::Values(Element::Action)) {
             return;
         }
-        if value.as_str().is_some_and(|text| text.len() >= SHORTEST_FRAGMENT) {
-            self.add(value, levels);
+        match value {
+            Value::String(text) if text.len() >= SHORTEST_FRAGMENT => self.add(value, levels),
+            Value::Number(_) => self.learn_distinctive(value),
+            _ => {}
         }
         for item in value.items() {
             self.add_document(position.and_then(Position::item), item, levels);
@@ -111,6 +116,30 @@ impl Secrets {
             if position.is_none() || !matches!(key.as_str(), "Version" | "Effect") {
                 self.add_document(position.and_then(|position| position.under_key(key)), member, levels);
             }
+        }
+    }
+
+    /// Learns a value itself, not its parts. A very short string is then recognised only where it stands alone.
+    pub(super) fn add_copy(&mut self, value: &Value) {
+        match value {
+            Value::String(text) if text.len() >= SHORTEST_FRAGMENT => self.add_spellings(text),
+            Value::String(text) if !text.is_empty() => _ = self.wholes.insert(value.clone()),
+            Value::Number(number) if number.as_str().len() >= SHORTEST_FRAGMENT => {
+                self.add_text(number.as_str())
+            }
+            _ if value.children().next().is_some() => _ = self.wholes.insert(value.clone()),
+            _ => {}
+        }
+    }
+
+    /// Adds a text, also as JSON and `jsonencode` write it: a script or a template may embed JSON and not be JSON.
+    pub(super) fn add_spellings(&mut self, text: &str) {
+        self.add_text(text);
+        if text.contains(|c: char| c.is_control() || "\"\\<>&".contains(c)) {
+            let quoted = Value::from(text).to_string();
+            let escaped = &quoted[1..quoted.len() - 1];
+            self.add_text(escaped);
+            self.add_text(&escaped.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026"));
         }
     }
 
@@ -167,7 +196,9 @@ impl Secrets {
                     document
                         .any(&|part| !matches!(part, Value::Bool(_)) && self.occur_in_value(part, levels - 1))
                 };
-                self.occur_in(text) || (levels > 0 && value.document().is_some_and(in_document))
+                self.occur_in(text)
+                    || self.wholes.contains(value)
+                    || (levels > 0 && value.document().is_some_and(in_document))
             }
             Value::List(_) | Value::Map(_) => {
                 let gives_away = |member: &(String, Value)| {
@@ -183,6 +214,10 @@ impl Secrets {
 
     /// Keys are mostly a schema's own words, so a secret such as `password` must not hide `password_length`.
     fn occur_in_key(&self, key: &str) -> bool {
-        !key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') && self.occur_in(key)
+        if key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
+            self.find_in(key).any(|span| span.len() > LONGEST_WORD)
+        } else {
+            self.occur_in(key)
+        }
     }
 }

@@ -20,6 +20,9 @@ pub struct Vault {
     /// The longer sensitive strings of all resources. Terraform drops the mark on the way through `terraform_data`
     /// and data sources, so these turn up unmarked elsewhere.
     foreign: Secrets,
+    /// The other sensitive values of all resources. Only outputs are searched for them: one that reads an unmarked
+    /// copy has no mask either, and holds little else that could match by chance.
+    brief: Secrets,
     /// The secrets of resources that a plan lists twice, as drift and as a change.
     by_address: HashMap<String, Secrets>,
 }
@@ -56,16 +59,19 @@ impl Vault {
         self.remember(&change.after, &change.masks[1]);
     }
 
-    /// Notes the strings that `mask` marks, to hide copies of them in other resources.
+    /// Notes what `mask` marks, to hide copies of it in other resources and in outputs.
     pub(super) fn remember(&mut self, value: &Value, mask: &Value) {
         match (mask, value) {
-            (Value::Bool(true), Value::String(text)) => {
+            (Value::Bool(true), Value::String(text)) if text.len() >= SHORTEST_FOREIGN => {
                 // A text of several lines is compared, and printed, line by line.
                 let lines = text.lines().map(str::trim).filter(|line| line.len() >= 2 * SHORTEST_FOREIGN);
-                let parts = lines.chain([text.as_str()]).filter(|part| part.len() >= SHORTEST_FOREIGN);
-                parts.for_each(|part| self.foreign.add_text(part));
+                lines.for_each(|line| self.foreign.add_text(line));
+                self.foreign.add_spellings(text);
             }
-            (Value::Bool(true), _) => value.children().for_each(|child| self.remember(child, mask)),
+            (Value::Bool(true), _) => {
+                self.brief.add_copy(value);
+                value.children().for_each(|child| self.remember(child, mask));
+            }
             (Value::List(flags), _) => {
                 value.items().iter().zip(flags).for_each(|(item, flag)| self.remember(item, flag));
             }
@@ -77,9 +83,9 @@ impl Vault {
         }
     }
 
-    /// The secrets of all resources, for outputs, which can be built from any of them.
-    pub(super) fn everything(&self) -> &Secrets {
-        &self.foreign
+    /// As [`Self::conceal`], for an output, which can be built from the secrets of any resource.
+    pub(super) fn conceal_output(&self, value: &mut Value, masks: &[Value], own: &Secrets) {
+        self.conceal(value, masks, &[own, &self.foreign, &self.brief]);
     }
 
     /// Blanks other resources' secrets within the strings and keys of a value that is about to be printed. The

@@ -77,7 +77,7 @@ pub fn canonical(holds: Holds, value: &Value, resource: &Value, spellings: &Spel
         Holds::AzureMetadata => without(&AZURE_SERVER_KEYS),
         Holds::AzureSetMetadata => without(&AZURE_SERVER_KEYS[..4]),
         Holds::EcsContainers => {
-            let is_awsvpc = resource.at("network_mode").as_str() == Some("awsvpc");
+            let is_awsvpc = resource.at("network_mode").revealed().as_str() == Some("awsvpc");
             edited(&|document| containers::canonicalize_ecs(document, is_awsvpc))
         }
         Holds::BatchContainer => edited(&containers::canonicalize_batch),

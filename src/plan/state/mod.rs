@@ -16,7 +16,7 @@ pub fn state_view(text: &str, catalog: &Catalog, shows_sensitive: bool) -> Resul
     let mut state = State::parse(text)?;
     let vault = if shows_sensitive { Vault::default() } else { conceal(&mut state) };
     let resource = |mut resource: Object| {
-        let rows = Rows(catalog.rows_of(&resource.resource_type).collect());
+        let rows = Rows::of(catalog, &resource.resource_type);
         drop_unset(&rows, "", &mut resource.value);
         canonicalize(&rows, &mut resource.value);
         // The parts of a document meet other resources' secrets only now that it is expanded.
@@ -54,7 +54,7 @@ fn conceal(state: &mut State) -> Vault {
     for output in &mut state.outputs {
         let masks = masks_of(output);
         let own = own_secrets(output, &masks);
-        vault.conceal(&mut output.value, &masks, &[&own, vault.everything()]);
+        vault.conceal_output(&mut output.value, &masks, &own);
     }
     vault
 }
@@ -90,7 +90,7 @@ fn drop_unset(rows: &Rows<'_>, pattern: &str, block: &mut Value) {
             }
             _ => {}
         }
-        if let Value::List(blocks) = member {
+        if let (true, Value::List(blocks)) = (rows.has_typed_blocks, &mut *member) {
             blocks.iter_mut().for_each(|block| drop_unset(rows, &pattern, block));
         }
         let content = if let Value::Secret(content) = member { content } else { &*member };
