@@ -57,7 +57,7 @@ fn a_walk_skips_what_is_ignored_hidden_or_excluded() {
     ]);
     std::fs::write(scratch.path(".gitignore"), "gen/\n").unwrap();
     std::fs::write(scratch.path("x/tfnorm.toml"), "exclude = ['skip.tf']").unwrap();
-    assert_eq!(changed(&scratch, "--exclude old"), json!(["a.tf", "x/y.tf", "z.tofu"]));
+    assert_eq!(changed(&scratch, "--exclude {old,none},other"), json!(["a.tf", "x/y.tf", "z.tofu"]));
     let named = "--exclude old old/a.tf x/skip.tf a.txt a.tf";
     assert_eq!(changed(&scratch, named), json!(["a.tf", "old/a.tf", "x/skip.tf"]));
     assert_eq!(changed(&scratch, &format!("--force-exclude {named} .terraform/m/a.tf")), json!(["a.tf"]));
@@ -244,4 +244,29 @@ fn completions_and_the_manual_page_know_every_command() {
     let scratch = all_unsorted(&[]);
     scratch.run("completions bash").expect(0, &["--force-exclude", "align"]);
     scratch.run("man").expect(0, &[".TH tfnorm 1", "align"]);
+}
+
+#[test]
+fn align_trusts_position_only_in_a_file_older_than_the_plan() {
+    let change = json!({"actions": ["update"], "before": {"l": ["2", "1"]}, "after": {"l": ["1", "2"]}});
+    let resource = json!({"address": "x_y.r", "type": "x_y", "name": "r", "change": change});
+    let plan =
+        json!({"format_version": "1.2", "timestamp": "2001-01-01T00:00:00Z", "resource_changes": [resource]});
+    let source = |list: &str| {
+        format!("locals {{ key = sensitive(\"hunter2\") }}\nresource \"x_y\" \"r\" {{ l = {list} }}\n")
+    };
+    let scratch = Scratch::with([("main.tf", source("[f(a), f(b)]"))]);
+    let file = std::fs::File::options().write(true).open(scratch.path("main.tf")).unwrap();
+    file.set_modified(std::time::UNIX_EPOCH).unwrap();
+    assert!(
+        !scratch
+            .pipe("align - --diff", plan.to_string())
+            .expect(1, &["+resource"])
+            .both()
+            .contains("hunter2")
+    );
+    for _ in 0..2 {
+        scratch.pipe("align -", plan.to_string()).expect(0, &[]);
+        assert_eq!(scratch.read("main.tf"), source("[f(b), f(a)]"));
+    }
 }

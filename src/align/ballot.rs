@@ -15,6 +15,8 @@ pub struct Voter {
     /// The resource's block, or the call of the module that it is in.
     pub block: Option<Spot>,
     pub is_sensitive: bool,
+    /// Which of several plans it is in, from 1.
+    pub plan: Option<usize>,
 }
 
 pub enum Vote {
@@ -49,6 +51,8 @@ pub struct Ballot {
     pub path_uses: Vec<(String, PathUse)>,
     pub unreadable: Vec<FileError>,
     pub secrets: Secrets,
+    /// Whether the source marks anything as sensitive or ephemeral, which a plan need not show.
+    pub source_has_secrets: bool,
     pub is_incomplete: bool,
 }
 
@@ -81,9 +85,10 @@ impl Ballot {
         };
         match self.votes.get(spot).into_iter().flatten().find(|(_, vote)| !is_content(vote)) {
             Some((voter, _)) => Err(format!(
-                "its readers or the plans disagree: {} needs another order. If the API's order is random, \
+                "its readers or the plans disagree: {}{} needs another order. If the API's order is random, \
                  what remains is `ignore_changes` or a provider upgrade",
-                voter.name
+                voter.name,
+                voter.plan.map(|number| format!(" in plan {number}")).unwrap_or_default()
             )),
             None if order.is_empty() => Ok(Decision::Wrap),
             None => Ok(Decision::Permute(order)),

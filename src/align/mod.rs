@@ -31,6 +31,8 @@ pub struct Options<'a> {
     pub catalog: &'a Catalog,
     /// The addresses to align; all if there is none.
     pub targets: &'a [String],
+    /// Whether a file was last written before the plan with this index was made.
+    pub predates_plan: &'a dyn Fn(&Path, usize) -> bool,
     /// Where the formatter would reorder something if a file held this text.
     pub formatter_would_sort: &'a dyn Fn(&Path, &Text) -> Vec<Span>,
 }
@@ -47,8 +49,15 @@ pub struct AlignedFile {
     pub real_path: PathBuf,
     pub old: Text,
     pub new: Text,
-    /// Whether a diff of the file could show a sensitive value.
-    pub may_show_secret: bool,
+    pub disclosure: Disclosure,
+}
+
+/// How much of a file a diff may show without giving a sensitive value away.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Disclosure {
+    WithContext,
+    ChangedLines,
+    Nothing,
 }
 
 #[derive(Default)]
@@ -65,7 +74,8 @@ pub fn align(plans: &[Plan<'_>], options: &Options<'_>) -> Result<Alignment, (us
     let mut ballot = Ballot::default();
     for (index, values) in values.iter().enumerate() {
         let evaluator = Evaluator::new(&workspace, &documents, values, options.root);
-        survey::survey(&evaluator, values, options, &mut ballot).map_err(|error| (index, error))?;
+        survey::survey(&evaluator, values, (index, plans.len()), options, &mut ballot)
+            .map_err(|error| (index, error))?;
     }
     if !ballot.unreadable.is_empty() {
         // A file that cannot be read may hold a reader of any list.

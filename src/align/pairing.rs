@@ -16,8 +16,8 @@ pub fn partners(before: &[Value], after: &[Value]) -> Vec<Option<usize>> {
         item.at("Sid").as_str().filter(|sid| !sid.is_empty()).or(name_of(item)).map(Value::from)
     };
     // An item that stayed as it was, then one whose own lists moved, then an edited one of the same name.
-    let identities: [&dyn Fn(&Value) -> Option<Value>; 3] =
-        [&|item| Some(item.clone()), &|item| Some(content(item)), &name];
+    let identities: [fn(&Value) -> Option<Value>; 3] =
+        [|item| Some(item.clone()), |item| Some(content(item)), name];
     for identity in identities {
         let mut free = HashMap::<Value, VecDeque<usize>>::default();
         for index in (0..before.len()).filter(|index| !is_taken[*index]) {
@@ -36,7 +36,7 @@ pub fn partners(before: &[Value], after: &[Value]) -> Vec<Option<usize>> {
     partners
 }
 
-/// Pairs the objects that are left with the one they resemble most, where that is mutual and over half is shared.
+/// Pairs the objects that are left with the one they resemble most, if they share over half of their content.
 fn pair_edited(before: &[Value], after: &[Value], partners: &mut [Option<usize>], is_taken: &mut [bool]) {
     const MAX_COMPARISONS: usize = 10_000;
     let is_nameless = |item: &Value| item.is_map() && name_of(item).is_none() && item.at("Sid").is_blank();
@@ -51,7 +51,6 @@ fn pair_edited(before: &[Value], after: &[Value], partners: &mut [Option<usize>]
     for (&old, &new) in old.iter().flat_map(|old| new.iter().map(move |new| (old, new))) {
         let (ours, theirs) = (leaves(&before[old]), leaves(&after[new]));
         let shared = ours.intersection(&theirs).count();
-        // An object whose only difference is unknown is the same object.
         if 2 * shared > ours.len().min(theirs.len()) {
             scores.push((std::cmp::Reverse(shared), old.abs_diff(new), old, new));
         }

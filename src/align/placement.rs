@@ -19,11 +19,21 @@ pub fn fit(shape: &Shape, value: &Value) -> Option<usize> {
             if written == planned { Some(2) } else { written.eq_ignore_ascii_case(planned).then_some(1) }
         }
         (Shape::Unknown(fragments), _) => {
-            let text = scalar_text(value).map_or_else(|| value.to_string(), str::to_owned).to_lowercase();
-            // The pieces of a format string count one by one.
-            let pieces =
-                fragments.iter().flat_map(|fragment| fragment.split("%s")).filter(|piece| !piece.is_empty());
-            Some(pieces.filter(|piece| text.contains(&piece.to_lowercase())).count())
+            let text = scalar_text(value).map_or_else(|| value.to_string(), str::to_owned);
+            // Whole words only: a digit or a letter is found inside almost anything.
+            let words = |text: &'_ str| {
+                text.to_lowercase()
+                    .split(|c: char| !c.is_alphanumeric())
+                    .map(str::to_owned)
+                    .collect::<HashSet<_>>()
+            };
+            let found = words(&text);
+            Some(
+                words(&fragments.join(" ").replace("%s", " "))
+                    .iter()
+                    .filter(|word| !word.is_empty() && found.contains(*word))
+                    .count(),
+            )
         }
         (Shape::Encoded(inner), _) => fit(inner, &value.document()?),
         (Shape::Map(members), Value::Map(_)) => members
@@ -74,31 +84,39 @@ pub enum Unplaced {
 }
 
 /// Places the list's items in `planned`. `api_order` is the order that they should end up in.
-pub fn place_items(list: &List, planned: &[Value], api_order: &[usize]) -> Result<Placement, Unplaced> {
+/// `is_unedited` says that the source is known to be the one that was planned.
+pub fn place_items(
+    list: &List,
+    planned: &[Value],
+    api_order: &[usize],
+    is_unedited: bool,
+) -> Result<Placement, Unplaced> {
     if let Some(positions) = positions(list, planned.len()) {
-        let evidence = |index_at: &dyn Fn(usize) -> usize| {
+        let fits = |indices: &[usize]| {
             list.items
                 .iter()
-                .zip(&positions)
-                .map(|(item, position)| fit(&item.shape, &planned[index_at(*position)]))
-                .sum::<Option<usize>>()
+                .zip(indices)
+                .map(|(item, index)| fit(&item.shape, &planned[*index]))
+                .collect::<Option<Vec<_>>>()
         };
-        let placed = |standing, index_at: &dyn Fn(usize) -> usize| Placement {
-            indices: positions.iter().map(|position| Some(index_at(*position))).collect(),
-            standing,
-        };
-        let (same, aligned) = (|position| position, |position: usize| api_order[position]);
-        let is_unmoved = positions.iter().all(|&position| api_order[position] == position);
+        let aligned: Vec<_> = positions.iter().map(|position| api_order[*position]).collect();
+        let moved = || (0..positions.len()).filter(|&item| positions[item] != aligned[item]);
         // Position alone is not certain: the source may have been aligned since the plan was made.
-        match (evidence(&same), evidence(&aligned)) {
-            (None, None) => {}
-            (as_planned, as_aligned) if is_unmoved || as_planned > as_aligned => {
-                return Ok(placed(Standing::AsPlanned, &same));
+        let standing = match (fits(&positions), fits(&aligned)) {
+            (None, None) => None,
+            (Some(_), None) => Some(Standing::AsPlanned),
+            (None, Some(_)) => Some(Standing::Aligned),
+            (Some(here), Some(there)) if is_unedited || moved().all(|item| here[item] > there[item]) => {
+                Some(Standing::AsPlanned)
             }
-            (as_planned, as_aligned) if as_planned < as_aligned => {
-                return Ok(placed(Standing::Aligned, &aligned));
+            (Some(here), Some(there)) if moved().all(|item| here[item] < there[item]) => {
+                Some(Standing::Aligned)
             }
             _ => return Err(Unplaced::Indistinct),
+        };
+        if let Some(standing) = standing {
+            let indices = if standing == Standing::Aligned { aligned } else { positions };
+            return Ok(Placement { indices: indices.into_iter().map(Some).collect(), standing });
         }
     }
     let indices = by_value(list, planned)?;

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::ballot::{Ballot, Decision, Request, Vote};
 use super::evaluate::Documents;
 use super::shape::Spot;
-use super::{AlignedFile, Alignment, Options, Remark};
+use super::{AlignedFile, Alignment, Disclosure, Options, Remark};
 use crate::edit::{self, Comments, Edit, Fix, Slots, Unverified};
 use crate::format::Level;
 use crate::module::{FileError, Workspace};
@@ -53,8 +53,13 @@ pub fn rewrite<'r>(
                     .iter()
                     .flat_map(|(.., requests)| requests)
                     .any(|request| request.voter.is_sensitive);
-                let may_show_secret = is_sensitive || ballot.secrets.occur_in(&String::from_utf8_lossy(&old));
-                alignment.files.push(AlignedFile { real_path: path.into(), old, new, may_show_secret });
+                let disclosure = match ballot.secrets.occur_in(&String::from_utf8_lossy(&old)) || is_sensitive
+                {
+                    true => Disclosure::Nothing,
+                    false if ballot.source_has_secrets => Disclosure::ChangedLines,
+                    false => Disclosure::WithContext,
+                };
+                alignment.files.push(AlignedFile { real_path: path.into(), old, new, disclosure });
                 rewriter.explain(&changes, is_unguarded);
             }
             failure => alignment
@@ -173,9 +178,10 @@ impl<'r> Rewriter<'r> {
             ));
         }
         if let Some((spot, ..)) = changes.first().filter(|_| is_unguarded) {
-            let path = serde_json::Value::from(
-                spot.path.strip_prefix(self.options.root).unwrap_or(&spot.path).to_string_lossy(),
-            );
+            let path = spot.path.strip_prefix(self.options.root).unwrap_or(&spot.path).to_string_lossy();
+            let escaped =
+                path.chars().flat_map(|c| "*?[]{}!#\\".contains(c).then_some('\\').into_iter().chain([c]));
+            let path = serde_json::Value::from(escaped.collect::<String>());
             let advice = format!(
                 "the formatter would sort this file again; add this to tfnorm.toml in the source folder: exclude = [{path}]"
             );

@@ -43,6 +43,10 @@ pub struct List {
     pub sequence: Sequence,
     /// Whether it is the result of `sort()`.
     pub is_ascending: bool,
+    /// If it is one of several lists, by a choice that is not computed here: those lists.
+    pub choices: Vec<Rc<List>>,
+    /// The root variable that it is part of, if that has a value which the source does not show.
+    pub supplied_as: Option<Rc<str>>,
 }
 
 /// The type that Terraform gives a sequence.
@@ -110,12 +114,19 @@ impl List {
         self.gaps.extend(other.gaps.iter().map(|gap| gap + self.items.len()));
         self.gaps.dedup();
         self.items.extend(other.items.iter().cloned());
+        self.supplied_as = self.supplied_as.take().or(other.supplied_as.clone());
         self.is_filtered |= other.is_filtered || other.sequence == Sequence::Set;
+    }
+
+    /// The same sequence with other items in its places.
+    pub fn with_items(&self, items: Vec<Item>) -> Self {
+        let (gaps, supplied_as) = (self.gaps.clone(), self.supplied_as.clone());
+        Self { items, gaps, supplied_as, choices: Vec::new(), ..*self }
     }
 
     pub fn as_set(&self) -> Self {
         let items = self.items.iter().map(|item| Item { shape: item.shape.clone(), origin: None }).collect();
-        Self { items, sequence: Sequence::Set, ..self.clone() }
+        Self { sequence: Sequence::Set, ..self.with_items(items) }
     }
 }
 
@@ -130,13 +141,42 @@ impl Shape {
 
     /// A value from a plan, behind which no literal is known.
     pub fn of(value: &Value) -> Self {
+        Self::supplied(value, None)
+    }
+
+    /// The same, as the value of a root variable.
+    pub fn supplied(value: &Value, variable: Option<&Rc<str>>) -> Self {
+        let of = |value| Self::supplied(value, variable);
         match value {
-            Value::List(items) => List::of(items.iter().map(Self::of)).into(),
-            Value::Map(members) => {
-                members.iter().map(|(key, member)| (key.clone(), Self::of(member))).collect()
+            Value::List(items) => {
+                List { supplied_as: variable.cloned(), ..List::of(items.iter().map(of)) }.into()
             }
+            Value::Map(members) => members.iter().map(|(key, member)| (key.clone(), of(member))).collect(),
             Value::Unknown | Value::Secret(_) => Self::unknown(),
             scalar => Self::Scalar(scalar.clone()),
+        }
+    }
+
+    /// A resource as others read it: what the source says, completed by what the plan computed.
+    pub fn completed_by(&self, planned: &Value) -> Self {
+        match (self, planned) {
+            (Self::Map(written), Value::Map(members)) => {
+                let mut all: BTreeMap<_, _> =
+                    members.iter().map(|(key, value)| (key.clone(), Self::of(value).into())).collect();
+                let complete = |key: &str, member: &Member| Member {
+                    shape: member.shape.completed_by(planned.at(key)),
+                    ..member.clone()
+                };
+                all.extend(written.iter().map(|(key, member)| (key.clone(), complete(key, member))));
+                Self::Map(Rc::new(all))
+            }
+            (Self::List(list), Value::List(items))
+                if list.is_exact() && list.items.len() == 1 && items.len() == 1 =>
+            {
+                List::of([list.items[0].shape.completed_by(&items[0])]).into()
+            }
+            _ if self.children().is_empty() => Self::of(planned),
+            _ => self.clone(),
         }
     }
 

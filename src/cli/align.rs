@@ -13,7 +13,7 @@ use super::report::{Diagnostic, ErrorEntry, Report, Rewrite, Voice};
 use super::selection::Selection;
 use super::terminal::Terminal;
 use super::{Failure, Status, write};
-use crate::align::{AlignedFile, Options, Remark, align, is_within};
+use crate::align::{AlignedFile, Disclosure, Options, Remark, align, is_within};
 use crate::format::{Formatter, Level, Repository};
 use crate::module::Workspace;
 use crate::plan::Plan;
@@ -72,6 +72,12 @@ pub fn run(
         root: &root,
         catalog: &config.settings.catalog,
         targets: &args.targets,
+        predates_plan: &|path, plan| {
+            let written = std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+            let planned =
+                plans[plan].timestamp.as_deref().and_then(|time| humantime::parse_rfc3339(time).ok());
+            written.zip(planned).is_some_and(|(written, planned)| written < planned)
+        },
         formatter_would_sort: &|path, text| {
             formatter_would_sort(&configs, &root, path, text).unwrap_or_default()
         },
@@ -99,8 +105,8 @@ pub fn run(
             .collect(),
         ..Report::default()
     };
-    for AlignedFile { real_path, old, new, may_show_secret } in alignment.files {
-        let (path, is_withheld) = (show(&real_path), args.output.diff && may_show_secret);
+    for AlignedFile { real_path, old, new, disclosure } in alignment.files {
+        let (path, is_withheld) = (show(&real_path), args.output.diff && disclosure == Disclosure::Nothing);
         if is_withheld {
             let message = "its diff is not shown, because the file may hold a sensitive value".into();
             report.diagnostics.push(diagnostic(Remark {
@@ -110,7 +116,15 @@ pub fn run(
                 message,
             }));
         }
-        report.changed.push((path, (!is_withheld).then_some(Rewrite { real_path, old, new })));
+        report.changed.push((
+            path,
+            (!is_withheld).then_some(Rewrite {
+                real_path,
+                old,
+                new,
+                shows_context: disclosure == Disclosure::WithContext,
+            }),
+        ));
     }
     if args.output.writes() {
         write::write_all(&mut report, &disk.working_folder, &Progress::default());

@@ -76,7 +76,7 @@ pub struct FormatArgs {
     #[arg(long, value_name = "RULE", value_delimiter = ',', hide_possible_values = true)]
     pub ignore: Vec<Rule>,
     /// Skip files and folders that match, as in .gitignore
-    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
+    #[arg(long, value_name = "PATTERN")]
     pub exclude: Vec<String>,
     /// Apply exclusions to paths given on the command line too
     #[arg(long)]
@@ -84,6 +84,21 @@ pub struct FormatArgs {
     /// The file that standard input stands for, whose folder and settings then apply
     #[arg(long, value_name = "PATH")]
     pub stdin_filename: Option<PathBuf>,
+}
+
+impl FormatArgs {
+    /// Each `--exclude` may list several patterns, with commas outside braces between them.
+    pub fn exclusions(&self) -> Vec<String> {
+        let mut depth = 0;
+        let mut is_separator = |character| {
+            depth += i32::from(character == '{') - i32::from(character == '}');
+            character == ',' && depth == 0
+        };
+        self.exclude
+            .iter()
+            .flat_map(|list| list.split(&mut is_separator).map(str::to_owned).collect::<Vec<_>>())
+            .collect()
+    }
 }
 
 /// The options of every command that edits files.

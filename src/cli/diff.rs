@@ -5,13 +5,14 @@ use std::time::Duration;
 use anstyle::Style;
 use similar::{ChangeTag, TextDiff};
 
+use super::report::Rewrite;
 use super::terminal::{BOLD, CYAN, GREEN, Painter, RED, printable};
 
 /// Finding the shortest diff of a huge shuffled list is quadratic; past this, a longer one will do.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// `is_for_eyes` escapes what could steer a terminal; otherwise the bytes are the file's own.
-pub fn unified(path: &str, old: &[u8], new: &[u8], painter: Painter, is_for_eyes: bool) -> Vec<u8> {
+pub fn unified(path: &str, rewrite: &Rewrite, painter: Painter, is_for_eyes: bool) -> Vec<u8> {
     let mut out = format!(
         "{}\n{}\n",
         painter.paint(BOLD, &format!("--- {path}")),
@@ -19,9 +20,9 @@ pub fn unified(path: &str, old: &[u8], new: &[u8], painter: Painter, is_for_eyes
     )
     .into_bytes();
     let lines = |text| <[u8]>::split_inclusive(text, |byte| *byte == b'\n').collect::<Vec<_>>();
-    let (old, new) = (lines(old), lines(new));
+    let (old, new) = (lines(&rewrite.old), lines(&rewrite.new));
     let diff = TextDiff::configure().timeout(PATIENCE).diff_slices(&old, &new);
-    for hunk in diff.unified_diff().iter_hunks() {
+    for hunk in diff.unified_diff().context_radius(if rewrite.shows_context { 3 } else { 0 }).iter_hunks() {
         out.extend(painter.paint(CYAN, &hunk.header().to_string()).bytes().chain(*b"\n"));
         for change in hunk.iter_changes() {
             let (sign, style) = match change.tag() {

@@ -47,7 +47,7 @@ pub fn run(
         allows_unsafe: args.allows_unsafe,
     };
     let configs = Configs::new(global, &disk.working_folder, overrides)?;
-    let exclude = Patterns::new(&disk.working_folder, &args.exclude)
+    let exclude = Patterns::new(&disk.working_folder, &args.exclusions())
         .map_err(|(_, cause)| Failure(format!("--exclude: {cause}")))?;
     let selection = Selection { disk: &disk, configs: &configs, exclude, force_exclude: args.force_exclude };
     let report = Progress::during(terminal, !args.output.quiet, |progress| {
@@ -170,7 +170,10 @@ impl Run<'_> {
             report.changed.push((path, None));
         } else {
             let (old, new) = (analysis.text().clone(), formatter.rewrite(&analysis)?);
-            report.changed.push((path, Some(Rewrite { real_path: job.real_path.clone(), old, new })));
+            report.changed.push((
+                path,
+                Some(Rewrite { real_path: job.real_path.clone(), old, new, shows_context: true }),
+            ));
         }
         report.diagnostics.append(&mut diagnostics);
         Ok(())

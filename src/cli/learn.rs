@@ -63,10 +63,28 @@ pub fn run(args: &LearnArgs, global: &GlobalArgs, terminal: &Terminal) -> Result
         let Ok(tree) = file.tree().inspect_err(|error| errors.push((*error).clone())) else { continue };
         for argument in tree.nodes().filter(|node| node.kind() == Kind::Attribute).filter_map(Argument::of) {
             let resource_type = argument.resource.resource_type();
-            let row = job.config.settings.catalog.row(&resource_type, &argument.path);
-            if row.is_none_or(|row| row.holds == Holds::Unordered) {
-                used.entry(resource_type.into_owned()).or_default().insert(argument.path);
-            }
+            let lists = argument.member.subtree().filter(|node| node.kind() == Kind::List);
+            let nested = lists.filter_map(|list| {
+                let keys = list
+                    .ancestors()
+                    .filter(|outer| outer.kind() == Kind::Entry)
+                    .map(|entry| Some(format!(".{}", entry.key()?)));
+                Some(
+                    keys.collect::<Option<Vec<_>>>()?
+                        .into_iter()
+                        .rfold(argument.path.clone(), |path, key| path + &key),
+                )
+            });
+            let has_no_rule = |path: &String| {
+                job.config
+                    .settings
+                    .catalog
+                    .row(&resource_type, path)
+                    .is_none_or(|row| row.holds == Holds::Unordered)
+            };
+            used.entry(resource_type.to_string())
+                .or_default()
+                .extend(nested.chain([argument.path.clone()]).filter(has_no_rule));
         }
     }
     let mut rows = String::new();
@@ -108,7 +126,10 @@ fn is_set(schema: &serde_json::Value, path: &str) -> bool {
     while let Some(name) = names.next_if(|name| block["block_types"].get(name).is_some()) {
         block = &block["block_types"][name]["block"];
     }
-    let Some(attribute) = names.next().map(|name| &block["attributes"][name]) else { return false };
+    let Some(mut attribute) = names.next().map(|name| &block["attributes"][name]) else { return false };
+    while let Some(name) = names.next_if(|_| attribute.get("nested_type").is_some()) {
+        attribute = &attribute["nested_type"]["attributes"][name];
+    }
     // An attribute that is a collection of objects may be written as blocks.
     let value_type = names.fold(&attribute["type"], |outer, name| &outer[1][1][name]);
     value_type[0] == "set" || attribute["nested_type"]["nesting_mode"] == "set"

@@ -47,6 +47,8 @@ pub struct Rewrite {
     pub real_path: PathBuf,
     pub old: Text,
     pub new: Text,
+    /// Whether a diff may show unchanged lines.
+    pub shows_context: bool,
 }
 
 #[derive(Default)]
@@ -159,10 +161,10 @@ impl Report {
                 .collect()
         };
         if args.diff {
-            for (path, Rewrite { old, new, .. }) in
+            for (path, rewrite) in
                 self.changed.iter().filter_map(|(path, texts)| Some((path, texts.as_ref()?)))
             {
-                terminal.print(diff::unified(path, old, new, terminal.stdout, io::stdout().is_terminal()))?;
+                terminal.print(diff::unified(path, rewrite, terminal.stdout, io::stdout().is_terminal()))?;
             }
         } else if args.check || args.verbose || (voice.explains && !args.quiet) {
             emit(&lines(Level::Change, painter))?;

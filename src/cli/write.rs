@@ -16,7 +16,7 @@ use crate::module::FileError;
 pub fn write_all(report: &mut Report, working_folder: &Path, progress: &Progress) {
     progress.add_work(report.changed.len());
     let write = |(path, rewrite): &(String, Option<Rewrite>)| {
-        let Rewrite { real_path, old, new } = rewrite.as_ref()?;
+        let Rewrite { real_path, old, new, .. } = rewrite.as_ref()?;
         let failure = replace(real_path, old, new).err();
         progress.advance();
         Some((path.clone(), failure?))

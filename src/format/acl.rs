@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::module::Module;
+use crate::module::{Module, Symbol, field_name};
 use crate::syntax::{Kind, Node};
 
 /// How many locals an ACL is followed through, which also ends cycles.
@@ -24,12 +24,18 @@ impl Search<'_, '_> {
         let mut all = HashSet::default();
         match node.kind() {
             Kind::String => all.extend(entity_of(&node.decoded())),
-            Kind::Conditional => {
-                for branch in node.children().skip(1) {
-                    all.extend(self.entities(branch)?);
+            Kind::Call if node.name() == "format" => {
+                let values = node.arguments().skip(1).map(|value| format!(" {}", value.word()));
+                let entity =
+                    node.child(1).and_then(Node::constant_string).and_then(|format| entity_of(&format));
+                all.extend(entity.map(|entity| entity + &values.collect::<String>()));
+            }
+            // Only one of these is the ACL.
+            Kind::Conditional | Kind::Map | Kind::Entry | Kind::Call if !joins_lists(node.name()) => {
+                for choice in node.children().skip(usize::from(node.kind() != Kind::Map)) {
+                    all.extend(self.entities(choice)?);
                 }
             }
-            Kind::Call if !joins_lists(node.name()) => {}
             Kind::List | Kind::Call | Kind::ForList => {
                 for part in node.children() {
                     let mut entities: Vec<_> = self.entities(part)?.into_iter().collect();
@@ -41,9 +47,16 @@ impl Search<'_, '_> {
                 }
             }
             Kind::Traversal if self.locals_left > 0 => {
-                if let Some(local) = self.module.local_value(node) {
+                let reference = Symbol::referred_to_by(node).filter(|(symbol, _)| symbol.scope == "local");
+                if let Some((local, first_step)) = reference
+                    && let Some(definition) = self.module.definition(&local)
+                    && let Some(value) = definition.node().value()
+                {
                     self.locals_left -= 1;
-                    return self.entities(local.node());
+                    let keys =
+                        std::iter::successors(first_step, |step| step.next_sibling()).map_while(field_name);
+                    return self
+                        .entities(keys.fold(value, |map, key| map.unwrapped().get(&key).unwrap_or(map)));
                 }
             }
             _ => {}
@@ -53,7 +66,7 @@ impl Search<'_, '_> {
 }
 
 fn joins_lists(function: &str) -> bool {
-    matches!(function, "concat" | "flatten" | "compact" | "distinct" | "tolist" | "toset")
+    matches!(function, "concat" | "flatten" | "compact" | "distinct" | "tolist" | "toset" | "setunion")
 }
 
 /// What follows the role. The API's handling of case is not known, so case does not tell entities apart.

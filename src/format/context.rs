@@ -10,7 +10,7 @@ use super::policy_file::FileReaders;
 use super::readers::{Change, Effect, Readers};
 use super::tracer::Route;
 use super::{Finding, Formatter, Level, Rule, Target, rules};
-use crate::catalog::{Catalog, Traits};
+use crate::catalog::{Catalog, Traits, Version};
 use crate::edit::Fix;
 use crate::module::{Argument, Directives, Exit, FileKind, Flow, Module};
 use crate::syntax::{Node, Span, Tree};
@@ -23,6 +23,7 @@ pub enum Origin<'a> {
         real_path: PathBuf,
         home: Rc<Module<'a>>,
         others: OnceCell<Vec<Rc<Module<'a>>>>,
+        was_walked: bool,
     },
     PolicyFile(FileReaders<'a>),
 }
@@ -35,6 +36,7 @@ impl<'a> Origin<'a> {
             real_path: target.real_path.into(),
             home,
             others: OnceCell::new(),
+            was_walked: formatter.repository.has_walked(target.path),
         }
     }
 }
@@ -108,6 +110,10 @@ impl<'c, 'a> Context<'c, 'a> {
         })
     }
 
+    pub fn newest_version(&self, module: &Module<'a>, provider: &str) -> Option<Version> {
+        self.formatter.workspace.newest_version(module, provider)
+    }
+
     pub fn repeated_entity(&self, argument: &Argument<'_>) -> Option<String> {
         self.formatter.tracer.repeated_entity(self.module()?, &argument.resource, argument.member)
     }
@@ -125,14 +131,15 @@ impl<'c, 'a> Context<'c, 'a> {
 
     pub fn readers_after(&self, exit: &Exit<'_>, flow: Flow, change: Change) -> Readers {
         let (tracer, route) = (&self.formatter.tracer, Route { flow, change, only_vetoes: false });
-        let (path, real_path, home) = match self.origin {
-            Origin::Hcl { path, real_path, home, .. } => (path, real_path, home),
+        let (path, real_path, home, was_walked) = match self.origin {
+            Origin::Hcl { path, real_path, home, was_walked, .. } => (path, real_path, home, was_walked),
             Origin::PolicyFile(file) => return file.readers(tracer, exit, &route),
         };
         let (mut readers, uses_module) = tracer.readers(home, path, exit, route.clone());
         let is_pending = readers.effect != Effect::Forbidden
             && (change != Change::Spelling || readers.traits_of_all != Traits::NONE);
-        if is_pending && (uses_module || path != real_path) {
+        // Where no symbol is involved, another module can differ only in its provider's version: not worth a walk.
+        if is_pending && (uses_module || path != real_path || *was_walked) {
             for module in self.linking_modules() {
                 readers.merge(&tracer.readers(module, path, exit, route.clone()).0);
             }

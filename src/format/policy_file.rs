@@ -20,9 +20,6 @@ pub struct FileReaders<'a> {
     /// Why it must keep its bytes, whatever the calls do with it.
     obstacle: Option<String>,
     is_declared: bool,
-    /// Whether a module at or above its folder reads it. Other readers are only looked for when
-    /// a list is out of order, so only these can ask for a service's form.
-    is_read_nearby: bool,
 }
 
 impl<'a> FileReaders<'a> {
@@ -49,9 +46,6 @@ impl<'a> FileReaders<'a> {
             if route.change == Change::Content {
                 readers.raise(Effect::Update, || "its reader would plan an update".into());
             }
-        }
-        if route.change == Change::Spelling && !self.is_read_nearby {
-            readers.traits_of_all = Traits::NONE;
         }
         if let Some(obstacle) = &self.obstacle {
             readers.forbid(|| obstacle.clone());
@@ -94,7 +88,6 @@ impl<'a> Formatter<'a> {
         let nearby = self.file_readers(target, self.nearby_uses(target));
         let is_read_nearby = !nearby.calls.is_empty();
         let analyse = |mut readers: FileReaders<'a>| {
-            readers.is_read_nearby = is_read_nearby;
             let (parsed, is_read) = (readers.parse(text), !readers.calls.is_empty());
             let origin = Origin::PolicyFile(readers);
             let findings = match &parsed {
@@ -107,16 +100,20 @@ impl<'a> Formatter<'a> {
             Ok(Analysis { findings, file: file.clone(), document: parsed.ok(), origin })
         };
         let first_look = analyse(nearby)?;
-        let is_pending =
-            |finding: &Finding| finding.level == Level::Change || finding.is_unsafe || !is_read_nearby;
-        if !first_look.findings.iter().any(is_pending) {
+        let is_pending = |finding: &Finding| finding.level == Level::Change || finding.is_unsafe;
+        let needs_search = if is_read_nearby {
+            first_look.findings.iter().any(is_pending)
+        } else {
+            // Until its reader is found, there is no telling which rules a policy breaks.
+            first_look.document.as_ref().is_some_and(|tree| {
+                tree.root().kind() == Kind::Template || tree.root().get("Statement").is_some()
+            })
+        };
+        if !needs_search {
             return Ok(Some(first_look).filter(|_| is_read_nearby || target.is_declared_policy));
         }
-        analyse(self.file_readers(
-            target,
-            self.repository.uses_of(target.real_path, target.path, target.is_declared_policy),
-        ))
-        .map(Some)
+        let uses = self.repository.uses_of(target.real_path, target.path, target.is_declared_policy);
+        analyse(self.file_readers(target, uses)).map(Some)
     }
 
     /// The uses of the file in the modules at and above its folder.

@@ -69,7 +69,7 @@ pub fn relevant_locals(module: &Module<'_>, catalog: &Catalog) -> Option<HashSet
             if block.name() == "locals" {
                 block.members().for_each(|local| definitions.entry(local.name()).or_default().push(local));
                 readers.extend(block.members().filter(|local| mentions_statement(local.source())));
-            } else if mentions_statement(block.source()) {
+            } else if block.name() == "check" || mentions_statement(block.source()) {
                 readers.push(block);
             } else if is_known_resource(block, catalog) {
                 readers.extend(block.members().filter(|member| leads_to_row(*member, catalog)));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::module::{FileKind, Files, PathPattern, PathUse, Usage, path_uses};
 use crate::syntax::{Kind, Text, Tree, Words, is_name_byte};
@@ -87,10 +87,13 @@ impl<'f> Repository<'f> {
         }))
     }
 
-    /// Whether no link leads to the file, if that can be told without a new walk.
-    pub(super) fn is_known_to_be_unlinked(&self, path: &Path) -> bool {
+    /// Whether the links to a file can be found without a new walk.
+    pub(super) fn has_walked(&self, path: &Path) -> bool {
         self.files.has_walked(&self.files.repository_root(path.parent().unwrap_or(path)))
-            && self.with_listing(path, |listing| !listing.links.contains_key(path))
+    }
+
+    pub(super) fn is_known_to_be_unlinked(&self, path: &Path) -> bool {
+        self.has_walked(path) && self.with_listing(path, |listing| !listing.links.contains_key(path))
     }
 
     /// The file's real path and every link to it in the repository of `path`.
@@ -158,8 +161,14 @@ impl<'f> Repository<'f> {
         found.retain(|(file, _)| *file < end);
         found.sort_unstable_by_key(|(file, _)| *file);
         let mut survey = Survey { is_cut_short: end < paths.len(), ..Survey::default() };
+        let calls = found.iter().flat_map(|(_, (uses, _))| uses).filter(|used| used.usage == Usage::Module);
+        let called: HashSet<_> = calls.map(|call| call.pattern.clone()).collect();
         for (file, (uses, names)) in found {
-            for used in uses {
+            let is_called = || {
+                paths[file].parent().is_some_and(|folder| called.contains(&PathPattern::Exact(folder.into())))
+            };
+            for mut used in uses.into_iter().filter(|used| used.usage != Usage::Module) {
+                used.pattern = used.when_called.take().filter(|_| is_called()).unwrap_or(used.pattern);
                 match &used.pattern {
                     PathPattern::Exact(path) => {
                         survey.exact.entry(path.clone()).or_default().push((file, used))
@@ -178,27 +187,26 @@ impl<'f> Repository<'f> {
     fn search(&self, path: &Path) -> Option<(Vec<PathUse>, Vec<Vec<u8>>)> {
         let text = self.files.read_text(path).filter(|_| !path.ends_with("tfnorm.toml"))?;
         let folder = path.parent()?;
-        static PATH_WORDS: Words<8> = Words::new([
-            "file(",
-            "fileset",
-            "filemd5",
-            "filesha",
-            "filebase64",
-            "path.",
-            "source_dir",
-            "source_path",
-        ]);
-        let may_use_path = || PATH_WORDS.any_in(&text);
-        let (uses, explains_mentions) = match FileKind::of(path) {
-            FileKind::Configuration | FileKind::Terragrunt if may_use_path() => (
-                Tree::parse_hcl(text.clone())
-                    .map(|tree| path_uses(&tree, folder, self.files))
-                    .unwrap_or_default(),
-                true,
-            ),
-            FileKind::OtherReader if may_use_path() => (self.uses_in_json(&text, folder), false),
-            _ => (Vec::new(), false),
+        static FILE_CALLS: Words<6> =
+            Words::new(["file(", "file (", "fileset", "filemd5", "filesha", "filebase64"]);
+        static OTHER_PATHS: Words<5> = Words::new(["path.", " source", "\tsource", "\"source", "filename"]);
+        let calls_file_function = || FILE_CALLS.any_in(&text);
+        let may_use_path = || calls_file_function() || OTHER_PATHS.any_in(&text);
+        let uses_in = |tree: Tree| path_uses(&tree, folder, self.files);
+        let kind = FileKind::of(path);
+        let uses = match kind {
+            FileKind::Configuration | FileKind::Terragrunt if may_use_path() => {
+                let unparsed = |_| Vec::from_iter(calls_file_function().then(PathUse::of_anything));
+                Tree::parse_hcl(text.clone()).map_or_else(unparsed, uses_in)
+            }
+            FileKind::OtherReader if may_use_path() => self.uses_in_json(&text, folder),
+            FileKind::Document if calls_file_function() => {
+                let uses = Tree::parse_template(text.clone()).map(uses_in).unwrap_or_default();
+                uses.into_iter().map(|used| PathUse { usage: Usage::Bytes, ..used }).collect()
+            }
+            _ => Vec::new(),
         };
+        let explains_mentions = matches!(kind, FileKind::Configuration | FileKind::Terragrunt);
         let is_explained =
             |offset: &usize| explains_mentions && uses.iter().any(|used| used.span.range().contains(offset));
         let extensions = memchr::memchr_iter(b'.', &text).filter(|dot| {

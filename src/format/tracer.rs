@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use super::readers::{Change, Effect, Readers, Role};
 use crate::catalog::{Catalog, Traits};
-use crate::module::{Exit, FileKind, Flow, Module, Step, Symbol, Workspace};
+use crate::module::{Exit, FileKind, Flow, Module, Step, Symbol, Workspace, has_instances};
 use crate::policy::Position;
 use crate::syntax::Node;
 
@@ -103,21 +103,17 @@ impl<'a> Tracer<'a> {
 
     fn references(&self, module: &Rc<Module<'a>>, State { symbol, route, .. }: &State) -> Frontier<'a> {
         let mut frontier = Frontier::default();
-        match module.references(symbol, route.flow.outermost_key()) {
-            Ok(sites) => {
-                for site in sites {
-                    let mut route = route.clone();
-                    let exit = route.flow.climb_from_reference(site.node());
-                    if !matches!(exit, Exit::Dropped) && site.file().directives().protects(site.node().span())
-                    {
-                        frontier
-                            .readers
-                            .forbid(|| format!("a `# tfnorm:` comment protects a reader of {symbol}"));
-                    }
-                    self.arrive(&mut frontier, module, site.file().path(), &exit, route);
-                }
+        let (sites, hidden) = module.references(symbol, route.flow.outermost_key());
+        if let Some(file) = hidden {
+            frontier.readers.forbid(|| format!("{} may read {symbol}", file_name(file.path())));
+        }
+        for site in sites {
+            let mut route = route.clone();
+            let exit = route.flow.climb_from_reference(site.node());
+            if !matches!(exit, Exit::Dropped) && site.file().directives().protects(site.node().span()) {
+                frontier.readers.forbid(|| format!("a `# tfnorm:` comment protects a reader of {symbol}"));
             }
-            Err(file) => frontier.readers.forbid(|| format!("{} may read {symbol}", file_name(file.path()))),
+            self.arrive(&mut frontier, module, site.file().path(), &exit, route);
         }
         frontier
     }
@@ -157,7 +153,19 @@ impl<'a> Tracer<'a> {
             }
             Exit::Local(local) => frontier.follow(module, local.clone(), route),
             Exit::Argument(argument) => self.arrive_at_argument(frontier, module, argument, route),
-            Exit::Output => veto_through(frontier, "an output", None),
+            Exit::Output(output) => {
+                let is_trusted = !is_invisible && unseen_reader(&mut frontier.readers, "an output", &route);
+                for (caller, call) in
+                    is_trusted.then(|| self.workspace.callers_above(module)).into_iter().flatten()
+                {
+                    let mut route = Route { only_vetoes: true, ..route.clone() };
+                    route.flow.steps.push(Step::Key(output.name.as_ref().into()));
+                    route.flow.steps.extend(has_instances(call.node()).then_some(Step::AnyKey));
+                    Symbol::defined_by(call.node())
+                        .into_iter()
+                        .for_each(|call| frontier.follow(&caller, call, route.clone()));
+                }
+            }
             Exit::VariableDefault(variable) => {
                 veto_through(frontier, "a variable's default", Some((module.clone(), variable.clone())));
             }

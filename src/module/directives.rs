@@ -19,7 +19,11 @@ impl Directives {
         let mut off_since = None;
         let mut skippable = None;
         for &comment in tree.comments() {
-            let Some(directive) = directive_in(&text[comment.range()]) else { continue };
+            // Another tool's pragma may come first in the same comment.
+            let Some(directive) = text[comment.range()].split(|byte| *byte == b'#').find_map(directive_in)
+            else {
+                continue;
+            };
             let whole_file = Span::new(0, text.len());
             match directive.as_str() {
                 "skip" => {
@@ -80,8 +84,12 @@ impl Directives {
 /// The directive's word; empty for a comment that only tries to be one. A reason may follow the word.
 fn directive_in(comment: &[u8]) -> Option<String> {
     let content = &comment[comment.iter().position(|byte| !b"#/* \t".contains(byte))?..];
-    let (name, rest) = content.split_at_checked("tfnorm".len())?;
-    if !name.eq_ignore_ascii_case(b"tfnorm") {
+    let name_length = content.iter().position(|byte| !byte.is_ascii_alphabetic()).unwrap_or(content.len());
+    let (name, rest) =
+        content.split_at(if content.starts_with(b"tf-norm") { "tf-norm".len() } else { name_length });
+    // The same letters in any order or case are a slip of the fingers.
+    let has = |letter: &u8| name.iter().any(|byte| byte.eq_ignore_ascii_case(letter));
+    if name.iter().filter(|byte| **byte != b'-').count() != "tfnorm".len() || !b"tfnorm".iter().all(has) {
         return None;
     }
     let rest = String::from_utf8_lossy(rest);

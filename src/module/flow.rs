@@ -33,6 +33,10 @@ pub struct Flow {
     pub became_set: bool,
     /// `merge` may have added keys to it.
     pub extended: bool,
+    /// A conditional paired its items with another list's, which matters if they may be lists themselves.
+    pub is_paired: bool,
+    /// It came through a reference, so what stands beside it is out of sight.
+    pub was_referenced: bool,
     /// It lies in a map that has an `Effect`.
     pub has_effect: bool,
 }
@@ -53,7 +57,7 @@ pub enum Exit<'t> {
     Argument(Argument<'t>),
     /// The attribute of a `module` block.
     ModuleInput(Node<'t>),
-    Output,
+    Output(Symbol<'t>),
     VariableDefault(Symbol<'t>),
     /// An attribute outside any block, as in `.tfvars` and Terragrunt files.
     TopLevel(&'t str),
@@ -74,7 +78,7 @@ pub(super) fn opaque<'t>(what: impl Into<Cow<'static, str>>) -> Passed<'t> {
 }
 
 /// The name that `.name` or `["name"]` selects.
-pub(super) fn field_name(step: Node<'_>) -> Option<Cow<'_, str>> {
+pub fn field_name(step: Node<'_>) -> Option<Cow<'_, str>> {
     match step.kind() {
         Kind::Field => Some(step.word().into()),
         Kind::Index => step.child(0)?.constant_string(),
@@ -88,7 +92,7 @@ impl<'t> Argument<'t> {
         let is_dynamic = |node: Node<'_>| node.kind() == Kind::Block && node.name() == "dynamic";
         let mut names = Vec::new();
         let mut node = member;
-        while let Some(outer) = node.enclosing_block() {
+        while let Some(outer) = node.enclosing_block().filter(|outer| outer.name() != "check") {
             if is_dynamic(node) {
                 names.push(node.label(0)?);
             } else if !is_dynamic(outer) {
@@ -102,11 +106,11 @@ impl<'t> Argument<'t> {
         let resource = Symbol::defined_by(node).filter(|_| matches!(node.name(), "resource" | "data"))?;
         Some(Self { resource, block: node, member, path: names.join(".") })
     }
+}
 
-    /// Whether the resource has `count` or `for_each`, so that references select an instance.
-    pub fn has_instances(&self) -> bool {
-        self.block.attribute("count").is_some() || self.block.attribute("for_each").is_some()
-    }
+/// Whether a resource or a module call has `count` or `for_each`, so that references select an instance.
+pub fn has_instances(block: Node<'_>) -> bool {
+    block.attribute("count").is_some() || block.attribute("for_each").is_some()
 }
 
 impl Flow {
@@ -148,6 +152,7 @@ impl Flow {
 
     /// Follows the value from a traversal that refers to the symbol holding it.
     pub fn climb_from_reference<'t>(&mut self, reference: Node<'t>) -> Exit<'t> {
+        self.was_referenced = true;
         let first_step = Symbol::referred_to_by(reference).and_then(|(_, step)| step);
         match self.traverse(first_step) {
             Ok(()) => self.climb(reference, None),
@@ -191,14 +196,21 @@ impl Flow {
 
     fn enter_branch<'t>(&mut self, conditional: Node<'t>, branch: Node<'t>) -> Passed<'t> {
         self.unified |= !self.is_encoded();
-        // Tuples of one length unify item by item. Only `flatten` lets the items differ in type.
-        let is_paired = self.steps.is_empty()
-            && conditional.children().skip(1).all(|other| {
-                other.kind() == Kind::List && other.children().count() == branch.children().count()
-            });
-        let is_mixed = is_paired && branch.children().any(|item| item.unwrapped().kind() != Kind::String);
-        if is_mixed && conditional.ancestors().any(|outer| outer.name() == "flatten") {
-            return opaque("a conditional that pairs items by position");
+        // Tuples of one length unify item by item, so items of different types must keep their places.
+        let branches = conditional.children().skip(1);
+        let is_tuple_of_our_length = |other: Node<'_>| {
+            other.kind() == Kind::List && other.children().count() == branch.children().count()
+        };
+        if self.steps.is_empty() && branches.clone().all(is_tuple_of_our_length) {
+            let kinds: Vec<_> =
+                branches.flat_map(Node::children).map(|item| item.unwrapped().kind()).collect();
+            let is_mixed = kinds
+                .iter()
+                .any(|kind| *kind != kinds[0] || !matches!(kind, Kind::String | Kind::Number | Kind::Bool));
+            if is_mixed && kinds.iter().any(|kind| matches!(kind, Kind::Number | Kind::Bool)) {
+                return opaque(PAIRED);
+            }
+            self.is_paired |= is_mixed;
         }
         Ok(())
     }
@@ -237,6 +249,8 @@ impl Flow {
     }
 }
 
+pub(super) const PAIRED: &str = "a conditional that pairs items by position";
+
 const STATEMENT_KEYS: [&str; 7] =
     ["Action", "NotAction", "Resource", "NotResource", "Principal", "NotPrincipal", "Condition"];
 
@@ -266,7 +280,7 @@ fn attribute_exit(attribute: Node<'_>) -> Exit<'_> {
         (_, "depends_on", Some(_)) => Exit::Dropped,
         (_, "count" | "for_each", _) => Exit::Opaque(format!("`{name}`").into()),
         ("module", _, Some(_)) => Exit::ModuleInput(attribute),
-        ("output", "value", Some(_)) => Exit::Output,
+        ("output", "value", Some(output)) => Exit::Output(output),
         ("variable", "default", Some(variable)) => Exit::VariableDefault(variable),
         _ => Argument::of(attribute).map_or_else(
             || Exit::Opaque(format!("`{name}` of a `{}` block", block.name()).into()),

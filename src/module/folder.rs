@@ -107,8 +107,12 @@ impl<'f> Module<'f> {
     }
 
     /// The traversals that start with `symbol`, less those that select a field other than `field`.
-    /// Fails with a file that may refer to it in a way that cannot be followed.
-    pub fn references(&self, symbol: &Symbol<'_>, field: Option<&str>) -> Result<Vec<Site>, Rc<SourceFile>> {
+    /// With them comes a file, if there is one, that may refer to it in a way that cannot be followed.
+    pub fn references(
+        &self,
+        symbol: &Symbol<'_>,
+        field: Option<&str>,
+    ) -> (Vec<Site>, Option<Rc<SourceFile>>) {
         let roles = match field.map(|field| Role::Field(hash(field))) {
             Some(field) => vec![(Role::Whole, Role::Whole), (field, field)],
             None => vec![(Role::Whole, Role::Field(u64::MAX))],
@@ -123,7 +127,7 @@ impl<'f> Module<'f> {
             }
             hidden.get_or_insert(file);
         }
-        hidden.map_or(Ok(sites), |file| Err(file.clone()))
+        (sites, hidden.cloned())
     }
 
     /// The nodes that name `symbol` in one of the role ranges, and the unparsed files that may.
@@ -166,8 +170,8 @@ impl<'f> Module<'f> {
         (sites, index.unindexed.iter().map(|member| &members[*member]).filter(mentions).collect())
     }
 
-    /// The newest release of a provider, such as `aws`, that this module can run with.
-    pub fn newest_version(&self, provider: &str) -> Option<Version> {
+    /// The newest release of a provider, such as `aws`, that the module's own files and lock file allow.
+    pub(super) fn newest_version(&self, provider: &str) -> Option<Version> {
         let known = self.versions.borrow().get(provider).copied();
         known.unwrap_or_else(|| {
             let newest = providers::newest_version(self, self.files, provider);

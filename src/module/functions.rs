@@ -4,7 +4,7 @@
 
 use foldhash::HashSet;
 
-use super::flow::{Passed, opaque};
+use super::flow::{PAIRED, Passed, opaque};
 use super::{Exit, Flow, Step};
 use crate::syntax::{Kind, Node};
 
@@ -27,13 +27,16 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
         "sensitive" | "nonsensitive" | "try" => {}
         "concat" | "coalescelist" if is_list => {}
         "merge" if is_map || outermost.is_none() => flow.extended |= outermost.is_none(),
+        "flatten" if flow.is_paired && outermost.is_none() => return opaque(PAIRED),
         "flatten" if is_list => {
             let nesting = flow.steps.iter().rev().take_while(|step| **step == Step::Item).count();
             let inside = flow.steps.len() - nesting;
             // A nested list dissolves into the result; anything else becomes one of its items.
             flow.steps.truncate(if inside == 0 { 0 } else { inside + 1 });
         }
-        "distinct" | "toset" | "setunion" if outermost.is_some() && has_lookalike_items(call) => {
+        "distinct" | "toset" | "setunion"
+            if outermost.is_some() && (flow.was_referenced || has_lookalike_items(call)) =>
+        {
             return opaque(format!("`{name}()`, which could then drop an item"));
         }
         "compact" | "distinct" | "tolist" | "toset" | "setunion" if is_list => {

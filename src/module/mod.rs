@@ -11,7 +11,7 @@ mod symbol;
 mod workspace;
 
 pub use directives::Directives;
-pub use flow::{Argument, Exit, Flow, Step};
+pub use flow::{Argument, Exit, Flow, Step, field_name, has_instances};
 pub use folder::Module;
 pub use paths::{PathPattern, PathUse, Usage, normalize_path, path_uses};
 pub use source::{FileKind, Site, SourceFile};

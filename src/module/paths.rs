@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::Files;
+use super::workspace::local_source;
 use crate::syntax::{Kind, Node, Part, Span, Tree};
 
 /// Stands for text that is only known when Terraform runs.
@@ -20,9 +21,11 @@ pub enum Usage {
     List,
     /// A hash, an encoding, an archive, or a path handed to a resource.
     Bytes,
+    /// The `source` of a local module.
+    Module,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum PathPattern {
     /// An existing file or folder, without symbolic links.
     Exact(PathBuf),
@@ -36,6 +39,20 @@ pub struct PathUse {
     pub span: Span,
     pub usage: Usage,
     pub pattern: PathPattern,
+    /// What a relative path may name instead if the module is called from another, at whose folder it then starts.
+    pub when_called: Option<PathPattern>,
+}
+
+impl PathUse {
+    /// What a file that cannot be parsed may hold.
+    pub fn of_anything() -> Self {
+        Self {
+            span: Span::default(),
+            usage: Usage::Bytes,
+            pattern: PathPattern::Computed(vec![ANY.into()]),
+            when_called: None,
+        }
+    }
 }
 
 impl PathPattern {
@@ -102,12 +119,16 @@ pub fn normalize_path(path: &Path) -> PathBuf {
 pub fn path_uses(tree: &Tree, folder: &Path, files: &dyn Files) -> Vec<PathUse> {
     let spelling = Spelling { folder: &slashed(folder) };
     let resolve = |node: Node<'_>| {
+        if node.kind() == Kind::Block {
+            let pattern = PathPattern::Exact(local_source(folder, node).filter(|_| node.name() == "module")?);
+            return Some(PathUse { span: Span::default(), usage: Usage::Module, pattern, when_called: None });
+        }
         let (usage, path, may_be_folder) = spelling.used_by(node)?;
-        Some(PathUse { span: node.span(), usage, pattern: spelling.pattern(&path, may_be_folder, files) })
+        let (pattern, when_called) = spelling.patterns(&path, may_be_folder, files);
+        Some(PathUse { span: node.span(), usage, pattern, when_called })
     };
-    let may_name_path = |node: &Node<'_>| {
-        matches!(node.kind(), Kind::Call | Kind::String | Kind::Traversal | Kind::Attribute)
-    };
+    let may_name_path =
+        |node: &Node<'_>| matches!(node.kind(), Kind::Call | Kind::String | Kind::Traversal | Kind::Block);
     tree.nodes().filter(may_name_path).filter_map(resolve).collect()
 }
 
@@ -130,16 +151,11 @@ impl Spelling<'_> {
             {
                 Some((Usage::Bytes, argument(1)?, false))
             }
-            (Kind::Attribute, "source_dir" | "source_path") if node.value()?.kind() != Kind::List => {
-                Some((Usage::Bytes, argument(1)?, true))
-            }
-            (Kind::Attribute, _) => None,
             _ => {
-                let is_handed_on = matches!(
-                    node.parent()?.kind(),
-                    Kind::Attribute | Kind::Entry | Kind::List | Kind::Conditional
-                );
-                let names_path = is_handed_on && starts_at_known_folder(node);
+                let parent = node.parent()?;
+                let is_handed_on =
+                    matches!(parent.kind(), Kind::Attribute | Kind::Entry | Kind::List | Kind::Conditional);
+                let names_path = is_handed_on && (starts_at_known_folder(node) || is_path_argument(node));
                 names_path.then(|| (Usage::Bytes, self.spell(node), true))
             }
         }
@@ -182,17 +198,27 @@ impl Spelling<'_> {
         Some(path)
     }
 
-    fn pattern(&self, path: &str, may_be_folder: bool, files: &dyn Files) -> PathPattern {
+    /// What the path names, and what else it may name if it is relative and the module is not the root.
+    fn patterns(
+        &self,
+        path: &str,
+        may_be_folder: bool,
+        files: &dyn Files,
+    ) -> (PathPattern, Option<PathPattern>) {
         let relative = match path.strip_prefix(ROOT) {
             Some(below_root) => Some(below_root.trim_start_matches('/')),
             None => Some(path).filter(|path| !path.starts_with(ANY) && !Path::new(path).has_root()),
         };
         let here = relative.map_or_else(|| path.to_owned(), |relative| format!("{}/{relative}", self.folder));
         let here = here.replace(ROOT, &ANY.to_string());
-        if let Some(real) = (!here.contains(ANY)).then(|| files.real_path(Path::new(&here))).flatten() {
-            return PathPattern::Exact(real);
-        }
+        let exact = (!here.contains(ANY)).then(|| files.real_path(Path::new(&here))).flatten();
         let mut patterns = vec![slashed(&normalize_path(Path::new(&here)))];
+        // The known folders at the start may be links.
+        if let Some((folder, rest)) =
+            here.find(ANY).and_then(|unknown| here[..unknown].rfind('/')).map(|slash| here.split_at(slash))
+        {
+            patterns.extend(files.real_path(Path::new(folder)).map(|real| slashed(&real) + rest));
+        }
         // A relative path in a called module starts at its caller, which may be anywhere.
         if let Some(relative) = relative {
             let tail = slashed(&normalize_path(Path::new(relative)));
@@ -202,7 +228,34 @@ impl Spelling<'_> {
             let below: Vec<_> = patterns.iter().map(|folder| format!("{folder}/{ANY}")).collect();
             patterns.extend(below);
         }
-        PathPattern::Computed(patterns)
+        match exact {
+            Some(real) => (PathPattern::Exact(real), relative.map(|_| PathPattern::Computed(patterns))),
+            None => (PathPattern::Computed(patterns), None),
+        }
+    }
+}
+
+/// Whether an expression is given to an argument that takes a folder to archive, or a file to upload or read.
+fn is_path_argument(node: Node<'_>) -> bool {
+    let is_passed_through = |outer: &Node<'_>| {
+        matches!(outer.kind(), Kind::List | Kind::Map | Kind::Conditional)
+            || (outer.kind() == Kind::Entry && outer.key().is_some_and(|key| key == "path"))
+    };
+    let is_condition = node
+        .parent()
+        .is_some_and(|parent| parent.kind() == Kind::Conditional && parent.child(0) == Some(node));
+    let Some(argument) = node.ancestors().find(|outer| !is_passed_through(outer)).filter(|_| !is_condition)
+    else {
+        return false;
+    };
+    match argument.name() {
+        "source_dir" | "source_path" => true,
+        // A bare reference here is nearly always a zip file or no path at all.
+        "source" | "source_file" | "filename" => {
+            node.unwrapped().kind() == Kind::String
+                && argument.enclosing_block().is_some_and(|block| matches!(block.name(), "resource" | "data"))
+        }
+        _ => false,
     }
 }
 

@@ -25,7 +25,9 @@ fn may_constrain(file: &SourceFile) -> bool {
     static WORDS: Words<3> = Words::new(["required_providers", "provider \"", "version"]);
     let [required, provider, version] = WORDS.finders();
     let has_provider_block = || file.text().is_ok_and(|text| provider.find(text).is_some());
-    file.may_mention(required) || (has_provider_block() && file.may_mention(version))
+    file.kind() == FileKind::OtherReader
+        || file.may_mention(required)
+        || (has_provider_block() && file.may_mention(version))
 }
 
 /// Whether a local name or a source address stands for the provider.
@@ -49,6 +51,8 @@ fn constraints(tree: &Tree, provider: &str) -> Vec<Version> {
             Some("provider") if node.label(0).is_some_and(|label| names(&label, provider)) => {
                 bounds.extend(node.attribute("version").and_then(bound));
             }
+            Some("provider") => bounds
+                .extend(node.value().and_then(|providers| bound(providers.get(provider)?.get("version")?))),
             _ => {}
         }
     }

@@ -41,7 +41,8 @@ impl<'t> Symbol<'t> {
                 let block = node.enclosing_block()?;
                 (block.name() == "locals" && is_top_level(block)).then(|| Self::new("local", name))
             }
-            (Kind::Block, _) if !is_top_level(node) => None,
+            // A `check` block may hold a data source.
+            (Kind::Block, _) if node.enclosing_block().is_some_and(|outer| outer.name() != "check") => None,
             (Kind::Block, "variable") => Some(Self::new("var", node.label(0)?)),
             (Kind::Block, scope @ ("module" | "output")) => Some(Self::new(scope, node.label(0)?)),
             (Kind::Block, mode @ ("resource" | "data")) => {

@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use foldhash::HashMap;
+use memchr::memmem::Finder;
 
 use super::{FileKind, Module, Site, SourceFile, normalize_path};
+use crate::catalog::Version;
 use crate::syntax::{Kind, LineIndex, Node, Span, SyntaxError, Text};
 
 /// Read access to files, by absolute path.
@@ -45,11 +47,15 @@ impl FileError {
 pub struct Workspace<'f> {
     files: &'f dyn Files,
     modules: RefCell<HashMap<OsString, Rc<Module<'f>>>>,
+    callers: RefCell<HashMap<OsString, Vec<Call<'f>>>>,
 }
+
+/// A module, and a `module` block in it.
+type Call<'f> = (Rc<Module<'f>>, Site);
 
 impl<'f> Workspace<'f> {
     pub fn new(files: &'f dyn Files) -> Self {
-        Self { files, modules: RefCell::default() }
+        Self { files, modules: RefCell::default(), callers: RefCell::default() }
     }
 
     pub fn files(&self) -> &'f dyn Files {
@@ -83,9 +89,36 @@ impl<'f> Workspace<'f> {
 
     /// The module behind a `module` block of `caller`, if its source is a local path.
     pub fn called_module(&self, caller: &Module<'_>, block: Node<'_>) -> Option<Rc<Module<'f>>> {
-        let source = block.attribute("source")?.constant_string()?.replace('\\', "/");
-        let is_local = source.starts_with("./") || source.starts_with("../");
-        is_local.then(|| self.module(&normalize_path(&caller.folder().join(source))))
+        Some(self.module(&local_source(caller.folder(), block)?))
+    }
+
+    /// The calls of a module from the folders above it. Callers elsewhere would take a search of the repository.
+    pub fn callers_above(&self, module: &Module<'f>) -> Vec<Call<'f>> {
+        let find = || {
+            let root = self.files.repository_root(module.folder());
+            let name = Finder::new(module.folder().file_name().unwrap_or_default().as_encoded_bytes());
+            let mut calls = Vec::new();
+            for folder in module.folder().ancestors().skip(1).take_while(|folder| folder.starts_with(&root)) {
+                let caller = self.module(folder);
+                for file in caller.members().iter().filter(|file| file.may_mention(&name)) {
+                    let blocks = file.tree().into_iter().flat_map(|tree| tree.root().blocks("module"));
+                    let ours = blocks.filter(|block| {
+                        local_source(folder, *block).is_some_and(|called| called == module.folder())
+                    });
+                    calls.extend(ours.map(|block| (caller.clone(), Site::new(file, block.id()))));
+                }
+            }
+            calls
+        };
+        self.callers.borrow_mut().entry(module.folder().into()).or_insert_with(find).clone()
+    }
+
+    /// The newest release of a provider that a module can run with, given what its callers allow.
+    pub fn newest_version(&self, module: &Module<'f>, provider: &str) -> Option<Version> {
+        let mut callers = self.callers_above(module);
+        callers.dedup_by_key(|(caller, _)| Rc::as_ptr(caller));
+        let inherited = callers.iter().filter_map(|(caller, _)| self.newest_version(caller, provider));
+        inherited.chain(module.newest_version(provider)).min()
     }
 
     /// The node of this kind and span in an HCL file.
@@ -99,4 +132,10 @@ impl<'f> Workspace<'f> {
     pub fn errors(&self) -> Vec<FileError> {
         self.modules.borrow().values().flat_map(|module| module.errors()).collect()
     }
+}
+
+/// The folder that a `module` block in `folder` calls, if its source is a local path.
+pub(super) fn local_source(folder: &Path, block: Node<'_>) -> Option<PathBuf> {
+    let source = block.attribute("source")?.constant_string()?.replace('\\', "/");
+    (source.starts_with("./") || source.starts_with("../")).then(|| normalize_path(&folder.join(source)))
 }

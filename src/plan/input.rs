@@ -59,6 +59,7 @@ pub(super) struct Envelope<'a> {
     pub prior_state: Option<&'a RawValue>,
     pub configuration: Option<&'a RawValue>,
     planned_values: Option<IgnoredAny>,
+    pub timestamp: Option<String>,
     pub errored: Option<bool>,
     pub complete: Option<bool>,
 

@@ -20,6 +20,8 @@ pub struct Plan<'a> {
     pub variables: BTreeMap<String, Variable<'a>>,
     pub prior_state: Option<&'a RawValue>,
     pub configuration: Option<&'a RawValue>,
+    /// When planning began, in RFC 3339.
+    pub timestamp: Option<String>,
     /// Planning failed part of the way.
     pub errored: bool,
     /// False when targeting or deferral leaves work for another plan.
@@ -39,6 +41,7 @@ impl<'a> Plan<'a> {
             variables: envelope.variables.unwrap_or_default(),
             prior_state: envelope.prior_state,
             configuration: envelope.configuration,
+            timestamp: envelope.timestamp,
             errored: envelope.errored.unwrap_or(false),
             complete: envelope.complete.unwrap_or(true),
         })

@@ -250,7 +250,7 @@ impl<'t> Node<'t> {
 
     /// The key of a map entry, unless it is computed.
     pub fn key(self) -> Option<Cow<'t, str>> {
-        self.child(0)?.word_or_string()
+        self.child(0)?.unwrapped().word_or_string()
     }
 
     /// The value of a map under a constant key. Where the key repeats, the last one counts.

@@ -18,6 +18,7 @@ impl<'a> Evaluator<'a> {
         for (index, member) in block.members().enumerate() {
             match (member.value(), member.name()) {
                 (Some(_), name) if is_top_level && META_ARGUMENTS.contains(&name) => {}
+                (Some(_), "error_message") => {}
                 (Some(value), name) => drop(members.insert(name.to_owned(), self.member(env, value))),
                 (None, "dynamic") => {
                     let name = member.label(0).unwrap_or_default();

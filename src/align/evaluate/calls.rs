@@ -51,7 +51,7 @@ impl<'a> Evaluator<'a> {
                 );
                 let format =
                     |item: &Item| Item { shape: self.consume([&item.shape], &reader), ..item.clone() };
-                List { items: list.items.iter().map(format).collect(), sequence: Sequence::List, ..list }
+                List { sequence: Sequence::List, ..list.with_items(list.items.iter().map(format).collect()) }
                     .into()
             }
             ("merge", _)
@@ -79,7 +79,7 @@ impl<'a> Evaluator<'a> {
             ("keys", [Shape::Map(members)]) => List::of(members.keys().map(Shape::text)).into(),
             ("length", [Shape::List(list)]) if list.is_exact() => Shape::Scalar(list.items.len().into()),
             ("length", [Shape::Map(members)]) => Shape::Scalar(members.len().into()),
-            ("length" | "can" | "contains", _) => Shape::unknown(),
+            ("length" | "can" | "contains" | "alltrue" | "anytrue" | "sum", _) => Shape::unknown(),
             ("try" | "coalesce" | "coalescelist", [first, rest @ ..]) => match first {
                 Shape::Map(_) | Shape::Encoded(_) => first.clone(),
                 Shape::List(list)

@@ -131,7 +131,7 @@ impl<'a> Evaluator<'a> {
                 |span: Span| self.followed_calls.borrow().contains(&(path.as_path().into(), span));
             let others = path_uses(tree, module.folder(), files)
                 .into_iter()
-                .filter(|used| used.usage != Usage::List && !is_followed(used.span));
+                .filter(|used| !matches!(used.usage, Usage::List | Usage::Module) && !is_followed(used.span));
             uses.extend(
                 others.map(|used| (path.file_name().unwrap_or_default().display().to_string(), used)),
             );

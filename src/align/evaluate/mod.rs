@@ -21,7 +21,7 @@ use foldhash::{HashMap, HashSet};
 pub use documents::Documents;
 pub use scope::{Env, Scope};
 
-use super::shape::{Item, List, Member, Shape, Spot};
+use super::shape::{Item, List, Member, Sequence, Shape, Spot};
 use super::values::PlanValues;
 use crate::module::Workspace;
 use crate::syntax::{Kind, Node, Span, Value};
@@ -84,6 +84,9 @@ impl<'a> Evaluator<'a> {
         while let Some(shape) = pending.pop().filter(|_| self.spend(1)) {
             match shape {
                 Shape::List(list) => self.consume_positions(list, reader),
+                Shape::Map(members) => {
+                    members.values().for_each(|member| self.forbid_wrapping(member, reader))
+                }
                 Shape::Unknown(inner) => fragments.extend(inner.iter().cloned()),
                 _ => fragments
                     .extend(shape.as_text().filter(|_| fragments.len() < MAX_FRAGMENTS).map(str::to_owned)),
@@ -102,6 +105,15 @@ impl<'a> Evaluator<'a> {
         literals.dedup_by_key(|literal| (Rc::as_ptr(&literal.path).addr(), literal.span));
         for literal in literals {
             self.consumed.borrow_mut().entry(literal.clone()).or_insert_with(reader);
+        }
+    }
+
+    /// Records that `reader` would see it if the member's expression were wrapped in `sort()`.
+    fn forbid_wrapping(&self, member: &Member, reader: &dyn Fn() -> String) {
+        if let Some(expression) =
+            member.written_at.as_ref().filter(|expression| expression.kind != Kind::List)
+        {
+            self.consumed.borrow_mut().entry(expression.clone()).or_insert_with(reader);
         }
     }
 
@@ -189,7 +201,12 @@ impl<'a> Evaluator<'a> {
         match &choices {
             [only, other] | [other, only] if other.is_null() && only.as_text().is_none() => only.clone(),
             [Shape::List(_), Shape::List(_) | Shape::Unknown(_)] | [Shape::Unknown(_), Shape::List(_)] => {
-                List { is_filtered: true, ..self.concatenate(env, &choices) }.into()
+                let lists = choices.iter().flat_map(|choice| match choice {
+                    Shape::List(list) if list.choices.is_empty() => vec![list.clone()],
+                    Shape::List(list) => list.choices.clone(),
+                    _ => vec![Rc::new(List::unknown(Sequence::Tuple))],
+                });
+                List { is_filtered: true, choices: lists.collect(), ..self.concatenate(env, &choices) }.into()
             }
             _ => self.consume(&choices, &|| env.describe("a choice that the plan does not settle")),
         }
@@ -230,7 +247,7 @@ impl<'a> Evaluator<'a> {
                         shape: self.steps_from(env, item.shape.clone(), next),
                         ..item.clone()
                     };
-                    return List { items: list.items.iter().map(each).collect(), ..(**list).clone() }.into();
+                    return list.with_items(list.items.iter().map(each).collect()).into();
                 }
                 _ => self.consume([&shape], &|| env.describe("a splat")),
             };
@@ -242,7 +259,10 @@ impl<'a> Evaluator<'a> {
         let reader = || env.describe("an index");
         match (collection, key.as_text()) {
             (Shape::Map(members), Some(key)) => {
-                members.get(key).map_or_else(Shape::unknown, |member| member.shape.clone())
+                let member = members
+                    .get(key)
+                    .inspect(|member| self.forbid_wrapping(member, &|| env.describe("a reference")));
+                member.map_or_else(Shape::unknown, |member| member.shape.clone())
             }
             (Shape::List(list), Some(index)) if list.is_exact() => {
                 self.consume_positions(list, &reader);
@@ -251,6 +271,12 @@ impl<'a> Evaluator<'a> {
             }
             // An instance that the plan does not have reads nothing.
             (Shape::Map(_), None) if env.is_hypothetical => Shape::unknown(),
+            (Shape::Map(members), None)
+                if members.values().all(|member| matches!(member.shape, Shape::List(_))) =>
+            {
+                let lists = members.values().map(|member| member.shape.clone());
+                lists.reduce(|so_far, next| self.either(env, [so_far, next])).unwrap_or_else(Shape::unknown)
+            }
             _ => self.consume([collection, key], &reader),
         }
     }

@@ -7,10 +7,10 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::Evaluator;
-use crate::align::shape::{List, Shape};
+use crate::align::shape::{List, Shape, scalar_text};
 use crate::align::values::address_in;
-use crate::module::{FileKind, Module, Site, SourceFile, Symbol};
-use crate::syntax::{Kind, Node, Value};
+use crate::module::{FileKind, Module, Site, SourceFile, Symbol, has_instances};
+use crate::syntax::{Kind, Node, Span, Value};
 
 /// Modules call each other at most this deep, which also ends a module that calls itself.
 const MAX_MODULE_DEPTH: usize = 24;
@@ -49,7 +49,7 @@ pub struct Env<'a, 'h> {
     /// `each`, `count`, loop variables and a template's variables; the innermost last.
     pub(super) bindings: Vec<(String, Shape)>,
     /// The interpolations of the string that holds the JSON being evaluated, in order.
-    pub(super) holes: &'h [(crate::syntax::Span, Shape)],
+    pub(super) holes: &'h [(Span, Shape)],
     pub is_in_resource: bool,
     /// Whether this stands for the instances of a block that has none in the plan.
     pub is_hypothetical: bool,
@@ -127,6 +127,11 @@ impl<'a> Evaluator<'a> {
         env.with([("each".into(), Shape::from_iter([("key".into(), key), ("value".into(), value)]))])
     }
 
+    /// The arguments of one instance of a resource or a data source.
+    pub fn resource(&self, scope: &Rc<Scope<'a>>, block: &Site, key: &Value) -> Shape {
+        self.body(&Env { is_in_resource: true, ..self.instance_env(scope, block, key) }, block.node())
+    }
+
     /// The instances of a call to a local module; `None` if its source is elsewhere.
     pub fn called_scopes(&self, scope: &Rc<Scope<'a>>, block: &Site) -> Option<Vec<Rc<Scope<'a>>>> {
         let depth = std::iter::successors(Some(scope), |scope| Some(&scope.call.as_ref()?.0)).count();
@@ -142,7 +147,7 @@ impl<'a> Evaluator<'a> {
             .map(|(address, key)| (address.to_owned(), key))
             .collect();
         if instances.is_empty() {
-            let is_repeated = ["count", "for_each"].iter().any(|name| block.node().attribute(name).is_some());
+            let is_repeated = has_instances(block.node());
             instances.push(if is_repeated { (call + "[*]", Value::Unknown) } else { (call, Value::Null) });
         }
         let instance =
@@ -197,9 +202,16 @@ impl<'a> Evaluator<'a> {
             ("var", _) => self.variable(scope, &symbol),
             ("module", _) => self.module_outputs(scope, &symbol).unwrap_or_else(Shape::unknown),
             _ => {
-                let instances = self.values.attributes(&scope.address, &symbol);
+                let block = scope.module.definition(&symbol).filter(|_| !symbol.is_data);
+                let instance = |(key, planned): (Value, Value)| {
+                    let written = block.as_ref().map(|block| self.resource(scope, block, &key));
+                    (
+                        key,
+                        written.map_or_else(|| Shape::of(&planned), |written| written.completed_by(&planned)),
+                    )
+                };
                 by_instance(
-                    instances.into_iter().map(|(key, attributes)| (key, Shape::of(&attributes))).collect(),
+                    self.values.attributes(&scope.address, &symbol).into_iter().map(instance).collect(),
                 )
             }
         })
@@ -235,8 +247,7 @@ impl<'a> Evaluator<'a> {
 
 /// What a reference to a block gives: its one instance, a list for `count`, or a map for `for_each`.
 fn by_instance(mut instances: Vec<(Value, Shape)>) -> Shape {
-    let index =
-        |key: &Value| crate::align::shape::scalar_text(key).and_then(|index| index.parse::<usize>().ok());
+    let index = |key: &Value| scalar_text(key).and_then(|index| index.parse::<usize>().ok());
     match instances.first() {
         Some((Value::Null, only)) => only.clone(),
         Some((Value::String(_), _)) => {

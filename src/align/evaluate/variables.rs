@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::{Evaluator, Scope};
+use super::{Env, Evaluator, Scope};
 use crate::align::placement::fit;
-use crate::align::shape::{Item, List, Member, Sequence, Shape};
-use crate::module::Symbol;
+use crate::align::shape::{Item, List, Sequence, Shape};
+use crate::module::{Site, Symbol};
 use crate::syntax::{Kind, Node, Value};
 
 impl<'a> Evaluator<'a> {
@@ -15,13 +15,17 @@ impl<'a> Evaluator<'a> {
             let site = declaration.as_ref()?;
             Some(self.evaluate(&self.env(scope, site.file()), site.node().attribute("default")?))
         };
+        let typed = |shape: Shape| {
+            let convert = |site: &Site| {
+                Some(self.convert(&self.env(scope, site.file()), &shape, site.node().attribute("type")?))
+            };
+            declaration.as_ref().and_then(convert).unwrap_or(shape)
+        };
         let shape = match &scope.call {
             Some((caller, block, key)) => {
                 let argument = block.node().attribute(&symbol.name);
-                let is_nullable = declaration
-                    .as_ref()
-                    .and_then(|site| site.node().attribute("nullable"))
-                    .is_none_or(|flag| flag.source() != b"false");
+                let nullable = declaration.as_ref().and_then(|site| site.node().attribute("nullable"));
+                let is_nullable = nullable.is_none_or(|flag| flag.source() != b"false");
                 let given =
                     argument.map(|value| self.evaluate(&self.instance_env(caller, block, key), value));
                 given.filter(|given| is_nullable || !given.is_null()).or_else(default)
@@ -31,16 +35,18 @@ impl<'a> Evaluator<'a> {
                 self.values.variable(&symbol.name),
                 self.automatic_value(scope, &symbol.name).or_else(default),
             ) {
-                (Some(planned), Some(written)) if is_source_of(&written, &planned) => Some(written),
-                (Some(planned), _) => Some(Shape::of(&planned)),
+                // A plan holds some values as they were given and some as they were converted.
+                (Some(planned), Some(written))
+                    if is_source_of(&written, &planned)
+                        || is_source_of(&typed(written.clone()), &planned) =>
+                {
+                    Some(written)
+                }
+                (Some(planned), _) => Some(Shape::supplied(&planned, Some(&symbol.to_string().into()))),
                 (None, written) => written,
             },
         };
-        let shape = shape.unwrap_or_else(Shape::unknown);
-        declaration
-            .as_ref()
-            .and_then(|site| Some(self.convert(&shape, site.node().attribute("type")?)))
-            .unwrap_or(shape)
+        typed(shape.unwrap_or_else(Shape::unknown))
     }
 
     /// The value in the `.tfvars` files that Terraform loads by itself, of which the last wins.
@@ -62,37 +68,41 @@ impl<'a> Evaluator<'a> {
         )
     }
 
-    /// What a type constraint does to order: a set has none.
-    fn convert(&self, shape: &Shape, constraint: Node<'_>) -> Shape {
+    /// What a type constraint does: a set has no order, and an optional attribute may have a default.
+    fn convert(&self, env: &Env<'a, '_>, shape: &Shape, constraint: Node<'_>) -> Shape {
         let Some(inner) = constraint.child(1).filter(|_| constraint.kind() == Kind::Call && self.spend(1))
         else {
             return shape.clone();
         };
         match (constraint.name(), shape) {
-            ("optional", _) => self.convert(shape, inner),
+            ("optional", _) => {
+                let default = inner
+                    .next_sibling()
+                    .filter(|_| shape.is_null())
+                    .map(|default| self.evaluate(env, default));
+                self.convert(env, default.as_ref().unwrap_or(shape), inner)
+            }
             ("list", Shape::Unknown(_)) => List::unknown(Sequence::List).into(),
             (sequence @ ("list" | "set"), Shape::List(list)) => {
-                let items = list
-                    .items
-                    .iter()
-                    .map(|item| Item { shape: self.convert(&item.shape, inner), ..item.clone() })
-                    .collect();
-                let is_filtered = list.is_filtered || list.sequence == Sequence::Set;
-                let list = List { items, sequence: Sequence::List, is_filtered, ..(**list).clone() };
-                if sequence == "set" { list.as_set() } else { list }.into()
+                let convert =
+                    |item: &Item| Item { shape: self.convert(env, &item.shape, inner), ..item.clone() };
+                let mut converted = list.with_items(list.items.iter().map(convert).collect());
+                converted.is_filtered |= list.sequence == Sequence::Set;
+                (converted.sequence, converted.choices) = (Sequence::List, list.choices.clone());
+                if sequence == "set" { converted.as_set() } else { converted }.into()
             }
-            (mapping @ ("map" | "object"), Shape::Map(members)) => {
-                let convert = |(key, member): (&String, &Member)| {
-                    let constraint = if mapping == "map" { Some(inner) } else { inner.get(key) };
-                    (
-                        key.clone(),
-                        constraint.map_or_else(
-                            || member.shape.clone(),
-                            |constraint| self.convert(&member.shape, constraint),
-                        ),
-                    )
+            ("map", Shape::Map(members)) => members
+                .iter()
+                .map(|(key, member)| (key.clone(), self.convert(env, &member.shape, inner)))
+                .collect(),
+            ("object", Shape::Map(members)) => {
+                let attribute = |entry: Node<'_>| {
+                    let key = entry.key()?.into_owned();
+                    let given =
+                        members.get(&key).map_or(Shape::Scalar(Value::Null), |member| member.shape.clone());
+                    Some((key, self.convert(env, &given, entry.value()?)))
                 };
-                members.iter().map(convert).collect()
+                inner.children().filter_map(attribute).collect()
             }
             _ => shape.clone(),
         }

@@ -1,6 +1,9 @@
 //! Visiting every block of every module instance, so that no reader of a literal is missed.
 
+mod computed;
 mod lists;
+mod place;
+mod votes;
 
 use std::rc::Rc;
 
@@ -13,14 +16,18 @@ use super::is_within;
 use super::shape::{Member, Shape, Spot};
 use super::values::{PlanValues, address_in, decode};
 use crate::catalog::Holds;
-use crate::module::{FileKind, Site, Symbol};
+use crate::module::{FileKind, Site, Symbol, has_instances};
 use crate::plan::{Action, ReadError, ResourceChange};
-use crate::syntax::Value;
-use lists::{Place, Subject};
+use crate::syntax::{Value, Words};
+use place::{Place, Subject};
+
+const OVERRIDE: &str = "a block that an override file changes";
 
 struct Survey<'s, 'a> {
     evaluator: &'s Evaluator<'a>,
     values: &'a PlanValues<'a>,
+    /// This plan's index, and how many plans there are.
+    plan: (usize, usize),
     options: &'s Options<'s>,
     ballot: &'s mut Ballot,
     /// The addresses of the instances whose block was found.
@@ -32,11 +39,19 @@ struct Survey<'s, 'a> {
 pub fn survey<'a>(
     evaluator: &Evaluator<'a>,
     values: &'a PlanValues<'a>,
+    plan: (usize, usize),
     options: &Options<'_>,
     ballot: &mut Ballot,
 ) -> Result<(), ReadError> {
-    let mut survey =
-        Survey { evaluator, values, options, ballot, found: HashSet::default(), foreign_calls: Vec::new() };
+    let mut survey = Survey {
+        evaluator,
+        values,
+        plan,
+        options,
+        ballot,
+        found: HashSet::default(),
+        foreign_calls: Vec::new(),
+    };
     let mut scopes = vec![evaluator.root_scope()];
     let mut next = 0;
     while let Some(scope) = scopes.get(next).cloned() {
@@ -49,12 +64,16 @@ pub fn survey<'a>(
     for scope in &scopes {
         survey.unparsed_readers(scope);
         if folders.insert(scope.module.folder()) {
+            static MARKS: Words<2> = Words::new(["sensitive", "ephemeral"]);
+            survey.ballot.source_has_secrets |=
+                scope.module.members().iter().flat_map(|file| file.text()).any(|text| MARKS.any_in(text));
             survey.ballot.path_uses.extend(evaluator.other_path_uses(&scope.module));
         }
     }
     for resource in &values.plan.changes {
         if resource.change.may_be_sensitive() {
             survey.ballot.secrets.learn_change(&resource.values()?);
+            survey.ballot.source_has_secrets = true;
         }
         if matches!(resource.change.action, Action::Update | Action::Replace)
             && !survey.found.contains(&*resource.address)
@@ -74,10 +93,16 @@ impl<'a> Survey<'_, 'a> {
     fn block(&mut self, scope: &Rc<Scope<'a>>, block: &Site) -> Result<Vec<Rc<Scope<'a>>>, ReadError> {
         let (node, evaluator) = (block.node(), self.evaluator);
         let env = evaluator.env(scope, block.file());
+        node.blocks("precondition").for_each(|condition| drop(evaluator.body(&env, condition)));
         match (node.name(), Symbol::defined_by(node)) {
             ("resource" | "data", Some(resource)) => self.resource(scope, block, &resource)?,
             ("module", Some(call)) => {
                 if let Some(called) = evaluator.called_scopes(scope, block) {
+                    // `count` and `for_each` read values even if no argument does.
+                    evaluator.instance_env(scope, block, &Value::Unknown);
+                    if scope.module.definitions(&call).len() > 1 {
+                        evaluator.consume([&evaluator.body(&env, node)], &|| OVERRIDE.into());
+                    }
                     return Ok(called);
                 }
                 let address = address_in(&scope.address, &call);
@@ -91,14 +116,17 @@ impl<'a> Survey<'_, 'a> {
                 }
             }
             ("output", Some(output)) if scope.address.is_empty() => self.output(scope, output)?,
-            ("variable", Some(variable))
-                if scope.address.is_empty() && node.attribute("sensitive").is_some() =>
-            {
-                self.ballot
-                    .secrets
-                    .learn(&self.values.variable(&variable.name).unwrap_or_default(), &Value::Bool(true));
+            ("variable", Some(variable)) => {
+                if scope.address.is_empty()
+                    && node.attribute("sensitive").is_some_and(|flag| flag.source() != b"false")
+                {
+                    self.ballot
+                        .secrets
+                        .learn(&self.values.variable(&variable.name).unwrap_or_default(), &Value::Bool(true));
+                }
+                node.blocks("validation").for_each(|validation| drop(evaluator.body(&env, validation)));
             }
-            ("provider" | "import", _) => {
+            ("provider" | "import" | "check", _) => {
                 evaluator.consume([&evaluator.body(&env, node)], &|| {
                     env.describe(&format!("a `{}` block", node.name()))
                 });
@@ -115,10 +143,14 @@ impl<'a> Survey<'_, 'a> {
         resource: &Symbol<'_>,
     ) -> Result<(), ReadError> {
         let evaluator = self.evaluator;
+        let env = evaluator.env(scope, block.file());
+        let is_overridden = scope.module.definitions(resource).len() > 1;
         let evaluate = |key: &Value| {
-            let mut env = evaluator.instance_env(scope, block, key);
-            env.is_in_resource = true;
-            (evaluator.body(&env, block.node()), env)
+            let shape = evaluator.resource(scope, block, key);
+            if is_overridden {
+                evaluator.consume([&shape], &|| OVERRIDE.into());
+            }
+            shape
         };
         let name = address_in(&scope.address, resource);
         if resource.is_data {
@@ -126,22 +158,20 @@ impl<'a> Survey<'_, 'a> {
                 self.values.attributes(&scope.address, resource).into_iter().map(|(key, _)| key).collect();
             keys.extend(keys.is_empty().then_some(Value::Unknown));
             keys.iter()
-                .for_each(|key| self.data_source(&evaluate(key).0, &resource.resource_type(), "", &name));
+                .for_each(|key| self.data_source(&evaluate(key), &resource.resource_type(), "", &name));
             return Ok(());
         }
         let instances = self.values.instances(&scope.address, resource);
         if instances.is_empty() {
-            let (shape, env) = evaluate(&Value::Unknown);
-            let may_have_none =
-                ["count", "for_each"].iter().any(|name| block.node().attribute(name).is_some())
-                    || evaluator.env(scope, block.file()).is_hypothetical;
+            let shape = evaluate(&Value::Unknown);
+            let may_have_none = has_instances(block.node()) || env.is_hypothetical;
             if !may_have_none || !self.values.plan.complete {
                 evaluator.consume([&shape], &|| env.describe(&format!("{name}, which the plan leaves out,")));
             }
         }
         for instance in instances {
             self.found.insert(&instance.address);
-            let (shape, env) = evaluate(&decode(instance.index));
+            let shape = evaluate(&decode(instance.index));
             self.instance(instance, Some((shape, Spot::new(&env.path, block.node()))))?;
         }
         Ok(())
@@ -232,7 +262,7 @@ impl<'a> Survey<'_, 'a> {
             let defined =
                 std::iter::once(block.node()).chain(block.node().members()).filter_map(Symbol::defined_by);
             for symbol in defined.filter(|symbol| ["local", "var", "module"].contains(&&*symbol.scope)) {
-                if let Err(file) = scope.module.references(&symbol, None) {
+                if let (_, Some(file)) = scope.module.references(&symbol, None) {
                     let reader = || file.path().file_name().unwrap_or_default().display().to_string();
                     self.evaluator.consume([&self.evaluator.symbol(scope, symbol)], &reader);
                 }

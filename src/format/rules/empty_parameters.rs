@@ -13,7 +13,7 @@ use crate::syntax::{Kind, Node};
 /// How many locals that only name another are followed, which also ends cycles.
 const MAX_LOCALS: usize = 32;
 
-pub fn check(cx: &mut Context<'_, '_>, attribute: Node<'_>) {
+pub fn check<'a>(cx: &mut Context<'_, 'a>, attribute: Node<'_>) {
     let argument = argument_holding(cx, attribute, Holds::AzureParameterValues)
         .filter(|_| cx.enables(Rule::EmptyParameters));
     let (Some(argument), Some(value), Some(home)) = (argument, attribute.value(), cx.module()) else {
@@ -21,8 +21,9 @@ pub fn check(cx: &mut Context<'_, '_>, attribute: Node<'_>) {
     };
     let exit = Exit::Argument(argument);
     for branch in branches(value) {
-        let applies =
-            |module: &Rc<Module<'_>>| is_empty_json(module, branch.unwrapped()) && null_is_stable(module);
+        let applies = |module: &Rc<Module<'a>>| {
+            is_empty_json(module, branch.unwrapped()) && null_is_stable(cx.newest_version(module, "azurerm"))
+        };
         if !applies(home) || !cx.all_modules().all(applies) {
             continue;
         }
@@ -48,18 +49,17 @@ fn branches(value: Node<'_>) -> Vec<Node<'_>> {
 }
 
 /// Null fails to create before azurerm 2.31, and is itself the lasting diff from 3.46 to 3.71.
-fn null_is_stable(module: &Module<'_>) -> bool {
+fn null_is_stable(newest: Option<Version>) -> bool {
     let unstable = [Version([0, 0, 0])..Version([2, 31, 0]), Version([3, 46, 0])..Version([3, 72, 0])];
-    module
-        .newest_version("azurerm")
-        .is_none_or(|version| !unstable.iter().any(|range| range.contains(&version)))
+    newest.is_none_or(|version| !unstable.iter().any(|range| range.contains(&version)))
 }
 
 fn is_empty_json(module: &Module<'_>, value: Node<'_>) -> bool {
     match value.child(1).filter(|_| value.name() == "jsonencode") {
         Some(encoded) => is_empty_map(module, encoded, MAX_LOCALS),
         None => {
-            value.constant_string().is_some_and(|text| text.split_whitespace().collect::<String>() == "{}")
+            matches!(value.kind(), Kind::String | Kind::Heredoc)
+                && value.decoded().split_whitespace().collect::<String>() == "{}"
         }
     }
 }

@@ -85,7 +85,9 @@ pub(super) fn check_file(cx: &mut Context<'_, '_>, root: Node<'_>) {
         return check_values(cx, root);
     }
     for member in root.members() {
-        if member.name() == "locals" {
+        if member.name() == "check" {
+            member.children().last().into_iter().for_each(|body| check_file(cx, body));
+        } else if member.name() == "locals" {
             let relevant = cx.relevant_locals();
             let is_relevant =
                 |local: &Node<'_>| relevant.as_ref().is_none_or(|relevant| relevant.contains(local.name()));

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::{Frontier, Route, Tracer, position_in_policy};
 use crate::catalog::{Holds, Rewrite, Row, Traits, organizations_type_is_iam};
 use crate::format::readers::{Change, Effect, Role};
-use crate::module::{Argument, Module, Step};
+use crate::module::{Argument, Module, Step, has_instances};
 
 impl<'a> Tracer<'a> {
     pub(super) fn arrive_at_argument(
@@ -64,7 +64,7 @@ impl<'a> Tracer<'a> {
             frontier.readers.forbid(|| format!("{} names {entity} twice", name()));
         }
         let provider = argument.resource.scope.split('_').next().unwrap_or_default();
-        let version = row.older.and_then(|_| module.newest_version(provider));
+        let version = row.older.and_then(|_| self.workspace.newest_version(module, provider));
         let rewrite = row.rewrite_on(version);
         let on_version = || {
             version.filter(|_| rewrite != row.rewrite).map(|version| format!(" with {provider} {version}"))
@@ -134,7 +134,7 @@ fn follow_resource<'a>(
     argument: &Argument<'_>,
     mut route: Route,
 ) {
-    route.flow.steps.extend(argument.has_instances().then_some(Step::AnyKey));
+    route.flow.steps.extend(has_instances(argument.block).then_some(Step::AnyKey));
     frontier.follow(module, argument.resource.clone(), route);
 }
 

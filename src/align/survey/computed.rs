@@ -1,0 +1,78 @@
+//! A reordering that no order of literals gives: `sort()` may cure it, and otherwise the user is told what remains.
+
+use super::place::{Place, Subject};
+use crate::align::placement::fit;
+use crate::align::shape::{List, Sequence, Shape, Spot};
+use crate::catalog::Holds;
+use crate::syntax::Value;
+
+/// Fewer strings are too often in ascending order by chance.
+const FEWEST_TO_SORT: usize = 4;
+
+pub fn is_ascending(items: &[Value]) -> bool {
+    items.iter().all(|item| item.as_str().is_some()) && items.is_sorted_by(|a, b| a < b)
+}
+
+/// The expression to wrap in `sort()`, or why there is none.
+pub fn cure<'e>(
+    subject: &Subject<'_>,
+    place: &Place<'_>,
+    (list, expression): (&List, Option<&'e Spot>),
+    stored: &[Value],
+    wanted: &[usize],
+) -> Result<&'e Spot, String> {
+    let in_order = || {
+        let positions: Vec<_> = wanted.iter().map(|index| (index + 1).to_string()).collect();
+        format!("so that the planned items stand in the order {}", positions.join(", "))
+    };
+    if let Some((call, arguments)) = subject.foreign_call {
+        return Err(format!(
+            "{call} is not a local module; change {} {}",
+            argument_holding(arguments, stored),
+            in_order()
+        ));
+    }
+    if let Some(variable) = &list.supplied_as {
+        let cause = "is set by -var, -var-file or the environment, or else the plan is stale";
+        return Err(format!("{variable} {cause}; change it where it is set, {}", in_order()));
+    }
+    if subject.block.is_none() {
+        return Err("its block is not in the .tf files under --source: it is in a .tf.json file, or the plan is stale".into());
+    }
+    // A provider converts its own attributes to their type, and JSON has only one kind of list.
+    let keeps_type = place.is_in_document || !place.holds(Holds::FreeForm) || list.sequence == Sequence::List;
+    let cause = match expression {
+        _ if !is_ascending(stored) && list.items.iter().any(|item| item.origin.is_some()) => {
+            "the list is joined from parts, and no order of their items gives the API's"
+        }
+        _ if !is_ascending(stored) => "the list is computed, with no literal behind it that align can follow",
+        _ if stored.len() < FEWEST_TO_SORT => {
+            "the list is computed, and too short to show that the API sorts it"
+        }
+        _ if !keeps_type => "the list is computed, and sort() could change its type",
+        None => "the list is computed outside the resource, where sort() would reach other readers",
+        Some(expression) => return Ok(expression),
+    };
+    let upgrade =
+        match place.row.and_then(|row| Some((row.resource_type.split('_').next()?, row.fixed_in?.0))) {
+            Some((provider, [major, minor, _])) => {
+                format!("upgrade the {provider} provider to {major}.{minor} or later")
+            }
+            None => "look for a provider upgrade".into(),
+        };
+    Err(format!("{cause}, so there is no cure in the source; {upgrade}, or add it to `ignore_changes`"))
+}
+
+/// Names the argument of a module call that holds these items.
+fn argument_holding(arguments: &Shape, stored: &[Value]) -> String {
+    let value = Value::List(stored.to_vec());
+    let holds_list = |shape: &Shape| {
+        let mut pending = vec![shape];
+        std::iter::from_fn(|| pending.pop().inspect(|shape| pending.extend(shape.children()))).any(|shape| {
+            matches!(shape, Shape::List(list) if list.items.len() > 1) && fit(shape, &value) > Some(0)
+        })
+    };
+    let members = if let Shape::Map(members) = arguments { Some(members.iter()) } else { None };
+    let argument = members.into_iter().flatten().find(|(_, member)| holds_list(&member.shape));
+    argument.map_or("the argument that feeds it".into(), |(name, _)| format!("its argument `{name}`"))
+}

@@ -1,0 +1,87 @@
+//! Where in a plan the survey stands.
+
+use crate::align::shape::{Shape, Spot};
+use crate::align::values::address_in;
+use crate::catalog::{Catalog, Holds, Rewrite, Row};
+use crate::plan::{Change, Order, order_in};
+
+/// A resource instance or an output.
+pub struct Subject<'s> {
+    pub address: &'s str,
+    pub resource_type: &'s str,
+    pub block: Option<Spot>,
+    /// The address and the arguments of the call, if it is in a module that is not local.
+    pub foreign_call: Option<(&'s str, &'s Shape)>,
+    pub is_new: bool,
+    /// Whether it may ask for a change. Others only agree or object.
+    pub is_selected: bool,
+    /// Whether `--target` names the resource itself.
+    pub is_named: bool,
+    pub change: &'s Change,
+}
+
+/// A place inside a resource.
+#[derive(Clone, Default)]
+pub struct Place<'r> {
+    /// The attribute's path as the catalogue spells it. It stops at a document or a free-form value.
+    attribute: String,
+    /// The same with indices, and keys below it.
+    shown: String,
+    /// The row of the attribute that holds this place.
+    pub row: Option<&'r Row>,
+    pub is_in_document: bool,
+    pub has_meaning: bool,
+    pub is_sensitive: bool,
+}
+
+impl<'r> Place<'r> {
+    pub fn under_key(&self, key: &str, subject: &Subject<'_>, catalog: &'r Catalog) -> Self {
+        let mut place = self.clone();
+        if self.is_in_document || self.holds(Holds::FreeForm) {
+            let order = self.row.map(|row| order_in(row.holds));
+            place.has_meaning |= matches!(order, Some(Order::MattersUnder(keys)) if keys.contains(&key));
+        } else {
+            place.attribute = address_in(&self.attribute, key);
+            place.row = catalog.row(subject.resource_type, &place.attribute);
+            place.has_meaning = self.holds(Holds::Opaque)
+                || [Holds::Ordered, Holds::OrderedJson, Holds::Opaque]
+                    .into_iter()
+                    .any(|holds| place.holds(holds));
+        }
+        // The keys inside a sensitive value are part of it.
+        if !self.is_sensitive {
+            place.shown = address_in(&self.shown, key);
+            place.is_sensitive = subject.change.marks(&place.attribute);
+        }
+        place
+    }
+
+    pub fn at_index(&self, index: usize) -> Self {
+        let shown = if self.is_sensitive { self.shown.clone() } else { format!("{}[{index}]", self.shown) };
+        // That blocks run in order says nothing about the lists inside them.
+        let is_ordered_blocks = !self.is_in_document && self.holds(Holds::Ordered);
+        Self { shown, has_meaning: self.has_meaning && !is_ordered_blocks, ..self.clone() }
+    }
+
+    pub fn in_document(&self) -> Self {
+        Self { is_in_document: true, ..self.clone() }
+    }
+
+    pub fn holds(&self, holds: Holds) -> bool {
+        self.row.is_some_and(|row| row.holds == holds)
+    }
+
+    /// Whether the provider plans nothing for another order here.
+    pub fn forgives_order(&self) -> bool {
+        (self.holds(Holds::Policy) || self.holds(Holds::Sorted))
+            && self.row.is_some_and(|row| matches!(row.rewrite, Rewrite::None | Rewrite::NoneOrReplace))
+    }
+
+    pub fn name(&self, subject: &Subject<'_>) -> String {
+        if self.shown.is_empty() {
+            subject.address.to_owned()
+        } else {
+            format!("{}.{}", subject.address, self.shown)
+        }
+    }
+}
