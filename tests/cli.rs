@@ -270,3 +270,20 @@ fn align_trusts_position_only_in_a_file_older_than_the_plan() {
         assert_eq!(scratch.read("main.tf"), source("[f(b), f(a)]"));
     }
 }
+
+#[test]
+fn ignore_rules_come_from_above_and_stop_at_a_repository() {
+    let scratch = all_unsorted(&["a/gen.tf", "a/keep/gen.tf", "a/local.tf", "a/nested/gen.tf"]);
+    for (name, text) in [
+        (".gitignore", "gen.tf"),
+        (".git/info/exclude", "local.tf"),
+        ("a/keep/.gitignore", "!gen.tf"),
+        ("a/nested/.git", ""),
+    ] {
+        std::fs::create_dir_all(scratch.path(name).parent().unwrap()).unwrap();
+        std::fs::write(scratch.path(name), text).unwrap();
+    }
+    for path in ["", "a"] {
+        assert_eq!(changed(&scratch, path), json!(["a/keep/gen.tf", "a/nested/gen.tf"]));
+    }
+}

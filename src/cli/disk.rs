@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::HashMap;
 
 use super::Failure;
-use super::walk::Walk;
+use super::walk::{Ignores, Walk, is_file};
 use crate::format::RepositoryFiles;
 use crate::module::{FileError, Files, normalize_path};
 use crate::syntax::{MAX_FILE_BYTES, Text, mentions_statement};
@@ -68,9 +68,19 @@ impl Disk {
 
     /// Lists the files below `root`, without entering the folders that `is_skipped` names.
     pub fn walk_folder(&self, root: &Path, is_skipped: impl Fn(&Path) -> bool + Sync) -> Arc<Walk> {
-        let walk = Arc::new(Walk::new(root, self.git_root(root).is_some(), is_skipped));
+        let walk = Arc::new(Walk::new(root, self.ignores_above(root), true, is_skipped));
         self.walks.lock().unwrap_or_else(PoisonError::into_inner).push(walk.clone());
         walk
+    }
+
+    fn ignores_above(&self, folder: &Path) -> Ignores {
+        Ignores::above(folder, self.git_root(folder).as_deref())
+    }
+
+    /// The walk that has listed this folder, if any has.
+    fn walk_of(&self, folder: &Path) -> Option<Arc<Walk>> {
+        let walks = self.walks.lock().unwrap_or_else(PoisonError::into_inner);
+        walks.iter().find(|walk| walk.listings.contains_key(folder.as_os_str())).cloned()
     }
 
     /// Reads a file, but no more than its head if `is_wanted` rejects that. One byte past the size limit is enough to refuse it.
@@ -96,14 +106,17 @@ impl Files for Disk {
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {
-        // Opening a named pipe would wait for a writer.
-        let is_file = |entry: &fs::DirEntry| {
-            entry
-                .file_type()
-                .is_ok_and(|kind| kind.is_file() || (kind.is_symlink() && entry.path().is_file()))
+        let read = || {
+            fs::read_dir(folder)
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(is_file)
+                .map(|entry| entry.file_name())
+                .collect()
         };
-        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-        let mut names: Vec<_> = entries.filter(is_file).map(|entry| entry.file_name()).collect();
+        let mut names: Vec<_> =
+            self.walk_of(folder).map_or_else(read, |walk| walk.listings[folder.as_os_str()].clone());
         let overlay = self.overlay.iter().filter(|(path, _)| path.parent() == Some(folder));
         names.extend(overlay.filter_map(|(path, _)| Some(path.file_name()?.to_owned())));
         names.sort_unstable();
@@ -128,20 +141,19 @@ impl RepositoryFiles for Disk {
         let is_skipped = |folder: &Path| {
             [".git", ".terraform", ".terragrunt-cache"].iter().any(|name| folder.ends_with(name))
         };
-        let walk_anew = |folder: &Path| Walk::new(folder, self.git_root(folder).is_some(), is_skipped).files;
-        let walks = self.walks.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let Some(walk) = walks.iter().find(|walk| walk.has_entered(root)) else { return walk_anew(root) };
+        let walk_anew = |folder: &Path, above| Walk::new(folder, above, false, is_skipped).files;
+        let Some(walk) = self.walk_of(root) else { return walk_anew(root, self.ignores_above(root)) };
         let prefix = root.join("");
         let is_below = |path: &Path| {
             path.as_os_str().as_encoded_bytes().starts_with(prefix.as_os_str().as_encoded_bytes())
         };
-        let unwalked = walk.skipped.iter().filter(|folder| is_below(folder) && !is_skipped(folder));
+        let unwalked = walk.skipped.iter().filter(|(folder, _)| is_below(folder) && !is_skipped(folder));
         let walked = walk.files.iter().filter(|(path, _)| is_below(path)).cloned();
-        walked.chain(unwalked.flat_map(|folder| walk_anew(folder))).collect()
+        walked.chain(unwalked.flat_map(|(folder, above)| walk_anew(folder, above.clone()))).collect()
     }
 
     fn has_walked(&self, root: &Path) -> bool {
-        self.walks.lock().unwrap_or_else(PoisonError::into_inner).iter().any(|walk| walk.has_entered(root))
+        self.walk_of(root).is_some()
     }
 
     fn may_hold_policy(&self, path: &Path) -> bool {

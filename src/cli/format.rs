@@ -18,7 +18,7 @@ use crate::format::{Analysis, Formatter, Level, Repository, Rule};
 use crate::module::{FileError, FileKind, Workspace};
 use crate::syntax::{LineIndex, MAX_FILE_BYTES};
 
-/// A folder with more files than this is shared out among threads.
+/// The most files that share a thread, unless a folder has more for each thread.
 const FILES_PER_TASK: usize = 256;
 
 pub fn run(
@@ -112,16 +112,8 @@ impl Run<'_> {
     /// Nothing is written until every file has been analysed, so all of them see the same siblings.
     fn format_all(&self, jobs: &[Job]) -> Report {
         self.progress.add_work(jobs.len());
-        let mut jobs: Vec<_> =
-            jobs.iter().map(|job| (job.path.parent().unwrap_or(&job.path).as_os_str(), job)).collect();
-        jobs.sort_by_key(|(folder, _)| *folder);
-        let share = |files: usize| {
-            if files > FILES_PER_TASK { files.div_ceil(rayon::current_num_threads()) } else { files }
-        };
-        let folders = jobs.chunk_by(|a, b| a.0 == b.0 && Arc::ptr_eq(&a.1.config, &b.1.config));
-        let tasks: Vec<_> = folders.flat_map(|folder| folder.chunks(share(folder.len()))).collect();
-        let format =
-            |task: &&[(_, &Job)]| self.format_folder(&task.iter().map(|(_, job)| *job).collect::<Vec<_>>());
+        let tasks = tasks(jobs);
+        let format = |task: &Vec<&Job>| self.format_task(task);
         match &tasks[..] {
             // Starting threads would take longer than the hook's usual work.
             [task] => format(task),
@@ -129,7 +121,7 @@ impl Run<'_> {
         }
     }
 
-    fn format_folder(&self, jobs: &[&Job]) -> Report {
+    fn format_task(&self, jobs: &[&Job]) -> Report {
         let workspace = Workspace::new(self.disk);
         let formatter = Formatter::new(&workspace, &self.repository, &jobs[0].config.settings);
         let mut report = Report::default();
@@ -178,6 +170,34 @@ impl Run<'_> {
         report.diagnostics.append(&mut diagnostics);
         Ok(())
     }
+}
+
+/// Groups files that will ask about the same modules: a folder's, and those of the folders below it.
+fn tasks(jobs: &[Job]) -> Vec<Vec<&Job>> {
+    let mut jobs: Vec<_> = jobs.iter().map(|job| (job.path.parent().unwrap_or(&job.path), job)).collect();
+    jobs.sort_by_key(|(folder, _)| folder.as_os_str());
+    let is_same = |a: &Job, b: &Job| Arc::ptr_eq(&a.config, &b.config);
+    let mut folders: Vec<_> =
+        jobs.chunk_by(|a, b| a.0.as_os_str() == b.0.as_os_str() && is_same(a.1, b.1)).collect();
+    folders.sort_by_key(|files| files[0].0);
+    let mut tasks = Vec::<(&Path, Vec<&Job>)>::new();
+    for files in folders {
+        let threads = if files.len() > FILES_PER_TASK { rayon::current_num_threads() } else { 1 };
+        for share in files.chunks(files.len().div_ceil(threads)) {
+            let ((folder, first), jobs) = (share[0], share.iter().map(|(_, job)| *job));
+            match tasks.last_mut() {
+                Some((top, task))
+                    if folder.starts_with(&top)
+                        && is_same(task[0], first)
+                        && task.len() + share.len() <= FILES_PER_TASK =>
+                {
+                    task.extend(jobs)
+                }
+                _ => tasks.push((folder, jobs.collect())),
+            }
+        }
+    }
+    tasks.into_iter().map(|(_, task)| task).collect()
 }
 
 fn diagnostics(path: &str, analysis: &Analysis<'_>) -> Vec<Diagnostic> {

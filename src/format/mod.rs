@@ -91,7 +91,8 @@ impl<'a> Formatter<'a> {
         let file = self.workspace.file(target.path);
         let is_needed = match file.kind() {
             FileKind::Configuration => {
-                relevance::has_work(file.text().map_err(Clone::clone)?, &self.settings.catalog)
+                file.is_parsed()
+                    || relevance::has_work(file.text().map_err(Clone::clone)?, &self.settings.catalog)
             }
             // A default run only counts what waits in these, so it has no need to complain about them.
             FileKind::Variables | FileKind::Terragrunt => {

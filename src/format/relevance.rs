@@ -62,7 +62,7 @@ pub fn relevant_locals(module: &Module<'_>, catalog: &Catalog) -> Option<HashSet
     let mut definitions = HashMap::<&str, Vec<Node<'_>>>::default();
     let mut readers = Vec::new();
     for file in module.members().iter().filter(|file| file.kind() == FileKind::Configuration) {
-        if !has_work(file.text().ok()?, catalog) {
+        if !file.is_parsed() && !has_work(file.text().ok()?, catalog) {
             continue;
         }
         for block in file.tree().ok()?.root().members() {

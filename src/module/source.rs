@@ -92,6 +92,10 @@ impl SourceFile {
         self.tree.get_or_init(parse).as_ref()
     }
 
+    pub fn is_parsed(&self) -> bool {
+        matches!(self.tree.get(), Some(Ok(_)))
+    }
+
     pub fn directives(&self) -> &Directives {
         self.directives.get_or_init(|| self.tree().map(Directives::of).unwrap_or_default())
     }

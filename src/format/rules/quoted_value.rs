@@ -4,7 +4,7 @@ use super::{Rule, owner};
 use crate::catalog::Traits;
 use crate::edit::{Edit, Fix, quote};
 use crate::format::context::Context;
-use crate::format::readers::{Change, Effect};
+use crate::format::readers::Change;
 use crate::policy::{Element, Position};
 use crate::syntax::{Kind, Node};
 
@@ -20,7 +20,7 @@ pub fn check(cx: &mut Context<'_, '_>, value: Node<'_>) {
     let readers = cx.readers(value, Change::Spelling);
     let is_wanted = readers.all_at(|position| position == Position::Values(Element::Condition))
         && readers.traits_of_all.has(Traits::QUOTED_VALUE);
-    if is_wanted && readers.effect != Effect::Update {
+    if is_wanted {
         let ends = bare.iter().flat_map(|item| [item.span().start(), item.span().end()]);
         let fix = Fix::new(value.span(), ends.map(|offset| Edit::insert(offset, quote(value))).collect());
         let problem = format!("{} has a bare value, which the service returns as a string", owner(value));

@@ -4,7 +4,7 @@ use super::{Rule, owner};
 use crate::catalog::Traits;
 use crate::edit::{Edit, Fix};
 use crate::format::context::Context;
-use crate::format::readers::{Change, Effect};
+use crate::format::readers::Change;
 use crate::policy::Position;
 use crate::syntax::{Dialect, Kind, Node, Span};
 
@@ -16,8 +16,7 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
     let readers = cx.readers(list, Change::Spelling);
     let is_wanted = readers.all_at(|position| matches!(position, Position::Values(_)))
         && readers.traits_of_all.has(Traits::SINGLE_VALUE);
-    // The service's form is only worth having where it plans nothing, so `--unsafe` adds none.
-    if !is_wanted || readers.effect == Effect::Update {
+    if !is_wanted {
         return;
     }
     let fix = if !is_one_value(item) {
