@@ -109,7 +109,7 @@ impl RepositoryFiles for OneFile {
 }
 
 #[test]
-fn inputs_that_once_broke_a_promise_keep_it() {
+fn the_saved_inputs_break_no_promise() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/fuzz");
     for entry in std::fs::read_dir(folder).unwrap() {
         let bytes = std::fs::read(entry.unwrap().path()).unwrap();

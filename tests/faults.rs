@@ -62,29 +62,29 @@ fn the_mode_is_kept_and_a_clean_file_is_not_touched() {
 
 #[test]
 fn a_link_is_written_through_once_and_never_out_of_a_walk() {
-    let scratch = Scratch::with([("shared/real.tf", unsorted()), ("app/own.tf", sorted())]);
-    symlink("../shared/real.tf", scratch.path("app/link.tf")).unwrap();
+    let scratch = Scratch::with([("common/real.tf", unsorted()), ("app/own.tf", sorted())]);
+    symlink("../common/real.tf", scratch.path("app/link.tf")).unwrap();
     symlink("..", scratch.path("app/up")).unwrap();
     scratch.run("app").expect(0, &["outside the paths given"]);
-    assert_eq!(scratch.read("shared/real.tf"), unsorted());
+    assert_eq!(scratch.read("common/real.tf"), unsorted());
     scratch.run("--check").expect(1, &["1 file would be reformatted"]);
     scratch.run("app/link.tf").expect(0, &["1 file reformatted"]);
     assert!(scratch.path("app/link.tf").is_symlink());
-    assert_eq!(scratch.read("shared/real.tf"), sorted());
+    assert_eq!(scratch.read("common/real.tf"), sorted());
 }
 
 #[test]
 fn a_linked_file_has_readers_in_every_folder() {
     for (second_reader, code) in [(policy("local.x"), 1), (policy("local.x[0]"), 0)] {
         let scratch = Scratch::with([
-            ("shared/l.tf", LIST),
+            ("common/l.tf", LIST),
             ("a/main.tf", &policy("local.x")),
             ("b/main.tf", &second_reader),
         ]);
         for link in ["a/l.tf", "b/other-name.tf"] {
-            symlink("../shared/l.tf", scratch.path(link)).unwrap();
+            symlink("../common/l.tf", scratch.path(link)).unwrap();
         }
-        for path in ["", "shared/l.tf", "a/l.tf", "shared"] {
+        for path in ["", "common/l.tf", "a/l.tf", "common"] {
             scratch.run(&format!("--check {path}")).expect(code, &[]);
         }
     }

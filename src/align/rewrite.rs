@@ -183,7 +183,8 @@ impl<'r> Rewriter<'r> {
                 path.chars().flat_map(|c| "*?[]{}!#\\".contains(c).then_some('\\').into_iter().chain([c]));
             let path = serde_json::Value::from(escaped.collect::<String>());
             let advice = format!(
-                "the formatter would sort this file again; add this to tfnorm.toml in the source folder: exclude = [{path}]"
+                "the formatter would sort this file again; \
+                 add this to tfnorm.toml in the source folder: exclude = [{path}]"
             );
             self.remarks.push((Some(spot), Level::Warning, advice));
         }

@@ -83,7 +83,8 @@ impl Disk {
         walks.iter().find(|walk| walk.listings.contains_key(folder.as_os_str())).cloned()
     }
 
-    /// Reads a file, but no more than its head if `is_wanted` rejects that. One byte past the size limit is enough to refuse it.
+    /// Reads a file, but no more than its head if `is_wanted` rejects that.
+    /// One byte past the size limit is enough to refuse it.
     fn read_if(&self, path: &Path, is_wanted: impl Fn(&[u8]) -> bool) -> io::Result<Text> {
         if let Some((_, text)) = self.overlay.as_ref().filter(|(name, _)| name == path) {
             return Ok(text.clone());

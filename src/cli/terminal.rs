@@ -8,6 +8,7 @@ use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
 
 use super::Failure;
+use crate::syntax::is_unprintable;
 
 pub const BOLD: Style = Style::new().bold();
 pub const RED: Style = AnsiColor::Red.on_default();
@@ -77,12 +78,11 @@ impl Terminal {
 
 /// Users' text with everything that could steer a terminal, or start a line, written as an escape.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(steers) {
+    if !text.contains(is_unprintable) {
         return text.into();
     }
     text.chars()
-        .map(|c| if steers(c) { c.escape_default().collect() } else { c.to_string() })
+        .map(|c| if is_unprintable(c) { c.escape_default().collect() } else { c.to_string() })
         .collect::<String>()
         .into()
 }

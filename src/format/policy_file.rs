@@ -130,11 +130,11 @@ impl<'a> Formatter<'a> {
                 |file: &&Rc<SourceFile>| file.kind() == FileKind::Configuration && file.may_mention(&name);
             for file in module.members().iter().filter(may_read) {
                 let found = file.tree().map(|tree| path_uses(tree, folder, files)).unwrap_or_default();
-                let is_ours = |pattern: &PathPattern| matches!(pattern, PathPattern::Exact(path) if path == target.real_path);
+                let ours = PathPattern::Exact(target.real_path.into());
                 uses.paths.extend(
                     found
                         .into_iter()
-                        .filter(|used| is_ours(&used.pattern))
+                        .filter(|used| used.pattern == ours)
                         .map(|used| (file.path().into(), used)),
                 );
             }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Env, Evaluator};
 use crate::align::shape::{Item, List, Sequence, Shape};
-use crate::syntax::{Kind, Node, Value};
+use crate::syntax::{Kind, Node};
 
 /// Functions that always return `list(string)`.
 const RETURN_STRING_LISTS: &[&str] = &["cidrsubnets", "formatlist", "split"];
@@ -148,6 +148,8 @@ impl<'a> Evaluator<'a> {
 /// Whether `compact` or `distinct` might remove something.
 fn may_drop_items(function: &str, list: &List) -> bool {
     let mut seen = foldhash::HashSet::default();
-    let is_kept = |item: &Item| matches!(&item.shape, Shape::Scalar(value) if !Value::is_blank(value) && seen.insert(value.clone()));
+    let is_kept = |item: &Item| {
+        item.shape.as_text().is_some_and(|text| !text.is_empty() && seen.insert(text.to_owned()))
+    };
     function != "tolist" && !(list.gaps.is_empty() && list.items.iter().all(is_kept))
 }

@@ -250,7 +250,7 @@ impl<'a> Survey<'_, 'a> {
         Ok(())
     }
 
-    /// Files that are not followed: one that does not parse stops the run, and a `.tf.json` file may read anything it names.
+    /// A file that does not parse stops the run, and a `.tf.json` file may read anything that it names.
     fn unparsed_readers(&mut self, scope: &Rc<Scope<'a>>) {
         let members = scope.module.members();
         let configuration = members.iter().filter(|file| file.kind() == FileKind::Configuration);

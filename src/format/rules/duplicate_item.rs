@@ -1,6 +1,8 @@
 //! `duplicate-item`.
 
-use foldhash::HashMap;
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::order::sort_key;
 use super::{Rule, owner};
@@ -34,7 +36,8 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
 
 /// The indices of each value that stands more than once, by first appearance.
 fn twins(list: Node<'_>) -> Vec<Vec<usize>> {
-    let mut by_value = HashMap::<_, Vec<usize>>::default();
+    let mut first_of = HashMap::with_capacity(list.children().count());
+    let mut twins = BTreeMap::new();
     for (index, item) in list.children().enumerate() {
         let identity = match item.kind() {
             Kind::String if item.is_constant_string() => (true, item.decoded()),
@@ -46,9 +49,10 @@ fn twins(list: Node<'_>) -> Vec<Vec<usize>> {
             }
             _ => continue,
         };
-        by_value.entry(identity).or_default().push(index);
+        let first = *first_of.entry(identity).or_insert(index);
+        if first != index {
+            twins.entry(first).or_insert_with(|| vec![first]).push(index);
+        }
     }
-    let mut twins: Vec<_> = by_value.into_values().filter(|indices| indices.len() > 1).collect();
-    twins.sort_unstable();
-    twins
+    twins.into_values().collect()
 }

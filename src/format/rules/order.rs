@@ -23,8 +23,7 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
         return;
     }
     let slots = Slots::of(list);
-    let mut order: Vec<_> = (0..keys.len()).collect();
-    order.sort_by_key(|&index| (slots.section(index), &keys[index]));
+    let order = sorted_in_sections(&keys, &slots);
     if order.is_sorted() {
         return;
     }
@@ -45,6 +44,21 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
         }
         _ => {}
     }
+}
+
+fn sorted_in_sections(keys: &[Cow<'_, str>], slots: &Slots<'_>) -> Vec<usize> {
+    // The items of a long list share a prefix. The bytes after it settle most comparisons without a look at the text.
+    let shared = |length: usize, key: &Cow<'_, str>| {
+        keys[0].bytes().zip(key.bytes()).take(length).take_while(|(a, b)| a == b).count()
+    };
+    let prefix = keys.iter().fold(usize::MAX, shared);
+    let head = |key: &str| {
+        u64::from_be_bytes(std::array::from_fn(|at| key.as_bytes().get(prefix + at).copied().unwrap_or(0)))
+    };
+    let mut items: Vec<_> =
+        keys.iter().enumerate().map(|(index, key)| (slots.section(index), head(key), key, index)).collect();
+    items.sort_unstable();
+    items.into_iter().map(|(.., index)| index).collect()
 }
 
 fn rule_for(role: Role, readers: &Readers) -> Option<Rule> {
