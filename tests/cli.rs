@@ -108,7 +108,7 @@ fn standard_input_is_formatted_in_the_module_that_it_names() {
     assert_eq!(scratch.pipe("- --stdin-filename m/new.tf", list).stdout, sorted_list);
     assert_eq!(scratch.pipe("--stdin-filename m/new.tf --exclude m --force-exclude", list).stdout, list);
     scratch.pipe("- --check --stdin-filename m/new.tf", list).expect(1, &["m/new.tf:1:14"]);
-    assert_eq!(scratch.pipe("-", "locals {").expect(2, &["expected `}`"]).stdout, "");
+    assert_eq!(scratch.pipe("-", "Statement {").expect(2, &["expected `}`"]).stdout, "");
     assert_eq!(scratch.files().len(), 1);
 }
 
@@ -139,7 +139,7 @@ fn colour_follows_the_flag_and_the_environment() {
 
 #[test]
 fn json_has_findings_errors_and_a_summary() {
-    let scratch = Scratch::with([("a.tf", unsorted()), ("b.tf", "locals {".into())]);
+    let scratch = Scratch::with([("a.tf", unsorted()), ("b.tf", "Statement {".into())]);
     let report = scratch.run("--check --output-format json").expect(2, &[]).json();
     assert_eq!(
         report,
@@ -151,7 +151,7 @@ fn json_has_findings_errors_and_a_summary() {
                 "path": "a.tf", "line": 2, "column": 67, "rule": "policy-order", "level": "change",
                 "message": "`Action` is not sorted", "unsafe": false,
             }],
-            "errors": [{"path": "b.tf", "line": 1, "column": 9, "message": "expected `}`, found the end of the file"}],
+            "errors": [{"path": "b.tf", "line": 1, "column": 12, "message": "expected `}`, found the end of the file"}],
             "summary": {"changed": 1, "unchanged": 0, "warnings": 0, "left_alone": 0, "waiting_for_unsafe": 0, "errors": 1},
         })
     );

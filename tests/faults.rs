@@ -45,6 +45,16 @@ fn a_broken_sibling_matters_only_if_it_may_read_the_list() {
 }
 
 #[test]
+fn broken_locals_are_an_error_only_if_a_policy_needs_them() {
+    for (actions, code) in [("local.x", 2), ("local.y", 0)] {
+        let scratch = Scratch::with([("main.tf", &*policy(actions)), ("locals.tf", "locals {\n  x = [")]);
+        for paths in ["", "locals.tf"] {
+            scratch.run(paths).expect(code, &[]);
+        }
+    }
+}
+
+#[test]
 fn the_mode_is_kept_and_a_clean_file_is_not_touched() {
     let scratch = Scratch::with([("a.tf", unsorted()), ("clean.tf", sorted()), ("locked.tf", unsorted())]);
     let metadata = |name| fs::metadata(scratch.path(name)).unwrap();

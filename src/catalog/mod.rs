@@ -22,6 +22,7 @@ fn built_in_lines() -> impl Iterator<Item = &'static str> {
 struct Table {
     by_type: HashMap<std::borrow::Cow<'static, str>, Vec<Row>>,
     with_wildcard: Vec<Row>,
+    wildcard_starts: Vec<[u8; 2]>,
 }
 
 impl FromIterator<Row> for Table {
@@ -29,6 +30,10 @@ impl FromIterator<Row> for Table {
         let mut table = Self::default();
         for row in rows {
             if row.resource_type.contains('*') {
+                let start = row.resource_type.as_bytes().first_chunk().copied().unwrap_or(*b"**");
+                table
+                    .wildcard_starts
+                    .extend(Some(start).filter(|start| !table.wildcard_starts.contains(start)));
                 table.with_wildcard.push(row);
             } else {
                 table.by_type.entry(row.resource_type.clone()).or_default().push(row);
@@ -41,7 +46,12 @@ impl FromIterator<Row> for Table {
 impl Table {
     fn rows_of<'a>(&'a self, resource_type: &str) -> impl Iterator<Item = &'a Row> {
         let exact = self.by_type.get(resource_type).into_iter().flatten();
-        exact.chain(self.with_wildcard.iter().filter(move |row| row.covers_type(resource_type)))
+        // Most types are ruled out by their first two letters, and this runs for every block.
+        let start = resource_type.as_bytes().first_chunk::<2>();
+        let may_match =
+            self.wildcard_starts.iter().any(|known| known.contains(&b'*') || Some(known) == start);
+        let wildcards = if may_match { &self.with_wildcard[..] } else { &[] };
+        exact.chain(wildcards.iter().filter(move |row| row.covers_type(resource_type)))
     }
 }
 

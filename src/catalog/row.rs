@@ -217,12 +217,6 @@ impl Row {
     }
 
     pub(super) fn covers_type(&self, resource_type: &str) -> bool {
-        // Most wildcard rows are ruled out by the provider's name, and this runs for every block.
-        let mut known_start =
-            self.resource_type.bytes().take(4).take_while(|byte| *byte != b'*').zip(resource_type.bytes());
-        if known_start.any(|(ours, theirs)| ours != theirs) {
-            return false;
-        }
         match self.resource_type.split_once('*') {
             Some((prefix, suffix)) => {
                 resource_type.strip_prefix(prefix).is_some_and(|rest| rest.ends_with(suffix))

@@ -69,12 +69,16 @@ impl Patterns {
         Self(Gitignore::empty())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn matches(&self, path: &Path, is_folder: bool) -> bool {
         self.0.matched(path, is_folder).is_ignore()
     }
 
     pub fn matches_file_or_folder_above(&self, path: &Path) -> bool {
-        !self.0.is_empty()
+        !self.is_empty()
             && path.starts_with(self.0.path())
             && self.0.matched_path_or_any_parents(path, false).is_ignore()
     }

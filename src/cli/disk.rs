@@ -142,14 +142,19 @@ impl RepositoryFiles for Disk {
         let is_skipped = |folder: &Path| {
             [".git", ".terraform", ".terragrunt-cache"].iter().any(|name| folder.ends_with(name))
         };
-        let walk_anew = |folder: &Path, above| Walk::new(folder, above, false, is_skipped).files;
-        let Some(walk) = self.walk_of(root) else { return walk_anew(root, self.ignores_above(root)) };
+        let walk_anew = |folder: &Path, above| {
+            Walk::new(folder, above, false, is_skipped).files.into_iter().flat_map(|(_, files)| files)
+        };
+        let Some(walk) = self.walk_of(root) else {
+            return walk_anew(root, self.ignores_above(root)).collect();
+        };
         let prefix = root.join("");
         let is_below = |path: &Path| {
             path.as_os_str().as_encoded_bytes().starts_with(prefix.as_os_str().as_encoded_bytes())
         };
         let unwalked = walk.skipped.iter().filter(|(folder, _)| is_below(folder) && !is_skipped(folder));
-        let walked = walk.files.iter().filter(|(path, _)| is_below(path)).cloned();
+        let walked =
+            walk.files.iter().flat_map(|(_, files)| files).filter(|(path, _)| is_below(path)).cloned();
         walked.chain(unwalked.flat_map(|(folder, above)| walk_anew(folder, above.clone()))).collect()
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::config::{Config, Configs, Patterns};
 use super::disk::Disk;
+use super::walk::Walk;
 use crate::format::Target;
 use crate::module::{FileError, FileKind};
 
@@ -44,9 +45,7 @@ impl Selection<'_> {
                 Err(error) => errors.push(error),
                 Ok(real_path) if real_path.is_dir() => {
                     let walk = self.disk.walk_folder(&real_path, |folder| self.is_excluded(folder, true));
-                    files.extend(
-                        walk.files.iter().filter(|(path, _)| !self.is_excluded(path, false)).cloned(),
-                    );
+                    files.extend(self.wanted_files(&walk));
                     errors
                         .extend(walk.errors.iter().cloned().chain(self.configs.of_folder(&real_path).err()));
                     given.push(real_path);
@@ -86,6 +85,21 @@ impl Selection<'_> {
         (jobs, errors)
     }
 
+    fn wanted_files(&self, walk: &Walk) -> Vec<(PathBuf, bool)> {
+        let mut wanted = Vec::new();
+        for (folder, files) in &walk.files {
+            // A broken configuration is reported with the first file that needs it.
+            let config = self.configs.of_folder(folder).ok();
+            let is_wanted = |(path, _): &&(PathBuf, bool)| {
+                let may_be_formatted = FileKind::of(path) != FileKind::Other
+                    || config.as_ref().is_some_and(|config| !config.policy_files.is_empty());
+                may_be_formatted && !self.is_excluded_by(config.as_deref(), path, false)
+            };
+            wanted.extend(files.iter().filter(is_wanted).cloned());
+        }
+        wanted
+    }
+
     /// `None` for a file that tfnorm does not format.
     pub fn job(&self, path: PathBuf, is_link: bool) -> Result<Option<Job>, FileError> {
         let config = self.configs.of_folder(path.parent().unwrap_or(&path))?;
@@ -108,8 +122,14 @@ impl Selection<'_> {
     }
 
     fn is_excluded(&self, path: &Path, is_folder: bool) -> bool {
+        self.is_excluded_by(None, path, is_folder) || self.is_excluded_by_config(path, is_folder)
+    }
+
+    fn is_excluded_by(&self, config: Option<&Config>, path: &Path, is_folder: bool) -> bool {
         let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        is_hidden || self.exclude.matches(path, is_folder) || self.is_excluded_by_config(path, is_folder)
+        is_hidden
+            || self.exclude.matches(path, is_folder)
+            || config.is_some_and(|config| config.exclude.matches(path, is_folder))
     }
 
     fn is_excluded_by_config(&self, path: &Path, is_folder: bool) -> bool {

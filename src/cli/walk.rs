@@ -56,8 +56,8 @@ impl Ignores {
 /// Each list is in no particular order.
 #[derive(Default)]
 pub struct Walk {
-    /// Regular files, and links that lead to one or nowhere, each with whether it is a link.
-    pub files: Vec<(PathBuf, bool)>,
+    /// By folder: regular files, and links that lead to one or nowhere, each with whether it is a link.
+    pub files: Vec<(PathBuf, Vec<(PathBuf, bool)>)>,
     /// The folders that were not entered although Git tracks them.
     pub skipped: Vec<(PathBuf, Ignores)>,
     pub errors: Vec<FileError>,
@@ -131,7 +131,7 @@ impl<F: Fn(&Path) -> bool + Sync> Walker<F> {
         let (skipped, entered): (Vec<_>, _) =
             folders.into_iter().partition(|(path, _)| (self.is_skipped)(path));
         let mut walk = record();
-        walk.files.append(&mut files);
+        walk.files.push((folder.to_owned(), files));
         walk.skipped.extend(skipped);
         walk.listings.insert(folder.into(), names);
         entered

@@ -31,12 +31,13 @@ pub enum Origin<'a> {
 impl<'a> Origin<'a> {
     pub fn in_module(formatter: &Formatter<'a>, target: &Target<'_>) -> Self {
         let home = formatter.workspace.module_of(target.path);
+        let was_walked = formatter.repository.has_walked(home.folder());
         Self::Hcl {
             path: target.path.into(),
             real_path: target.real_path.into(),
             home,
             others: OnceCell::new(),
-            was_walked: formatter.repository.has_walked(target.path),
+            was_walked,
         }
     }
 }
@@ -82,7 +83,7 @@ impl<'c, 'a> Context<'c, 'a> {
     /// The only locals that are worth checking, or `None` for all.
     pub fn relevant_locals(&self) -> Option<Rc<HashSet<String>>> {
         match self.origin {
-            Origin::Hcl { path, real_path, .. } if path == real_path => self.formatter.relevant_locals(path),
+            Origin::Hcl { path, real_path, .. } => self.formatter.relevant_locals(path, real_path),
             _ => None,
         }
     }

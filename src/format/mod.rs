@@ -23,9 +23,10 @@ pub use rules::Rule;
 pub use settings::Settings;
 
 use crate::edit::{self, Unverified};
-use crate::module::{FileError, FileKind, SourceFile, Workspace};
+use crate::module::{FileError, FileKind, Module, SourceFile, Workspace};
 use crate::syntax::{MAX_NESTING, Text, Tree, mentions_statement};
 use context::{Context, Origin};
+use relevance::Work;
 use tracer::Tracer;
 
 /// A list takes a pass for each of its rules, and one more whenever a list inside it changes an item's text.
@@ -61,14 +62,17 @@ impl Analysis<'_> {
     }
 }
 
+/// The files of a module that links lead to, and its locals that are worth tracing.
+type Relevance = (Vec<PathBuf>, Rc<HashSet<String>>);
+
 /// Formats files that share their settings, remembering what it learns about their modules.
 pub struct Formatter<'a> {
     workspace: &'a Workspace<'a>,
     repository: &'a Repository<'a>,
     settings: &'a Settings,
     tracer: Tracer<'a>,
-    /// By folder; see `relevant_locals`.
-    relevant_locals: RefCell<HashMap<PathBuf, Option<Rc<HashSet<String>>>>>,
+    /// By the module's address.
+    relevant_locals: RefCell<HashMap<usize, Option<Relevance>>>,
 }
 
 impl<'a> Formatter<'a> {
@@ -90,10 +94,7 @@ impl<'a> Formatter<'a> {
         }
         let file = self.workspace.file(target.path);
         let is_needed = match file.kind() {
-            FileKind::Configuration => {
-                file.is_parsed()
-                    || relevance::has_work(file.text().map_err(Clone::clone)?, &self.settings.catalog)
-            }
+            FileKind::Configuration => self.is_needed(target, &file)?,
             // A default run only counts what waits in these, so it has no need to complain about them.
             FileKind::Variables | FileKind::Terragrunt => {
                 file.text().ok().is_none_or(|text| mentions_statement(text))
@@ -111,15 +112,38 @@ impl<'a> Formatter<'a> {
         Ok(Some(Analysis { findings, file, document: None, origin }))
     }
 
+    fn is_needed(&self, target: &Target<'_>, file: &SourceFile) -> Result<bool, FileError> {
+        let catalog = &self.settings.catalog;
+        if self.relevant_locals(target.path, target.real_path).is_some() {
+            // Finding them has parsed every file that matters.
+            return file.text().map(|_| file.is_parsed()).map_err(Clone::clone);
+        }
+        Ok(match relevance::work_in(file.text().map_err(Clone::clone)?, catalog) {
+            Work::None => false,
+            // Broken locals that nothing needs are no error, whichever way they were found to be so.
+            Work::Locals => {
+                file.tree().is_ok()
+                    || relevance::relevant_locals(&self.workspace.module_of(target.path), catalog).is_none()
+            }
+            Work::Arguments => true,
+        })
+    }
+
     /// The only locals of the target that are worth tracing, or `None` for all. Finding them takes the whole
     /// module and its links, so it pays only in a run that has walked the repository anyway.
-    fn relevant_locals(&self, path: &Path) -> Option<Rc<HashSet<String>>> {
-        if FileKind::of(path) != FileKind::Configuration || !self.repository.is_known_to_be_unlinked(path) {
+    fn relevant_locals(&self, path: &Path, real_path: &Path) -> Option<Rc<HashSet<String>>> {
+        let is_member = || FileKind::of(path) == FileKind::Configuration && Module::loads(path);
+        if path.as_os_str() != real_path.as_os_str() || !is_member() {
             return None;
         }
         let module = self.workspace.module_of(path);
-        let find = || relevance::relevant_locals(&module, &self.settings.catalog).map(Rc::new);
-        self.relevant_locals.borrow_mut().entry(module.folder().to_owned()).or_insert_with(find).clone()
+        let find = || {
+            let linked = self.repository.linked_files_in(module.folder())?;
+            Some((linked, Rc::new(relevance::relevant_locals(&module, &self.settings.catalog)?)))
+        };
+        let mut known = self.relevant_locals.borrow_mut();
+        let (linked, locals) = known.entry(Rc::as_ptr(&module).addr()).or_insert_with(find).as_ref()?;
+        (!linked.iter().any(|file| file == path)).then(|| locals.clone())
     }
 
     /// The text with every fix made: it parses, holds the same items and comments, and is a fixed point.

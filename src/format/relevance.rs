@@ -2,12 +2,17 @@
 //!
 //! They only save time: what they rule out could not have led to a finding.
 
+use std::rc::Rc;
+
 use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
 
 use crate::catalog::{Catalog, Holds, Row};
-use crate::module::{Argument, FileKind, Module, Symbol};
+use crate::module::{Argument, FileKind, Module, SourceFile, Symbol};
 use crate::syntax::{Kind, Node, Words, is_name_byte, mentions_statement};
+
+/// Past this many names, parsing the remaining files is cheaper than searching them for each.
+const MAX_SEARCHES: usize = 64;
 
 /// Whether any rule looks at an argument with this row.
 fn is_acted_on(row: &Row) -> bool {
@@ -35,9 +40,18 @@ pub fn is_known_resource(block: Node<'_>, catalog: &Catalog) -> bool {
             .is_some_and(|resource| catalog.rows_of(&resource.resource_type()).any(is_acted_on))
 }
 
-/// Whether the text of a configuration file may hold anything for the rules.
-pub fn has_work(text: &[u8], catalog: &Catalog) -> bool {
-    static WORDS: Words<3> = Words::new(["locals", "Statement", "tfnorm"]);
+/// What the text of a configuration file may hold for the rules.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Work {
+    None,
+    /// Only locals, which matter if something else reads them.
+    Locals,
+    Arguments,
+}
+
+pub fn work_in(text: &[u8], catalog: &Catalog) -> Work {
+    static WORDS: Words<2> = Words::new(["Statement", "tfnorm"]);
+    static LOCALS: Words<1> = Words::new(["locals"]);
     static KEYWORDS: Words<2> = Words::new(["resource", "data"]);
     let declares_known_type = |(keyword, prefix): (&Finder<'_>, &str)| {
         keyword.find_iter(text).any(|offset| {
@@ -53,49 +67,94 @@ pub fn has_work(text: &[u8], catalog: &Catalog) -> bool {
                 || (!name.is_empty() && catalog.rows_of(&resource_type()).any(is_acted_on))
         })
     };
-    WORDS.any_in(text) || KEYWORDS.finders().iter().zip(["", "data."]).any(declares_known_type)
+    if KEYWORDS.finders().iter().zip(["", "data."]).any(declares_known_type) || WORDS.any_in(text) {
+        Work::Arguments
+    } else if LOCALS.any_in(text) {
+        Work::Locals
+    } else {
+        Work::None
+    }
 }
 
-/// The locals from which a value could reach a catalogued argument or a policy.
-/// `None` if a file that might tell cannot be parsed.
+/// Whether the text has `name`, and then what could be the `=` of its definition.
+fn may_define(text: &[u8], name: &Finder<'_>) -> bool {
+    name.find_iter(text).any(|offset| {
+        let starts_name = text[..offset].last().is_none_or(|byte| !is_name_byte(*byte) && *byte != b'.');
+        starts_name && matches!(text[offset + name.needle().len()..].trim_ascii_start(), [b'=' | b'/', ..])
+    })
+}
+
+/// The locals from which a value could reach a catalogued argument or a policy. Every file that defines one
+/// is parsed on the way. `None` if a file that might tell cannot be.
 pub fn relevant_locals(module: &Module<'_>, catalog: &Catalog) -> Option<HashSet<String>> {
-    let mut definitions = HashMap::<&str, Vec<Node<'_>>>::default();
-    let mut readers = Vec::new();
+    let mut search = Search { catalog, definitions: HashMap::default(), readers: Vec::new() };
+    let mut unparsed = Vec::new();
     for file in module.members().iter().filter(|file| file.kind() == FileKind::Configuration) {
-        if !file.is_parsed() && !has_work(file.text().ok()?, catalog) {
-            continue;
-        }
-        for block in file.tree().ok()?.root().members() {
-            if block.name() == "locals" {
-                block.members().for_each(|local| definitions.entry(local.name()).or_default().push(local));
-                readers.extend(block.members().filter(|local| mentions_statement(local.source())));
-            } else if block.name() == "check" || mentions_statement(block.source()) {
-                readers.push(block);
-            } else if is_known_resource(block, catalog) {
-                readers.extend(block.members().filter(|member| leads_to_row(*member, catalog)));
-            }
+        match work_in(file.text().ok()?, catalog) {
+            Work::None => {}
+            Work::Locals => unparsed.push(file),
+            Work::Arguments => search.add(file)?,
         }
     }
-    let mut relevant = HashSet::default();
-    while let Some(reader) = readers.pop() {
+    let (mut relevant, mut wanted) = (HashSet::default(), HashSet::default());
+    while let Some(reader) = search.readers.pop() {
         if reader.kind() == Kind::Attribute && Symbol::defined_by(reader).is_some() {
             relevant.insert(reader.name().to_owned());
         }
-        for (local, _) in
-            reader.subtree().filter_map(Symbol::referred_to_by).filter(|(symbol, _)| symbol.scope == "local")
-        {
-            readers.extend(definitions.remove(&*local.name).unwrap_or_default());
+        let references = reader
+            .subtree()
+            .filter(|node| node.source().starts_with(b"local"))
+            .filter_map(Symbol::referred_to_by);
+        for (local, _) in references.filter(|(symbol, _)| symbol.scope == "local") {
+            if !wanted.insert(local.name.clone()) {
+                continue;
+            }
+            let name = Finder::new(local.name.as_bytes());
+            let is_wanted = |file: &mut &Rc<SourceFile>| {
+                wanted.len() > MAX_SEARCHES || file.text().is_ok_and(|text| may_define(text, &name))
+            };
+            unparsed.extract_if(.., is_wanted).try_for_each(|file| search.add(file))?;
+            search.readers.extend(search.definitions.remove(&*local.name).unwrap_or_default());
         }
     }
     Some(relevant)
 }
 
+struct Search<'m> {
+    catalog: &'m Catalog,
+    definitions: HashMap<&'m str, Vec<Node<'m>>>,
+    /// Attributes and blocks whose references remain to be followed.
+    readers: Vec<Node<'m>>,
+}
+
+impl<'m> Search<'m> {
+    fn add(&mut self, file: &'m SourceFile) -> Option<()> {
+        let has_policy = mentions_statement(file.text().ok()?);
+        let holds_policy = |node: &Node<'_>| has_policy && mentions_statement(node.source());
+        for block in file.tree().ok()?.root().members() {
+            if block.name() == "locals" {
+                block
+                    .members()
+                    .for_each(|local| self.definitions.entry(local.name()).or_default().push(local));
+                self.readers.extend(block.members().filter(holds_policy));
+            } else if block.name() == "check" || holds_policy(&block) {
+                self.readers.push(block);
+            } else if is_known_resource(block, self.catalog) {
+                self.readers.extend(block.members().filter(|member| leads_to_row(*member, self.catalog)));
+            }
+        }
+        Some(())
+    }
+}
+
 /// Whether a resource's attribute or block is, or holds, an argument that a rule looks at.
 fn leads_to_row(member: Node<'_>, catalog: &Catalog) -> bool {
-    Argument::of(member).is_some_and(|argument| {
-        let resource_type = argument.resource.resource_type();
-        catalog
-            .rows_of(&resource_type)
-            .any(|row| is_acted_on(row) && row.attribute.starts_with(&argument.path))
-    })
+    // Only a reference to a local makes it worth asking.
+    member.subtree().any(|node| node.source() == b"local")
+        && Argument::of(member).is_some_and(|argument| {
+            let resource_type = argument.resource.resource_type();
+            catalog
+                .rows_of(&resource_type)
+                .any(|row| is_acted_on(row) && row.attribute.starts_with(&argument.path))
+        })
 }

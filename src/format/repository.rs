@@ -32,6 +32,8 @@ struct Listing {
     paths: Vec<PathBuf>,
     /// The links to each real path.
     links: HashMap<PathBuf, Vec<PathBuf>>,
+    /// The keys of `links`, by their folder.
+    linked_by_folder: HashMap<PathBuf, Vec<PathBuf>>,
     /// Ends at the first path that could be any file, since that settles most questions.
     short_survey: OnceLock<Survey>,
     full_survey: OnceLock<Survey>,
@@ -60,8 +62,8 @@ impl<'f> Repository<'f> {
         Self { files, by_root: Mutex::default() }
     }
 
-    fn with_listing<T>(&self, path: &Path, read: impl FnOnce(&Listing) -> T) -> T {
-        let root = self.files.repository_root(path.parent().unwrap_or(path));
+    fn with_listing<T>(&self, folder: &Path, read: impl FnOnce(&Listing) -> T) -> T {
+        let root = self.files.repository_root(folder);
         let cell = self
             .by_root
             .lock()
@@ -78,7 +80,15 @@ impl<'f> Repository<'f> {
                     links.entry(real).or_default().push(link.clone());
                 }
             }
+            let mut linked_by_folder = HashMap::<_, Vec<_>>::default();
+            for real in links.keys() {
+                linked_by_folder
+                    .entry(real.parent().unwrap_or(real).to_owned())
+                    .or_default()
+                    .push(real.clone());
+            }
             Listing {
+                linked_by_folder,
                 paths: entries.into_iter().map(|(path, _)| path).collect(),
                 links,
                 short_survey: OnceLock::new(),
@@ -87,26 +97,29 @@ impl<'f> Repository<'f> {
         }))
     }
 
-    /// Whether the links to a file can be found without a new walk.
-    pub(super) fn has_walked(&self, path: &Path) -> bool {
-        self.files.has_walked(&self.files.repository_root(path.parent().unwrap_or(path)))
+    /// Whether the links into a folder can be found without a new walk.
+    pub(super) fn has_walked(&self, folder: &Path) -> bool {
+        self.files.has_walked(&self.files.repository_root(folder))
     }
 
-    pub(super) fn is_known_to_be_unlinked(&self, path: &Path) -> bool {
-        self.has_walked(path) && self.with_listing(path, |listing| !listing.links.contains_key(path))
+    /// The files of a folder that links lead to, if that can be told without a new walk.
+    pub(super) fn linked_files_in(&self, folder: &Path) -> Option<Vec<PathBuf>> {
+        let linked = |listing: &Listing| listing.linked_by_folder.get(folder).cloned().unwrap_or_default();
+        self.has_walked(folder).then(|| self.with_listing(folder, linked))
     }
 
     /// The file's real path and every link to it in the repository of `path`.
     pub(super) fn names_of(&self, real_path: &Path, path: &Path) -> Vec<PathBuf> {
-        let links =
-            self.with_listing(path, |listing| listing.links.get(real_path).cloned().unwrap_or_default());
+        let links = self.with_listing(path.parent().unwrap_or(path), |listing| {
+            listing.links.get(real_path).cloned().unwrap_or_default()
+        });
         std::iter::once(real_path.to_owned()).chain(links).collect()
     }
 
     /// Unless `needs_all`, the answer may end at a use that could be of any file.
     pub(super) fn uses_of(&self, real_path: &Path, path: &Path, needs_all: bool) -> Uses {
         let names = self.names_of(real_path, path);
-        self.with_listing(path, |listing| {
+        self.with_listing(path.parent().unwrap_or(path), |listing| {
             let mut survey = listing.short_survey.get_or_init(|| self.survey(&listing.paths, true));
             if survey.is_cut_short && needs_all {
                 survey = listing.full_survey.get_or_init(|| self.survey(&listing.paths, false));

@@ -72,17 +72,19 @@ impl<'f> Module<'f> {
         self.opened.borrow_mut().entry(name.to_owned()).or_insert_with(read).clone()
     }
 
+    /// Whether Terraform loads a file of this name.
+    pub fn loads(path: &Path) -> bool {
+        matches!(FileKind::of(path), FileKind::Configuration | FileKind::OtherReader)
+            && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+    }
+
     /// The files that Terraform loads from this folder.
     pub fn members(&self) -> &[Rc<SourceFile>] {
         self.members.get_or_init(|| {
-            let is_loaded = |name: &&OsString| {
-                matches!(FileKind::of(Path::new(name)), FileKind::Configuration | FileKind::OtherReader)
-                    && !name.as_encoded_bytes().starts_with(b".")
-            };
             let names = self.files.list(&self.folder);
             names
                 .iter()
-                .filter(is_loaded)
+                .filter(|name| Self::loads(Path::new(name)))
                 .map(|name| self.open(name))
                 .filter(|file| !file.is_missing())
                 .collect()

@@ -28,7 +28,7 @@ pub enum FileKind {
 
 impl FileKind {
     pub fn of(path: &Path) -> Self {
-        let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+        let name = path.as_os_str().as_encoded_bytes();
         let ends = |suffixes: &[&str]| suffixes.iter().any(|suffix| name.ends_with(suffix.as_bytes()));
         if ends(&[".tf", ".tofu"]) {
             Self::Configuration

@@ -84,6 +84,7 @@ pub(super) fn check_file(cx: &mut Context<'_, '_>, root: Node<'_>) {
     if root.kind() != Kind::Body {
         return check_values(cx, root);
     }
+    let has_policy = mentions_statement(root);
     for member in root.members() {
         if member.name() == "check" {
             member.children().last().into_iter().for_each(|body| check_file(cx, body));
@@ -95,7 +96,7 @@ pub(super) fn check_file(cx: &mut Context<'_, '_>, root: Node<'_>) {
         } else if is_known_resource(member, cx.catalog()) {
             member.subtree().for_each(|node| check_argument(cx, node));
             check_values(cx, member);
-        } else if mentions_statement(member) {
+        } else if has_policy && mentions_statement(member) {
             check_values(cx, member);
         }
     }
@@ -150,8 +151,8 @@ fn check_entry(cx: &mut Context<'_, '_>, entry: Node<'_>) {
 
 /// Checks the JSON that a string spells.
 fn check_text(cx: &mut Context<'_, '_>, text: Node<'_>) {
-    let is_encoded_expression = text.only_child().is_some_and(mentions_statement) && !text.may_hold_json();
-    if text.tree().dialect() != Dialect::Hcl || !mentions_statement(text) || is_encoded_expression {
+    let is_encoded_expression = || text.only_child().is_some_and(mentions_statement) && !text.may_hold_json();
+    if text.tree().dialect() != Dialect::Hcl || !mentions_statement(text) || is_encoded_expression() {
         return;
     }
     match Tree::parse_embedded_json(text) {
