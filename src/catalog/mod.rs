@@ -21,20 +21,16 @@ fn built_in_lines() -> impl Iterator<Item = &'static str> {
 #[derive(Debug, Default)]
 struct Table {
     by_type: HashMap<std::borrow::Cow<'static, str>, Vec<Row>>,
-    with_wildcard: Vec<Row>,
-    wildcard_starts: Vec<[u8; 2]>,
+    /// Each with the offset of its `*`.
+    with_wildcard: Vec<(usize, Row)>,
 }
 
 impl FromIterator<Row> for Table {
     fn from_iter<I: IntoIterator<Item = Row>>(rows: I) -> Self {
         let mut table = Self::default();
         for row in rows {
-            if row.resource_type.contains('*') {
-                let start = row.resource_type.as_bytes().first_chunk().copied().unwrap_or(*b"**");
-                table
-                    .wildcard_starts
-                    .extend(Some(start).filter(|start| !table.wildcard_starts.contains(start)));
-                table.with_wildcard.push(row);
+            if let Some(star) = row.resource_type.find('*') {
+                table.with_wildcard.push((star, row));
             } else {
                 table.by_type.entry(row.resource_type.clone()).or_default().push(row);
             }
@@ -46,12 +42,15 @@ impl FromIterator<Row> for Table {
 impl Table {
     fn rows_of<'a>(&'a self, resource_type: &str) -> impl Iterator<Item = &'a Row> {
         let exact = self.by_type.get(resource_type).into_iter().flatten();
-        // Most types are ruled out by their first two letters, and this runs for every block.
-        let start = resource_type.as_bytes().first_chunk::<2>();
-        let may_match =
-            self.wildcard_starts.iter().any(|known| known.contains(&b'*') || Some(known) == start);
-        let wildcards = if may_match { &self.with_wildcard[..] } else { &[] };
-        exact.chain(wildcards.iter().filter(move |row| row.covers_type(resource_type)))
+        let covering = self.with_wildcard.iter().filter(move |(star, row)| {
+            let (pattern, name) = (row.resource_type.as_bytes(), resource_type.as_bytes());
+            // The last byte before the star rules most types out, and this runs for every block.
+            (*star == 0 || name.get(star - 1) == pattern.get(star - 1))
+                && name
+                    .strip_prefix(&pattern[..*star])
+                    .is_some_and(|rest| rest.ends_with(&pattern[star + 1..]))
+        });
+        exact.chain(covering.map(|(_, row)| row))
     }
 }
 

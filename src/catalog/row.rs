@@ -216,15 +216,6 @@ impl Row {
         cell().map(|_evidence| row)
     }
 
-    pub(super) fn covers_type(&self, resource_type: &str) -> bool {
-        match self.resource_type.split_once('*') {
-            Some((prefix, suffix)) => {
-                resource_type.strip_prefix(prefix).is_some_and(|rest| rest.ends_with(suffix))
-            }
-            None => self.resource_type == resource_type,
-        }
-    }
-
     /// What a rewrite plans when the provider is held at or below `newest`.
     pub fn rewrite_on(&self, newest: Option<Version>) -> Rewrite {
         match (self.older, newest) {

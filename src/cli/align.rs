@@ -1,6 +1,7 @@
 //! `tfnorm align`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
 
@@ -72,12 +73,7 @@ pub fn run(
         root: &root,
         catalog: &config.settings.catalog,
         targets: &args.targets,
-        predates_plan: &|path, plan| {
-            let written = std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
-            let planned =
-                plans[plan].timestamp.as_deref().and_then(|time| humantime::parse_rfc3339(time).ok());
-            written.zip(planned).is_some_and(|(written, planned)| written < planned)
-        },
+        predates_plan: &|path, plan| predates(path, &plans[plan], args.plans.get(plan)).unwrap_or(false),
         formatter_would_sort: &|path, text| {
             formatter_would_sort(&configs, &root, path, text).unwrap_or_default()
         },
@@ -134,6 +130,14 @@ pub fn run(
         &Voice { verb: "aligned", fix_command, explains: true, stdout_is_taken: false },
         terminal,
     )
+}
+
+/// Whether the file at `path` was last written before the plan was made.
+fn predates(path: &Path, plan: &Plan<'_>, plan_file: Option<&PathBuf>) -> Option<bool> {
+    let modified = |path: &Path| std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
+    let (written, planned) = (modified(path)?, humantime::parse_rfc3339(plan.timestamp.as_deref()?).ok()?);
+    // A plan's time is cut to the second. Within that second, the plan's own file can tell.
+    Some(written < planned || (written < planned + Duration::from_secs(1) && written < modified(plan_file?)?))
 }
 
 /// What the formatter would rewrite if the file at `path` held `text`.

@@ -139,7 +139,9 @@ impl<'f> Module<'f> {
         let mentions = |file: &&Rc<SourceFile>| {
             let words =
                 words.get_or_init(|| [&symbol.name, &symbol.scope].map(|word| Finder::new(word.as_bytes())));
-            words.iter().all(|word| file.may_mention(word))
+            // A definition says `locals` or `variable`, not the `local` or `var` of a reference.
+            let is_definition = roles.iter().any(|(role, _)| *role == Role::Definition);
+            words.iter().take(if is_definition { 1 } else { 2 }).all(|word| file.may_mention(word))
         };
         let mut sites = Vec::new();
         if self.lookups.replace(self.lookups.get() + 1) < LOOKUPS_BEFORE_INDEX {
