@@ -69,16 +69,12 @@ impl Patterns {
         Self(Gitignore::empty())
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn matches(&self, path: &Path, is_folder: bool) -> bool {
         self.0.matched(path, is_folder).is_ignore()
     }
 
     pub fn matches_file_or_folder_above(&self, path: &Path) -> bool {
-        !self.is_empty()
+        !self.0.is_empty()
             && path.starts_with(self.0.path())
             && self.0.matched_path_or_any_parents(path, false).is_ignore()
     }

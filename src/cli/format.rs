@@ -117,7 +117,7 @@ impl Run<'_> {
         match &tasks[..] {
             // Starting threads would take longer than the hook's usual work.
             [task] => format(task),
-            _ => tasks.par_iter().with_max_len(1).map(format).reduce(Report::default, Report::merge),
+            _ => tasks.iter().par_bridge().map(format).reduce(Report::default, Report::merge),
         }
     }
 
@@ -197,6 +197,8 @@ fn tasks(jobs: &[Job]) -> Vec<Vec<&Job>> {
             }
         }
     }
+    // Largest first, so that no thread is left with a long task at the end.
+    tasks.sort_by_key(|(_, task)| std::cmp::Reverse(task.len()));
     tasks.into_iter().map(|(_, task)| task).collect()
 }
 

@@ -4,9 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::config::{Config, Configs, Patterns};
 use super::disk::Disk;
-use super::walk::Walk;
 use crate::format::Target;
 use crate::module::{FileError, FileKind};
 
@@ -37,7 +38,7 @@ pub struct Selection<'a> {
 impl Selection<'_> {
     /// The files named by `paths`, each real file once, in order of path.
     pub fn jobs(&self, paths: &[PathBuf]) -> (Vec<Job>, Vec<FileError>) {
-        let (mut files, mut errors, mut given) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut files, mut found, mut errors, mut given) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for path in paths {
             let located = self.disk.locate(path);
             match resolve(&located) {
@@ -45,9 +46,13 @@ impl Selection<'_> {
                 Err(error) => errors.push(error),
                 Ok(real_path) if real_path.is_dir() => {
                     let walk = self.disk.walk_folder(&real_path, |folder| self.is_excluded(folder, true));
-                    files.extend(self.wanted_files(&walk));
-                    errors
-                        .extend(walk.errors.iter().cloned().chain(self.configs.of_folder(&real_path).err()));
+                    match &walk.files[..] {
+                        [(folder, files)] => found.extend(self.jobs_in(folder, files)),
+                        folders => found.par_extend(
+                            folders.par_iter().flat_map_iter(|(folder, files)| self.jobs_in(folder, files)),
+                        ),
+                    }
+                    errors.extend(walk.errors.iter().cloned());
                     given.push(real_path);
                 }
                 Ok(real_path) if !real_path.is_file() => {
@@ -59,16 +64,17 @@ impl Selection<'_> {
                 }
             }
         }
-        let mut jobs = Vec::new();
-        for (path, is_link) in files {
-            match self.job(path, is_link) {
-                Ok(Some(job)) if is_link => {
+        found.extend(files.into_iter().filter_map(|(path, is_link)| self.job(path, is_link).transpose()));
+        let mut jobs = Vec::with_capacity(found.len());
+        for job in found {
+            match job {
+                Ok(job) if job.path.as_os_str() != job.real_path.as_os_str() => {
                     let is_given = given.contains(&job.real_path);
                     let leads_outside = !given.iter().any(|given| job.real_path.starts_with(given));
                     let is_excluded = !is_given && self.is_excluded_anywhere(&job.real_path, false);
                     jobs.extend((!is_excluded).then_some(Job { leads_outside, ..job }));
                 }
-                Ok(job) => jobs.extend(job),
+                Ok(job) => jobs.push(job),
                 Err(error) => errors.push(error),
             }
         }
@@ -85,40 +91,41 @@ impl Selection<'_> {
         (jobs, errors)
     }
 
-    fn wanted_files(&self, walk: &Walk) -> Vec<(PathBuf, bool)> {
-        let mut wanted = Vec::new();
-        for (folder, files) in &walk.files {
-            // A broken configuration is reported with the first file that needs it.
-            let config = self.configs.of_folder(folder).ok();
-            let is_wanted = |(path, _): &&(PathBuf, bool)| {
-                let may_be_formatted = FileKind::of(path) != FileKind::Other
-                    || config.as_ref().is_some_and(|config| !config.policy_files.is_empty());
-                may_be_formatted && !self.is_excluded_by(config.as_deref(), path, false)
-            };
-            wanted.extend(files.iter().filter(is_wanted).cloned());
-        }
-        wanted
+    /// The jobs among the files that a walk found in one folder.
+    fn jobs_in(&self, folder: &Path, files: &[(PathBuf, bool)]) -> Vec<Result<Job, FileError>> {
+        let config = match self.configs.of_folder(folder) {
+            Ok(config) => config,
+            Err(error) => return vec![Err(error)],
+        };
+        let wanted = files.iter().filter(|(path, _)| !self.is_excluded_by(Some(&config), path, false));
+        wanted.filter_map(|(path, is_link)| self.job_with(&config, path, *is_link).transpose()).collect()
     }
 
     /// `None` for a file that tfnorm does not format.
     pub fn job(&self, path: PathBuf, is_link: bool) -> Result<Option<Job>, FileError> {
-        let config = self.configs.of_folder(path.parent().unwrap_or(&path))?;
-        let kind = FileKind::of(&path);
+        self.job_with(&self.configs.of_folder(path.parent().unwrap_or(&path))?, &path, is_link)
+    }
+
+    fn job_with(&self, config: &Arc<Config>, path: &Path, is_link: bool) -> Result<Option<Job>, FileError> {
+        let kind = FileKind::of(path);
         let is_declared_policy = matches!(kind, FileKind::Document | FileKind::Other)
-            && config.policy_files.matches_file_or_folder_above(&path);
+            && config.policy_files.matches_file_or_folder_above(path);
         if matches!(kind, FileKind::Other | FileKind::OtherReader) && !is_declared_policy {
             return Ok(None);
         }
-        let real_path = match is_link.then(|| resolve(&path)) {
-            None => path.clone(),
+        let real_path = match is_link.then(|| resolve(path)) {
+            None => path.to_owned(),
             Some(Ok(real_path)) if real_path.is_file() => real_path,
             Some(Err(error)) if kind == FileKind::Configuration || is_declared_policy => return Err(error),
             Some(_) => return Ok(None),
         };
         // The result must not depend on which of a file's names was given.
-        let config =
-            if is_link { self.configs.of_folder(real_path.parent().unwrap_or(&real_path))? } else { config };
-        Ok(Some(Job { path, real_path, config, is_declared_policy, leads_outside: false }))
+        let config = if is_link {
+            self.configs.of_folder(real_path.parent().unwrap_or(&real_path))?
+        } else {
+            config.clone()
+        };
+        Ok(Some(Job { path: path.to_owned(), real_path, config, is_declared_policy, leads_outside: false }))
     }
 
     fn is_excluded(&self, path: &Path, is_folder: bool) -> bool {
