@@ -10,7 +10,7 @@ use super::ballot::{Ballot, Decision, Request, Vote};
 use super::evaluate::Documents;
 use super::shape::Spot;
 use super::{AlignedFile, Alignment, Disclosure, Options, Remark};
-use crate::edit::{self, Comments, Edit, Fix, Slots, Unverified};
+use crate::edit::{self, AMBIGUOUS, Comments, Edit, Fix, Slots, Unverified};
 use crate::format::Level;
 use crate::module::{FileError, Workspace};
 use crate::syntax::{Kind, LineIndex, Node, Span, Text, Tree};
@@ -136,7 +136,7 @@ impl<'r> Rewriter<'r> {
                 None => embedded_json(tree, spot.span)
                     .and_then(|json| fix_for(json.find(spot.kind, spot.span)?, &decision)),
             };
-            fix.ok_or_else(|| "moving an item would be ambiguous or would break the syntax".to_owned())
+            fix.ok_or_else(|| AMBIGUOUS.to_owned())
         });
         fix.unwrap_or_else(|| Err("its file cannot be read".into()))
     }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-pub use row::{Holds, Rewrite, Row, Traits, organizations_type_is_iam};
+pub use row::{Holds, Rewrite, Row, Traits, organizations_type_is_iam, provider_of};
 pub use secrets::is_declared_secret;
 pub use version::Version;
 

@@ -95,6 +95,11 @@ impl Holds {
     ];
 }
 
+/// The provider that a resource type belongs to, such as `aws`.
+pub fn provider_of(resource_type: &str) -> &str {
+    resource_type.trim_start_matches("data.").split('_').next().unwrap_or_default()
+}
+
 /// Whether an Organizations policy of this `type` is written in the IAM grammar.
 pub fn organizations_type_is_iam(policy_type: &str) -> bool {
     matches!(policy_type, "SERVICE_CONTROL_POLICY" | "RESOURCE_CONTROL_POLICY")

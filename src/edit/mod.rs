@@ -9,7 +9,7 @@ mod verify;
 use std::sync::Arc;
 
 pub use insert::{append_attribute, comment_above, prepend_entry, quote};
-pub use slots::{Comments, Slots};
+pub use slots::{AMBIGUOUS, Comments, Slots};
 pub use splice::{Edit, Fix};
 
 use crate::syntax::{Dialect, Kind, Span, Tree};

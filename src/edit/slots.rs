@@ -3,6 +3,9 @@
 use super::{Edit, Fix};
 use crate::syntax::{Kind, Node, Span, line_end, line_start};
 
+/// What to tell the user when [`Slots::permute`] refuses.
+pub const AMBIGUOUS: &str = "moving an item would be ambiguous or would break the syntax";
+
 /// What a comment on a line of its own does when items move.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Comments {

@@ -7,7 +7,7 @@ use super::meaning;
 use super::pairing::Pairing;
 use super::relation::{Order, key_repeats, name_of};
 use super::report::{Attribute, Edit, Hunk, Verdict, child_path};
-use crate::catalog::{Catalog, Holds, Row};
+use crate::catalog::{Catalog, Holds, Row, provider_of};
 use crate::syntax::Value;
 
 /// Providers whose lists of objects are all blocks, but for the catalogue's free-form rows. The schemas of the first
@@ -66,7 +66,7 @@ pub struct Rows<'c> {
 
 impl<'c> Rows<'c> {
     pub fn of(catalog: &'c Catalog, resource_type: &str) -> Self {
-        let provider = resource_type.trim_start_matches("data.").split('_').next().unwrap_or_default();
+        let provider = provider_of(resource_type);
         Self {
             rows: catalog.rows_of(resource_type).collect(),
             has_typed_blocks: TYPED_PROVIDERS.contains(&provider),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::catalog::{Holds, Rewrite, Row, Traits, Version};
+use crate::catalog::{Holds, Rewrite, Row, Traits, Version, provider_of};
 use crate::policy::Respelling;
 
 /// From this release the AWS provider keeps an equivalent policy or MQ configuration out of the state.
@@ -35,7 +35,7 @@ pub struct Symptoms<'a> {
 
 impl Cure {
     pub fn of(row: &Row, symptoms: &Symptoms<'_>) -> Self {
-        let provider = row.resource_type.split('_').next().unwrap_or_default();
+        let provider = provider_of(&row.resource_type);
         let release = |version| Release { provider: provider.to_owned(), version };
         let is_held_below = |version| symptoms.newest.is_some_and(|newest| newest < version);
         let returns = |kind, respelling| row.traits.has(kind) && symptoms.respellings.contains(&respelling);

@@ -9,7 +9,7 @@ use super::outputs::{Mirrors, Outputs};
 use super::report::{Attribute, Entry, Report, Section, Verdict};
 use super::unknown::{Explainer, Source, unknown_policies};
 use super::{Action, Plan, ReadError, ResourceChange, Secrets, Vault};
-use crate::catalog::{Catalog, Version};
+use crate::catalog::{Catalog, Version, provider_of};
 use crate::syntax::Value;
 
 /// Judges every change of `plan`. `source` lets the trail of an unknown policy pass through locals.
@@ -108,7 +108,7 @@ impl Reviewer<'_> {
                 self.vault.blank_out(&mut id);
                 id
             });
-            let provider = resource.resource_type.split('_').next().unwrap_or_default();
+            let provider = provider_of(&resource.resource_type);
             let subject = Subject {
                 sides: [&change.before, &change.after],
                 is_drift: section == Section::Drift,

@@ -3,7 +3,7 @@
 use super::place::{Place, Subject};
 use crate::align::placement::fit;
 use crate::align::shape::{List, Sequence, Shape, Spot};
-use crate::catalog::Holds;
+use crate::catalog::{Holds, provider_of};
 use crate::syntax::Value;
 
 /// Fewer strings are too often in ascending order by chance.
@@ -53,13 +53,12 @@ pub fn cure<'e>(
         None => "the list is computed outside the resource, where sort() would reach other readers",
         Some(expression) => return Ok(expression),
     };
-    let upgrade =
-        match place.row.and_then(|row| Some((row.resource_type.split('_').next()?, row.fixed_in?.0))) {
-            Some((provider, [major, minor, _])) => {
-                format!("upgrade the {provider} provider to {major}.{minor} or later")
-            }
-            None => "look for a provider upgrade".into(),
-        };
+    let upgrade = match place.row.and_then(|row| Some((provider_of(&row.resource_type), row.fixed_in?.0))) {
+        Some((provider, [major, minor, _])) => {
+            format!("upgrade the {provider} provider to {major}.{minor} or later")
+        }
+        None => "look for a provider upgrade".into(),
+    };
     Err(format!("{cause}, so there is no cure in the source; {upgrade}, or add it to `ignore_changes`"))
 }
 

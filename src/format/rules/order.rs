@@ -4,13 +4,11 @@ use std::borrow::Cow;
 
 use super::{Rule, argument_holding, is_under, owner};
 use crate::catalog::Holds;
-use crate::edit::{Comments, Slots};
+use crate::edit::{AMBIGUOUS, Comments, Slots};
 use crate::format::context::Context;
 use crate::format::readers::{Change, Readers, Role};
 use crate::policy::Position;
 use crate::syntax::{Kind, Node};
-
-pub const AMBIGUOUS: &str = "moving an item would be ambiguous or would break the syntax";
 
 pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
     // Statements are maps, and have a rule of their own.

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::Rule;
-use super::order::{AMBIGUOUS, sort_key};
-use crate::edit::{Comments, Slots};
+use super::order::sort_key;
+use crate::edit::{AMBIGUOUS, Comments, Slots};
 use crate::format::context::Context;
 use crate::format::readers::{Change, Readers};
 use crate::module::{Argument, Exit, Flow};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Frontier, Route, Tracer, position_in_policy};
-use crate::catalog::{Holds, Rewrite, Row, Traits, organizations_type_is_iam};
+use crate::catalog::{Holds, Rewrite, Row, Traits, organizations_type_is_iam, provider_of};
 use crate::format::readers::{Change, Effect, Role};
 use crate::module::{Argument, Module, Step, has_instances};
 
@@ -63,7 +63,7 @@ impl<'a> Tracer<'a> {
         {
             frontier.readers.forbid(|| format!("{} names {entity} twice", name()));
         }
-        let provider = argument.resource.scope.split('_').next().unwrap_or_default();
+        let provider = provider_of(&argument.resource.scope);
         let version = row.older.and_then(|_| self.workspace.newest_version(module, provider));
         let rewrite = row.rewrite_on(version);
         let on_version = || {
