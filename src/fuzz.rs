@@ -1,9 +1,8 @@
 //! What the fuzz targets in `tests/fuzz` call. Each function panics if a promise is broken.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use crate::catalog::Catalog;
 use crate::format::{Formatter, Repository, RepositoryFiles, Rule, Settings, Target};
@@ -26,7 +25,7 @@ fn check_tree(tree: &Tree) {
 
 pub fn scanner(bytes: &[u8]) {
     for parse in [Tree::parse_hcl, Tree::parse_template] {
-        match parse(Arc::new(bytes.to_vec())) {
+        match parse(Text::from(bytes.to_vec())) {
             Ok(tree) => check_tree(&tree),
             Err(error) => assert!(error.offset <= bytes.len()),
         }
@@ -35,8 +34,8 @@ pub fn scanner(bytes: &[u8]) {
 
 /// JSON as a file, a template, a quoted string and a value from a plan.
 pub fn json(bytes: &[u8]) {
-    let text = Arc::new(bytes.to_vec());
-    let quoted = Arc::new([b"a = \"", bytes, b"\""].concat());
+    let text = Text::from(bytes.to_vec());
+    let quoted = Text::from([b"a = \"", bytes, b"\""].concat());
     let hosts = [Tree::parse_template(text.clone()), Tree::parse_hcl(quoted)];
     let strings = hosts.iter().flatten().flat_map(Tree::nodes).filter(|node| node.may_hold_json());
     strings
@@ -53,7 +52,7 @@ pub fn json(bytes: &[u8]) {
 pub fn rewrite(bytes: &[u8]) {
     for allows_unsafe in [false, true] {
         let settings = Settings { rules: Rule::ALL.into(), allows_unsafe, catalog: Catalog::default() };
-        if let Some(once) = format(Arc::new(bytes.to_vec()), &settings) {
+        if let Some(once) = format(Text::from(bytes.to_vec()), &settings) {
             assert_eq!(format(once, &settings), None);
         }
     }
@@ -90,8 +89,8 @@ impl Files for OneFile {
 }
 
 impl RepositoryFiles for OneFile {
-    fn walk(&self, _: &Path) -> Vec<(PathBuf, bool)> {
-        vec![(PATH.into(), false)]
+    fn for_each_file(&self, root: &Path, visit: &mut dyn FnMut(&Path, &OsStr, bool)) {
+        visit(root, "main.tf".as_ref(), false);
     }
 
     fn has_walked(&self, _: &Path) -> bool {

@@ -151,7 +151,7 @@ fn json_has_findings_errors_and_a_summary() {
                 "path": "a.tf", "line": 2, "column": 67, "rule": "policy-order", "level": "change",
                 "message": "`Action` is not sorted", "unsafe": false,
             }],
-            "errors": [{"path": "b.tf", "line": 1, "column": 12, "message": "expected `}`, found the end of the file"}],
+            "errors": [{"path": "b.tf", "line": 1, "column": 11, "message": "this `{` is never closed: expected `}`, found the end of the file"}],
             "summary": {"changed": 1, "unchanged": 0, "warnings": 0, "left_alone": 0, "waiting_for_unsafe": 0, "errors": 1},
         })
     );

@@ -12,7 +12,7 @@ use super::shape::Spot;
 use super::{AlignedFile, Alignment, Disclosure, Options, Remark};
 use crate::edit::{self, AMBIGUOUS, Comments, Edit, Fix, Slots, Unverified};
 use crate::format::Level;
-use crate::module::{FileError, Workspace};
+use crate::module::{FileError, Workspace, is_download_folder};
 use crate::syntax::{Kind, LineIndex, Node, Span, Text, Tree};
 
 const SKIP_COMMENT: &str = "# tfnorm: skip (the order that the API returns)";
@@ -114,8 +114,7 @@ impl<'r> Rewriter<'r> {
 
     fn fix(&self, spot: &Spot, wishes: &[&Vote]) -> Result<Fix, String> {
         let below_root = spot.path.strip_prefix(self.options.root).ok();
-        let is_downloaded =
-            |path: &Path| path.iter().any(|name| name == ".terraform" || name == ".terragrunt-cache");
+        let is_downloaded = |path: &Path| path.iter().any(is_download_folder);
         if below_root.is_none_or(is_downloaded) {
             let place = if below_root.is_none() { "outside --source" } else { "in a downloaded module" };
             return Err(format!("the list is written {place}, so change it there yourself"));

@@ -11,9 +11,10 @@ use toml::Spanned;
 
 use super::Failure;
 use super::args::GlobalArgs;
+use super::walk::Listing;
 use crate::catalog::{Catalog, Holds, Row};
 use crate::format::{Rule, Settings};
-use crate::module::{FileError, normalize_path};
+use crate::module::{FileError, folder_of, normalize_path};
 use crate::syntax::{LineIndex, SyntaxError, content_start, is_name_byte};
 
 const FILE_NAME: &str = "tfnorm.toml";
@@ -111,12 +112,21 @@ impl Configs {
 
     /// The configuration in the nearest `tfnorm.toml` at or above `folder`.
     pub fn of_folder(&self, folder: &Path) -> Loaded {
+        self.nearest(folder, true)
+    }
+
+    /// The same for a folder whose listing spares a look for the file.
+    pub fn of_listing(&self, listing: &Listing) -> Loaded {
+        self.nearest(&listing.folder, listing.may_hold(FILE_NAME))
+    }
+
+    fn nearest(&self, folder: &Path, may_hold_file: bool) -> Loaded {
         let cache = || self.by_folder.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = self.fixed.clone().or_else(|| cache().get(folder.as_os_str()).cloned()) {
             return known;
         }
-        let path = folder.join(FILE_NAME);
-        let config = if path.symlink_metadata().is_ok() {
+        let path = may_hold_file.then(|| folder.join(FILE_NAME));
+        let config = if let Some(path) = path.filter(|path| path.symlink_metadata().is_ok()) {
             self.load(&path, std::fs::read(&path))
         } else {
             folder.parent().map_or_else(|| self.defaults(), |parent| self.of_folder(parent))
@@ -142,7 +152,7 @@ impl Configs {
             .map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
 
         let patterns = |patterns: &[Spanned<String>]| {
-            Patterns::new(path.parent().unwrap_or(path), patterns.iter().map(Spanned::get_ref))
+            Patterns::new(folder_of(path), patterns.iter().map(Spanned::get_ref))
                 .map_err(|(index, cause)| at(patterns[index].span().start, &cause))
         };
         let name = |name: &Spanned<String>, extra: &[u8], expected: &str| {

@@ -1,17 +1,18 @@
 //! The real file system, as the lower layers see it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use foldhash::HashMap;
 
 use super::Failure;
-use super::walk::{Ignores, Walk, is_file};
+use super::ignores::Ignores;
+use super::walk::{EntryKind, Listing, Walk};
 use crate::format::RepositoryFiles;
-use crate::module::{FileError, Files, normalize_path};
+use crate::module::{FileError, Files, is_download_folder, normalize_path};
 use crate::syntax::{MAX_FILE_BYTES, Text, mentions_statement};
 
 /// How much of a file is read to tell whether the rest is worth reading.
@@ -25,8 +26,8 @@ pub struct Disk {
     /// Standard input, and the file that it stands for.
     pub overlay: Option<(PathBuf, Text)>,
     roots: Mutex<HashMap<OsString, Option<PathBuf>>>,
-    /// The walks made so far, so that a search of the repository need not repeat them.
-    walks: Mutex<Vec<Arc<Walk>>>,
+    /// The folders that were walked, so that a module or a search of the repository need not list them again.
+    listings: RwLock<HashMap<OsString, Arc<Listing>>>,
 }
 
 impl Disk {
@@ -38,7 +39,7 @@ impl Disk {
             given_folders: Vec::new(),
             overlay: None,
             roots: Mutex::default(),
-            walks: Mutex::default(),
+            listings: RwLock::default(),
         })
     }
 
@@ -56,7 +57,8 @@ impl Disk {
         let cache = || self.roots.lock().unwrap_or_else(PoisonError::into_inner);
         let known = cache().get(folder.as_os_str()).cloned();
         known.unwrap_or_else(|| {
-            let root = if folder.join(".git").exists() {
+            let may_be_top = self.listing(folder).is_none_or(|listing| listing.may_hold(".git"));
+            let root = if may_be_top && folder.join(".git").exists() {
                 Some(folder.to_owned())
             } else {
                 folder.parent().and_then(|parent| self.git_root(parent))
@@ -66,10 +68,12 @@ impl Disk {
         })
     }
 
-    /// Lists the files below `root`, without entering the folders that `is_skipped` names.
-    pub fn walk_folder(&self, root: &Path, is_skipped: impl Fn(&Path) -> bool + Sync) -> Arc<Walk> {
-        let walk = Arc::new(Walk::new(root, self.ignores_above(root), true, is_skipped));
-        self.walks.lock().unwrap_or_else(PoisonError::into_inner).push(walk.clone());
+    /// Lists `root` and the folders below it that `to_enter` picks from each listing.
+    pub fn walk(&self, root: &Path, to_enter: impl Fn(&Listing) -> Vec<PathBuf> + Sync) -> Walk {
+        let walk = Walk::new(root, self.ignores_above(root), to_enter);
+        let by_folder =
+            walk.listings.iter().map(|listing| (listing.folder.as_os_str().into(), listing.clone()));
+        self.listings.write().unwrap_or_else(PoisonError::into_inner).extend(by_folder);
         walk
     }
 
@@ -77,10 +81,8 @@ impl Disk {
         Ignores::above(folder, self.git_root(folder).as_deref())
     }
 
-    /// The walk that has listed this folder, if any has.
-    fn walk_of(&self, folder: &Path) -> Option<Arc<Walk>> {
-        let walks = self.walks.lock().unwrap_or_else(PoisonError::into_inner);
-        walks.iter().find(|walk| walk.listings.contains_key(folder.as_os_str())).cloned()
+    fn listing(&self, folder: &Path) -> Option<Arc<Listing>> {
+        self.listings.read().unwrap_or_else(PoisonError::into_inner).get(folder.as_os_str()).cloned()
     }
 
     /// Reads a file, but no more than its head if `is_wanted` rejects that.
@@ -97,7 +99,7 @@ impl Disk {
             text.resize(size, 0);
             file.read_exact(&mut text[HEAD_BYTES..])?;
         }
-        Ok(Arc::new(text))
+        Ok(text.into())
     }
 }
 
@@ -107,17 +109,19 @@ impl Files for Disk {
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {
-        let read = || {
-            fs::read_dir(folder)
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter(is_file)
-                .map(|entry| entry.file_name())
-                .collect()
+        let mut names: Vec<_> = match self.listing(folder) {
+            Some(listing) => {
+                let files = listing.entries.iter().filter(|entry| entry.kind.is_readable_file());
+                files.map(|entry| entry.name.clone()).collect()
+            }
+            None => {
+                let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+                entries
+                    .filter(|entry| EntryKind::of(entry).is_readable_file())
+                    .map(|entry| entry.file_name())
+                    .collect()
+            }
         };
-        let mut names: Vec<_> =
-            self.walk_of(folder).map_or_else(read, |walk| walk.listings[folder.as_os_str()].clone());
         let overlay = self.overlay.iter().filter(|(path, _)| path.parent() == Some(folder));
         names.extend(overlay.filter_map(|(path, _)| Some(path.file_name()?.to_owned())));
         names.sort_unstable();
@@ -138,28 +142,21 @@ impl Files for Disk {
 }
 
 impl RepositoryFiles for Disk {
-    fn walk(&self, root: &Path) -> Vec<(PathBuf, bool)> {
-        let is_skipped = |folder: &Path| {
-            [".git", ".terraform", ".terragrunt-cache"].iter().any(|name| folder.ends_with(name))
+    fn for_each_file(&self, root: &Path, visit: &mut dyn FnMut(&Path, &OsStr, bool)) {
+        let list = |folder: &Path, above: &dyn Fn() -> Ignores| {
+            self.listing(folder).or_else(|| Listing::read(folder, above()).ok().map(Arc::new))
         };
-        let walk_anew = |folder: &Path, above| {
-            Walk::new(folder, above, false, is_skipped).files.into_iter().flat_map(|(_, files)| files)
-        };
-        let Some(walk) = self.walk_of(root) else {
-            return walk_anew(root, self.ignores_above(root)).collect();
-        };
-        let prefix = root.join("");
-        let is_below = |path: &Path| {
-            path.as_os_str().as_encoded_bytes().starts_with(prefix.as_os_str().as_encoded_bytes())
-        };
-        let unwalked = walk.skipped.iter().filter(|(folder, _)| is_below(folder) && !is_skipped(folder));
-        let walked =
-            walk.files.iter().flat_map(|(_, files)| files).filter(|(path, _)| is_below(path)).cloned();
-        walked.chain(unwalked.flat_map(|(folder, above)| walk_anew(folder, above.clone()))).collect()
+        let mut pending = Vec::from_iter(list(root, &|| self.ignores_above(root)));
+        while let Some(listing) = pending.pop() {
+            listing.files().for_each(|file| visit(&listing.folder, &file.name, file.kind != EntryKind::File));
+            let folders =
+                listing.folders().rev().filter(|it| it.name != ".git" && !is_download_folder(&it.name));
+            pending.extend(folders.filter_map(|it| list(&listing.path_of(it), &|| listing.ignores.clone())));
+        }
     }
 
     fn has_walked(&self, root: &Path) -> bool {
-        self.walk_of(root).is_some()
+        self.listing(root).is_some()
     }
 
     fn may_hold_policy(&self, path: &Path) -> bool {

@@ -30,7 +30,7 @@ pub fn run(
     let mut disk = Disk::new()?;
     let stdin_path = stdin_path(args)?.map(|path| disk.locate(path));
     match &stdin_path {
-        Some(path) => disk.overlay = Some((path.clone(), Arc::new(read_stdin()?))),
+        Some(path) => disk.overlay = Some((path.clone(), read_stdin()?.into())),
         None => {
             disk.given_folders = args
                 .paths
@@ -57,7 +57,7 @@ pub fn run(
             Some(path) if args.force_exclude && selection.is_excluded_anywhere(path, false) => {
                 Default::default()
             }
-            Some(path) => match selection.job(path.clone(), path.is_symlink()) {
+            Some(path) => match selection.job(path, path.is_symlink()) {
                 Ok(job) => (Vec::from_iter(job), Vec::new()),
                 Err(error) => (Vec::new(), vec![error]),
             },
@@ -113,15 +113,16 @@ impl Run<'_> {
     fn format_all(&self, jobs: &[Job]) -> Report {
         self.progress.add_work(jobs.len());
         let tasks = tasks(jobs);
-        let format = |task: &Vec<&Job>| self.format_task(task);
+        let format = |task: &&[Job]| self.format_task(task);
         match &tasks[..] {
             // Starting threads would take longer than the hook's usual work.
+            [] => Report::default(),
             [task] => format(task),
             _ => tasks.iter().par_bridge().map(format).reduce(Report::default, Report::merge),
         }
     }
 
-    fn format_task(&self, jobs: &[&Job]) -> Report {
+    fn format_task(&self, jobs: &[Job]) -> Report {
         let workspace = Workspace::new(self.disk);
         let formatter = Formatter::new(&workspace, &self.repository, &jobs[0].config.settings);
         let mut report = Report::default();
@@ -164,7 +165,7 @@ impl Run<'_> {
             let (old, new) = (analysis.text().clone(), formatter.rewrite(&analysis)?);
             report.changed.push((
                 path,
-                Some(Rewrite { real_path: job.real_path.clone(), old, new, shows_context: true }),
+                Some(Rewrite { real_path: job.real_path().into(), old, new, shows_context: true }),
             ));
         }
         report.diagnostics.append(&mut diagnostics);
@@ -173,33 +174,27 @@ impl Run<'_> {
 }
 
 /// Groups files that will ask about the same modules: a folder's, and those of the folders below it.
-fn tasks(jobs: &[Job]) -> Vec<Vec<&Job>> {
-    let mut jobs: Vec<_> = jobs.iter().map(|job| (job.path.parent().unwrap_or(&job.path), job)).collect();
-    jobs.sort_by_key(|(folder, _)| folder.as_os_str());
-    let is_same = |a: &Job, b: &Job| Arc::ptr_eq(&a.config, &b.config);
-    let mut folders: Vec<_> =
-        jobs.chunk_by(|a, b| a.0.as_os_str() == b.0.as_os_str() && is_same(a.1, b.1)).collect();
-    folders.sort_by_key(|files| files[0].0);
-    let mut tasks = Vec::<(&Path, Vec<&Job>)>::new();
-    for files in folders {
+fn tasks(jobs: &[Job]) -> Vec<&[Job]> {
+    let is_configured_alike = |a: &Job, b: &Job| Arc::ptr_eq(&a.config, &b.config);
+    let (mut tasks, mut start, mut end) = (Vec::new(), 0, 0);
+    for files in jobs.chunk_by(|a, b| a.by_folder(b).is_eq() && is_configured_alike(a, b)) {
         let threads = if files.len() > FILES_PER_TASK { rayon::current_num_threads() } else { 1 };
         for share in files.chunks(files.len().div_ceil(threads)) {
-            let ((folder, first), jobs) = (share[0], share.iter().map(|(_, job)| *job));
-            match tasks.last_mut() {
-                Some((top, task))
-                    if folder.starts_with(&top)
-                        && is_same(task[0], first)
-                        && task.len() + share.len() <= FILES_PER_TASK =>
-                {
-                    task.extend(jobs)
-                }
-                _ => tasks.push((folder, jobs.collect())),
+            let joins_task = end + share.len() - start <= FILES_PER_TASK
+                && is_configured_alike(&jobs[start], &share[0])
+                && share[0].folder.starts_with(&jobs[start].folder);
+            if !joins_task {
+                tasks.push(&jobs[start..end]);
+                start = end;
             }
+            end += share.len();
         }
     }
+    tasks.push(&jobs[start..end]);
+    tasks.retain(|task| !task.is_empty());
     // Largest first, so that no thread is left with a long task at the end.
-    tasks.sort_by_key(|(_, task)| std::cmp::Reverse(task.len()));
-    tasks.into_iter().map(|(_, task)| task).collect()
+    tasks.sort_by_key(|task| std::cmp::Reverse(task.len()));
+    tasks
 }
 
 fn diagnostics(path: &str, analysis: &Analysis<'_>) -> Vec<Diagnostic> {

@@ -7,6 +7,7 @@ mod config;
 mod diff;
 mod disk;
 mod format;
+mod ignores;
 mod input;
 mod learn;
 mod plan;

@@ -1,29 +1,44 @@
 //! From the paths on the command line to the files to format.
 
+use std::cmp::Ordering;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
 use super::config::{Config, Configs, Patterns};
 use super::disk::Disk;
+use super::walk::{EntryKind, Listing};
 use crate::format::Target;
-use crate::module::{FileError, FileKind};
+use crate::module::{FileError, FileKind, file_name_of, folder_of, is_hidden};
 
 /// A file to format.
 pub struct Job {
     pub path: PathBuf,
-    pub real_path: PathBuf,
+    /// The folder of `path`.
+    pub folder: Arc<Path>,
+    /// Where `path` leads, if it is a symbolic link.
+    link_target: Option<PathBuf>,
     pub config: Arc<Config>,
-    pub is_declared_policy: bool,
+    is_declared_policy: bool,
     /// A link that a walk met and that leads out of the paths given, so it must not be written.
     pub leads_outside: bool,
 }
 
 impl Job {
+    pub fn real_path(&self) -> &Path {
+        self.link_target.as_ref().unwrap_or(&self.path)
+    }
+
     pub fn target(&self) -> Target<'_> {
-        Target { path: &self.path, real_path: &self.real_path, is_declared_policy: self.is_declared_policy }
+        Target { path: &self.path, real_path: self.real_path(), is_declared_policy: self.is_declared_policy }
+    }
+
+    pub fn by_folder(&self, other: &Self) -> Ordering {
+        let is_same = Arc::ptr_eq(&self.folder, &other.folder);
+        if is_same { Ordering::Equal } else { self.folder.cmp(&other.folder) }
     }
 }
 
@@ -35,113 +50,112 @@ pub struct Selection<'a> {
     pub force_exclude: bool,
 }
 
+type Found = Result<Job, FileError>;
+
 impl Selection<'_> {
-    /// The files named by `paths`, each real file once, in order of path.
+    /// The files named by `paths`, each real file once, by folder and then by name.
     pub fn jobs(&self, paths: &[PathBuf]) -> (Vec<Job>, Vec<FileError>) {
-        let (mut files, mut found, mut errors, mut given) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut found, mut given) = (Vec::new(), Vec::new());
         for path in paths {
             let located = self.disk.locate(path);
             match resolve(&located) {
                 _ if self.force_exclude && self.is_excluded_anywhere(&located, located.is_dir()) => {}
-                Err(error) => errors.push(error),
+                Err(error) => found.push(Err(error)),
                 Ok(real_path) if real_path.is_dir() => {
-                    let walk = self.disk.walk_folder(&real_path, |folder| self.is_excluded(folder, true));
-                    match &walk.files[..] {
-                        [(folder, files)] => found.extend(self.jobs_in(folder, files)),
-                        folders => found.par_extend(
-                            folders.par_iter().flat_map_iter(|(folder, files)| self.jobs_in(folder, files)),
-                        ),
-                    }
-                    errors.extend(walk.errors.iter().cloned());
+                    self.walk(&real_path, &mut found);
                     given.push(real_path);
                 }
-                Ok(real_path) if !real_path.is_file() => {
-                    errors.push(FileError::new(&located, "not a regular file"))
-                }
-                Ok(real_path) => {
-                    files.push((located.clone(), real_path != located));
+                Ok(real_path) if real_path.is_file() => {
+                    found.extend(self.job(&located, real_path != located).transpose());
                     given.push(real_path);
                 }
+                Ok(_) => found.push(Err(FileError::new(&located, "not a regular file"))),
             }
         }
-        found.extend(files.into_iter().filter_map(|(path, is_link)| self.job(path, is_link).transpose()));
-        let mut jobs = Vec::with_capacity(found.len());
+        let (mut jobs, mut errors) = (Vec::with_capacity(found.len()), Vec::new());
         for job in found {
             match job {
-                Ok(job) if job.path.as_os_str() != job.real_path.as_os_str() => {
-                    let is_given = given.contains(&job.real_path);
-                    let leads_outside = !given.iter().any(|given| job.real_path.starts_with(given));
-                    let is_excluded = !is_given && self.is_excluded_anywhere(&job.real_path, false);
-                    jobs.extend((!is_excluded).then_some(Job { leads_outside, ..job }));
-                }
-                Ok(job) => jobs.push(job),
+                Ok(job) => jobs.extend(self.within_reach(job, &given)),
                 Err(error) => errors.push(error),
             }
         }
-        // Of a file's names, its own comes first and is kept.
-        fn key(job: &Job) -> impl Ord {
-            (
-                job.real_path.as_os_str(),
-                job.path.as_os_str() != job.real_path.as_os_str(),
-                job.path.as_os_str(),
-            )
-        }
-        jobs.sort_unstable_by(|a, b| key(a).cmp(&key(b)));
-        jobs.dedup_by(|later, first| later.real_path.as_os_str() == first.real_path.as_os_str());
+        jobs.sort_by(|a, b| a.by_folder(b).then_with(|| a.path.as_os_str().cmp(b.path.as_os_str())));
+        keep_one_name_each(&mut jobs);
         (jobs, errors)
     }
 
-    /// The jobs among the files that a walk found in one folder.
-    fn jobs_in(&self, folder: &Path, files: &[(PathBuf, bool)]) -> Vec<Result<Job, FileError>> {
-        let config = match self.configs.of_folder(folder) {
+    fn walk(&self, root: &Path, found: &mut Vec<Found>) {
+        let walk = self.disk.walk(root, |listing| {
+            let config = self.configs.of_listing(listing).ok();
+            let folders = listing.folders().filter(|entry| !is_hidden(&entry.name));
+            let paths = folders.map(|entry| listing.path_of(entry));
+            paths.filter(|path| !self.is_excluded(config.as_deref(), path, true)).collect()
+        });
+        match &walk.listings[..] {
+            [only] => found.extend(self.jobs_in(only)),
+            listings => found.par_extend(listings.par_iter().flat_map_iter(|listing| self.jobs_in(listing))),
+        }
+        found.extend(walk.errors.into_iter().map(Err));
+    }
+
+    fn jobs_in(&self, listing: &Listing) -> Vec<Found> {
+        let config = match self.configs.of_listing(listing) {
             Ok(config) => config,
             Err(error) => return vec![Err(error)],
         };
-        let wanted = files.iter().filter(|(path, _)| !self.is_excluded_by(Some(&config), path, false));
-        wanted.filter_map(|(path, is_link)| self.job_with(&config, path, *is_link).transpose()).collect()
+        let jobs = listing.files().filter(|entry| !is_hidden(&entry.name)).filter_map(|entry| {
+            let path =
+                Some(listing.path_of(entry)).filter(|path| !self.is_excluded(Some(&config), path, false))?;
+            self.job_with(&config, &listing.folder, path, entry.kind != EntryKind::File).transpose()
+        });
+        jobs.collect()
     }
 
     /// `None` for a file that tfnorm does not format.
-    pub fn job(&self, path: PathBuf, is_link: bool) -> Result<Option<Job>, FileError> {
-        self.job_with(&self.configs.of_folder(path.parent().unwrap_or(&path))?, &path, is_link)
+    pub fn job(&self, path: &Path, is_link: bool) -> Result<Option<Job>, FileError> {
+        let folder = folder_of(path);
+        self.job_with(&self.configs.of_folder(folder)?, &folder.into(), path.to_owned(), is_link)
     }
 
-    fn job_with(&self, config: &Arc<Config>, path: &Path, is_link: bool) -> Result<Option<Job>, FileError> {
-        let kind = FileKind::of(path);
+    fn job_with(
+        &self,
+        config: &Arc<Config>,
+        folder: &Arc<Path>,
+        path: PathBuf,
+        is_link: bool,
+    ) -> Result<Option<Job>, FileError> {
+        let kind = FileKind::of(&path);
         let is_declared_policy = matches!(kind, FileKind::Document | FileKind::Other)
-            && config.policy_files.matches_file_or_folder_above(path);
+            && config.policy_files.matches_file_or_folder_above(&path);
         if matches!(kind, FileKind::Other | FileKind::OtherReader) && !is_declared_policy {
             return Ok(None);
         }
-        let real_path = match is_link.then(|| resolve(path)) {
-            None => path.to_owned(),
-            Some(Ok(real_path)) if real_path.is_file() => real_path,
+        let (link_target, config) = match is_link.then(|| resolve(&path)) {
+            None => (None, config.clone()),
+            Some(Ok(real_path)) if real_path.is_file() => {
+                // The result must not depend on which of a file's names was given.
+                let config = self.configs.of_folder(folder_of(&real_path))?;
+                (Some(real_path), config)
+            }
             Some(Err(error)) if kind == FileKind::Configuration || is_declared_policy => return Err(error),
             Some(_) => return Ok(None),
         };
-        // The result must not depend on which of a file's names was given.
-        let config = if is_link {
-            self.configs.of_folder(real_path.parent().unwrap_or(&real_path))?
-        } else {
-            config.clone()
-        };
-        Ok(Some(Job { path: path.to_owned(), real_path, config, is_declared_policy, leads_outside: false }))
+        let folder = folder.clone();
+        Ok(Some(Job { path, folder, link_target, config, is_declared_policy, leads_outside: false }))
     }
 
-    fn is_excluded(&self, path: &Path, is_folder: bool) -> bool {
-        self.is_excluded_by(None, path, is_folder) || self.is_excluded_by_config(path, is_folder)
+    /// Drops a link to an excluded file, and marks one that leaves the `given` paths.
+    fn within_reach(&self, job: Job, given: &[PathBuf]) -> Option<Job> {
+        let Some(real_path) = &job.link_target else { return Some(job) };
+        let leads_outside = !given.iter().any(|given| real_path.starts_with(given));
+        let is_excluded = !given.contains(real_path) && self.is_excluded_anywhere(real_path, false);
+        (!is_excluded).then_some(Job { leads_outside, ..job })
     }
 
-    fn is_excluded_by(&self, config: Option<&Config>, path: &Path, is_folder: bool) -> bool {
-        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        is_hidden
-            || self.exclude.matches(path, is_folder)
+    /// Whether `--exclude`, or the configuration of the folder that holds the path, names it.
+    fn is_excluded(&self, config: Option<&Config>, path: &Path, is_folder: bool) -> bool {
+        self.exclude.matches(path, is_folder)
             || config.is_some_and(|config| config.exclude.matches(path, is_folder))
-    }
-
-    fn is_excluded_by_config(&self, path: &Path, is_folder: bool) -> bool {
-        let config = path.parent().and_then(|folder| self.configs.of_folder(folder).ok());
-        config.is_some_and(|config| config.exclude.matches(path, is_folder))
     }
 
     /// Whether a walk from the working directory would have skipped the path, or a folder above it.
@@ -149,19 +163,36 @@ impl Selection<'_> {
         let working_folder = &self.disk.working_folder;
         path.ancestors().enumerate().any(|(depth, path)| {
             let is_folder = is_folder || depth > 0;
-            let is_below = path.starts_with(working_folder) && path != working_folder;
-            if is_below || depth == 0 && path != working_folder {
-                self.is_excluded(path, is_folder)
+            let config = path.parent().and_then(|folder| self.configs.of_folder(folder).ok());
+            if (depth == 0 || path.starts_with(working_folder)) && path != working_folder {
+                is_hidden(file_name_of(path)) || self.is_excluded(config.as_deref(), path, is_folder)
             } else {
-                self.is_excluded_by_config(path, is_folder)
+                config.is_some_and(|config| config.exclude.matches(path, is_folder))
             }
         })
     }
 }
 
+/// Of a file's names, its own is kept, or else the first.
+fn keep_one_name_each(jobs: &mut Vec<Job>) {
+    let mut chosen = HashMap::with_capacity(jobs.len());
+    let mut is_kept = vec![false; jobs.len()];
+    for (index, job) in jobs.iter().enumerate() {
+        let kept = chosen.entry(job.real_path().as_os_str()).or_insert(index);
+        if job.link_target.is_none() {
+            is_kept[std::mem::replace(kept, index)] = false;
+        }
+        is_kept[*kept] = true;
+    }
+    let mut is_kept = is_kept.into_iter();
+    jobs.retain(|_| is_kept.next() == Some(true));
+}
+
 fn resolve(path: &Path) -> Result<PathBuf, FileError> {
     fs::canonicalize(path).map_err(|error| {
         let cause = match (path.is_symlink(), error.kind()) {
+            // Such as the pipe that a shell's `<(...)` stands for.
+            (true, _) if path.exists() => "not a regular file".to_owned(),
             (true, std::io::ErrorKind::NotFound) => {
                 "dangling symbolic link: its target does not exist".to_owned()
             }

@@ -78,7 +78,7 @@ impl Terminal {
 
 /// Users' text with everything that could steer a terminal, or start a line, written as an escape.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(is_unprintable) {
         return text.into();
     }
     text.chars()

@@ -4,136 +4,151 @@
 
 use std::ffi::OsString;
 use std::fs::{self, DirEntry};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use foldhash::HashMap;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-
+use super::ignores::Ignores;
 use crate::module::FileError;
 
-/// The ignore rules in force in a folder, nearest last.
-#[derive(Clone, Default)]
-pub struct Ignores(Vec<Arc<Gitignore>>);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    LinkToFile,
+    /// A link that leads nowhere, or round a loop.
+    BrokenLink,
+    Folder,
+    /// A link to a folder, or something that is not safe to open: a named pipe would wait for a writer.
+    Other,
+}
 
-impl Ignores {
-    /// The rules of the folders above `folder`, up to the top of its work tree if it is in one.
-    pub fn above(folder: &Path, git_root: Option<&Path>) -> Self {
-        let above = folder
-            .ancestors()
-            .skip(1)
-            .take_while(|above| git_root.is_none_or(|root| above.starts_with(root)));
-        above
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rfold(Self::default(), |ignores, above| ignores.within(above, |name| above.join(name).exists()))
+impl EntryKind {
+    pub fn of(entry: &DirEntry) -> Self {
+        match entry.file_type() {
+            Ok(kind) if kind.is_file() => Self::File,
+            Ok(kind) if kind.is_dir() => Self::Folder,
+            Ok(kind) if kind.is_symlink() => match fs::metadata(entry.path()) {
+                Ok(target) if target.is_file() => Self::LinkToFile,
+                Ok(_) => Self::Other,
+                Err(_) => Self::BrokenLink,
+            },
+            _ => Self::Other,
+        }
     }
 
-    fn within(mut self, folder: &Path, has: impl Fn(&str) -> bool) -> Self {
-        let is_top = has(".git");
-        if is_top {
-            // The rules above belong to another repository.
-            self.0.clear();
-        }
-        for file in [is_top.then_some(".git/info/exclude"), has(".gitignore").then_some(".gitignore")]
-            .into_iter()
-            .flatten()
-        {
-            let mut builder = GitignoreBuilder::new(folder);
-            // Like Git, skip a file or a pattern that cannot be read.
-            builder.add(folder.join(file));
-            self.0.extend(builder.build().ok().filter(|rules| !rules.is_empty()).map(Arc::new));
-        }
-        self
-    }
-
-    fn ignores(&self, path: &Path, is_folder: bool) -> bool {
-        let mut matches = self.0.iter().rev().map(|rules| rules.matched(path, is_folder));
-        matches.find(|found| !found.is_none()).is_some_and(|found| found.is_ignore())
+    pub fn is_readable_file(self) -> bool {
+        matches!(self, Self::File | Self::LinkToFile)
     }
 }
 
-/// Each list is in no particular order.
+pub struct Entry {
+    pub name: OsString,
+    pub kind: EntryKind,
+    pub is_ignored: bool,
+}
+
+/// What one folder holds.
+pub struct Listing {
+    pub folder: Arc<Path>,
+    /// Sorted by name.
+    pub entries: Vec<Entry>,
+    /// The rules in force in it.
+    pub ignores: Ignores,
+}
+
+impl Listing {
+    pub fn read(folder: &Path, above: Ignores) -> io::Result<Self> {
+        let mut entries = Vec::new();
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            entries.push(Entry { name: entry.file_name(), kind: EntryKind::of(&entry), is_ignored: false });
+        }
+        entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        let ignores = above.within(folder, |name| entries.iter().any(|entry| entry.name == name));
+        let mut path = PathBuf::new();
+        for entry in entries.iter_mut().filter(|_| !ignores.is_empty()) {
+            path.clear();
+            path.extend([folder.as_os_str(), &entry.name]);
+            entry.is_ignored = ignores.ignores(&path, entry.kind == EntryKind::Folder);
+        }
+        Ok(Self { folder: folder.into(), entries, ignores })
+    }
+
+    /// False if nothing has this name, even on a file system that ignores case.
+    pub fn may_hold(&self, name: &str) -> bool {
+        self.entries.iter().any(|entry| entry.name.eq_ignore_ascii_case(name))
+    }
+
+    /// The files and links to files that Git does not ignore, broken links too.
+    pub fn files(&self) -> impl Iterator<Item = &Entry> {
+        let is_file = |entry: &Entry| !matches!(entry.kind, EntryKind::Folder | EntryKind::Other);
+        self.entries.iter().filter(move |entry| is_file(entry) && !entry.is_ignored)
+    }
+
+    /// The folders that Git does not ignore.
+    pub fn folders(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| entry.kind == EntryKind::Folder && !entry.is_ignored)
+    }
+
+    pub fn path_of(&self, entry: &Entry) -> PathBuf {
+        let mut path = PathBuf::with_capacity(self.folder.as_os_str().len() + 1 + entry.name.len());
+        path.extend([self.folder.as_os_str(), &entry.name]);
+        path
+    }
+}
+
 #[derive(Default)]
 pub struct Walk {
-    /// By folder: regular files, and links that lead to one or nowhere, each with whether it is a link.
-    pub files: Vec<(PathBuf, Vec<(PathBuf, bool)>)>,
-    /// The folders that were not entered although Git tracks them.
-    pub skipped: Vec<(PathBuf, Ignores)>,
+    /// In order of path.
+    pub listings: Vec<Arc<Listing>>,
     pub errors: Vec<FileError>,
-    /// The names of the files in each folder that was entered, ignored ones too.
-    pub listings: HashMap<OsString, Vec<OsString>>,
+}
+
+impl Walk {
+    /// `to_enter` picks among the folders of a listing. This uses the thread pool, so no thread of it may call it.
+    pub fn new(root: &Path, above: Ignores, to_enter: impl Fn(&Listing) -> Vec<PathBuf> + Sync) -> Self {
+        let walker = Walker { walk: Mutex::default(), to_enter };
+        let mut pending = walker.read(root, above);
+        // A single module is listed before threads would have started.
+        while let [(folder, ignores)] = &pending[..] {
+            pending = walker.read(folder, ignores.clone());
+        }
+        if !pending.is_empty() {
+            rayon::scope(|scope| walker.spread(scope, pending));
+        }
+        let mut walk = walker.walk.into_inner().unwrap_or_else(PoisonError::into_inner);
+        walk.listings.sort_by(|a, b| a.folder.cmp(&b.folder));
+        walk
+    }
 }
 
 struct Walker<F> {
     walk: Mutex<Walk>,
-    is_skipped: F,
+    to_enter: F,
 }
 
-impl Walk {
-    /// With `in_parallel` it uses the thread pool, so it must then not be called from one of the pool's threads.
-    pub fn new(
-        root: &Path,
-        above: Ignores,
-        in_parallel: bool,
-        is_skipped: impl Fn(&Path) -> bool + Sync,
-    ) -> Self {
-        let walker = Walker { walk: Mutex::default(), is_skipped };
-        let mut pending = vec![(root.to_owned(), above)];
-        while let Some((folder, ignores)) = pending.pop() {
-            pending.extend(walker.read(&folder, ignores));
-            // A single module is listed before threads would have started.
-            if in_parallel && pending.len() > 1 {
-                rayon::scope(|scope| walker.spread(scope, std::mem::take(&mut pending)));
-            }
-        }
-        walker.walk.into_inner().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-/// Whether an entry is a regular file or a link to one. Opening a named pipe would wait for a writer.
-pub fn is_file(entry: &DirEntry) -> bool {
-    entry.file_type().is_ok_and(|kind| kind.is_file() || (kind.is_symlink() && entry.path().is_file()))
-}
-
-impl<F: Fn(&Path) -> bool + Sync> Walker<F> {
+impl<F: Fn(&Listing) -> Vec<PathBuf> + Sync> Walker<F> {
     fn spread<'s>(&'s self, scope: &rayon::Scope<'s>, folders: Vec<(PathBuf, Ignores)>) {
-        for (folder, ignores) in folders {
+        // A thread takes its newest work first, so this leaves the listings in long sorted runs.
+        for (folder, ignores) in folders.into_iter().rev() {
             scope.spawn(move |scope| self.spread(scope, self.read(&folder, ignores)));
         }
     }
 
-    /// Records a folder's files, and returns the folders in it that are to be entered.
+    /// Records a folder's listing, and returns the folders in it that are to be entered.
     fn read(&self, folder: &Path, above: Ignores) -> Vec<(PathBuf, Ignores)> {
         let record = || self.walk.lock().unwrap_or_else(PoisonError::into_inner);
-        let named = |entry: DirEntry| (entry.file_name(), entry);
-        let entries = fs::read_dir(folder)
-            .and_then(|entries| entries.map(|entry| entry.map(named)).collect::<Result<Vec<_>, _>>());
-        let entries = match entries {
-            Ok(entries) => entries,
+        match Listing::read(folder, above) {
+            Ok(listing) => {
+                let below = (self.to_enter)(&listing);
+                let below = below.into_iter().map(|folder| (folder, listing.ignores.clone())).collect();
+                record().listings.push(Arc::new(listing));
+                below
+            }
             Err(error) => {
                 record().errors.push(FileError::new(folder, format!("cannot read: {error}")));
-                return Vec::new();
-            }
-        };
-        let ignores = above.within(folder, |wanted| entries.iter().any(|(name, _)| name == wanted));
-        let (mut names, mut files, mut folders) = (Vec::new(), Vec::new(), Vec::new());
-        for (name, entry) in entries {
-            let (path, kind) = (entry.path(), entry.file_type().ok());
-            let (is_file, is_link) = (is_file(&entry), kind.is_some_and(|kind| kind.is_symlink()));
-            names.extend(is_file.then_some(name));
-            if kind.is_some_and(|kind| kind.is_dir()) {
-                folders.extend((!ignores.ignores(&path, true)).then(|| (path, ignores.clone())));
-            } else if (is_file || (is_link && !path.exists())) && !ignores.ignores(&path, false) {
-                files.push((path, is_link));
+                Vec::new()
             }
         }
-        let (skipped, entered): (Vec<_>, _) =
-            folders.into_iter().partition(|(path, _)| (self.is_skipped)(path));
-        let mut walk = record();
-        walk.files.push((folder.to_owned(), files));
-        walk.skipped.extend(skipped);
-        walk.listings.insert(folder.into(), names);
-        entered
     }
 }

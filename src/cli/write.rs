@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::progress::Progress;
 use super::report::{ErrorEntry, Report, Rewrite};
 use crate::format::Level;
-use crate::module::FileError;
+use crate::module::{FileError, folder_of};
 
 /// Writes every rewrite in the report. A file that fails becomes an error instead of a change.
 pub fn write_all(report: &mut Report, working_folder: &Path, progress: &Progress) {
@@ -43,7 +43,7 @@ fn try_replace(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
     if metadata.permissions().readonly() {
         return Err(io::Error::other("the file is read-only"));
     }
-    let folder = path.parent().unwrap_or(path);
+    let folder = folder_of(path);
     // Terraform loads no name that starts with a dot. The file removes itself on every error below.
     let mut temporary =
         tempfile::Builder::new().prefix(".tfnorm-").suffix(".tmp").tempfile_in(folder).map_err(|error| {

@@ -66,7 +66,7 @@ struct Layout<'t> {
 
 impl<'t> Layout<'t> {
     fn of(text: &'t [u8]) -> Option<Self> {
-        let tokens = scan_hcl(text).ok()?;
+        let tokens = scan_hcl(text).ok()?.with_comments(text);
         let mut lines = Vec::new();
         let mut first = 0;
         for (index, token) in tokens.iter().enumerate() {

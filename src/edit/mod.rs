@@ -6,8 +6,6 @@ mod slots;
 mod splice;
 mod verify;
 
-use std::sync::Arc;
-
 pub use insert::{append_attribute, comment_above, prepend_entry, quote};
 pub use slots::{AMBIGUOUS, Comments, Slots};
 pub use splice::{Edit, Fix};
@@ -34,9 +32,9 @@ pub fn apply_tracking<'f>(
     fixes.dedup_by_key(|fix| fix.scope);
     let parse = |text: Vec<u8>| {
         let parsed = match (tree.dialect(), tree.root().kind()) {
-            (Dialect::Hcl, Kind::Template) => Tree::parse_template(Arc::new(text)),
-            (Dialect::Hcl, _) => Tree::parse_hcl(Arc::new(text)),
-            _ => Tree::parse_json(Arc::new(text)),
+            (Dialect::Hcl, Kind::Template) => Tree::parse_template(text.into()),
+            (Dialect::Hcl, _) => Tree::parse_hcl(text.into()),
+            _ => Tree::parse_json(text.into()),
         };
         parsed.map_err(|error| Unverified(format!("would not parse ({error})")))
     };
@@ -61,7 +59,7 @@ mod tests {
     use super::*;
 
     fn refusal(text: &str, edit: Edit) -> String {
-        let tree = Tree::parse_hcl(Arc::new(text.into())).unwrap();
+        let tree = Tree::parse_hcl(Vec::from(text).into()).unwrap();
         apply(&tree, [&Fix::new(tree.root().span(), vec![edit])]).unwrap_err().0
     }
 

@@ -99,7 +99,10 @@ impl<'t> Slots<'t> {
             if moves_above {
                 edits.push(Edit::copy(to.above, from.above));
             }
-            edits.extend([Edit::copy(to.item, from.item), Edit::copy(to.tail, from.tail)]);
+            edits.push(Edit::copy(to.item, from.item));
+            if has_text(from.tail) || has_text(to.tail) {
+                edits.push(Edit::copy(to.tail, from.tail));
+            }
         }
         Some(Fix::new(self.container.span(), edits))
     }

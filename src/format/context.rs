@@ -24,13 +24,19 @@ pub enum Origin<'a> {
         home: Rc<Module<'a>>,
         others: OnceCell<Vec<Rc<Module<'a>>>>,
         was_walked: bool,
+        /// The only locals that are worth checking, or `None` for all.
+        relevant_locals: Option<Rc<HashSet<String>>>,
     },
     PolicyFile(FileReaders<'a>),
 }
 
 impl<'a> Origin<'a> {
-    pub fn in_module(formatter: &Formatter<'a>, target: &Target<'_>) -> Self {
-        let home = formatter.workspace.module_of(target.path);
+    pub fn in_module(
+        formatter: &Formatter<'a>,
+        target: &Target<'_>,
+        home: Rc<Module<'a>>,
+        relevant_locals: Option<Rc<HashSet<String>>>,
+    ) -> Self {
         let was_walked = formatter.repository.has_walked(home.folder());
         Self::Hcl {
             path: target.path.into(),
@@ -38,6 +44,7 @@ impl<'a> Origin<'a> {
             home,
             others: OnceCell::new(),
             was_walked,
+            relevant_locals,
         }
     }
 }
@@ -80,12 +87,10 @@ impl<'c, 'a> Context<'c, 'a> {
         &self.formatter.settings.catalog
     }
 
-    /// The only locals that are worth checking, or `None` for all.
-    pub fn relevant_locals(&self) -> Option<Rc<HashSet<String>>> {
-        match self.origin {
-            Origin::Hcl { path, real_path, .. } => self.formatter.relevant_locals(path, real_path),
-            _ => None,
-        }
+    /// False for a local whose value is known to reach nothing that a rule looks at.
+    pub fn is_relevant_local(&self, name: &str) -> bool {
+        let Origin::Hcl { relevant_locals: Some(relevant), .. } = self.origin else { return true };
+        relevant.contains(name)
     }
 
     pub fn host(&self) -> Option<Node<'c>> {

@@ -23,7 +23,7 @@ pub use rules::Rule;
 pub use settings::Settings;
 
 use crate::edit::{self, Unverified};
-use crate::module::{FileError, FileKind, Module, SourceFile, Workspace};
+use crate::module::{FileError, FileKind, Module, SourceFile, Workspace, file_name_of};
 use crate::syntax::{MAX_NESTING, Text, Tree, mentions_statement};
 use context::{Context, Origin};
 use relevance::Work;
@@ -92,9 +92,16 @@ impl<'a> Formatter<'a> {
         if is_other_json && !self.repository.files.may_hold_policy(target.path) {
             return Ok(None);
         }
-        let file = self.workspace.file(target.path);
+        let module = self.workspace.module_of(target.path);
+        let name = file_name_of(target.path);
+        let file = module.open(name);
+        let is_linked = target.path.as_os_str() != target.real_path.as_os_str();
+        let is_plain_member = file.kind() == FileKind::Configuration && Module::loads(name) && !is_linked;
+        let relevant_locals = is_plain_member.then(|| self.relevant_locals(&module, target.path)).flatten();
         let is_needed = match file.kind() {
-            FileKind::Configuration => self.is_needed(target, &file)?,
+            // Finding the relevant locals has parsed every file that matters.
+            _ if relevant_locals.is_some() => file.text().map(|_| file.is_parsed()).map_err(Clone::clone)?,
+            FileKind::Configuration => self.is_needed(&module, &file)?,
             // A default run only counts what waits in these, so it has no need to complain about them.
             FileKind::Variables | FileKind::Terragrunt => {
                 file.text().ok().is_none_or(|text| mentions_statement(text))
@@ -107,42 +114,30 @@ impl<'a> Formatter<'a> {
         if !is_needed {
             return Ok(None);
         }
-        let origin = Origin::in_module(self, target);
+        let origin = Origin::in_module(self, target, module, relevant_locals);
         let findings = Context::findings(self, &origin, file.tree().map_err(Clone::clone)?);
         Ok(Some(Analysis { findings, file, document: None, origin }))
     }
 
-    fn is_needed(&self, target: &Target<'_>, file: &SourceFile) -> Result<bool, FileError> {
+    fn is_needed(&self, module: &Module<'_>, file: &SourceFile) -> Result<bool, FileError> {
         let catalog = &self.settings.catalog;
-        if self.relevant_locals(target.path, target.real_path).is_some() {
-            // Finding them has parsed every file that matters.
-            return file.text().map(|_| file.is_parsed()).map_err(Clone::clone);
-        }
         Ok(match relevance::work_in(file.text().map_err(Clone::clone)?, catalog) {
             Work::None => false,
             // Broken locals that nothing needs are no error, whichever way they were found to be so.
-            Work::Locals => {
-                file.tree().is_ok()
-                    || relevance::relevant_locals(&self.workspace.module_of(target.path), catalog).is_none()
-            }
+            Work::Locals => file.tree().is_ok() || relevance::relevant_locals(module, catalog).is_none(),
             Work::Arguments => true,
         })
     }
 
-    /// The only locals of the target that are worth tracing, or `None` for all. Finding them takes the whole
+    /// The only locals of a module's file that are worth tracing, or `None` for all. Finding them takes the whole
     /// module and its links, so it pays only in a run that has walked the repository anyway.
-    fn relevant_locals(&self, path: &Path, real_path: &Path) -> Option<Rc<HashSet<String>>> {
-        let is_member = || FileKind::of(path) == FileKind::Configuration && Module::loads(path);
-        if path.as_os_str() != real_path.as_os_str() || !is_member() {
-            return None;
-        }
-        let module = self.workspace.module_of(path);
+    fn relevant_locals(&self, module: &Rc<Module<'a>>, path: &Path) -> Option<Rc<HashSet<String>>> {
         let find = || {
             let linked = self.repository.linked_files_in(module.folder())?;
-            Some((linked, Rc::new(relevance::relevant_locals(&module, &self.settings.catalog)?)))
+            Some((linked, Rc::new(relevance::relevant_locals(module, &self.settings.catalog)?)))
         };
         let mut known = self.relevant_locals.borrow_mut();
-        let (linked, locals) = known.entry(Rc::as_ptr(&module).addr()).or_insert_with(find).as_ref()?;
+        let (linked, locals) = known.entry(Rc::as_ptr(module).addr()).or_insert_with(find).as_ref()?;
         (!linked.iter().any(|file| file == path)).then(|| locals.clone())
     }
 

@@ -9,7 +9,10 @@ use super::repository::Uses;
 use super::tracer::{Route, Tracer, position_in_policy};
 use super::{Analysis, Finding, Formatter, Level, Rule, Target};
 use crate::catalog::Traits;
-use crate::module::{Exit, FileError, FileKind, Module, PathPattern, Site, SourceFile, Usage, path_uses};
+use crate::module::{
+    Exit, FileError, FileKind, Module, PathPattern, Site, SourceFile, Usage, file_name_of, folder_of,
+    path_uses,
+};
 use crate::syntax::{Kind, Span, SyntaxError, Text, Tree, mentions_statement};
 
 /// The readers of one policy file.
@@ -119,9 +122,7 @@ impl<'a> Formatter<'a> {
     /// The uses of the file in the modules at and above its folder.
     fn nearby_uses(&self, target: &Target<'_>) -> Uses {
         let files = self.workspace.files();
-        let (Some(folder), Some(name)) = (target.real_path.parent(), target.real_path.file_name()) else {
-            return Uses::default();
-        };
+        let (folder, name) = (folder_of(target.real_path), file_name_of(target.real_path));
         let root = files.repository_root(folder);
         let (name, mut uses) = (memchr::memmem::Finder::new(name.as_encoded_bytes()), Uses::default());
         for folder in folder.ancestors().take_while(|folder| folder.starts_with(&root)) {
@@ -145,7 +146,7 @@ impl<'a> Formatter<'a> {
     fn file_readers(&self, target: &Target<'_>, uses: Uses) -> FileReaders<'a> {
         let is_declared = target.is_declared_policy;
         let mut readers = FileReaders { is_declared, ..FileReaders::default() };
-        let root = self.workspace.files().repository_root(target.path.parent().unwrap_or(target.path));
+        let root = self.workspace.files().repository_root(folder_of(target.path));
         let shown = |path: &Path| path.strip_prefix(&root).unwrap_or(path).display().to_string();
         for (path, used) in uses.paths {
             let is_exact = matches!(used.pattern, PathPattern::Exact(_));

@@ -50,30 +50,26 @@ pub enum Work {
 }
 
 pub fn work_in(text: &[u8], catalog: &Catalog) -> Work {
-    static WORDS: Words<2> = Words::new(["Statement", "tfnorm"]);
-    static LOCALS: Words<1> = Words::new(["locals"]);
-    static KEYWORDS: Words<2> = Words::new(["resource", "data"]);
-    let declares_known_type = |(keyword, prefix): (&Finder<'_>, &str)| {
-        keyword.find_iter(text).any(|offset| {
-            let after = &text[offset + keyword.needle().len()..];
-            if !matches!(after.first(), Some(b' ' | b'\t' | b'"' | b'/')) {
-                return false;
-            }
-            let rest = after.trim_ascii_start();
-            let label = rest.strip_prefix(b"\"").unwrap_or(rest);
-            let name = &label[..label.iter().take_while(|byte| is_name_byte(**byte)).count()];
-            let resource_type = || [prefix, std::str::from_utf8(name).unwrap_or_default()].concat();
-            rest.starts_with(b"/*")
-                || (!name.is_empty() && catalog.rows_of(&resource_type()).any(is_acted_on))
-        })
-    };
-    if KEYWORDS.finders().iter().zip(["", "data."]).any(declares_known_type) || WORDS.any_in(text) {
-        Work::Arguments
-    } else if LOCALS.any_in(text) {
-        Work::Locals
-    } else {
-        Work::None
+    static WORDS: Words = Words::new(&["resource", "data", "Statement", "tfnorm", "locals"]);
+    let work = WORDS.find_in(text).find_map(|(word, after)| match word {
+        "resource" => may_name_known_type("", after, catalog).then_some(Work::Arguments),
+        "data" => may_name_known_type("data.", after, catalog).then_some(Work::Arguments),
+        "locals" => Some(Work::Locals),
+        _ => Some(Work::Arguments),
+    });
+    work.unwrap_or(Work::None)
+}
+
+/// Whether what follows a block's keyword could be a type with an argument that a rule looks at.
+fn may_name_known_type(prefix: &str, after_keyword: &[u8], catalog: &Catalog) -> bool {
+    if !matches!(after_keyword.first(), Some(b' ' | b'\t' | b'"' | b'/')) {
+        return false;
     }
+    let rest = after_keyword.trim_ascii_start();
+    let label = rest.strip_prefix(b"\"").unwrap_or(rest);
+    let name = &label[..label.iter().take_while(|byte| is_name_byte(**byte)).count()];
+    let resource_type = || [prefix, std::str::from_utf8(name).unwrap_or_default()].concat();
+    rest.starts_with(b"/*") || (!name.is_empty() && catalog.rows_of(&resource_type()).any(is_acted_on))
 }
 
 /// Whether the text has `name`, and then what could be the `=` of its definition.
@@ -101,11 +97,9 @@ pub fn relevant_locals(module: &Module<'_>, catalog: &Catalog) -> Option<HashSet
         if reader.kind() == Kind::Attribute && Symbol::defined_by(reader).is_some() {
             relevant.insert(reader.name().to_owned());
         }
-        let references = reader
-            .subtree()
-            .filter(|node| node.source().starts_with(b"local"))
-            .filter_map(Symbol::referred_to_by);
-        for (local, _) in references.filter(|(symbol, _)| symbol.scope == "local") {
+        let references = reader.subtree().filter(|node| is_local_keyword(*node));
+        let references = references.filter_map(|keyword| Symbol::referred_to_by(keyword.parent()?));
+        for (local, _) in references {
             if !wanted.insert(local.name.clone()) {
                 continue;
             }
@@ -147,10 +141,14 @@ impl<'m> Search<'m> {
     }
 }
 
+fn is_local_keyword(node: Node<'_>) -> bool {
+    node.kind() == Kind::Variable && node.source() == b"local"
+}
+
 /// Whether a resource's attribute or block is, or holds, an argument that a rule looks at.
 fn leads_to_row(member: Node<'_>, catalog: &Catalog) -> bool {
     // Only a reference to a local makes it worth asking.
-    member.subtree().any(|node| node.source() == b"local")
+    member.subtree().any(is_local_keyword)
         && Argument::of(member).is_some_and(|argument| {
             let resource_type = argument.resource.resource_type();
             catalog

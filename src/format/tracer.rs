@@ -3,6 +3,7 @@
 mod arguments;
 
 use std::cell::RefCell;
+use std::collections::hash_map::Entry;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -10,7 +11,7 @@ use foldhash::HashMap;
 
 use super::readers::{Change, Effect, Readers, Role};
 use crate::catalog::{Catalog, Traits};
-use crate::module::{Exit, FileKind, Flow, Module, Step, Symbol, Workspace, has_instances};
+use crate::module::{Exit, FileKind, Flow, Module, Step, Symbol, Workspace, file_name_of, has_instances};
 use crate::policy::Position;
 use crate::syntax::Node;
 
@@ -49,11 +50,18 @@ impl<'a> Frontier<'a> {
     }
 }
 
+/// The states met so far.
+#[derive(Default)]
+struct Known {
+    numbers: HashMap<State, usize>,
+    /// By number; `None` while the state's own readers are being looked for.
+    readers: Vec<Option<Readers>>,
+}
+
 pub struct Tracer<'a> {
     workspace: &'a Workspace<'a>,
     catalog: &'a Catalog,
-    /// `None` while the state's own readers are being looked for.
-    known: RefCell<HashMap<State, Option<Readers>>>,
+    known: RefCell<Known>,
     /// The entity that each ACL names twice, by module address and resource.
     repeated_entities: RefCell<HashMap<(usize, String), Option<String>>>,
 }
@@ -76,26 +84,34 @@ impl<'a> Tracer<'a> {
         self.arrive(&mut frontier, module, file, exit, route);
         let uses_module = !frontier.pending.is_empty();
         // A stack of our own, since a chain of locals may be longer than the thread's allows.
-        let mut stack: Vec<(State, Frontier<'a>)> = Vec::new();
+        let mut stack: Vec<(usize, Frontier<'a>)> = Vec::new();
+        let known = &mut *self.known.borrow_mut();
         loop {
             let Some((module, state)) = frontier.pending.pop() else {
-                let Some((state, mut outer)) = stack.pop() else { return (frontier.readers, uses_module) };
+                let Some((number, mut outer)) = stack.pop() else { return (frontier.readers, uses_module) };
                 outer.readers.merge(&frontier.readers);
-                self.known.borrow_mut().insert(state, Some(frontier.readers));
+                known.readers[number] = Some(frontier.readers);
                 frontier = outer;
                 continue;
             };
-            let mut known = self.known.borrow_mut();
-            match known.get(&state) {
-                Some(Some(readers)) => frontier.readers.merge(readers),
-                Some(None) => frontier.readers.forbid(|| format!("{} refers to itself", state.symbol)),
-                None if known.len() >= MAX_STATES => {
+            let number = known.readers.len();
+            match known.numbers.entry(state) {
+                Entry::Occupied(met) => match &known.readers[*met.get()] {
+                    Some(readers) => frontier.readers.merge(readers),
+                    None => frontier.readers.forbid(|| format!("{} refers to itself", met.key().symbol)),
+                },
+                Entry::Vacant(_) if number >= MAX_STATES => {
                     frontier.readers.forbid(|| "it has too many readers to follow".into())
                 }
-                None => {
-                    known.insert(state.clone(), None);
-                    let inner = self.references(&module, &state);
-                    stack.push((state, std::mem::replace(&mut frontier, inner)));
+                Entry::Vacant(new) => {
+                    let inner = self.references(&module, new.key());
+                    new.insert(number);
+                    known.readers.push(None);
+                    if frontier.pending.is_empty() {
+                        // Every link of a chain would otherwise hold on to room for several.
+                        frontier.pending = Vec::new();
+                    }
+                    stack.push((number, std::mem::replace(&mut frontier, inner)));
                 }
             }
         }
@@ -253,6 +269,6 @@ fn position_in_document(steps: &[Step]) -> Option<Position> {
     })
 }
 
-fn file_name(path: &Path) -> std::borrow::Cow<'_, str> {
-    path.file_name().unwrap_or_default().to_string_lossy()
+fn file_name(path: &Path) -> std::ffi::os_str::Display<'_> {
+    file_name_of(path).display()
 }

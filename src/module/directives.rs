@@ -20,10 +20,9 @@ impl Directives {
         let mut skippable = None;
         for &comment in tree.comments() {
             // Another tool's pragma may come first in the same comment.
-            let Some(directive) = text[comment.range()].split(|byte| *byte == b'#').find_map(directive_in)
-            else {
-                continue;
-            };
+            let written = &text[comment.range()];
+            let mut starts = std::iter::once(0).chain(memchr::memchr_iter(b'#', written).map(|at| at + 1));
+            let Some(directive) = starts.find_map(|start| directive_in(&written[start..])) else { continue };
             let whole_file = Span::new(0, text.len());
             match directive.as_str() {
                 "skip" => {
@@ -42,7 +41,7 @@ impl Directives {
                 _ => {
                     // Someone meant to protect something, and there is no telling what.
                     directives.fenced.push(whole_file);
-                    let written = String::from_utf8_lossy(&text[comment.range()]);
+                    let written = text.lossy(comment.range());
                     let advice = "write `# tfnorm: ` and then skip, off, on or skip-file";
                     let message = format!(
                         "unknown directive `{}`, so the file is left alone; {advice}",
@@ -83,7 +82,7 @@ impl Directives {
 
 /// The directive's word; empty for a comment that only tries to be one. A reason may follow the word.
 fn directive_in(comment: &[u8]) -> Option<String> {
-    let content = &comment[comment.iter().position(|byte| !b"#/* \t".contains(byte))?..];
+    let content = &comment[comment.iter().position(|byte| !matches!(byte, b'/' | b'*' | b' ' | b'\t'))?..];
     let name_length = content.iter().position(|byte| !byte.is_ascii_alphabetic()).unwrap_or(content.len());
     let (name, rest) =
         content.split_at(if content.starts_with(b"tf-norm") { "tf-norm".len() } else { name_length });
@@ -92,7 +91,7 @@ fn directive_in(comment: &[u8]) -> Option<String> {
     if name.iter().filter(|byte| **byte != b'-').count() != "tfnorm".len() || !b"tfnorm".iter().all(has) {
         return None;
     }
-    let rest = String::from_utf8_lossy(rest);
+    let rest = String::from_utf8_lossy(rest.split(|byte| *byte == b'#').next()?);
     let mut words =
         rest.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_').filter(|word| !word.is_empty());
     let (first, second) = (words.next().unwrap_or_default(), words.next());

@@ -10,9 +10,11 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 
-use super::{FileError, FileKind, Files, Site, SourceFile, Symbol, providers};
+use super::{
+    FileError, FileKind, Files, Site, SourceFile, Symbol, file_name_of, folder_of, is_hidden, providers,
+};
 use crate::catalog::Version;
-use crate::syntax::{Kind, Node, NodeId};
+use crate::syntax::{Kind, Node, NodeId, Tree, word_offsets};
 
 /// A few look-ups are cheapest by searching the text and parsing only the files that match.
 /// Past this many, one index of the whole module keeps the total linear.
@@ -53,8 +55,8 @@ impl<'f> Module<'f> {
     }
 
     pub(super) fn of_file(files: &'f dyn Files, path: &Path) -> Self {
-        let module = Self::of_folder(files, path.parent().unwrap_or(path));
-        module.members.get_or_init(|| vec![module.open(path.file_name().unwrap_or_default())]);
+        let module = Self::of_folder(files, folder_of(path));
+        module.members.get_or_init(|| vec![module.open(file_name_of(path))]);
         module
     }
 
@@ -64,18 +66,21 @@ impl<'f> Module<'f> {
 
     /// Any file of the folder, read once.
     pub fn open(&self, name: &OsStr) -> Rc<SourceFile> {
-        let read = || {
-            let path = self.folder.join(name);
-            let text = self.files.read(&path);
-            Rc::new(SourceFile::new(path, text))
-        };
-        self.opened.borrow_mut().entry(name.to_owned()).or_insert_with(read).clone()
+        if let Some(file) = self.opened.borrow().get(name) {
+            return file.clone();
+        }
+        let mut path = PathBuf::with_capacity(self.folder.as_os_str().len() + 1 + name.len());
+        path.extend([self.folder.as_os_str(), name]);
+        let text = self.files.read(&path);
+        let file = Rc::new(SourceFile::new(path, text));
+        self.opened.borrow_mut().insert(name.to_owned(), file.clone());
+        file
     }
 
     /// Whether Terraform loads a file of this name.
-    pub fn loads(path: &Path) -> bool {
-        matches!(FileKind::of(path), FileKind::Configuration | FileKind::OtherReader)
-            && path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+    pub fn loads(name: &OsStr) -> bool {
+        matches!(FileKind::of(name.as_ref()), FileKind::Configuration | FileKind::OtherReader)
+            && !is_hidden(name)
     }
 
     /// The files that Terraform loads from this folder.
@@ -84,7 +89,7 @@ impl<'f> Module<'f> {
             let names = self.files.list(&self.folder);
             names
                 .iter()
-                .filter(|name| Self::loads(Path::new(name)))
+                .filter(|name| Self::loads(name))
                 .map(|name| self.open(name))
                 .filter(|file| !file.is_missing())
                 .collect()
@@ -135,19 +140,19 @@ impl<'f> Module<'f> {
     /// The nodes that name `symbol` in one of the role ranges, and the unparsed files that may.
     fn find(&self, symbol: &Symbol<'_>, roles: &[(Role, Role)]) -> (Vec<Site>, Vec<&Rc<SourceFile>>) {
         let members = self.members();
-        let words = OnceCell::new();
+        let finders = OnceCell::new();
+        let words =
+            || finders.get_or_init(|| [&symbol.name, &symbol.scope].map(|word| Finder::new(word.as_bytes())));
         let mentions = |file: &&Rc<SourceFile>| {
-            let words =
-                words.get_or_init(|| [&symbol.name, &symbol.scope].map(|word| Finder::new(word.as_bytes())));
             // A definition says `locals` or `variable`, not the `local` or `var` of a reference.
             let is_definition = roles.iter().any(|(role, _)| *role == Role::Definition);
-            words.iter().take(if is_definition { 1 } else { 2 }).all(|word| file.may_mention(word))
+            words().iter().take(if is_definition { 1 } else { 2 }).all(|word| file.may_mention(word))
         };
         let mut sites = Vec::new();
         if self.lookups.replace(self.lookups.get() + 1) < LOOKUPS_BEFORE_INDEX {
             let mut unparsed = Vec::new();
             for file in members.iter().filter(mentions) {
-                let Some(nodes) = hcl_nodes(file) else {
+                let Some(tree) = hcl_tree(file) else {
                     unparsed.push(file);
                     continue;
                 };
@@ -156,7 +161,9 @@ impl<'f> Module<'f> {
                         found == *symbol && roles.iter().any(|(low, high)| (low..=high).contains(&&role))
                     })
                 };
-                sites.extend(nodes.filter(wanted).map(|node| Site::new(file, node.id())));
+                sites.extend(
+                    nodes_naming(tree, &words()[0]).filter(wanted).map(|node| Site::new(file, node.id())),
+                );
             }
             return (sites, unparsed);
         }
@@ -194,13 +201,21 @@ impl<'f> Module<'f> {
     }
 }
 
-fn hcl_nodes(file: &SourceFile) -> Option<impl Iterator<Item = Node<'_>>> {
-    let tree = (file.kind() != FileKind::OtherReader).then(|| file.tree().ok())??;
-    Some(tree.nodes().filter(|node| matches!(node.kind(), Kind::Traversal | Kind::Attribute | Kind::Block)))
+fn hcl_tree(file: &SourceFile) -> Option<&Tree> {
+    (file.kind() != FileKind::OtherReader).then(|| file.tree().ok())?
+}
+
+/// The nodes that have `name` as a child, as a definition and a reference do, and perhaps others.
+fn nodes_naming<'t>(tree: &'t Tree, name: &Finder<'_>) -> impl Iterator<Item = Node<'t>> + use<'t> {
+    let parent = |offset| Some(tree.leaf_at(offset)?.parent()?.id());
+    let mut ids: Vec<_> = word_offsets(tree.text(), name).filter_map(parent).collect();
+    ids.sort_unstable();
+    ids.dedup();
+    ids.into_iter().map(|id| tree.node(id))
 }
 
 fn role_of(node: Node<'_>) -> Option<(Symbol<'_>, Role)> {
-    if node.kind() != Kind::Traversal {
+    if matches!(node.kind(), Kind::Attribute | Kind::Block) {
         return Some((Symbol::defined_by(node)?, Role::Definition));
     }
     let (symbol, step) = Symbol::referred_to_by(node)?;
@@ -211,8 +226,8 @@ fn role_of(node: Node<'_>) -> Option<(Symbol<'_>, Role)> {
 fn build_index(members: &[Rc<SourceFile>]) -> Index {
     let mut index = Index { entries: Vec::new(), unindexed: Vec::new() };
     for (member, file) in members.iter().enumerate() {
-        match hcl_nodes(file) {
-            Some(nodes) => index.entries.extend(nodes.filter_map(|node| {
+        match hcl_tree(file) {
+            Some(tree) => index.entries.extend(tree.nodes().filter_map(|node| {
                 role_of(node).map(|(symbol, role)| (hash(&symbol), role, member, node.id()))
             })),
             None => index.unindexed.push(member),

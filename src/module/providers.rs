@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{FileKind, Files, Module, SourceFile};
 use crate::catalog::Version;
-use crate::syntax::{Kind, Node, Tree, Words};
+use crate::syntax::{Kind, Node, Tree, Words, is_name_byte};
 
 /// Assumed when a file that may pin the provider cannot be read.
 const OLDEST: Version = Version([0; 3]);
@@ -22,12 +22,13 @@ pub(super) fn newest_version(module: &Module<'_>, files: &dyn Files, provider: &
 }
 
 fn may_constrain(file: &SourceFile) -> bool {
-    static WORDS: Words<3> = Words::new(["required_providers", "provider \"", "version"]);
-    let [required, provider, version] = WORDS.finders();
-    let has_provider_block = || file.text().is_ok_and(|text| provider.find(text).is_some());
-    file.kind() == FileKind::OtherReader
-        || file.may_mention(required)
-        || (has_provider_block() && file.may_mention(version))
+    static WORDS: Words = Words::new(&["required_providers", "provider \"", "version"]);
+    let Some(text) = file.text().ok().filter(|_| file.kind() != FileKind::OtherReader) else { return true };
+    let is_whole = |(word, after): &(&str, &[u8])| {
+        word.ends_with('"') || !after.first().is_some_and(|byte| is_name_byte(*byte))
+    };
+    let words: Vec<_> = WORDS.find_in(text).filter(is_whole).map(|(word, _)| word).collect();
+    words.contains(&"required_providers") || (words.contains(&"provider \"") && words.contains(&"version"))
 }
 
 /// Whether a local name or a source address stands for the provider.

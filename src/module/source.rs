@@ -8,7 +8,7 @@ use std::rc::Rc;
 use memchr::memmem::Finder;
 
 use super::{Directives, FileError};
-use crate::syntax::{Node, NodeId, SyntaxError, Text, Tree, has_word};
+use crate::syntax::{Node, NodeId, SyntaxError, Text, Tree, word_offsets};
 
 /// What a file's name says about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,21 +29,17 @@ pub enum FileKind {
 impl FileKind {
     pub fn of(path: &Path) -> Self {
         let name = path.as_os_str().as_encoded_bytes();
-        let ends = |suffixes: &[&str]| suffixes.iter().any(|suffix| name.ends_with(suffix.as_bytes()));
-        if ends(&[".tf", ".tofu"]) {
-            Self::Configuration
-        } else if ends(&[".tf.json", ".tofu.json", ".tftest.hcl", ".tofutest.hcl"]) {
-            Self::OtherReader
-        } else if ends(&[".tfvars"]) {
-            Self::Variables
-        } else if ends(&[".lock.hcl", ".pkr.hcl"]) {
-            Self::Other
-        } else if ends(&[".hcl"]) {
-            Self::Terragrunt
-        } else if ends(&[".json", ".tpl", ".tftpl", ".tmpl"]) {
-            Self::Document
-        } else {
-            Self::Other
+        let Some(dot) = name.iter().rposition(|byte| *byte == b'.') else { return Self::Other };
+        let follows = |inner: [&[u8]; 2]| inner.iter().any(|inner| name[..dot].ends_with(inner));
+        match &name[dot..] {
+            b".tf" | b".tofu" => Self::Configuration,
+            b".json" if follows([b".tf", b".tofu"]) => Self::OtherReader,
+            b".hcl" if follows([b".tftest", b".tofutest"]) => Self::OtherReader,
+            b".hcl" if follows([b".lock", b".pkr"]) => Self::Other,
+            b".hcl" => Self::Terragrunt,
+            b".tfvars" => Self::Variables,
+            b".json" | b".tpl" | b".tftpl" | b".tmpl" => Self::Document,
+            _ => Self::Other,
         }
     }
 }
@@ -102,7 +98,7 @@ impl SourceFile {
 
     /// Whether a word stands in the text. An unreadable file might hold it.
     pub fn may_mention(&self, word: &Finder<'_>) -> bool {
-        self.text.as_ref().ok().is_none_or(|text| has_word(text, word))
+        self.text.as_ref().ok().is_none_or(|text| word_offsets(text, word).next().is_some())
     }
 }
 

@@ -54,7 +54,7 @@ impl<'t> Symbol<'t> {
 
     /// The type as the catalogue spells it, with `data.` before a data source.
     pub fn resource_type(&self) -> Cow<'_, str> {
-        if self.is_data { format!("data.{}", self.scope).into() } else { Cow::Borrowed(&self.scope) }
+        if self.is_data { ["data.", &self.scope].concat().into() } else { Cow::Borrowed(&self.scope) }
     }
 
     pub fn into_owned(self) -> Symbol<'static> {

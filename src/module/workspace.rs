@@ -9,7 +9,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 
-use super::{FileKind, Module, Site, SourceFile, normalize_path};
+use super::{FileKind, Module, Site, SourceFile, file_name_of, folder_of, normalize_path};
 use crate::catalog::Version;
 use crate::syntax::{Kind, LineIndex, Node, Span, SyntaxError, Text};
 
@@ -70,7 +70,7 @@ impl<'f> Workspace<'f> {
     pub fn module_of(&self, path: &Path) -> Rc<Module<'f>> {
         match FileKind::of(path) {
             FileKind::Terragrunt => self.cached(path, || Module::of_file(self.files, path)),
-            _ => self.module(path.parent().unwrap_or(path)),
+            _ => self.module(folder_of(path)),
         }
     }
 
@@ -84,7 +84,7 @@ impl<'f> Workspace<'f> {
     }
 
     pub fn file(&self, path: &Path) -> Rc<SourceFile> {
-        self.module_of(path).open(path.file_name().unwrap_or_default())
+        self.module_of(path).open(file_name_of(path))
     }
 
     /// The module behind a `module` block of `caller`, if its source is a local path.
@@ -96,7 +96,7 @@ impl<'f> Workspace<'f> {
     pub fn callers_above(&self, module: &Module<'f>) -> Vec<Call<'f>> {
         let find = || {
             let root = self.files.repository_root(module.folder());
-            let name = Finder::new(module.folder().file_name().unwrap_or_default().as_encoded_bytes());
+            let name = Finder::new(file_name_of(module.folder()).as_encoded_bytes());
             let mut calls = Vec::new();
             for folder in module.folder().ancestors().skip(1).take_while(|folder| folder.starts_with(&root)) {
                 let caller = self.module(folder);
@@ -136,6 +136,11 @@ impl<'f> Workspace<'f> {
 
 /// The folder that a `module` block in `folder` calls, if its source is a local path.
 pub(super) fn local_source(folder: &Path, block: Node<'_>) -> Option<PathBuf> {
-    let source = block.attribute("source")?.constant_string()?.replace('\\', "/");
-    (source.starts_with("./") || source.starts_with("../")).then(|| normalize_path(&folder.join(source)))
+    local_folder(folder, &block.attribute("source")?.constant_string()?)
+}
+
+/// The folder that a module's `source` names from `caller`, if it is a local path.
+pub fn local_folder(caller: &Path, source: &str) -> Option<PathBuf> {
+    let source = source.replace('\\', "/");
+    (source.starts_with("./") || source.starts_with("../")).then(|| normalize_path(&caller.join(source)))
 }

@@ -10,6 +10,7 @@ mod span;
 mod template;
 #[cfg(test)]
 mod tests;
+mod text;
 mod tree;
 mod value;
 mod words;
@@ -18,9 +19,10 @@ pub use error::{MAX_FILE_BYTES, MAX_NESTING, SyntaxError};
 pub use scanner::{Token, TokenKind, is_name_byte, scan_hcl};
 pub use span::{LineIndex, Span, line_end, line_start};
 pub use template::Part;
-pub use tree::{Dialect, Kind, Node, NodeId, Text, Tree};
+pub use text::Text;
+pub use tree::{Dialect, Kind, Node, NodeId, Tree};
 pub use value::{Value, ValueError, is_unprintable};
-pub use words::{Words, has_word, mentions_statement};
+pub use words::{Words, mentions_statement, word_offsets};
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 

@@ -1,6 +1,6 @@
 //! Tokens to a tree, by recursive descent.
 
-use super::scanner::{Token, TokenKind as T, scan_hcl, scan_template};
+use super::scanner::{Scan, Token, TokenKind as T, scan_hcl, scan_template};
 use super::tree::{Builder, Mark};
 use super::{Dialect, Kind, MAX_NESTING, Span, SyntaxError, Text, Tree, content_start};
 
@@ -20,7 +20,6 @@ impl Tree {
 
 struct Parser<'t> {
     text: &'t [u8],
-    /// Without comments, and with `End` last.
     tokens: &'t [Token],
     next: usize,
     /// Where the last token taken ends.
@@ -38,21 +37,18 @@ struct Start(usize, Mark);
 impl<'t> Parser<'t> {
     fn run(
         text: Text,
-        scan: fn(&[u8]) -> Parsed<Vec<Token>>,
+        scan: fn(&[u8]) -> Parsed<Scan>,
         root: Kind,
         parse: fn(&mut Parser<'_>) -> Parsed,
     ) -> Parsed<Tree> {
         SyntaxError::check_readable(&text)?;
-        let mut tokens = scan(&text).map_err(|error| error.or_conflict_in(&text, 0..text.len()))?;
+        let Scan { tokens, comments } =
+            scan(&text).map_err(|error| error.or_conflict_in(&text, 0..text.len()))?;
+        if !text.is_utf8() {
+            check_utf8_outside(&text, &comments)?;
+        }
         let mut builder = Builder::with_capacity(tokens.len());
-        tokens.retain(|token| {
-            let is_comment = matches!(token.kind, T::LineComment | T::BlockComment);
-            if is_comment {
-                builder.comments.push(token.span);
-            }
-            !is_comment
-        });
-        check_utf8_outside(&text, &builder.comments)?;
+        builder.comments = comments;
         let mark = builder.mark();
         let mut parser =
             Parser { text: &text, tokens: &tokens, next: 0, end: 0, newlines_count: true, depth: 0, builder };
@@ -112,12 +108,31 @@ impl<'t> Parser<'t> {
     #[cold]
     fn unexpected(&mut self, expected: &str) -> SyntaxError {
         let found = match self.peek() {
-            T::End => "the end of the file".to_owned(),
+            T::End => return self.unclosed(expected),
             T::Newline => "the end of the line".to_owned(),
             T::PlainString | T::OpenQuote | T::OpenHeredoc => "a string".to_owned(),
             _ => format!("`{:.40}`", String::from_utf8_lossy(self.next_text())),
         };
         SyntaxError::new(self.tokens[self.next].span.start(), format!("expected {expected}, found {found}"))
+    }
+
+    /// The text ended too soon. The bracket that is still open says more than the last line does.
+    fn unclosed(&self, expected: &str) -> SyntaxError {
+        let mut open = Vec::new();
+        for token in self.tokens {
+            match token.kind {
+                T::OpenBrace | T::OpenBracket | T::OpenParen => open.push(token.span.start()),
+                T::CloseBrace | T::CloseBracket | T::CloseParen => drop(open.pop()),
+                _ => {}
+            }
+        }
+        let cause = format!("expected {expected}, found the end of the file");
+        match open.pop() {
+            Some(at) => {
+                SyntaxError::new(at, format!("this `{}` is never closed: {cause}", char::from(self.text[at])))
+            }
+            None => SyntaxError::new(self.text.len(), cause),
+        }
     }
 
     fn start(&mut self) -> Start {
@@ -183,7 +198,7 @@ impl<'t> Parser<'t> {
 
     fn expression(&mut self) -> Parsed {
         let start = self.start();
-        self.operation()?;
+        self.operation(start)?;
         if self.take_if(T::Question) {
             self.nested(self.newlines_count, |parser| {
                 parser.expression()?;
@@ -195,8 +210,7 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
-    fn operation(&mut self) -> Parsed {
-        let start = self.start();
+    fn operation(&mut self, start: Start) -> Parsed {
         let mut has_operator = false;
         loop {
             while matches!(self.peek(), T::Bang | T::Minus) && !self.at_negative_number() {
@@ -223,7 +237,7 @@ impl<'t> Parser<'t> {
 
     fn traversal(&mut self) -> Parsed {
         let start = self.start();
-        self.term()?;
+        self.term(start)?;
         if !matches!(self.peek(), T::Dot | T::OpenBracket) {
             return Ok(());
         }
@@ -263,17 +277,15 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
-    fn term(&mut self) -> Parsed {
-        let start = self.start();
-        let (opener, source) = (self.peek(), self.next_text());
-        let before = self.next;
+    fn term(&mut self, start: Start) -> Parsed {
+        let (opener, before) = (self.peek(), self.next);
         let span = self.take();
         let kind = match opener {
             T::PlainString => Kind::String,
             T::Number => Kind::Number,
             T::Minus => self.expect(T::Number, "a number").map(|()| Kind::Number)?,
             T::Name if matches!(self.peek(), T::OpenParen | T::DoubleColon) => self.call(span)?,
-            T::Name => match source {
+            T::Name => match &self.text[span.range()] {
                 b"true" | b"false" => Kind::Bool,
                 b"null" => Kind::Null,
                 _ => Kind::Variable,

@@ -37,7 +37,7 @@ pub enum TokenKind {
     Star,
     /// Any other binary operator.
     Operator,
-    /// `#` or `//`, without the line end.
+    /// `#` or `//`. Only [`Scan::with_comments`] gives this and the next.
     LineComment,
     BlockComment,
     Newline,
@@ -52,12 +52,36 @@ pub struct Token {
 
 type Scanned<T = ()> = Result<T, SyntaxError>;
 
-pub fn scan_hcl(text: &[u8]) -> Scanned<Vec<Token>> {
+/// A scanned text. Comments are kept apart, since they may stand between any two tokens.
+#[derive(Default)]
+pub struct Scan {
+    /// With `End` last.
+    pub tokens: Vec<Token>,
+    /// A line comment is without its line end.
+    pub comments: Vec<Span>,
+}
+
+impl Scan {
+    /// Every token and comment of `text`, in order.
+    pub fn with_comments(self, text: &[u8]) -> Vec<Token> {
+        let comment = |span: Span| {
+            let is_block = text[span.range()].starts_with(b"/*");
+            Token { kind: if is_block { TokenKind::BlockComment } else { TokenKind::LineComment }, span }
+        };
+        let mut tokens = self.tokens;
+        tokens.extend(self.comments.into_iter().map(comment));
+        // Two sorted runs, which a stable sort merges in one pass.
+        tokens.sort_by_key(|token| token.span.start());
+        tokens
+    }
+}
+
+pub fn scan_hcl(text: &[u8]) -> Scanned<Scan> {
     Scanner::run(text, |scanner| scanner.code(None))
 }
 
 /// Scans a file that `templatefile` reads.
-pub(super) fn scan_template(text: &[u8]) -> Scanned<Vec<Token>> {
+pub(super) fn scan_template(text: &[u8]) -> Scanned<Scan> {
     Scanner::run(text, |scanner| scanner.lines(None))
 }
 
@@ -75,20 +99,36 @@ pub fn is_name_byte(byte: u8) -> bool {
     NAME_BYTES[usize::from(byte)]
 }
 
+/// A table, because comparisons would branch on every byte of a string.
+fn is_plain_in_string(byte: u8) -> bool {
+    static PLAIN_BYTES: [bool; 256] = {
+        let mut table = [true; 256];
+        let mut byte = 0u8;
+        while byte.is_ascii() {
+            table[byte as usize] = !matches!(byte, b'"' | b'\\' | b'$' | b'%' | b'\n');
+            byte += 1;
+        }
+        table
+    };
+    PLAIN_BYTES[usize::from(byte)]
+}
+
 struct Scanner<'t> {
     text: &'t [u8],
     at: usize,
     tokens: Vec<Token>,
+    comments: Vec<Span>,
     template_depth: usize,
 }
 
 impl<'t> Scanner<'t> {
-    fn run(text: &'t [u8], scan: impl FnOnce(&mut Self) -> Scanned) -> Scanned<Vec<Token>> {
+    fn run(text: &'t [u8], scan: impl FnOnce(&mut Self) -> Scanned) -> Scanned<Scan> {
         let tokens = Vec::with_capacity(text.len() / 5 + 4);
-        let mut scanner = Self { text, at: content_start(text), tokens, template_depth: 0 };
+        let mut scanner =
+            Self { text, at: content_start(text), tokens, comments: Vec::new(), template_depth: 0 };
         scan(&mut scanner)?;
         scanner.take(TokenKind::End, 0);
-        Ok(scanner.tokens)
+        Ok(Scan { tokens: scanner.tokens, comments: scanner.comments })
     }
 
     /// The byte `ahead` of the cursor, or NUL past the end.
@@ -104,6 +144,11 @@ impl<'t> Scanner<'t> {
     fn take(&mut self, kind: TokenKind, length: usize) {
         self.tokens.push(Token { kind, span: Span::new(self.at, self.at + length) });
         self.at += length;
+    }
+
+    fn take_comment(&mut self, end: usize) {
+        self.comments.push(Span::new(self.at, end));
+        self.at = end;
     }
 
     /// Scans code to the end of the text, or of the `${` or `%{` that opened at `sequence`.
@@ -129,11 +174,16 @@ impl<'t> Scanner<'t> {
                     continue;
                 }
                 (b'0'..=b'9', _) => (T::Number, self.number_length()),
-                (b'#', _) | (b'/', b'/') => (T::LineComment, line_end(self.text, self.at) - self.at),
-                (b'/', b'*') => match memchr::memmem::find(&self.text[self.at + 2..], b"*/") {
-                    Some(length) => (T::BlockComment, length + 4),
-                    None => return Err(SyntaxError::new(self.at, "this comment is never closed")),
-                },
+                (b'#', _) | (b'/', b'/') => {
+                    self.take_comment(line_end(self.text, self.at));
+                    continue;
+                }
+                (b'/', b'*') => {
+                    let length = memchr::memmem::find(&self.text[self.at + 2..], b"*/")
+                        .ok_or_else(|| SyntaxError::new(self.at, "this comment is never closed"))?;
+                    self.take_comment(self.at + length + 4);
+                    continue;
+                }
                 (b'}', _) | (b'~', b'}') if braces == 0 && sequence.is_some() => {
                     self.take(T::CloseTemplate, if byte == b'~' { 2 } else { 1 });
                     return Ok(());
@@ -163,6 +213,7 @@ impl<'t> Scanner<'t> {
                 (b'-', _) => (T::Minus, 1),
                 (b'*', _) => (T::Star, 1),
                 (b'+' | b'/' | b'%' | b'<' | b'>', _) => (T::Operator, 1),
+                (b'\'', _) => return Err(SyntaxError::new(self.at, "a string needs double quotes, not `'`")),
                 _ => {
                     let cause = format!("unexpected character `{}`", char::from(byte).escape_debug());
                     return Err(SyntaxError::new(self.at, cause));
@@ -191,7 +242,7 @@ impl<'t> Scanner<'t> {
         let (start, first_token) = (self.at, self.tokens.len());
         self.take(TokenKind::OpenQuote, 1);
         loop {
-            self.at += self.run_end(0, |byte| !matches!(byte, b'"' | b'\\' | b'$' | b'%' | b'\n'));
+            self.at += self.run_end(0, is_plain_in_string);
             match self.peek(0) {
                 b'"' if self.tokens.len() == first_token + 1 => {
                     self.at += 1;

@@ -78,7 +78,8 @@ impl<'t> Node<'t> {
     /// The value of a string or a heredoc, with each interpolation as its source text.
     pub fn decoded(self) -> Cow<'t, str> {
         let source = self.source();
-        let between = |quote: usize| String::from_utf8_lossy(&source[quote..source.len() - quote]);
+        let (text, span) = (self.tree().text(), self.span());
+        let between = |quote: usize| text.lossy(span.start() + quote..span.end() - quote);
         match (self.tree().dialect(), self.json_string()) {
             (_, Some(string)) => return Cow::Borrowed(&string.value),
             (Dialect::Json, None) => return between(1),
@@ -95,7 +96,9 @@ impl<'t> Node<'t> {
                 Part::Sequence(sequence) => value.extend_from_slice(sequence.source()),
             }
         }
-        String::from_utf8_lossy(&value).into_owned().into()
+        String::from_utf8(value)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
+            .into()
     }
 
     /// Whether this is a quoted string without interpolations.

@@ -1,9 +1,7 @@
-use std::sync::Arc;
-
 use super::*;
 
 fn parse(text: impl AsRef<[u8]>) -> Result<Tree, SyntaxError> {
-    Tree::parse_hcl(Arc::new(text.as_ref().to_vec()))
+    Tree::parse_hcl(text.as_ref().to_vec().into())
 }
 
 fn member_count(text: &[u8]) -> usize {
@@ -45,7 +43,10 @@ fn names_the_place_and_the_cause_of_an_error() {
     let cases: &[(&[u8], (usize, usize), &str)] = &[
         (b"a = [1 2]", (1, 8), "expected `,` or `]`, found `2`"),
         (b"b {\n  a = \"x\n}", (2, 7), "not closed on its line"),
-        (b"b {\n  a = 1\n", (3, 1), "expected `}`"),
+        (b"b {\n  c {\n  }\n", (1, 3), "this `{` is never closed: expected `}`"),
+        (b"a = f([1,\n", (1, 7), "this `[` is never closed"),
+        (b"a =", (1, 4), "expected an expression, found the end of the file"),
+        (b"a = ['b']", (1, 6), "double quotes"),
         (b"a = <<E\nx\n", (1, 5), "heredoc is never closed"),
         (b"\xEF\xBB\xBFa = \"\\/\"", (1, 6), "invalid escape"),
         (b"a = \"caf\xe9\"", (1, 9), "not UTF-8"),

@@ -1,14 +1,10 @@
 //! The tree: nodes in one array, each with a span and a way up.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::Span;
-
-/// A file's bytes. Comments need not be UTF-8, so this is no string.
-pub type Text = Arc<Vec<u8>>;
+use super::{Span, Text};
 
 /// What a node is; each variant names its children.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -142,6 +138,12 @@ impl Tree {
             .find(|node| node.kind() == kind && node.span() == span)
     }
 
+    /// The leaf that holds the byte at `offset`. For a byte outside every leaf, some node near it.
+    pub fn leaf_at(&self, offset: usize) -> Option<Node<'_>> {
+        let index = self.records.partition_point(|record| record.span.end() <= offset);
+        (index < self.records.len()).then(|| self.node(NodeId(index as u32)))
+    }
+
     /// The spans of all comments, in order.
     pub fn comments(&self) -> &[Span] {
         &self.comments
@@ -202,7 +204,12 @@ impl<'t> Node<'t> {
 
     /// The source of an identifier or a number.
     pub fn word(self) -> &'t str {
-        std::str::from_utf8(self.source()).unwrap_or_default()
+        self.tree.text.characters(self.span().range()).unwrap_or_default()
+    }
+
+    /// The source as characters. Only a comment inside it can hold others.
+    pub fn lossy_source(self) -> Cow<'t, str> {
+        self.tree.text.lossy(self.span().range())
     }
 
     pub fn parent(self) -> Option<Self> {
@@ -321,8 +328,8 @@ pub(super) struct Mark(usize);
 
 impl Builder {
     pub fn with_capacity(nodes: usize) -> Self {
-        let (orphans, comments, json_strings) = Default::default();
-        Self { records: Vec::with_capacity(nodes), orphans, comments, json_strings }
+        let (comments, json_strings) = Default::default();
+        Self { records: Vec::with_capacity(nodes), orphans: Vec::with_capacity(64), comments, json_strings }
     }
 
     pub fn mark(&self) -> Mark {
@@ -330,7 +337,7 @@ impl Builder {
     }
 
     pub fn leaf(&mut self, kind: Kind, span: Span) -> NodeId {
-        self.finish(self.mark(), kind, span)
+        self.push(kind, span, NO_NODE)
     }
 
     pub fn finish(&mut self, mark: Mark, kind: Kind, span: Span) -> NodeId {
@@ -342,6 +349,11 @@ impl Builder {
             first_child = child;
         }
         self.orphans.truncate(mark.0);
+        self.push(kind, span, first_child)
+    }
+
+    fn push(&mut self, kind: Kind, span: Span, first_child: NodeId) -> NodeId {
+        let id = NodeId(self.records.len() as u32);
         self.orphans.push(id);
         self.records.push(Record { kind, span, parent: NO_NODE, first_child, next_sibling: NO_NODE });
         id

@@ -7,18 +7,26 @@ use memchr::memmem::Finder;
 use super::is_name_byte;
 
 /// Fixed words whose searchers are built once.
-pub struct Words<const N: usize> {
-    words: [&'static str; N],
-    finders: OnceLock<[Finder<'static>; N]>,
+pub struct Words {
+    words: &'static [&'static str],
+    finders: OnceLock<Vec<Finder<'static>>>,
 }
 
-impl<const N: usize> Words<N> {
-    pub const fn new(words: [&'static str; N]) -> Self {
+impl Words {
+    pub const fn new(words: &'static [&'static str]) -> Self {
         Self { words, finders: OnceLock::new() }
     }
 
-    pub fn finders(&self) -> &[Finder<'static>; N] {
-        self.finders.get_or_init(|| self.words.map(Finder::new))
+    fn finders(&self) -> &[Finder<'static>] {
+        self.finders.get_or_init(|| self.words.iter().map(Finder::new).collect())
+    }
+
+    /// Every place where each word in turn stands in the text: the word, and the text after it.
+    pub fn find_in<'t>(&self, text: &'t [u8]) -> impl Iterator<Item = (&'static str, &'t [u8])> {
+        self.words.iter().zip(self.finders()).flat_map(move |(word, finder)| {
+            let after = move |text: &'t [u8]| Some(&text[finder.find(text)? + word.len()..]);
+            std::iter::successors(after(text), move |rest| after(rest)).map(|rest| (*word, rest))
+        })
     }
 
     pub fn any_in(&self, text: &[u8]) -> bool {
@@ -28,12 +36,12 @@ impl<const N: usize> Words<N> {
 
 /// Whether the text holds the key that every IAM policy has.
 pub fn mentions_statement(text: &[u8]) -> bool {
-    static STATEMENT: Words<1> = Words::new(["Statement"]);
+    static STATEMENT: Words = Words::new(&["Statement"]);
     STATEMENT.any_in(text)
 }
 
-/// Whether the finder's word stands in the text, and not as the start of a longer name.
-pub fn has_word(text: &[u8], word: &Finder<'_>) -> bool {
+/// Where the finder's word stands in the text, and not as the start of a longer name.
+pub fn word_offsets(text: &[u8], word: &Finder<'_>) -> impl Iterator<Item = usize> {
     word.find_iter(text)
-        .any(|offset| text.get(offset + word.needle().len()).is_none_or(|byte| !is_name_byte(*byte)))
+        .filter(|offset| text.get(offset + word.needle().len()).is_none_or(|byte| !is_name_byte(*byte)))
 }

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 
 use super::{Env, Evaluator};
 use crate::align::shape::Shape;
-use crate::module::{Files, Module, PathUse, Usage, path_uses};
+use crate::module::{Files, Module, PathUse, Usage, file_name_of, path_uses};
 use crate::syntax::{Dialect, Kind, Node, Part, Span, Tree};
 
 /// The JSON and template files read so far, by real path.
@@ -89,7 +89,7 @@ impl<'a> Evaluator<'a> {
         let decoded = node.decoded();
         let (mut rest, mut parts) = (&*decoded, Vec::new());
         for (span, shape) in holes {
-            let source = String::from_utf8_lossy(&node.tree().text()[span.range()]);
+            let source = node.tree().text().lossy(span.range());
             let (literal, after) = rest.split_once(&*source).unwrap_or((rest, ""));
             parts.extend([Shape::text(literal), shape.clone()]);
             rest = after;
@@ -132,9 +132,7 @@ impl<'a> Evaluator<'a> {
             let others = path_uses(tree, module.folder(), files)
                 .into_iter()
                 .filter(|used| !matches!(used.usage, Usage::List | Usage::Module) && !is_followed(used.span));
-            uses.extend(
-                others.map(|used| (path.file_name().unwrap_or_default().display().to_string(), used)),
-            );
+            uses.extend(others.map(|used| (file_name_of(&path).display().to_string(), used)));
         }
         uses
     }

@@ -92,7 +92,7 @@ impl<'a> Evaluator<'a> {
 /// The one or two names between `for` and `in`.
 fn loop_variables(node: Node<'_>, collection: Node<'_>) -> Vec<String> {
     let head = &node.tree().text()[node.span().start()..collection.span().start()];
-    let tokens = scan_hcl(head).unwrap_or_default();
+    let tokens = scan_hcl(head).unwrap_or_default().tokens;
     let words = tokens.iter().filter(|token| token.kind == TokenKind::Name).skip(1);
     let mut names: Vec<_> =
         words.map(|word| String::from_utf8_lossy(&head[word.span.range()]).into_owned()).collect();

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::Evaluator;
 use crate::align::shape::{List, Shape, scalar_text};
 use crate::align::values::address_in;
-use crate::module::{FileKind, Module, Site, SourceFile, Symbol, has_instances};
+use crate::module::{FileKind, Module, Site, SourceFile, Symbol, file_name_of, has_instances};
 use crate::syntax::{Kind, Node, Span, Value};
 
 /// Modules call each other at most this deep, which also ends a module that calls itself.
@@ -68,7 +68,7 @@ impl Env<'_, '_> {
 
     /// `what`, with the file it stands in.
     pub fn describe(&self, what: &str) -> String {
-        format!("{what} in {}", self.path.file_name().unwrap_or_default().display())
+        format!("{what} in {}", file_name_of(&self.path).display())
     }
 }
 

@@ -16,7 +16,7 @@ use super::is_within;
 use super::shape::{Member, Shape, Spot};
 use super::values::{PlanValues, address_in, decode};
 use crate::catalog::Holds;
-use crate::module::{FileKind, Site, Symbol, has_instances};
+use crate::module::{FileKind, Site, Symbol, file_name_of, has_instances};
 use crate::plan::{Action, ReadError, ResourceChange};
 use crate::syntax::{Value, Words};
 use place::{Place, Subject};
@@ -64,7 +64,7 @@ pub fn survey<'a>(
     for scope in &scopes {
         survey.unparsed_readers(scope);
         if folders.insert(scope.module.folder()) {
-            static MARKS: Words<2> = Words::new(["sensitive", "ephemeral"]);
+            static MARKS: Words = Words::new(&["sensitive", "ephemeral"]);
             survey.ballot.source_has_secrets |=
                 scope.module.members().iter().flat_map(|file| file.text()).any(|text| MARKS.any_in(text));
             survey.ballot.path_uses.extend(evaluator.other_path_uses(&scope.module));
@@ -263,7 +263,7 @@ impl<'a> Survey<'_, 'a> {
                 std::iter::once(block.node()).chain(block.node().members()).filter_map(Symbol::defined_by);
             for symbol in defined.filter(|symbol| ["local", "var", "module"].contains(&&*symbol.scope)) {
                 if let (_, Some(file)) = scope.module.references(&symbol, None) {
-                    let reader = || file.path().file_name().unwrap_or_default().display().to_string();
+                    let reader = || file_name_of(file.path()).display().to_string();
                     self.evaluator.consume([&self.evaluator.symbol(scope, symbol)], &reader);
                 }
             }

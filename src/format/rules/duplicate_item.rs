@@ -1,8 +1,11 @@
 //! `duplicate-item`.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::HashMap;
+use foldhash::fast::FixedState;
 
 use super::order::sort_key;
 use super::{Rule, owner};
@@ -36,23 +39,33 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
 
 /// The indices of each value that stands more than once, by first appearance.
 fn twins(list: Node<'_>) -> Vec<Vec<usize>> {
-    let mut first_of = HashMap::with_capacity(list.children().count());
+    // Nearly every list has none, and sorted hashes show that in a fraction of a table's memory.
+    let hash = |identity| FixedState::default().hash_one(identity);
+    let mut hashes: Vec<u64> = list.children().filter_map(identity).map(hash).collect();
+    hashes.sort_unstable();
+    if hashes.is_sorted_by(|a, b| a < b) {
+        return Vec::new();
+    }
+    let mut first_of = HashMap::default();
     let mut twins = BTreeMap::new();
     for (index, item) in list.children().enumerate() {
-        let identity = match item.kind() {
-            Kind::String if item.is_constant_string() => (true, item.decoded()),
-            // A call may give another result each time.
-            Kind::String | Kind::Traversal | Kind::Number | Kind::Bool
-                if item.subtree().all(|node| node.kind() != Kind::Call) =>
-            {
-                (false, String::from_utf8_lossy(item.source()))
-            }
-            _ => continue,
-        };
+        let Some(identity) = identity(item) else { continue };
         let first = *first_of.entry(identity).or_insert(index);
         if first != index {
             twins.entry(first).or_insert_with(|| vec![first]).push(index);
         }
     }
     twins.into_values().collect()
+}
+
+/// Equal for two items that are certainly the same value. The flag tells a string's value from source text.
+fn identity(item: Node<'_>) -> Option<(bool, Cow<'_, str>)> {
+    match item.kind() {
+        Kind::String if item.is_constant_string() => Some((true, item.decoded())),
+        // A call may give another result each time.
+        Kind::String | Kind::Traversal | Kind::Number | Kind::Bool => {
+            item.subtree().all(|node| node.kind() != Kind::Call).then(|| (false, item.lossy_source()))
+        }
+        _ => None,
+    }
 }

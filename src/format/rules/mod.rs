@@ -89,10 +89,11 @@ pub(super) fn check_file(cx: &mut Context<'_, '_>, root: Node<'_>) {
         if member.name() == "check" {
             member.children().last().into_iter().for_each(|body| check_file(cx, body));
         } else if member.name() == "locals" {
-            let relevant = cx.relevant_locals();
-            let is_relevant =
-                |local: &Node<'_>| relevant.as_ref().is_none_or(|relevant| relevant.contains(local.name()));
-            member.members().filter(is_relevant).for_each(|local| check_values(cx, local));
+            for local in member.members() {
+                if cx.is_relevant_local(local.name()) {
+                    check_values(cx, local);
+                }
+            }
         } else if is_known_resource(member, cx.catalog()) {
             member.subtree().for_each(|node| check_argument(cx, node));
             check_values(cx, member);

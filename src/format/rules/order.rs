@@ -73,8 +73,8 @@ fn rule_for(role: Role, readers: &Readers) -> Option<Rule> {
 pub fn sort_key(item: Node<'_>) -> Cow<'_, str> {
     let key = match item.kind() {
         Kind::String | Kind::Heredoc => item.decoded(),
-        Kind::Number | Kind::Bool | Kind::Interpolation => String::from_utf8_lossy(item.source()),
-        _ => format!("${{{}}}", String::from_utf8_lossy(item.source())).into(),
+        Kind::Number | Kind::Bool | Kind::Interpolation => item.lossy_source(),
+        _ => ["${", &item.lossy_source(), "}"].concat().into(),
     };
     if item.source().contains(&b'\n') {
         // Line ends and padding depend on where the item stands, so they must not decide it.

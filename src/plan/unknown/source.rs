@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::reference::{Reads, Reference, Step};
-use crate::module::{Files, Site, Symbol, Workspace, normalize_path};
+use crate::module::{Files, Site, Symbol, Workspace, local_folder, normalize_path};
 use crate::syntax::{Kind, Node, Value};
 
 /// The root module that was planned. Its files are read only if a policy is unknown.
@@ -26,8 +26,8 @@ impl<'a> Modules<'a> {
 
     /// The folder of a called module. `key` is the dotted names of the calls that lead to it.
     pub fn called_folder(&self, caller: &Path, source: &str, key: &str) -> Option<PathBuf> {
-        if source.starts_with("./") || source.starts_with("../") {
-            return Some(normalize_path(&caller.join(source)));
+        if let Some(folder) = local_folder(caller, source) {
+            return Some(folder);
         }
         let manifest =
             self.workspace.module(&self.root.join(".terraform/modules")).open("modules.json".as_ref());

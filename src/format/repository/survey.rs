@@ -1,0 +1,150 @@
+//! A search of every file for the paths that it uses and the file names that it mentions.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use foldhash::{HashMap, HashSet};
+
+use super::RepositoryFiles;
+use crate::module::{FileKind, PathPattern, PathUse, Usage, file_name_of, path_uses};
+use crate::syntax::{Kind, Text, Tree, Words, is_name_byte};
+
+/// Files are given by their index among the paths that were searched.
+#[derive(Default)]
+pub struct Survey {
+    exact: HashMap<PathBuf, Vec<(usize, PathUse)>>,
+    computed: Vec<(usize, PathUse)>,
+    /// File names that stand in a text, outside any path that could be resolved.
+    mentions: HashMap<Vec<u8>, Vec<usize>>,
+    pub is_cut_short: bool,
+}
+
+impl Survey {
+    /// With `may_cut_short`, it ends at the first path that could be any file.
+    pub fn of(files: &dyn RepositoryFiles, paths: &[PathBuf], may_cut_short: bool) -> Self {
+        let (next, end) = (AtomicUsize::new(0), AtomicUsize::new(paths.len()));
+        let search_some = || {
+            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let found = indices.take_while(|file| *file < end.load(Ordering::Relaxed)).filter_map(|file| {
+                let (uses, names) = search(files, &paths[file])?;
+                if may_cut_short && uses.iter().any(|used| used.pattern.covers_everything()) {
+                    end.fetch_min(file + 1, Ordering::Relaxed);
+                }
+                Some((file, (uses, names)))
+            });
+            found.collect::<Vec<_>>()
+        };
+        // Plain threads: the pool's own are waiting for this result and must not be handed its work.
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        let mut found: Vec<_> = std::thread::scope(|scope| {
+            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(search_some)).collect();
+            let results = workers.into_iter().map(|worker| worker.join());
+            results
+                .flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        });
+        // A thread may have run past the end, and what it found there must not reach a message.
+        let end = end.into_inner();
+        found.retain(|(file, _)| *file < end);
+        found.sort_unstable_by_key(|(file, _)| *file);
+        let mut survey = Self { is_cut_short: end < paths.len(), ..Self::default() };
+        let calls = found.iter().flat_map(|(_, (uses, _))| uses).filter(|used| used.usage == Usage::Module);
+        let called: HashSet<_> = calls.map(|call| call.pattern.clone()).collect();
+        for (file, (uses, names)) in found {
+            let is_called = || {
+                paths[file].parent().is_some_and(|folder| called.contains(&PathPattern::Exact(folder.into())))
+            };
+            for mut used in uses.into_iter().filter(|used| used.usage != Usage::Module) {
+                used.pattern = used.when_called.take().filter(|_| is_called()).unwrap_or(used.pattern);
+                match &used.pattern {
+                    PathPattern::Exact(path) => {
+                        survey.exact.entry(path.clone()).or_default().push((file, used))
+                    }
+                    PathPattern::Computed(_) => survey.computed.push((file, used)),
+                }
+            }
+            for name in names {
+                survey.mentions.entry(name).or_default().push(file);
+            }
+        }
+        survey
+    }
+
+    /// The uses of a path that may be one of these names of a file.
+    pub fn uses_of(&self, names: &[PathBuf]) -> impl Iterator<Item = &(usize, PathUse)> {
+        let places = names.iter().flat_map(|name| name.ancestors());
+        let exact = places.filter_map(|place| self.exact.get(place)).flatten();
+        exact.chain(
+            self.computed.iter().filter(|(_, used)| names.iter().any(|name| used.pattern.may_cover(name))),
+        )
+    }
+
+    /// The files that mention the last part of `path`.
+    pub fn mentions_of(&self, path: &Path) -> &[usize] {
+        let name = file_name_of(path).as_encoded_bytes();
+        self.mentions.get(name_around(name, name.len())).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// The paths that a file uses, and the other file names in it.
+fn search(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>, Vec<Vec<u8>>)> {
+    let text = files.read_text(path).filter(|_| !path.ends_with("tfnorm.toml"))?;
+    let folder = path.parent()?;
+    static FILE_CALLS: Words =
+        Words::new(&["file(", "file (", "fileset", "filemd5", "filesha", "filebase64"]);
+    static OTHER_PATHS: Words = Words::new(&["path.", " source", "\tsource", "\"source", "filename"]);
+    let calls_file_function = || FILE_CALLS.any_in(&text);
+    let may_use_path = || calls_file_function() || OTHER_PATHS.any_in(&text);
+    let uses_in = |tree: Tree| path_uses(&tree, folder, files);
+    let kind = FileKind::of(path);
+    let uses = match kind {
+        FileKind::Configuration | FileKind::Terragrunt if may_use_path() => {
+            let unparsed = |_| Vec::from_iter(calls_file_function().then(PathUse::of_anything));
+            Tree::parse_hcl(text.clone()).map_or_else(unparsed, uses_in)
+        }
+        FileKind::OtherReader if may_use_path() => uses_in_json(files, &text, folder),
+        FileKind::Document if calls_file_function() => {
+            let uses = Tree::parse_template(text.clone()).map(uses_in).unwrap_or_default();
+            uses.into_iter().map(|used| PathUse { usage: Usage::Bytes, ..used }).collect()
+        }
+        _ => Vec::new(),
+    };
+    let explains_mentions = matches!(kind, FileKind::Configuration | FileKind::Terragrunt);
+    let is_explained =
+        |offset: &usize| explains_mentions && uses.iter().any(|used| used.span.range().contains(offset));
+    let extensions = memchr::memchr_iter(b'.', &text).filter(|dot| {
+        ["json", "tpl", "tftpl", "tmpl"]
+            .iter()
+            .any(|extension| text[dot + 1..].starts_with(extension.as_bytes()))
+    });
+    let mut names: Vec<_> =
+        extensions.filter(|dot| !is_explained(dot)).map(|dot| name_around(&text, dot).to_vec()).collect();
+    names.sort_unstable();
+    names.dedup();
+    Some((uses, names))
+}
+
+/// The paths in a `.tf.json` file, whose strings are templates. What becomes of them is not followed.
+fn uses_in_json(files: &dyn RepositoryFiles, text: &Text, folder: &Path) -> Vec<PathUse> {
+    let Ok(json) = Tree::parse_json(text.clone()) else { return Vec::new() };
+    let as_hcl = json.nodes().filter(|node| node.kind() == Kind::String).filter_map(|string| {
+        let key =
+            string.parent()?.key().filter(|key| key.bytes().all(is_name_byte)).unwrap_or("value".into());
+        Tree::parse_hcl(format!("{key} = \"{}\"", string.decoded()).into_bytes().into()).ok()
+    });
+    let uses = as_hcl.flat_map(|tree| path_uses(&tree, folder, files));
+    uses.map(|used| PathUse { usage: Usage::Bytes, ..used }).collect()
+}
+
+/// The run of file-name characters around `offset`, without a sentence's full stop.
+fn name_around(text: &[u8], offset: usize) -> &[u8] {
+    const LONGEST_NAME: usize = 255;
+    let in_name = |byte: &&u8| is_name_byte(**byte) || **byte == b'.';
+    let start = offset - text[..offset].iter().rev().take(LONGEST_NAME).take_while(in_name).count();
+    let mut name =
+        &text[start..offset + text[offset..].iter().take(LONGEST_NAME).take_while(in_name).count()];
+    while let [rest @ .., b'.' | b'-'] = name {
+        name = rest;
+    }
+    name
+}
