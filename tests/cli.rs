@@ -19,7 +19,7 @@ fn check_names_the_place_the_rule_and_the_command() {
     assert_eq!(
         run_in(&scratch.path(""), &["--check", "a b", "ok.tf"], "").expect(1, &[]).stdout,
         "a b/main.tf:2:67: policy-order: `Action` is not sorted\n\
-         1 file would be reformatted, 1 file left unchanged. To fix, run: tfnorm 'a b' ok.tf\n"
+         1 file would be reformatted, 1 file left unchanged. To fix, run: tfnorm 'a b'\n"
     );
     assert_eq!(
         scratch.run("").expect(0, &[]).stdout,
@@ -89,7 +89,12 @@ fn the_nearest_configuration_applies_and_the_command_line_wins() {
 fn a_bad_configuration_is_an_error_with_its_place() {
     for (text, message) in [
         ("\nexclud = []", "tfnorm.toml:2:1: unknown field `exclud`"),
-        ("select = ['order']", "tfnorm.toml:1:11: unknown variant `order`"),
+        ("select = ['order']", "tfnorm.toml:1:11: unknown rule `order`"),
+        ("exclude = 'vendor'", "tfnorm.toml:1:11: expected a list; write ['vendor']"),
+        ("[list]\ntype = 'a'", "write [[list]]"),
+        ("[[list]]\ntype = 'a_b.name'\nattribute = 'c'", "tfnorm.toml:2:8: expected a resource type"),
+        ("[[list]]\ntype = '*a*'\nattribute = 'c'", "at most one `*`"),
+        ("[[list]]\ntype = 'a'\nattribute = 'dynamic.b.c'", "or `dynamic`"),
         ("[[list]]\ntype = 'a'", "missing field `attribute`"),
         ("[[list]]\ntype = 'a'\nattribute = 'b[0].c'", "tfnorm.toml:3:13: expected an argument's path"),
         ("exclude = ['a{']", "tfnorm.toml:1:12:"),
@@ -120,8 +125,61 @@ fn slips_get_a_hint() {
     scratch.run("plan").expect(2, &["tfnorm ./plan"]);
     scratch.run("--check plan").expect(2, &["tfnorm ./plan"]);
     scratch.run("rules").expect(0, &["policy-order", "tfnorm ./rules"]);
+    scratch.run("align -target=a.b").expect(2, &["write `--target=a.b`"]);
+    scratch.run("--config .").expect(2, &["error: .: cannot read"]);
     scratch.run("missing").expect(2, &["missing: cannot read"]);
     scratch.run("--check ./plan").expect(1, &["plan/a.tf"]);
+}
+
+#[test]
+fn a_guessed_subcommand_writes_nothing() {
+    let scratch = all_unsorted(&["a.tf", "diff/a.tf"]);
+    scratch.run("check .").expect(2, &["run `tfnorm --check`"]);
+    assert_eq!(scratch.read("a.tf"), unsorted());
+    scratch.run("diff").expect(0, &["reformatted diff/a.tf"]);
+}
+
+#[test]
+fn a_run_that_finds_no_source_says_so() {
+    let scratch = Scratch::with([(
+        "p.json",
+        r#"{"format_version":"1.2","terraform_version":"1.9.0","errored":false}"#,
+    )]);
+    scratch.run("--check p.json").expect(0, &["No .tf file or policy was found", "see `tfnorm plan`"]);
+    scratch.run("align p.json").expect(2, &["`.` holds no .tf file"]);
+}
+
+#[test]
+fn the_fix_command_can_be_pasted() {
+    let scratch = Scratch::with([("a.tf", unsorted()), ("ok.tf", sorted())]);
+    scratch.run("--check --exclude ok.tf ok.tf ./a.tf").expect(1, &["run: tfnorm --exclude ok.tf ./a.tf\n"]);
+    scratch.pipe("--check -", unsorted()).expect(1, &["run: ... | tfnorm -\n"]);
+}
+
+#[test]
+fn an_exclusion_may_be_an_absolute_path() {
+    let scratch = all_unsorted(&["old/a.tf", "new/old/a.tf"]);
+    let old = scratch.path("old").canonicalize().unwrap();
+    assert_eq!(changed(&scratch, &format!("--exclude {}", old.display())), json!(["new/old/a.tf"]));
+}
+
+#[test]
+fn a_diff_ends_a_name_with_a_space_by_a_tab() {
+    all_unsorted(&["my env/a.tf"]).run("--diff").expect(1, &["--- my env/a.tf\t\n+++ my env/a.tf\t\n"]);
+}
+
+#[test]
+fn in_ci_annotations_name_a_file_from_the_top_of_the_checkout() {
+    let scratch = all_unsorted(&["infra/prod/a.tf"]);
+    let report = |format: &str, variable: &str| {
+        let mut command = command(&scratch.path("infra/prod"));
+        finish(command.args(["--check", "--output-format", format]).env(variable, scratch.path("")), "")
+    };
+    report("github", "GITHUB_WORKSPACE").expect(1, &["file=infra/prod/a.tf,"]);
+    report("sarif", "GITHUB_WORKSPACE").expect(1, &[r#""uri": "infra/prod/a.tf""#]);
+    report("gitlab", "CI_PROJECT_DIR").expect(1, &[r#""path": "infra/prod/a.tf""#]);
+    report("json", "GITHUB_WORKSPACE").expect(1, &[r#""path": "a.tf""#]);
+    report("github", "UNRELATED").expect(1, &["file=a.tf,"]);
 }
 
 #[test]
@@ -243,7 +301,7 @@ fn align_handles_the_plans_of_known_provider_diffs() {
 fn completions_and_the_manual_page_know_every_command() {
     let scratch = all_unsorted(&[]);
     scratch.run("completions bash").expect(0, &["--force-exclude", "align"]);
-    scratch.run("man").expect(0, &[".TH tfnorm 1", "align"]);
+    scratch.run("man").expect(0, &[".TH tfnorm 1", ".SH TFNORM ALIGN", "normalized"]);
 }
 
 #[test]

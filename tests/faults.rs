@@ -38,10 +38,32 @@ fn a_bad_file_is_an_error_after_the_others_are_handled() {
 fn a_broken_sibling_matters_only_if_it_may_read_the_list() {
     let main = format!("{LIST}{}", policy("local.x"));
     let scratch = Scratch::with([("main.tf", &*main), ("broken.tf", "output \"o\" { value = local.x[")]);
-    scratch.run("main.tf").expect(2, &["broken.tf:1:"]);
+    scratch.run("main.tf").expect(2, &["broken.tf:1:", "needed because it may read local.x"]);
     assert_eq!(scratch.read("main.tf"), main);
     fs::write(scratch.path("broken.tf"), "output \"o\" {").unwrap();
     scratch.run("").expect(0, &["1 file reformatted"]);
+}
+
+#[test]
+fn a_pin_that_cannot_be_read_holds_the_policy_and_is_reported_once() {
+    for name in [".terraform.lock.hcl", "versions.tf"] {
+        let broken = "<<<<<<< HEAD\nrequired_providers Statement\n";
+        let scratch = Scratch::with([("main.tf", &*unsorted()), (name, broken)]);
+        let outcome = scratch.run("--unsafe -v");
+        outcome.expect(2, &["merge conflict", "may pin the aws provider cannot be read", ", 1 error\n"]);
+        assert_eq!(scratch.read("main.tf"), unsorted());
+    }
+}
+
+#[test]
+fn a_linked_file_is_held_to_the_oldest_provider_whichever_name_is_given() {
+    let pin = "provider \"aws\" { version = \"2.70.0\" }";
+    let scratch = Scratch::with([("common/p.tf", &*unsorted()), ("old/main.tf", pin)]);
+    symlink("../common/p.tf", scratch.path("old/p.tf")).unwrap();
+    for paths in ["", "common", "common/p.tf", "old/p.tf"] {
+        scratch.run(paths).expect(0, &["1 rewrite waits for --unsafe"]);
+        assert_eq!(scratch.read("common/p.tf"), unsorted());
+    }
 }
 
 #[test]

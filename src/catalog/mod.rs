@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 pub use row::{Holds, Rewrite, Row, Traits, organizations_type_is_iam, provider_of};
 pub use secrets::is_declared_secret;
-pub use version::Version;
+pub use version::{Upgrade, Version};
 
 static BUILT_IN: LazyLock<Table> = LazyLock::new(|| built_in_lines().filter_map(Row::parse).collect());
 

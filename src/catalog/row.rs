@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::Version;
+use super::{Upgrade, Version};
 
 /// What an argument holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -219,6 +219,10 @@ impl Row {
             }
         }
         cell().map(|_evidence| row)
+    }
+
+    pub fn upgrade_to(&self, version: Version) -> Upgrade {
+        Upgrade { provider: provider_of(&self.resource_type).to_owned(), version }
     }
 
     /// What a rewrite plans when the provider is held at or below `newest`.

@@ -9,6 +9,9 @@ pub struct Version(pub [u32; 3]);
 const LAST: u32 = u32::MAX;
 
 impl Version {
+    /// Stands for a pin that cannot be read, and so is older than every release.
+    pub const UNREADABLE: Self = Self([0; 3]);
+
     /// Reads `3`, `3.69` or `v3.69.0-beta1`; missing parts are zero.
     pub fn parse(text: &str) -> Option<Self> {
         Self::parse_counting(text).map(|(version, _)| version)
@@ -52,6 +55,20 @@ impl fmt::Display for Version {
             [major, minor, LAST] => write!(f, "{major}.{minor}.x"),
             [major, minor, patch] => write!(f, "{major}.{minor}.{patch}"),
         }
+    }
+}
+
+/// The advice to move to a provider release.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Upgrade {
+    pub(super) provider: String,
+    pub(super) version: Version,
+}
+
+impl fmt::Display for Upgrade {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [major, minor, _] = self.version.0;
+        write!(f, "upgrade the {} provider to {major}.{minor} or later", self.provider)
     }
 }
 

@@ -8,6 +8,7 @@ use clap::Args;
 use super::args::{GlobalArgs, OutputArgs};
 use super::config::{Configs, Overrides, Patterns};
 use super::disk::{Disk, shown};
+use super::fix_command::FixCommand;
 use super::input::Input;
 use super::progress::Progress;
 use super::report::{Diagnostic, ErrorEntry, Report, Rewrite, Voice};
@@ -16,7 +17,7 @@ use super::terminal::Terminal;
 use super::{Failure, Status, write};
 use crate::align::{AlignedFile, Disclosure, Options, Remark, align, is_within};
 use crate::format::{Formatter, Level, Repository};
-use crate::module::Workspace;
+use crate::module::{Files, Module, Workspace};
 use crate::plan::Plan;
 use crate::syntax::{Span, Text};
 
@@ -25,7 +26,7 @@ use crate::syntax::{Span, Text};
     Use a plan of unchanged code and read the diff: a deliberate reorder looks the same as an API's.\n\n\
     Exit codes: 0 nothing to do or rewritten, 1 would change (--check, --diff), 2 error.")]
 pub struct AlignArgs {
-    /// The output of `terraform show -json PLAN`, or `-` for standard input. All the plans given must agree
+    /// The output of `terraform show -json PLAN`; standard input by default. All the plans given must agree
     #[arg(value_name = "PLAN")]
     plans: Vec<PathBuf>,
     /// The root module that was planned. Nothing outside it is edited
@@ -41,7 +42,7 @@ pub struct AlignArgs {
 pub fn run(
     args: &AlignArgs,
     global: &GlobalArgs,
-    fix_command: String,
+    fix_command: FixCommand<'_>,
     terminal: &Terminal,
 ) -> Result<Status, Failure> {
     let root = super::source_folder(&args.source)?;
@@ -51,6 +52,8 @@ pub fn run(
         .map(|plan| Some(plan.as_path()))
         .chain(args.plans.is_empty().then_some(None))
         .collect();
+    let fix_command =
+        fix_command.text(files.iter().any(|file| file.is_none_or(|file| file == Path::new("-"))));
     let inputs = files
         .into_iter()
         .map(|file| Input::read(file, "align", "terraform show -json plan.bin"))
@@ -66,6 +69,12 @@ pub fn run(
         return Err(Failure(format!("--target {target}: no plan has a resource at this address")));
     }
     let disk = Disk::new()?;
+    if !disk.list(&root).iter().any(|name| Module::loads(name)) {
+        let folder = args.source.display();
+        return Err(Failure(format!(
+            "`{folder}` holds no .tf file; run this in the root module, or give it as --source"
+        )));
+    }
     let configs = Configs::new(global, &disk.working_folder, Overrides::default())?;
     let config = configs.of_folder(&root).map_err(|error| Failure::in_file(&error, &disk.working_folder))?;
     let options = Options {
@@ -80,9 +89,7 @@ pub fn run(
     };
     let alignment = align(&plans, &options).map_err(|(plan, error)| inputs[plan].failure(error))?;
 
-    let show = |path: &Path| {
-        Some(shown(path, &disk.working_folder)).filter(|path| !path.is_empty()).unwrap_or(".".into())
-    };
+    let show = |path: &Path| shown(path, &disk.working_folder);
     let diagnostic = |Remark { path, place: (line, column), level, message }| Diagnostic {
         path: show(&path),
         line,
@@ -104,7 +111,9 @@ pub fn run(
     for AlignedFile { real_path, old, new, disclosure } in alignment.files {
         let (path, is_withheld) = (show(&real_path), args.output.diff && disclosure == Disclosure::Nothing);
         if is_withheld {
-            let message = "its diff is not shown, because the file may hold a sensitive value".into();
+            let message = "its diff is not shown, because the file may hold a sensitive value; \
+                           run without --diff and read `git diff`"
+                .into();
             report.diagnostics.push(diagnostic(Remark {
                 path: real_path.clone(),
                 place: (1, 1),
@@ -127,7 +136,14 @@ pub fn run(
     }
     report.finish(
         &args.output,
-        &Voice { verb: "aligned", fix_command, explains: true, stdout_is_taken: false },
+        &Voice {
+            disk: &disk,
+            verb: "aligned",
+            idle: "Nothing to align",
+            fix_command,
+            explains: true,
+            stdout_is_taken: false,
+        },
         terminal,
     )
 }

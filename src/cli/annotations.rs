@@ -1,9 +1,11 @@
 //! Findings in the formats that CI systems read.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
+use super::disk::{Disk, shown};
 use super::report::{Diagnostic, ErrorEntry};
 use super::terminal::printable;
 use crate::format::{Level, Rule};
@@ -26,7 +28,7 @@ impl Severity {
 }
 
 pub struct Annotation<'r> {
-    path: &'r str,
+    path: Cow<'r, str>,
     line: usize,
     column: usize,
     rule: &'static str,
@@ -46,13 +48,40 @@ impl<'r> Annotation<'r> {
             (Level::LeftAlone, _) => (Severity::Note, String::new()),
         };
         let Diagnostic { line, column, rule, .. } = *found;
-        Self { path: &found.path, line, column, rule, severity, message: found.message.clone(), advice }
+        Self {
+            path: found.path.as_str().into(),
+            line,
+            column,
+            rule,
+            severity,
+            message: found.message.clone(),
+            advice,
+        }
     }
 
     pub fn of_error(error: &'r ErrorEntry) -> Self {
         let (line, column) = (error.line.unwrap_or(1), error.column.unwrap_or(1));
         let (message, advice) = (error.message.clone(), String::new());
-        Self { path: &error.path, line, column, rule: "error", severity: Severity::Error, message, advice }
+        Self {
+            path: error.path.as_str().into(),
+            line,
+            column,
+            rule: "error",
+            severity: Severity::Error,
+            message,
+            advice,
+        }
+    }
+
+    /// GitHub and GitLab resolve a path from the top of the checkout, whichever folder the job's step runs in.
+    pub fn seen_from_checkout(self, disk: &Disk) -> Self {
+        let in_ci = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"].into_iter().find_map(std::env::var_os);
+        let workspace = in_ci.and_then(|workspace| std::fs::canonicalize(workspace).ok());
+        let Some(workspace) = workspace.filter(|workspace| disk.working_folder.starts_with(workspace)) else {
+            return self;
+        };
+        let top = disk.git_root(&disk.working_folder).unwrap_or(workspace);
+        Self { path: shown(&disk.working_folder.join(&*self.path), &top).into(), ..self }
     }
 
     fn text(&self) -> String {
@@ -68,7 +97,7 @@ pub fn github(annotations: &[Annotation<'_>]) -> String {
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let command = |a: &Annotation<'_>| {
         let severity = a.severity.pick(["error", "warning", "notice"]);
-        let (file, text) = (property(a.path), data(&a.text()));
+        let (file, text) = (property(&a.path), data(&a.text()));
         format!(
             "::{severity} file={file},line={},col={},title=tfnorm ({})::{text}\n",
             a.line, a.column, a.rule
@@ -95,7 +124,7 @@ pub fn sarif(annotations: &[Annotation<'_>]) -> Value {
             "level": a.severity.pick(["error", "warning", "note"]),
             "message": { "text": text },
             "locations": [{ "physicalLocation": {
-                "artifactLocation": { "uri": uri(a.path) },
+                "artifactLocation": { "uri": uri(&a.path) },
                 "region": { "startLine": a.line, "startColumn": a.column },
             } }],
         })
@@ -132,7 +161,7 @@ pub fn gitlab(annotations: &[Annotation<'_>]) -> Value {
     let issues = annotations.iter().map(|a| {
         // Without the line, so that a finding keeps its identity when code above it moves.
         let occurrence =
-            *seen.entry((a.path, a.rule, &a.message)).and_modify(|count| *count += 1).or_default();
+            *seen.entry((&a.path, a.rule, &a.message)).and_modify(|count| *count += 1).or_default();
         let fingerprint = fnv1a(&format!("{}\0{}\0{}\0{occurrence}", a.path, a.rule, a.message));
         json!({
             "check_name": a.rule,

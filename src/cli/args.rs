@@ -1,20 +1,29 @@
 //! The arguments of the program and of the formatter.
 
-use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValue;
-use clap::parser::ValueSource;
-use clap::{ArgMatches, Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
-use super::{Failure, align, folder_hint, learn, plan, rules, state};
+use super::{align, learn, plan, rules, state};
 use crate::format::Rule;
 
+const NOTES: &str = "\
+Examples:
+  tfnorm --diff    show what would change below this folder
+  tfnorm           rewrite it
+  terraform show -json plan.bin | tfnorm plan
+
+A `# tfnorm: skip` comment protects the next attribute or block. Settings go in tfnorm.toml.
+
+Exit codes: 0 clean or rewritten, 1 would change (--check, --diff), 2 error.";
+
 /// Gives the policies and unordered lists in Terraform and OpenTofu files one canonical form.
+/// Without a command, it rewrites files in place.
 #[derive(Parser)]
 #[command(name = "tfnorm", version)]
 #[command(override_usage = "tfnorm [OPTIONS] [PATH]...\n       tfnorm <COMMAND> [OPTIONS]")]
-#[command(after_help = "Exit codes: 0 clean or rewritten, 1 would change (--check, --diff), 2 error.")]
+#[command(after_help = NOTES)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -37,7 +46,10 @@ pub enum Command {
     /// Print [[list]] rows for the set-typed arguments that this repository uses
     Learn(learn::LearnArgs),
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
     /// Print the manual page
     Man,
 }
@@ -58,7 +70,7 @@ pub struct GlobalArgs {
 
 #[derive(Args)]
 pub struct FormatArgs {
-    /// Files and folders to format, or `-` for standard input
+    /// Files to format, folders to walk, or `-` for standard input
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -75,10 +87,10 @@ pub struct FormatArgs {
     /// Do not run these rules
     #[arg(long, value_name = "RULE", value_delimiter = ',', hide_possible_values = true)]
     pub ignore: Vec<Rule>,
-    /// Skip files and folders that match, as in .gitignore
+    /// Skip files and folders that match these comma-separated patterns, as in .gitignore
     #[arg(long, value_name = "PATTERN")]
     pub exclude: Vec<String>,
-    /// Apply exclusions to paths given on the command line too
+    /// Skip excluded and hidden paths even if they are given on the command line
     #[arg(long)]
     pub force_exclude: bool,
     /// The file that standard input stands for, whose folder and settings then apply
@@ -88,7 +100,14 @@ pub struct FormatArgs {
 
 impl FormatArgs {
     /// Each `--exclude` may list several patterns, with commas outside braces between them.
-    pub fn exclusions(&self) -> Vec<String> {
+    /// One that starts with the working folder, as `$PWD/vendor` does, is anchored there.
+    pub fn exclusions(&self, working_folder: &Path) -> Vec<String> {
+        let anchored = |pattern: &str| {
+            let below = working_folder.to_str().and_then(|folder| pattern.strip_prefix(folder));
+            // In `/infra`, the pattern `/infra/old` may well mean a folder `infra` below it.
+            let is_plain_path = !working_folder.join(pattern.trim_start_matches('/')).exists();
+            below.filter(|below| below.starts_with('/') && is_plain_path).unwrap_or(pattern).to_owned()
+        };
         let mut depth = 0;
         let mut is_separator = |character| {
             depth += i32::from(character == '{') - i32::from(character == '}');
@@ -96,7 +115,7 @@ impl FormatArgs {
         };
         self.exclude
             .iter()
-            .flat_map(|list| list.split(&mut is_separator).map(str::to_owned).collect::<Vec<_>>())
+            .flat_map(|list| list.split(&mut is_separator).map(anchored).collect::<Vec<_>>())
             .collect()
     }
 }
@@ -113,7 +132,7 @@ pub struct OutputArgs {
     /// How to report
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     pub output_format: OutputFormat,
-    /// Also list what was left alone, and why
+    /// List every change, and what was left alone and why
     #[arg(short, long, conflicts_with = "quiet")]
     pub verbose: bool,
     /// Print only errors and what --check or --diff finds
@@ -144,37 +163,4 @@ impl ValueEnum for Rule {
     fn to_possible_value(&self) -> Option<PossibleValue> {
         Some(PossibleValue::new(self.name()))
     }
-}
-
-/// Terraform spells long options with one dash, and people bring the habit along.
-pub fn terraform_spelling_hint(arguments: &[OsString]) -> Option<String> {
-    let mut options = arguments
-        .iter()
-        .skip(1)
-        .filter_map(|argument| argument.to_str())
-        .take_while(|argument| *argument != "--");
-    options.find_map(|option| {
-        let advice = match option {
-            "-check" | "-diff" | "-help" | "-version" => format!("write `-{option}`"),
-            "-recursive" | "--recursive" => "folders are always walked recursively, so leave it out".into(),
-            "-no-color" => "write `--color never`".into(),
-            "-write=false" => "write `--check`".into(),
-            _ => return None,
-        };
-        Some(format!("`{option}` is Terraform's spelling; {advice}"))
-    })
-}
-
-/// In `tfnorm --check plan`, the option belongs to the formatter and `plan` is a subcommand. One of them is a slip.
-pub fn misplaced_option(matches: &ArgMatches) -> Option<Failure> {
-    let subcommand = matches.subcommand_name()?;
-    let command = Cli::command();
-    let mut options = command.get_arguments().filter(|option| !option.is_global_set());
-    let given = options
-        .find(|option| matches.value_source(option.get_id().as_str()) == Some(ValueSource::CommandLine))?;
-    let advice = folder_hint(subcommand).unwrap_or_else(|| "a subcommand's options go after it".into());
-    Some(Failure(format!(
-        "`--{}` cannot stand before the subcommand `{subcommand}`; {advice}",
-        given.get_long()?
-    )))
 }

@@ -1,4 +1,4 @@
-//! `tfnorm.toml`: the file as written, and the settings that it and the command line resolve to.
+//! The settings that each folder's `tfnorm.toml` and the command line resolve to.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -6,38 +6,18 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use serde::Deserialize;
 use toml::Spanned;
 
 use super::Failure;
 use super::args::GlobalArgs;
+use super::config_file::ConfigFile;
 use super::walk::Listing;
-use crate::catalog::{Catalog, Holds, Row};
+use crate::catalog::Catalog;
 use crate::format::{Rule, Settings};
 use crate::module::{FileError, folder_of, normalize_path};
-use crate::syntax::{LineIndex, SyntaxError, content_start, is_name_byte};
+use crate::syntax::{SyntaxError, content_start};
 
 const FILE_NAME: &str = "tfnorm.toml";
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct ConfigFile {
-    exclude: Vec<Spanned<String>>,
-    policy_files: Vec<Spanned<String>>,
-    select: Option<Vec<Rule>>,
-    extend_select: Vec<Rule>,
-    ignore: Vec<Rule>,
-    r#unsafe: bool,
-    list: Vec<UserRow>,
-    policy: Vec<UserRow>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct UserRow {
-    r#type: Spanned<String>,
-    attribute: Spanned<String>,
-}
 
 /// What the command line sets on top of any file.
 #[derive(Default)]
@@ -141,39 +121,14 @@ impl Configs {
     fn load(&self, path: &Path, bytes: std::io::Result<Vec<u8>>) -> Loaded {
         let bytes = bytes.map_err(|error| FileError::new(path, format!("cannot read: {error}")))?;
         let bytes = &bytes[content_start(&bytes)..];
-        let at = |offset: usize, cause: &str| FileError {
-            place: Some(LineIndex::new(bytes).locate(offset)),
-            ..FileError::new(path, cause.trim_end())
-        };
-        SyntaxError::check_readable(bytes).map_err(|error| FileError::new(path, error.cause))?;
-        let text =
-            std::str::from_utf8(bytes).map_err(|error| at(error.valid_up_to(), "this byte is not UTF-8"))?;
-        let file: ConfigFile = toml::from_str(text)
-            .map_err(|error| at(error.span().map_or(0, |span| span.start), error.message()))?;
-
+        let located = |error: SyntaxError| FileError::syntax(path, bytes, &error);
+        let file = ConfigFile::parse(bytes).map_err(located)?;
         let patterns = |patterns: &[Spanned<String>]| {
             Patterns::new(folder_of(path), patterns.iter().map(Spanned::get_ref))
-                .map_err(|(index, cause)| at(patterns[index].span().start, &cause))
+                .map_err(|(index, cause)| located(SyntaxError::new(patterns[index].span().start, cause)))
         };
-        let name = |name: &Spanned<String>, extra: &[u8], expected: &str| {
-            let is_name = |part: &str| {
-                !part.is_empty() && part.bytes().all(|byte| is_name_byte(byte) || extra.contains(&byte))
-            };
-            let is_valid = name.get_ref().split('.').all(is_name);
-            is_valid
-                .then(|| name.get_ref().clone())
-                .ok_or_else(|| at(name.span().start, &format!("expected {expected}")))
-        };
-        let lists = file.list.iter().map(|row| (row, Holds::Sorted));
-        let rows = lists.chain(file.policy.iter().map(|row| (row, Holds::Policy))).map(|(row, holds)| {
-            let resource_type =
-                name(&row.r#type, b"*", "a resource type, with `data.` before a data source")?;
-            let attribute =
-                name(&row.attribute, b"", "an argument's path: names joined by dots, without indices")?;
-            Ok(Row::from_user(resource_type, attribute, holds))
-        });
         let settings = Settings {
-            catalog: Catalog::with_user_rows(rows.collect::<Result<Vec<_>, FileError>>()?),
+            catalog: Catalog::with_user_rows(file.rows().map_err(located)?),
             rules: Rule::ALL.iter().copied().filter(|rule| self.selects(&file, *rule)).collect(),
             allows_unsafe: file.r#unsafe || self.overrides.allows_unsafe,
         };

@@ -172,7 +172,8 @@ impl RepositoryFiles for Disk {
 
 /// A path as messages show it: relative to the working directory where it lies below it.
 pub fn shown(path: &Path, working_folder: &Path) -> String {
-    path.strip_prefix(working_folder).unwrap_or(path).to_string_lossy().into_owned()
+    let below = path.strip_prefix(working_folder).unwrap_or(path);
+    if below.as_os_str().is_empty() { ".".to_owned() } else { below.to_string_lossy().into_owned() }
 }
 
 impl Failure {

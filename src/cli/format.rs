@@ -4,16 +4,18 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::args::{FormatArgs, GlobalArgs, OutputArgs};
 use super::config::{Configs, Overrides, Patterns};
 use super::disk::{Disk, shown};
+use super::fix_command::FixCommand;
 use super::progress::Progress;
 use super::report::{Diagnostic, ErrorEntry, Report, Rewrite, Voice};
 use super::selection::{Job, Selection};
 use super::terminal::Terminal;
-use super::{Failure, Status, write};
+use super::{Failure, Status, hints, write};
 use crate::format::{Analysis, Formatter, Level, Repository, Rule};
 use crate::module::{FileError, FileKind, Workspace};
 use crate::syntax::{LineIndex, MAX_FILE_BYTES};
@@ -24,9 +26,12 @@ const FILES_PER_TASK: usize = 256;
 pub fn run(
     args: &FormatArgs,
     global: &GlobalArgs,
-    fix_command: String,
+    fix_command: FixCommand<'_>,
     terminal: &Terminal,
 ) -> Result<Status, Failure> {
+    if let Some(slip) = args.paths.first().and_then(|path| hints::guessed_subcommand(path)) {
+        return Err(slip);
+    }
     let mut disk = Disk::new()?;
     let stdin_path = stdin_path(args)?.map(|path| disk.locate(path));
     match &stdin_path {
@@ -47,7 +52,7 @@ pub fn run(
         allows_unsafe: args.allows_unsafe,
     };
     let configs = Configs::new(global, &disk.working_folder, overrides)?;
-    let exclude = Patterns::new(&disk.working_folder, &args.exclusions())
+    let exclude = Patterns::new(&disk.working_folder, &args.exclusions(&disk.working_folder))
         .map_err(|(_, cause)| Failure(format!("--exclude: {cause}")))?;
     let selection = Selection { disk: &disk, configs: &configs, exclude, force_exclude: args.force_exclude };
     let report = Progress::during(terminal, !args.output.quiet, |progress| {
@@ -74,11 +79,36 @@ pub fn run(
         let rewrite = report.changed.first().and_then(|(_, rewrite)| rewrite.as_ref());
         terminal.print(&**rewrite.map_or(old, |rewrite| &rewrite.new))?;
     }
-    report.finish(
-        &args.output,
-        &Voice { verb: "reformatted", fix_command, explains: false, stdout_is_taken },
-        terminal,
-    )
+    if let [only] = &args.paths[..]
+        && report.changed.is_empty()
+        && report.unchanged == 0
+        && let Some(hint) = hints::plan_as_path(only)
+    {
+        terminal.hint(&hint);
+    }
+    let fix_command = without_unchanged_files(fix_command, args, &report, &disk).text(stdin_path.is_some());
+    let idle = "No .tf file or policy was found";
+    let voice =
+        Voice { disk: &disk, verb: "reformatted", idle, fix_command, explains: false, stdout_is_taken };
+    report.finish(&args.output, &voice, terminal)
+}
+
+fn without_unchanged_files<'a>(
+    command: FixCommand<'a>,
+    args: &FormatArgs,
+    report: &Report,
+    disk: &Disk,
+) -> FixCommand<'a> {
+    if args.output.writes() || report.changed.is_empty() || args.paths.len() < 2 {
+        return command;
+    }
+    let changed: HashSet<_> = report.changed.iter().map(|(path, _)| path.as_str()).collect();
+    let is_unchanged = |path: &&PathBuf| {
+        path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
+            && !changed.contains(&*shown(&disk.locate(path), &disk.working_folder))
+    };
+    let unchanged: HashSet<_> = args.paths.iter().filter(is_unchanged).map(|path| path.as_os_str()).collect();
+    command.without(|word| unchanged.contains(word))
 }
 
 /// The file that standard input stands for, if it is to be read.

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
-use super::{Failure, folder_hint};
+use super::{Failure, hints};
 use crate::plan::{ReadError, decode};
 
 pub struct Input {
@@ -17,7 +17,7 @@ impl Input {
     pub fn read(file: Option<&Path>, subcommand: &str, producer: &str) -> Result<Self, Failure> {
         // Someone who gives no input may have meant a folder with the name of the subcommand.
         let nothing = |cause: &str| {
-            let hint = folder_hint(subcommand).map(|hint| format!("; {hint}")).unwrap_or_default();
+            let hint = hints::folder_named(subcommand).map(|hint| format!("; {hint}")).unwrap_or_default();
             Failure(format!("{cause}; run `{producer} | tfnorm {subcommand}`, or name a file{hint}"))
         };
         let path = file.filter(|file| *file != Path::new("-"));
@@ -32,7 +32,12 @@ impl Input {
             }
         };
         let bytes = bytes.map_err(|error| Failure(format!("{name}: cannot read: {error}")))?;
-        let text = decode(bytes).map_err(|error| Failure(format!("{name}: {error}")))?;
+        let text = decode(bytes).map_err(|error| match error {
+            ReadError::BinaryPlan if subcommand == "learn" => {
+                nothing(&format!("{name} is a binary plan file"))
+            }
+            error => Failure(format!("{name}: {error}")),
+        })?;
         if path.is_none() && text.trim_start().is_empty() {
             return Err(nothing("standard input is empty"));
         }

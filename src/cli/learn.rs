@@ -49,7 +49,8 @@ struct Provider<'j> {
 pub fn run(args: &LearnArgs, global: &GlobalArgs, terminal: &Terminal) -> Result<Status, Failure> {
     let Input { name, text } = Input::read(args.schema.as_deref(), "learn", SCHEMA_COMMAND)?;
     let schemas: Schemas<'_> = serde_json::from_str(&text).map_err(|error| {
-        Failure(format!("{name}: not the output of `{SCHEMA_COMMAND}` in an initialised folder: {error}"))
+        let cause = if error.is_data() { "it holds no provider schemas".into() } else { error.to_string() };
+        Failure(format!("{name}: {cause}; run `{SCHEMA_COMMAND}` in an initialised folder"))
     })?;
     let disk = Disk::new()?;
     let configs = Configs::new(global, &disk.working_folder, Overrides::default())?;
@@ -99,7 +100,7 @@ pub fn run(args: &LearnArgs, global: &GlobalArgs, terminal: &Terminal) -> Result
             rows += &format!("\n[[list]]\ntype = {resource_type}\nattribute = {path}\n");
         }
     }
-    if rows.is_empty() {
+    if rows.is_empty() && errors.is_empty() {
         terminal.hint("no set-typed argument is in use that tfnorm does not know already");
     }
     terminal.print(rows)?;

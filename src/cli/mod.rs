@@ -4,12 +4,16 @@ mod align;
 mod annotations;
 mod args;
 mod config;
+mod config_file;
 mod diff;
 mod disk;
+mod fix_command;
 mod format;
+mod hints;
 mod ignores;
 mod input;
 mod learn;
+mod manual;
 mod plan;
 mod progress;
 mod report;
@@ -27,6 +31,7 @@ use std::process::ExitCode;
 use clap::{ColorChoice, CommandFactory, FromArgMatches};
 
 use args::{Cli, Command};
+use fix_command::FixCommand;
 use terminal::Terminal;
 
 /// How a command ended; also its exit code.
@@ -45,13 +50,13 @@ struct Failure(String);
 /// Runs `tfnorm` with these arguments, the program's name first, and returns its exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let arguments: Vec<_> = arguments.into_iter().collect();
-    if let Some(hint) = args::terraform_spelling_hint(&arguments) {
+    if let Some(Failure(hint)) = hints::terraform_spelling(&arguments) {
         Terminal::new(ColorChoice::Auto).error(&hint);
         return ExitCode::from(Status::Failed as u8);
     }
     let parsed = Cli::command()
         .try_get_matches_from(&arguments)
-        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, args::misplaced_option(&matches))));
+        .and_then(|matches| Ok((Cli::from_arg_matches(&matches)?, hints::misplaced_option(&matches))));
     let (cli, misplaced) = match parsed {
         Ok(parsed) => parsed,
         Err(error) => {
@@ -71,23 +76,18 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
 
 fn dispatch(cli: &Cli, arguments: &[OsString], terminal: &Terminal) -> Result<Status, Failure> {
     match &cli.command {
-        None => format::run(&cli.format, &cli.global, report::fix_command(arguments), terminal),
+        None => format::run(&cli.format, &cli.global, FixCommand::of(arguments), terminal),
         Some(Command::Plan(args)) => plan::run(args, &cli.global, terminal),
         Some(Command::State(args)) => state::run(args, &cli.global, terminal),
-        Some(Command::Align(args)) => align::run(args, &cli.global, report::fix_command(arguments), terminal),
+        Some(Command::Align(args)) => align::run(args, &cli.global, FixCommand::of(arguments), terminal),
         Some(Command::Rules(args)) => rules::run(args, terminal),
         Some(Command::Learn(args)) => learn::run(args, &cli.global, terminal),
         Some(Command::Completions { shell }) => {
-            let mut script = Vec::new();
-            clap_complete::generate(*shell, &mut Cli::command(), "tfnorm", &mut script);
-            terminal.print(&script).map(|()| Status::Clean)
+            terminal.print(manual::completions(*shell)).map(|()| Status::Clean)
         }
         Some(Command::Man) => {
-            let mut page = Vec::new();
-            clap_mangen::Man::new(Cli::command())
-                .render(&mut page)
-                .map_err(|error| Failure(error.to_string()))?;
-            terminal.print(&page).map(|()| Status::Clean)
+            let page = manual::page().map_err(|error| Failure(error.to_string()))?;
+            terminal.print(page).map(|()| Status::Clean)
         }
     }
 }
@@ -97,11 +97,4 @@ fn source_folder(source: &Path) -> Result<PathBuf, Failure> {
     std::fs::canonicalize(source)
         .and_then(|root| if root.is_dir() { Ok(root) } else { Err(std::io::ErrorKind::NotADirectory.into()) })
         .map_err(|error| Failure(format!("--source {}: {error}", source.display())))
-}
-
-/// What to say when a subcommand has the name of a folder that the user may have meant.
-fn folder_hint(subcommand: &str) -> Option<String> {
-    Path::new(subcommand)
-        .is_dir()
-        .then(|| format!("to format the folder `{subcommand}`, run `tfnorm ./{subcommand}`"))
 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::annotations::Annotation;
 use super::args::{OutputArgs, OutputFormat};
-use super::disk::shown;
+use super::disk::{Disk, shown};
 use super::terminal::{BOLD, CYAN, Painter, RED, Terminal, YELLOW, printable};
 use super::{Failure, Status, annotations, diff};
 use crate::format::Level;
@@ -60,12 +61,15 @@ pub struct Report {
     pub unchanged: usize,
 }
 
-/// What differs between the commands that report.
-pub struct Voice {
+/// The command that reports: where it ran, and its wording.
+pub struct Voice<'d> {
+    pub disk: &'d Disk,
     /// The past participle of what happens to a file, such as "reformatted".
     pub verb: &'static str,
     /// The command that makes the changes that `--check` found.
     pub fix_command: String,
+    /// The summary of a run that found nothing to count.
+    pub idle: &'static str,
     /// Whether a run that writes also lists each change and what it left.
     pub explains: bool,
     /// Whether standard output carries a file's text, so that the report must not.
@@ -85,13 +89,18 @@ impl Report {
     pub fn finish(
         mut self,
         args: &OutputArgs,
-        voice: &Voice,
+        voice: &Voice<'_>,
         terminal: &Terminal,
     ) -> Result<Status, Failure> {
         self.diagnostics.sort();
         self.diagnostics.dedup();
         self.errors.sort();
-        self.errors.dedup();
+        // A file that others need is reported again for each, with the reason added.
+        self.errors.dedup_by(|later, first| {
+            (&later.path, later.line, later.column) == (&first.path, first.line, first.column)
+                && later.message.split(FileError::NEEDED).next()
+                    == first.message.split(FileError::NEEDED).next()
+        });
         self.changed.sort_by(|a, b| a.0.cmp(&b.0));
         let summary = Summary::of(&self);
         self.diagnostics.retain(|found| found.level != Level::LeftAlone || args.verbose || voice.explains);
@@ -102,6 +111,7 @@ impl Report {
             }
             terminal.print(text)
         };
+        let annotations = || self.annotations(args, voice);
         match args.output_format {
             OutputFormat::Text => self.print_text(args, voice, &summary, terminal)?,
             OutputFormat::Json => emit(pretty(&serde_json::json!({
@@ -112,9 +122,9 @@ impl Report {
                 "findings": self.diagnostics,
                 "errors": self.errors,
             })))?,
-            OutputFormat::Github => emit(annotations::github(&self.annotations(args, voice)))?,
-            OutputFormat::Sarif => emit(pretty(&annotations::sarif(&self.annotations(args, voice))))?,
-            OutputFormat::Gitlab => emit(pretty(&annotations::gitlab(&self.annotations(args, voice))))?,
+            OutputFormat::Github => emit(annotations::github(&annotations()))?,
+            OutputFormat::Sarif => emit(pretty(&annotations::sarif(&annotations())))?,
+            OutputFormat::Gitlab => emit(pretty(&annotations::gitlab(&annotations())))?,
         }
         if args.output_format != OutputFormat::Text && !voice.stdout_is_taken {
             self.print_errors(terminal);
@@ -126,11 +136,11 @@ impl Report {
         })
     }
 
-    fn annotations(&self, args: &OutputArgs, voice: &Voice) -> Vec<annotations::Annotation<'_>> {
+    fn annotations(&self, args: &OutputArgs, voice: &Voice<'_>) -> Vec<Annotation<'_>> {
         let fix_command = (!args.writes()).then_some(voice.fix_command.as_str());
-        let findings =
-            self.diagnostics.iter().map(|found| annotations::Annotation::of_finding(found, fix_command));
-        findings.chain(self.errors.iter().map(annotations::Annotation::of_error)).collect()
+        let findings = self.diagnostics.iter().map(|found| Annotation::of_finding(found, fix_command));
+        let all = findings.chain(self.errors.iter().map(Annotation::of_error));
+        all.map(|annotation| annotation.seen_from_checkout(voice.disk)).collect()
     }
 
     fn print_errors(&self, terminal: &Terminal) {
@@ -143,7 +153,7 @@ impl Report {
     fn print_text(
         &self,
         args: &OutputArgs,
-        voice: &Voice,
+        voice: &Voice<'_>,
         summary: &Summary,
         terminal: &Terminal,
     ) -> Result<(), Failure> {
@@ -224,7 +234,7 @@ impl Summary {
         }
     }
 
-    fn sentence(&self, args: &OutputArgs, voice: &Voice) -> String {
+    fn sentence(&self, args: &OutputArgs, voice: &Voice<'_>) -> String {
         let counted =
             |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         let would = if args.writes() { "" } else { "would be " };
@@ -250,28 +260,11 @@ impl Summary {
             .collect::<Vec<_>>()
             .join(", ");
         if sentence.is_empty() {
-            sentence = format!("No file {}{}", if args.writes() { "was " } else { would }, voice.verb);
+            sentence = voice.idle.to_owned();
         }
         if self.changed > 0 && !args.writes() {
             let _ = write!(sentence, ". To fix, run: {}", printable(&voice.fix_command));
         }
         sentence + "\n"
     }
-}
-
-/// The command line without the options that keep it from writing, quoted for a shell.
-pub fn fix_command(arguments: &[std::ffi::OsString]) -> String {
-    let mut words = vec!["tfnorm".to_owned()];
-    let mut arguments = arguments.iter().skip(1).map(|argument| argument.to_string_lossy());
-    while let Some(argument) = arguments.next() {
-        let is_plain = |c: char| c.is_alphanumeric() || "-_./=,:@+".contains(c);
-        match &*argument {
-            "--output-format" | "--color" => drop(arguments.next()),
-            "--check" | "--diff" | "-q" | "--quiet" | "-v" | "--verbose" => {}
-            option if option.starts_with("--output-format=") || option.starts_with("--color=") => {}
-            word if word.chars().all(is_plain) => words.push(word.into()),
-            word => words.push(format!("'{}'", word.replace('\'', r"'\''"))),
-        }
-    }
-    words.join(" ")
 }

@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::terminal::{BOLD, Terminal};
-use super::{Failure, Status, folder_hint};
+use super::{Failure, Status, hints};
 use crate::format::Rule;
 
 #[derive(Args)]
@@ -23,7 +23,7 @@ pub fn run(args: &RulesArgs, terminal: &Terminal) -> Result<Status, Failure> {
     let line =
         |rule: &Rule| format!("{style}{rule:width$}{style:#}  {:3}  {}\n", state(*rule), rule.summary());
     terminal.print(Rule::ALL.iter().map(line).collect::<String>())?;
-    if let Some(hint) = folder_hint("rules") {
+    if let Some(hint) = hints::folder_named("rules") {
         terminal.hint(&hint);
     }
     Ok(Status::Clean)

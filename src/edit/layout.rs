@@ -23,13 +23,17 @@ pub(super) fn realign<'s>(
     // Text that does not scan is returned for the parser to refuse.
     let (Some(before), Some(mut after)) = (Layout::of(old), Layout::of(&new)) else { return new };
 
-    let tidy_lines: HashMap<usize, usize> = (before.indents().into_iter())
+    let tidy_lines: Vec<usize> = (before.indents().into_iter())
         .filter(|&(token, spaces)| before.has_spaces(token, spaces))
-        .map(|(token, spaces)| (before.gap(token).start, spaces))
+        .map(|(token, _)| before.gap(token).start)
         .collect();
     for (token, spaces) in after.indents() {
-        let old_indent = origins.old_offset(after.gap(token).start).and_then(|line| tidy_lines.get(&line));
-        if old_indent.is_some_and(|&old_indent| old_indent != spaces) {
+        let was_tidy = || {
+            origins
+                .old_offset(after.gap(token).start)
+                .is_some_and(|line| tidy_lines.binary_search(&line).is_ok())
+        };
+        if !after.has_spaces(token, spaces) && was_tidy() {
             after.padding.insert(token, spaces);
         }
     }

@@ -23,7 +23,6 @@ pub enum Origin<'a> {
         real_path: PathBuf,
         home: Rc<Module<'a>>,
         others: OnceCell<Vec<Rc<Module<'a>>>>,
-        was_walked: bool,
         /// The only locals that are worth checking, or `None` for all.
         relevant_locals: Option<Rc<HashSet<String>>>,
     },
@@ -32,18 +31,15 @@ pub enum Origin<'a> {
 
 impl<'a> Origin<'a> {
     pub fn in_module(
-        formatter: &Formatter<'a>,
         target: &Target<'_>,
         home: Rc<Module<'a>>,
         relevant_locals: Option<Rc<HashSet<String>>>,
     ) -> Self {
-        let was_walked = formatter.repository.has_walked(home.folder());
         Self::Hcl {
             path: target.path.into(),
             real_path: target.real_path.into(),
             home,
             others: OnceCell::new(),
-            was_walked,
             relevant_locals,
         }
     }
@@ -137,15 +133,15 @@ impl<'c, 'a> Context<'c, 'a> {
 
     pub fn readers_after(&self, exit: &Exit<'_>, flow: Flow, change: Change) -> Readers {
         let (tracer, route) = (&self.formatter.tracer, Route { flow, change, only_vetoes: false });
-        let (path, real_path, home, was_walked) = match self.origin {
-            Origin::Hcl { path, real_path, home, was_walked, .. } => (path, real_path, home, was_walked),
+        let (path, real_path, home) = match self.origin {
+            Origin::Hcl { path, real_path, home, .. } => (path, real_path, home),
             Origin::PolicyFile(file) => return file.readers(tracer, exit, &route),
         };
         let (mut readers, uses_module) = tracer.readers(home, path, exit, route.clone());
         let is_pending = readers.effect != Effect::Forbidden
             && (change != Change::Spelling || readers.traits_of_all != Traits::NONE);
-        // Where no symbol is involved, another module can differ only in its provider's version: not worth a walk.
-        if is_pending && (uses_module || path != real_path || *was_walked) {
+        // Finding the other modules may take a walk of the repository, so they are asked only if they could differ.
+        if is_pending && (uses_module || path != real_path) {
             for module in self.linking_modules() {
                 readers.merge(&tracer.readers(module, path, exit, route.clone()).0);
             }

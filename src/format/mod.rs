@@ -114,7 +114,7 @@ impl<'a> Formatter<'a> {
         if !is_needed {
             return Ok(None);
         }
-        let origin = Origin::in_module(self, target, module, relevant_locals);
+        let origin = Origin::in_module(target, module, relevant_locals);
         let findings = Context::findings(self, &origin, file.tree().map_err(Clone::clone)?);
         Ok(Some(Analysis { findings, file, document: None, origin }))
     }

@@ -85,11 +85,6 @@ impl<'f> Repository<'f> {
         links.get(folder.as_os_str()).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether the links into a folder can be found without a new walk.
-    pub(super) fn has_walked(&self, folder: &Path) -> bool {
-        self.files.has_walked(&self.files.repository_root(folder))
-    }
-
     /// The files of a folder that links lead to, if that can be told without a new walk.
     pub(super) fn linked_files_in(&self, folder: &Path) -> Option<Vec<PathBuf>> {
         let searches =

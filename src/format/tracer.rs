@@ -41,6 +41,8 @@ struct State {
 struct Frontier<'a> {
     readers: Readers,
     pending: Vec<(Rc<Module<'a>>, State)>,
+    /// Whether the module's other files had a say: its references, its locals or its provider's version.
+    uses_module: bool,
 }
 
 impl<'a> Frontier<'a> {
@@ -82,7 +84,7 @@ impl<'a> Tracer<'a> {
     ) -> (Readers, bool) {
         let mut frontier = Frontier::default();
         self.arrive(&mut frontier, module, file, exit, route);
-        let uses_module = !frontier.pending.is_empty();
+        let uses_module = frontier.uses_module || !frontier.pending.is_empty();
         // A stack of our own, since a chain of locals may be longer than the thread's allows.
         let mut stack: Vec<(usize, Frontier<'a>)> = Vec::new();
         let known = &mut *self.known.borrow_mut();

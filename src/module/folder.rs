@@ -4,6 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
 use std::hash::{BuildHasher, Hash};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -31,8 +32,10 @@ enum Role {
 }
 
 struct Index {
-    /// Symbol hash, role, member and node, sorted.
-    entries: Vec<(u64, Role, usize, NodeId)>,
+    /// Role, member and node: those of one symbol together, and sorted.
+    entries: Vec<(Role, usize, NodeId)>,
+    /// Where each symbol's entries are, by its hash.
+    ranges: HashMap<u64, Range<usize>>,
     /// The members that cannot be parsed as HCL.
     unindexed: Vec<usize>,
 }
@@ -130,7 +133,7 @@ impl<'f> Module<'f> {
             match file.kind() {
                 FileKind::OtherReader if !file.may_mention(&Finder::new(&symbol.to_string())) => continue,
                 FileKind::OtherReader => {}
-                _ => self.note_error(file),
+                _ => self.note_error(file, || format!("it may read {symbol}")),
             }
             hidden.get_or_insert(file);
         }
@@ -167,12 +170,14 @@ impl<'f> Module<'f> {
             }
             return (sites, unparsed);
         }
-        let (index, key) = (self.index.get_or_init(|| build_index(members)), hash(symbol));
+        let index = self.index.get_or_init(|| build_index(members));
+        let ours = &index.entries[index.ranges.get(&hash(symbol)).cloned().unwrap_or_default()];
         let mut found = Vec::new();
         for &(low, high) in roles {
-            let first = index.entries.partition_point(|entry| (entry.0, entry.1) < (key, low));
-            let entries = index.entries[first..].iter().take_while(|entry| (entry.0, entry.1) <= (key, high));
-            found.extend(entries.map(|entry| (entry.2, entry.3)));
+            let entries = &ours[ours.partition_point(|(role, ..)| *role < low)..];
+            found.extend(
+                entries.iter().take_while(|(role, ..)| *role <= high).map(|entry| (entry.1, entry.2)),
+            );
         }
         // Source order, as without the index, so that no message depends on earlier look-ups.
         found.sort_unstable();
@@ -191,9 +196,12 @@ impl<'f> Module<'f> {
         })
     }
 
-    /// Records why a file that was needed cannot be parsed.
-    pub(super) fn note_error(&self, file: &SourceFile) {
-        self.errors.borrow_mut().extend(file.tree().err().cloned());
+    /// Records the error of a file that cannot be parsed, and why the file is needed.
+    pub(super) fn note_error(&self, file: &SourceFile, need: impl FnOnce() -> String) {
+        if let Err(error) = file.tree() {
+            let cause = [&error.cause, FileError::NEEDED, &need()].concat();
+            self.errors.borrow_mut().insert(FileError { cause, ..error.clone() });
+        }
     }
 
     pub(super) fn errors(&self) -> BTreeSet<FileError> {
@@ -224,17 +232,21 @@ fn role_of(node: Node<'_>) -> Option<(Symbol<'_>, Role)> {
 }
 
 fn build_index(members: &[Rc<SourceFile>]) -> Index {
-    let mut index = Index { entries: Vec::new(), unindexed: Vec::new() };
+    let (mut named, mut unindexed) = (Vec::new(), Vec::new());
     for (member, file) in members.iter().enumerate() {
         match hcl_tree(file) {
-            Some(tree) => index.entries.extend(tree.nodes().filter_map(|node| {
-                role_of(node).map(|(symbol, role)| (hash(&symbol), role, member, node.id()))
+            Some(tree) => named.extend(tree.nodes().filter_map(|node| {
+                role_of(node).map(|(symbol, role)| (hash(&symbol), (role, member, node.id())))
             })),
-            None => index.unindexed.push(member),
+            None => unindexed.push(member),
         }
     }
-    index.entries.sort_unstable_by_key(|entry| (entry.0, entry.1));
-    index
+    named.sort_unstable_by_key(|(symbol, (role, ..))| (*symbol, *role));
+    let mut ranges = HashMap::default();
+    for (at, (symbol, _)) in named.iter().enumerate() {
+        ranges.entry(*symbol).or_insert(at..at).end += 1;
+    }
+    Index { entries: named.into_iter().map(|(_, entry)| entry).collect(), ranges, unindexed }
 }
 
 fn hash(value: impl Hash) -> u64 {

@@ -6,19 +6,20 @@ use super::{FileKind, Files, Module, SourceFile};
 use crate::catalog::Version;
 use crate::syntax::{Kind, Node, Tree, Words, is_name_byte};
 
-/// Assumed when a file that may pin the provider cannot be read.
-const OLDEST: Version = Version([0; 3]);
-
 pub(super) fn newest_version(module: &Module<'_>, files: &dyn Files, provider: &str) -> Option<Version> {
     let constrained = module.members().iter().filter(|file| may_constrain(file)).flat_map(|file| {
         if file.kind() == FileKind::OtherReader {
             let json = file.text().ok().and_then(|text| Tree::parse_json(text.clone()).ok());
             return json.map_or_else(Vec::new, |json| constraints(&json, provider));
         }
-        module.note_error(file);
-        file.tree().map_or_else(|_| vec![OLDEST], |tree| constraints(tree, provider))
+        module.note_error(file, || may_pin(provider));
+        file.tree().map_or_else(|_| vec![Version::UNREADABLE], |tree| constraints(tree, provider))
     });
     constrained.chain(locked(module, files, provider)).min()
+}
+
+fn may_pin(provider: &str) -> String {
+    format!("it may pin the {provider} provider")
 }
 
 fn may_constrain(file: &SourceFile) -> bool {
@@ -70,8 +71,8 @@ fn locked(module: &Module<'_>, files: &dyn Files, provider: &str) -> Option<Vers
         SourceFile::new(path, text)
     };
     let lock = module.folder().ancestors().take_while(in_reach).map(read).find(|lock| !lock.is_missing())?;
-    module.note_error(&lock);
-    let Ok(tree) = lock.tree() else { return Some(OLDEST) };
+    module.note_error(&lock, || may_pin(provider));
+    let Ok(tree) = lock.tree() else { return Some(Version::UNREADABLE) };
     tree.root()
         .blocks("provider")
         .filter(|block| block.label(0).is_some_and(|address| names(&address, provider)))

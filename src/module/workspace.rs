@@ -34,6 +34,9 @@ pub struct FileError {
 }
 
 impl FileError {
+    /// Stands between a cause and the reason why a file that was not asked for is needed.
+    pub const NEEDED: &str = "; it is needed because ";
+
     pub fn new(path: &Path, cause: impl Into<String>) -> Self {
         Self { path: path.to_owned(), place: None, cause: cause.into() }
     }

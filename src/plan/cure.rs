@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::catalog::{Holds, Rewrite, Row, Traits, Version, provider_of};
+use crate::catalog::{Holds, Rewrite, Row, Traits, Upgrade, Version, provider_of};
 use crate::policy::Respelling;
 
 /// From this release the AWS provider keeps an equivalent policy or MQ configuration out of the state.
@@ -12,15 +12,11 @@ const AWS_KEEPS_EQUIVALENT: Version = Version([4, 50, 0]);
 pub enum Cure {
     Format,
     /// With the provider release that would also do.
-    Align(Option<Release>),
-    Upgrade(Release),
+    Align(Option<Upgrade>),
+    /// More than order differs, and `align` only moves items.
+    AlignAndRespell,
+    Upgrade(Upgrade),
     None,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Release {
-    provider: String,
-    version: Version,
 }
 
 /// What is known about a piece of noise, besides its row.
@@ -36,7 +32,7 @@ pub struct Symptoms<'a> {
 impl Cure {
     pub fn of(row: &Row, symptoms: &Symptoms<'_>) -> Self {
         let provider = provider_of(&row.resource_type);
-        let release = |version| Release { provider: provider.to_owned(), version };
+        let release = |version| row.upgrade_to(version);
         let is_held_below = |version| symptoms.newest.is_some_and(|newest| newest < version);
         let returns = |kind, respelling| row.traits.has(kind) && symptoms.respellings.contains(&respelling);
         let is_document = matches!(row.holds, Holds::Policy | Holds::Xml) && provider == "aws";
@@ -51,18 +47,14 @@ impl Cure {
             _ if returns(Traits::SINGLE_VALUE, Respelling::ScalarOrList) => Self::Format,
             _ if returns(Traits::QUOTED_VALUE, Respelling::Quoting) => Self::Format,
             (Holds::GooglePolicy | Holds::SecurityGroupRules | Holds::InlinePolicies, _) => Self::None,
+            _ if symptoms.respellings.contains(&Respelling::Order) && symptoms.respellings.len() > 1 => {
+                Self::AlignAndRespell
+            }
             _ if symptoms.only_order || symptoms.respellings.contains(&Respelling::Order) => {
                 Self::Align(row.fixed_in.map(release))
             }
             _ => Self::None,
         }
-    }
-}
-
-impl fmt::Display for Release {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [major, minor, _] = self.version.0;
-        write!(f, "upgrade the {} provider to {major}.{minor} or later", self.provider)
     }
 }
 
@@ -72,6 +64,9 @@ impl fmt::Display for Cure {
             Self::Format => f.write_str("run `tfnorm`"),
             Self::Align(None) => f.write_str("run `tfnorm align`"),
             Self::Align(Some(release)) => write!(f, "run `tfnorm align`, or {release}"),
+            Self::AlignAndRespell => {
+                f.write_str("run `tfnorm align` for the order, and spell the rest as the API does")
+            }
             Self::Upgrade(release) => release.fmt(f),
             Self::None => f.write_str("none"),
         }

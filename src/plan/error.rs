@@ -28,7 +28,8 @@ pub enum ReadError {
     #[error("this is JSON, but neither a plan nor a state; expected the output of `terraform show -json`")]
     OtherJson,
     #[error(
-        "this is not JSON; expected the output of `terraform show -json`, with nothing printed before it"
+        "this is not JSON; expected the output of `terraform show -json`, with nothing printed before it. \
+         For a plan, {SHOW_PLAN}"
     )]
     NotJson,
     #[error("the text is neither UTF-8 nor UTF-16 at byte {0}; write it again with `terraform show -json`")]

@@ -75,7 +75,7 @@ impl Subject<'_> {
         let parse =
             |side: &Value| if side.is_blank() { Some(Value::Map(Vec::new())) } else { side.document() };
         let (mut old, mut new) = (parse(before)?, parse(after)?);
-        let spellings = Spellings::of([&new, &old]);
+        let spellings = Spellings::of([&new, &old]).for_resource_in(meaning::partition_of(self.sides[0]));
         let dialects = [spellings.canonicalize(&mut old), spellings.canonicalize(&mut new)];
         if old != new {
             let hunks = Some(statements::hunks(&old, &new)).filter(|hunks| !hunks.is_empty())?;

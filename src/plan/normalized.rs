@@ -80,7 +80,7 @@ fn patches(
             documents.extend(value.document().filter(|_| meaning::resolve(holds, &old) == Holds::Policy));
         });
     }
-    let spellings = Spellings::of(&documents);
+    let spellings = Spellings::of(&documents).for_resource_in(meaning::partition_of(&change.before));
     let mut new = old.map(|side| {
         let mut canonical = side.clone();
         rows.visit("", &mut canonical, &mut |holds, value| {

@@ -103,6 +103,12 @@ impl Spellings {
         spellings
     }
 
+    /// A bare account id is in the partition of its resource, so it equals no root ARN in another.
+    pub fn for_resource_in(mut self, partition: Option<&str>) -> Self {
+        self.partitions.values_mut().for_each(|named| named.extend(partition.map(str::to_owned)));
+        self
+    }
+
     /// Writes every account id as a root ARN, in `partition` unless the documents show another.
     pub fn at_home_in(self, partition: &str) -> Self {
         Self { home: Some(partition.to_owned()), ..self }

@@ -17,7 +17,7 @@ pub struct SyntaxError {
 }
 
 impl SyntaxError {
-    pub(super) fn new(offset: usize, cause: impl Into<String>) -> Self {
+    pub fn new(offset: usize, cause: impl Into<String>) -> Self {
         Self { offset, cause: cause.into() }
     }
 
@@ -33,7 +33,7 @@ impl SyntaxError {
         }
         match text {
             [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, _, 0, ..] | [0, 1..=127, 0, ..] => {
-                Err(Self::new(0, "the file is UTF-16, which Terraform cannot read; save it as UTF-8"))
+                Err(Self::new(0, "the file is UTF-16; save it as UTF-8"))
             }
             _ => Ok(()),
         }

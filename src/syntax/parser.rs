@@ -107,6 +107,16 @@ impl<'t> Parser<'t> {
 
     #[cold]
     fn unexpected(&mut self, expected: &str) -> SyntaxError {
+        // Curly quotes, as a word processor or a chat writes them, scan as part of a name.
+        let has_curly_quote = |token: &&Token| {
+            token.kind == T::Name && matches!(self.text[token.span.range()], [0xE2, 0x80, 0x98..=0x9D, ..])
+        };
+        if let Some(token) = self.tokens[..self.next].last().filter(has_curly_quote) {
+            return SyntaxError::new(
+                token.span.start(),
+                "a string needs straight double quotes, not curly ones",
+            );
+        }
         let found = match self.peek() {
             T::End => return self.unclosed(expected),
             T::Newline => "the end of the line".to_owned(),

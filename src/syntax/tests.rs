@@ -46,6 +46,7 @@ fn names_the_place_and_the_cause_of_an_error() {
         (b"b {\n  c {\n  }\n", (1, 3), "this `{` is never closed: expected `}`"),
         (b"a = f([1,\n", (1, 7), "this `[` is never closed"),
         (b"a =", (1, 4), "expected an expression, found the end of the file"),
+        ("a = [“s3:Get”]".as_bytes(), (1, 6), "not curly"),
         (b"a = ['b']", (1, 6), "double quotes"),
         (b"a = <<E\nx\n", (1, 5), "heredoc is never closed"),
         (b"\xEF\xBB\xBFa = \"\\/\"", (1, 6), "invalid escape"),

@@ -44,7 +44,10 @@ pub fn project_path(path: &str) -> PathBuf {
 
 pub fn command(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tfnorm"));
-    command.current_dir(folder).env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
+    command.current_dir(folder);
+    for variable in ["CLICOLOR_FORCE", "NO_COLOR", "GITHUB_WORKSPACE", "CI_PROJECT_DIR"] {
+        command.env_remove(variable);
+    }
     command
 }
 

@@ -3,7 +3,7 @@
 use super::place::{Place, Subject};
 use crate::align::placement::fit;
 use crate::align::shape::{List, Sequence, Shape, Spot};
-use crate::catalog::{Holds, provider_of};
+use crate::catalog::Holds;
 use crate::syntax::Value;
 
 /// Fewer strings are too often in ascending order by chance.
@@ -37,7 +37,9 @@ pub fn cure<'e>(
         return Err(format!("{variable} {cause}; change it where it is set, {}", in_order()));
     }
     if subject.block.is_none() {
-        return Err("its block is not in the .tf files under --source: it is in a .tf.json file, or the plan is stale".into());
+        return Err("its block is not in the .tf files under --source: \
+                    it is in a .tf.json file, --source is another module, or the plan is stale"
+            .into());
     }
     // A provider converts its own attributes to their type, and JSON has only one kind of list.
     let keeps_type = place.is_in_document || !place.holds(Holds::FreeForm) || list.sequence == Sequence::List;
@@ -53,12 +55,8 @@ pub fn cure<'e>(
         None => "the list is computed outside the resource, where sort() would reach other readers",
         Some(expression) => return Ok(expression),
     };
-    let upgrade = match place.row.and_then(|row| Some((provider_of(&row.resource_type), row.fixed_in?.0))) {
-        Some((provider, [major, minor, _])) => {
-            format!("upgrade the {provider} provider to {major}.{minor} or later")
-        }
-        None => "look for a provider upgrade".into(),
-    };
+    let upgrade = place.row.and_then(|row| Some(row.upgrade_to(row.fixed_in?).to_string()));
+    let upgrade = upgrade.as_deref().unwrap_or("look for a provider upgrade");
     Err(format!("{cause}, so there is no cure in the source; {upgrade}, or add it to `ignore_changes`"))
 }
 

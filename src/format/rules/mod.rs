@@ -20,7 +20,7 @@ use super::relevance::is_known_resource;
 use crate::catalog::Holds;
 use crate::module::{Argument, Flow, Step};
 use crate::policy::Position;
-use crate::syntax::{Dialect, Kind, Node, Tree};
+use crate::syntax::{Dialect, Kind, Node, Span, Tree};
 
 macro_rules! rules {
     ($($rule:ident $name:literal,)*) => {
@@ -164,11 +164,13 @@ fn check_text(cx: &mut Context<'_, '_>, text: Node<'_>) {
                 .readers_with(text, as_policy, Change::Order)
                 .any_at(|position| position == Position::Document)
             {
-                let problem = format!("the policy is not JSON once interpolations are masked ({error})");
+                let masked = if text.child(0).is_some() { " once interpolations are masked" } else { "" };
+                let problem = format!("the policy is not JSON{masked} ({error})");
+                let fault = Span::new(error.offset, text.span().end());
                 if error.is_conflict() {
-                    cx.warn(Rule::PolicyOrder, text.span(), problem);
+                    cx.warn(Rule::PolicyOrder, fault, problem);
                 } else {
-                    cx.leave(Rule::PolicyOrder, text.span(), &problem, "its lists cannot be told apart");
+                    cx.leave(Rule::PolicyOrder, fault, &problem, "its lists cannot be told apart");
                 }
             }
         }

@@ -87,7 +87,8 @@ pub fn sort_key(item: Node<'_>) -> Cow<'_, str> {
 pub fn check_acl(cx: &mut Context<'_, '_>, attribute: Node<'_>) {
     let acl = argument_holding(cx, attribute, Holds::Acl).filter(|_| cx.enables(Rule::ListOrder));
     if let Some(entity) = acl.and_then(|acl| cx.repeated_entity(&acl)) {
-        let message = format!("the ACL names {entity} twice and only one role is kept, so it is left alone");
+        let message =
+            format!("the ACL names `{entity}` twice and only one role is kept, so it is left alone");
         cx.warn(Rule::ListOrder, attribute.span(), message);
     }
 }

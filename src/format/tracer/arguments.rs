@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::{Frontier, Route, Tracer, position_in_policy};
-use crate::catalog::{Holds, Rewrite, Row, Traits, organizations_type_is_iam, provider_of};
+use crate::catalog::{Holds, Rewrite, Row, Traits, Version, organizations_type_is_iam, provider_of};
 use crate::format::readers::{Change, Effect, Role};
 use crate::module::{Argument, Module, Step, has_instances};
 
@@ -61,10 +61,16 @@ impl<'a> Tracer<'a> {
         if row.holds == Holds::Acl
             && let Some(entity) = self.repeated_entity(module, &argument.resource, argument.member)
         {
-            frontier.readers.forbid(|| format!("{} names {entity} twice", name()));
+            frontier.readers.forbid(|| format!("{} names `{entity}` twice", name()));
         }
         let provider = provider_of(&argument.resource.scope);
         let version = row.older.and_then(|_| self.workspace.newest_version(module, provider));
+        frontier.uses_module |= row.older.is_some() || row.holds == Holds::Acl;
+        if version == Some(Version::UNREADABLE) {
+            return frontier
+                .readers
+                .forbid(|| format!("a file that may pin the {provider} provider cannot be read"));
+        }
         let rewrite = row.rewrite_on(version);
         let on_version = || {
             version.filter(|_| rewrite != row.rewrite).map(|version| format!(" with {provider} {version}"))

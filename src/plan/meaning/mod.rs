@@ -31,6 +31,12 @@ pub fn resolve(holds: Holds, sides: &[&Value]) -> Holds {
     }
 }
 
+/// The AWS partition that a resource's own ARN names, such as `aws-cn`.
+pub fn partition_of(resource: &Value) -> Option<&str> {
+    let partition = resource.at("arn").as_str()?.strip_prefix("arn:")?.split(':').next();
+    partition.filter(|partition| partition.starts_with("aws"))
+}
+
 /// Whether the value is JSON text, whose canonical form is the parsed document.
 pub fn is_json(holds: Holds) -> bool {
     use Holds::*;

@@ -101,7 +101,7 @@ fn drop_unset(rows: &Rows<'_>, pattern: &str, block: &mut Value) {
 fn canonicalize(rows: &Rows<'_>, attributes: &mut Value) {
     let mut resource = attributes.clone();
     resource.retain(|key, _| matches!(key, "arn" | "network_mode" | "type"));
-    let partition = resource.at("arn").as_str().and_then(|arn| arn.split(':').nth(1));
+    let partition = meaning::partition_of(&resource);
     rows.visit("", attributes, &mut |holds, value| {
         let holds = meaning::resolve(holds, &[&resource]);
         let spellings = match holds {

@@ -1,0 +1,107 @@
+//! Which lines two texts share, in near-linear time even for a long shuffled list.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use foldhash::fast::FixedState;
+use similar::algorithms::{Capture, DiffHook, NoFinishHook, Replace, diff_deadline};
+use similar::{Algorithm, DiffOp};
+
+/// Up to this many lines, Myers' algorithm is quick whatever they hold.
+const SHORT_FILE: usize = 2_000;
+/// The last resort for a long stretch without a unique line: past this, a longer diff will do.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+pub fn operations(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
+    if old.len() <= SHORT_FILE {
+        return similar::capture_diff_slices(Algorithm::Myers, old, new);
+    }
+    let deadline = Some(Instant::now() + PATIENCE);
+    let mut found = Replace::new(Capture::new());
+    let compare = |found: &mut Replace<Capture>, old_lines: Range<usize>, new_lines: Range<usize>| {
+        let mut found = NoFinishHook::new(found);
+        let Ok(()) = diff_deadline(Algorithm::Myers, &mut found, old, old_lines, new, new_lines, deadline);
+    };
+    let pairs = unique_pairs(old, new);
+    let (mut old_done, mut new_done, mut pairs_done) = (0, 0, 0);
+    for anchor in longest_ascending(&pairs) {
+        let (from, to) = pairs[anchor];
+        if from - old_done == anchor - pairs_done {
+            // Every old line since the last anchor went elsewhere, so there is nothing to search for.
+            compare(&mut found, old_done..from, new_done..new_done);
+            compare(&mut found, from..from, new_done..to);
+        } else {
+            compare(&mut found, old_done..from, new_done..to);
+        }
+        // The anchor is compared too, so that nothing rests on its hash.
+        compare(&mut found, from..from + 1, to..to + 1);
+        (old_done, new_done, pairs_done) = (from + 1, to + 1, anchor + 1);
+    }
+    compare(&mut found, old_done..old.len(), new_done..new.len());
+    let Ok(()) = found.finish();
+    found.into_inner().into_ops()
+}
+
+/// The two places of each line that stands once in either text, in the order of the old one.
+fn unique_pairs(old: &[&[u8]], new: &[&[u8]]) -> Vec<(usize, usize)> {
+    // Sorting reads memory in order, where a table of this size would miss the cache on every line.
+    let hashes = old.iter().chain(new).map(|line| FixedState::default().hash_one(line));
+    let mut lines: Vec<_> = hashes.zip(0usize..).collect();
+    lines.sort_unstable();
+    let pair = |alike: &[(u64, usize)]| match *alike {
+        [(_, from), (_, to)] if from < old.len() => Some((from, to.checked_sub(old.len())?)),
+        _ => None,
+    };
+    let mut pairs: Vec<_> = lines.chunk_by(|a, b| a.0 == b.0).filter_map(pair).collect();
+    pairs.sort_unstable();
+    pairs
+}
+
+/// The indices of the longest run of `pairs`, not necessarily adjacent, whose second places ascend too.
+fn longest_ascending(pairs: &[(usize, usize)]) -> Vec<usize> {
+    // For each length, the second place and the index of the lowest pair that ends a run that long.
+    let mut ends: Vec<(usize, usize)> = Vec::new();
+    let mut previous = Vec::with_capacity(pairs.len());
+    for (index, &(_, place)) in pairs.iter().enumerate() {
+        let length = ends.partition_point(|(end, _)| *end < place);
+        previous.push(ends[..length].last().map(|(_, index)| *index));
+        match ends.get_mut(length) {
+            Some(end) => *end = (place, index),
+            None => ends.push((place, index)),
+        }
+    }
+    let backwards = std::iter::successors(ends.last().map(|(_, index)| *index), |index| previous[*index]);
+    let mut run: Vec<_> = backwards.collect();
+    run.reverse();
+    run
+}
+
+#[cfg(test)]
+mod tests {
+    use similar::DiffTag;
+
+    use super::*;
+
+    #[test]
+    fn a_long_diff_gives_the_new_text_and_keeps_what_did_not_move() {
+        // Every third line is the same, and two far apart swap places.
+        let line = |number: usize| if number.is_multiple_of(3) { "}".to_owned() } else { number.to_string() };
+        let lines: Vec<_> = (0..3 * SHORT_FILE).map(line).collect();
+        let old: Vec<_> = lines.iter().map(String::as_bytes).collect();
+        let mut swapped = old.clone();
+        swapped.swap(1, 4_000);
+        let reversed: Vec<_> = old.iter().rev().copied().collect();
+        for new in [&swapped, &reversed] {
+            let operations = operations(&old, new);
+            let rebuilt = operations.iter().flat_map(|operation| match operation.tag() {
+                DiffTag::Equal => &old[operation.old_range()],
+                _ => &new[operation.new_range()],
+            });
+            assert!(rebuilt.eq(new));
+            assert!(operations.iter().flat_map(DiffOp::old_range).eq(0..old.len()));
+        }
+        let changed = operations(&old, &swapped).into_iter().filter(|it| it.tag() != DiffTag::Equal);
+        assert_eq!(changed.map(|it| it.old_range()).collect::<Vec<_>>(), [1..2, 4_000..4_001]);
+    }
+}
