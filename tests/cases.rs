@@ -128,7 +128,8 @@ fn add_to_plan(plan: &mut Value, entry: &str) {
         .split_once('[')
         .map_or((instance, Value::Null), |(name, key)| (name, parse(key.trim_end_matches(']'))));
     let resource = json!({
-        "address": address, "module_address": parts.join("."), "type": resource_type, "name": name, "index": index, "change": change,
+        "address": address, "module_address": parts.join("."), "type": resource_type, "name": name,
+            "index": index, "change": change,
     });
     plan["resource_changes"].as_array_mut().unwrap().push(resource);
 }
@@ -176,7 +177,8 @@ macro_rules! scenarios {
     ($($name:ident)*) => {$(
         #[test]
         fn $name() {
-            let text = fs::read_to_string(project_path(concat!("fixtures/scenarios/", stringify!($name), ".txt"))).unwrap();
+            let path = project_path(concat!("fixtures/scenarios/", stringify!($name), ".txt"));
+            let text = fs::read_to_string(path).unwrap();
             let cases: Vec<_> = text.split("=== ").skip(1).map(scenario).collect();
             assert_all(cases.iter().cloned());
             assert_all(cases.iter().map(Case::as_saved_on_windows));

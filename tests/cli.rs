@@ -73,6 +73,23 @@ fn an_ignored_or_excluded_sibling_is_still_a_reader() {
 }
 
 #[test]
+fn a_folder_that_threads_share_gives_the_results_of_single_files() {
+    // Enough look-ups for an index, and every seventh list is hashed in a file at the other end.
+    let list = |number: usize| format!("locals {{ x{number} = [\"b\", \"a\"] }}\n");
+    let file =
+        |number: usize| (format!("a{number:03}.tf"), list(number) + &policy(&format!("local.x{number}")));
+    let hash = |number: usize| format!("output \"o{number}\" {{ value = md5(local.x{number}[0]) }}\n");
+    let readers = [
+        ("z.tf".to_owned(), (0..300).step_by(7).map(hash).collect()),
+        ("z.tf.json".to_owned(), r#"{"output": {"o": {"value": "${local.x299}"}}}"#.to_owned()),
+    ];
+    let scratch = Scratch::with((0..300).map(file).chain(readers));
+    let free: Vec<_> = (0..299).filter(|number| number % 7 != 0).map(|number| file(number).0).collect();
+    assert_eq!(changed(&scratch, ""), json!(free));
+    assert_eq!(changed(&scratch, "a294.tf a295.tf a299.tf"), json!(["a295.tf"]));
+}
+
+#[test]
 fn the_nearest_configuration_applies_and_the_command_line_wins() {
     let scratch = all_unsorted(&["a.tf", "sub/a.tf"]);
     std::fs::write(scratch.path("tfnorm.toml"), "ignore = ['policy-order']").unwrap();
@@ -209,8 +226,10 @@ fn json_has_findings_errors_and_a_summary() {
                 "path": "a.tf", "line": 2, "column": 67, "rule": "policy-order", "level": "change",
                 "message": "`Action` is not sorted", "unsafe": false,
             }],
-            "errors": [{"path": "b.tf", "line": 1, "column": 11, "message": "this `{` is never closed: expected `}`, found the end of the file"}],
-            "summary": {"changed": 1, "unchanged": 0, "warnings": 0, "left_alone": 0, "waiting_for_unsafe": 0, "errors": 1},
+            "errors": [{"path": "b.tf", "line": 1, "column": 11,
+                "message": "this `{` is never closed: expected `}`, found the end of the file"}],
+            "summary": {"changed": 1, "unchanged": 0, "warnings": 0, "left_alone": 0,
+                "waiting_for_unsafe": 0, "errors": 1},
         })
     );
 }
@@ -251,7 +270,8 @@ fn gitlab_fingerprints_are_distinct_and_survive_a_moved_line() {
 
 #[test]
 fn learn_prints_rows_for_the_sets_in_use() {
-    let attributes = json!({"topics": {"type": ["set", "string"]}, "args": {"type": ["list", "string"]}, "unused": {"type": ["set", "string"]}});
+    let attributes = json!({"topics": {"type": ["set", "string"]},
+        "args": {"type": ["list", "string"]}, "unused": {"type": ["set", "string"]}});
     let block =
         json!({"attributes": attributes, "block_types": {"rule": {"block": {"attributes": attributes}}}});
     let schema =
@@ -273,7 +293,8 @@ fn learn_prints_rows_for_the_sets_in_use() {
 fn align_shows_no_diff_of_a_file_with_a_secret() {
     let change = json!({"actions": ["update"], "before": {"l": ["b", "a"], "key": "hunter2"},
         "after": {"l": ["a", "b"], "key": "hunter2"}, "after_sensitive": {"key": true}});
-    let plan = json!({"format_version": "1.2", "resource_changes": [{"address": "x_y.r", "type": "x_y", "name": "r", "change": change}]});
+    let plan = json!({"format_version": "1.2", "resource_changes": [{"address": "x_y.r",
+        "type": "x_y", "name": "r", "change": change}]});
     let scratch = Scratch::with([(
         "main.tf",
         "resource \"x_y\" \"r\" {\n  key = \"hunter2\"\n  l   = [\"a\", \"b\"]\n}\n",

@@ -25,7 +25,8 @@ fn assert_current(page: &str, text: &str) {
 #[test]
 fn the_rules_page_is_current() {
     let mut table = String::from(
-        "# Rules\n\nGenerated from the text that `tfnorm rules` prints. [Formatting](formatting.md) defines the order.\n\n\
+        "# Rules\n\nGenerated from the text that `tfnorm rules` prints. \
+         [Formatting](formatting.md) defines the order.\n\n\
          | Rule | Default | What it does |\n|---|---|---|\n",
     );
     let mut sections = String::new();
@@ -43,7 +44,8 @@ fn the_rules_page_is_current() {
 #[test]
 fn the_catalogue_page_is_current() {
     let mut page = String::from(
-        "# Catalogue\n\nGenerated from [`arguments.tsv`](../src/catalog/arguments.tsv), which also has each row's evidence.\n\
+        "# Catalogue\n\nGenerated from [`arguments.tsv`](../src/catalog/arguments.tsv), \
+         which also has each row's evidence.\n\
          [Architecture](architecture.md#add-a-catalogue-row) explains the columns, and\n\
          [Configuration](configuration.md#your-own-rows) how to add your own rows.\n",
     );
@@ -51,7 +53,8 @@ fn the_catalogue_page_is_current() {
     for section in rows.split("\n\n").filter(|section| section.lines().any(|line| !line.starts_with('#'))) {
         let title = section.lines().next().unwrap().strip_prefix("# ").unwrap();
         page += &format!(
-            "\n## {title}\n\n| Type | Argument | Holds | A rewrite plans | Older providers | Traits |\n|---|---|---|---|---|---|\n"
+            "\n## {title}\n\n| Type | Argument | Holds | A rewrite plans | Older providers | Traits |\n\
+             |---|---|---|---|---|---|\n"
         );
         for row in section.lines().filter(|line| !line.starts_with('#')) {
             let cells: Vec<_> = row

@@ -110,7 +110,8 @@ fn a_hole_covers_one_value_only() {
         let document = &mut plan["resource_changes"][0]["change"];
         document["after"]["statement"][0]["resources"] = resources;
         document["after_unknown"]["statement"][0]["resources"] = unknown;
-        let current = json!({"Version": "2012-10-17", "Statement": {"Effect": "Allow", "Action": "kms:Decrypt", "Resource": ["a", "b"]}});
+        let current = json!({"Version": "2012-10-17", "Statement": {"Effect": "Allow",
+            "Action": "kms:Decrypt", "Resource": ["a", "b"]}});
         plan["resource_changes"][2]["change"]["before"]["policy"] = current.to_string().into();
         entry(&report(&plan.to_string()), "change", "aws_iam_policy.expected_equal")["verdict"].clone()
     };
@@ -161,7 +162,8 @@ fn only_a_plain_update_can_be_noise() {
     assert_eq!(with("previous_address", json!("a_b.old")), "real");
     assert_eq!(with("change.after_unknown", json!({"arn": true})), "unknown");
 
-    let deferred = json!({"format_version": "1.2", "deferred_changes": [{"reason": "absent_prereq", "resource_change": noise()}]});
+    let deferred = json!({"format_version": "1.2",
+        "deferred_changes": [{"reason": "absent_prereq", "resource_change": noise()}]});
     let deferred = &report(&deferred.to_string())["resources"][0];
     assert_eq!((&deferred["verdict"], &deferred["deferred"]), (&json!("unknown"), &json!("absent_prereq")));
     let mut deposed = resource("a_b.c", json!({"actions": ["delete"], "before": {}}));
@@ -172,7 +174,8 @@ fn only_a_plain_update_can_be_noise() {
 #[test]
 fn a_list_is_unknown_only_if_its_known_items_stay() {
     let verdict = |after: Value, unknown: Value| {
-        let change = json!({"before": {"ids": ["a", "b"]}, "after": {"ids": after}, "after_unknown": {"ids": unknown}});
+        let change = json!({"before": {"ids": ["a", "b"]}, "after": {"ids": after},
+            "after_unknown": {"ids": unknown}});
         report(&plan_of([resource("a_b.c", change)]))["resources"][0]["verdict"].clone()
     };
     assert_eq!(verdict(json!(["b", null]), json!([false, true])), "unknown");
@@ -184,7 +187,8 @@ fn a_list_is_unknown_only_if_its_known_items_stay() {
 fn a_replacement_with_a_real_cause_is_not_blamed_on_noise() {
     let is_blamed = |paths: Value| {
         let (before, after) = (json!({"a": ["x", "y"], "b": 1}), json!({"a": ["y", "x"], "b": 2}));
-        let change = json!({"actions": ["delete", "create"], "before": before, "after": after, "replace_paths": paths});
+        let change = json!({"actions": ["delete", "create"], "before": before,
+            "after": after, "replace_paths": paths});
         run(&["plan"], plan_of([resource("a_b.c", change)])).stdout.contains("WARNING: only noise or order")
     };
     assert!(is_blamed(json!([["a", 0]])));

@@ -68,7 +68,8 @@ fn a_secret_is_masked_wherever_it_recurs_in_its_resource() {
 #[test]
 fn a_secret_is_masked_outside_its_resource() {
     let copy = resource("a_b.c", json!({"before": {"url": "x"}, "after": {"url": "db://hunter22@host"}}));
-    let data = json!({"address": "data.a_b.d", "mode": "data", "type": "a_b", "values": {"v": "hunter22"}, "sensitive_values": {"v": true}});
+    let data = json!({"address": "data.a_b.d", "mode": "data", "type": "a_b",
+        "values": {"v": "hunter22"}, "sensitive_values": {"v": true}});
     let owner = resource(
         "a_b.d",
         json!({"actions": ["delete"], "before": {"v": "hunter22"}, "before_sensitive": {"v": true}}),
@@ -121,7 +122,8 @@ fn a_sensitive_network_mode_still_gives_its_default_port() {
 #[test]
 fn a_sensitive_policy_is_still_judged_by_meaning() {
     let side = |actions: Value| json!({"policy": json!({"Statement": [{"Action": actions}]}).to_string()});
-    let change = json!({"before": side(json!(["a:A", "b:B"])), "after": side(json!(["b:B", "a:A"])), "after_sensitive": true});
+    let change = json!({"before": side(json!(["a:A", "b:B"])),
+        "after": side(json!(["b:B", "a:A"])), "after_sensitive": true});
     assert_eq!(report(&plan_of([resource("aws_iam_policy.p", change)]))["resources"][0]["verdict"], "noise");
 }
 

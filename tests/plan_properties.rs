@@ -51,8 +51,12 @@ impl Speller {
             "Effect": if *denies { "Deny" } else { "Allow" },
             "Action": self.list(actions, |it, n| it.pick(format!("s3:Get{n}"), format!("S3:gET{n}")).into()),
             "Resource": self.list(resources, |_, n| format!("arn:aws:s3:::bucket{n}").into()),
-            "Principal": {"AWS": self.list(accounts, |it, n| it.pick(account(n), format!("arn:aws:iam::{}:root", account(n))).into())},
-            "Condition": {"NumericEquals": {"s3:max-keys": self.list(values, |it, n| it.pick(json!(n), json!(n.to_string())))}},
+            "Principal": {"AWS": self.list(accounts, |it, n| {
+                it.pick(account(n), format!("arn:aws:iam::{}:root", account(n))).into()
+            })},
+            "Condition": {"NumericEquals": {
+                "s3:max-keys": self.list(values, |it, n| it.pick(json!(n), json!(n.to_string()))),
+            }},
         });
         if self.pick(true, false) {
             statement["Sid"] = "".into();

@@ -48,8 +48,17 @@ fn source(items: &[Item], has_trailing_comma: bool, line_end: &str) -> String {
     format!("locals {{\n  x = [\n{lines}  ]\n}}\n{}", policy("local.x")).replace('\n', line_end)
 }
 
+/// What may stand after an item; `@` becomes its number.
+const GAPS: [&str; 10] =
+    [",", ", ", ",\n", ",\n\n", "\n, ", ", # @\n", " # @\n,", ",\n# @\n", ", /* @ */ ", " /* @ */,\n"];
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 200,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
     fn any_shuffle_gives_the_sorted_list_with_its_comments(
@@ -71,9 +80,10 @@ proptest! {
     #[test]
     fn no_layout_loses_an_item_or_a_comment(
         items in items().prop_shuffle(),
-        gaps in prop::collection::vec(prop::sample::select(&[",", ", ", ",\n", ",\n\n", "\n, ", ", # @\n", " # @\n,", ",\n# @\n", ", /* @ */ ", " /* @ */,\n"]), 9),
+        gaps in prop::collection::vec(prop::sample::select(&GAPS), 9),
     ) {
-        let list: String = items.iter().zip(&gaps).enumerate().map(|(n, ((item, _), gap))| format!("{item}{}", gap.replace('@', &n.to_string()))).collect();
+        let gaps = gaps.iter().enumerate().map(|(number, gap)| gap.replace('@', &number.to_string()));
+        let list: String = items.iter().zip(gaps).map(|((item, _), gap)| format!("{item}{gap}")).collect();
         let text = policy(&format!("[{list}]"));
         let scratch = Scratch::with([("main.tf", &text)]);
         scratch.run("").expect(0, &[]);

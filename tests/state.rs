@@ -83,8 +83,10 @@ fn a_short_secret_is_masked_in_an_output() {
 
 #[test]
 fn a_sensitive_path_that_cannot_be_followed_masks_all_below() {
-    let path = json!([{"type": "get_attr", "value": "set"}, {"type": "index", "value": {"value": {"a": "hunter2"}, "type": "x"}}]);
-    let instance = json!({"attributes": {"set": [{"a": "hunter2"}]}, "sensitive_attributes": [path], "index_key": "k", "deposed": "0f"});
+    let path = json!([{"type": "get_attr", "value": "set"}, {"type": "index",
+        "value": {"value": {"a": "hunter2"}, "type": "x"}}]);
+    let instance = json!({"attributes": {"set": [{"a": "hunter2"}]},
+        "sensitive_attributes": [path], "index_key": "k", "deposed": "0f"});
     let view = run(&["state"], raw_state("a_b", instance)).json();
     assert_eq!(view["resources"], json!({"a_b.x[\"k\"] (deposed 0f)": {"set": "(sensitive value)"}}));
 }

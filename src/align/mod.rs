@@ -83,8 +83,3 @@ pub fn align(plans: &[Plan<'_>], options: &Options<'_>) -> Result<Alignment, (us
     }
     Ok(rewrite::rewrite(&ballot, &workspace, &documents, options))
 }
-
-/// Whether `target` names the instance at `address`, its resource, or a module around it.
-pub fn is_within(address: &str, target: &str) -> bool {
-    address.strip_prefix(target).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-}

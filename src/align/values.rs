@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use serde_json::value::RawValue;
 
 use crate::module::Symbol;
+use crate::plan::address::split_key;
 use crate::plan::{Action, Plan, ResourceChange};
 use crate::syntax::Value;
 
@@ -99,13 +100,8 @@ impl<'p> PlanValues<'p> {
             .take_while(|address| address.starts_with(&prefix));
         let mut instances: Vec<_> = addresses
             .filter_map(|address: &&'p str| {
-                // A quoted key may itself hold a bracket, so the key ends at the first one where it parses.
-                let mut ends =
-                    address.match_indices(']').map(|(end, _)| end).filter(|end| *end >= prefix.len());
-                ends.find_map(|end| {
-                    let key = address[prefix.len()..end].replace("$${", "${").replace("%%{", "%{");
-                    Some((&address[..=end], Value::parse(&key).ok()?))
-                })
+                let (key, rest) = split_key(&address[prefix.len()..])?;
+                Some((&address[..address.len() - rest.len()], key))
             })
             .collect();
         instances.dedup_by_key(|(address, _)| *address);

@@ -15,10 +15,11 @@ use super::report::{Diagnostic, ErrorEntry, Report, Rewrite, Voice};
 use super::selection::Selection;
 use super::terminal::Terminal;
 use super::{Failure, Status, write};
-use crate::align::{AlignedFile, Disclosure, Options, Remark, align, is_within};
+use crate::align::{AlignedFile, Disclosure, Options, Remark, align};
 use crate::format::{Formatter, Level, Repository};
 use crate::module::{Files, Module, Workspace};
 use crate::plan::Plan;
+use crate::plan::address::is_within;
 use crate::syntax::{Span, Text};
 
 #[derive(Args)]

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::disk::{Disk, shown};
 use super::report::{Diagnostic, ErrorEntry};
-use super::terminal::printable;
 use crate::format::{Level, Rule};
+use crate::syntax::printable;
 
 #[derive(Clone, Copy)]
 enum Severity {

@@ -7,7 +7,8 @@ use similar::ChangeTag;
 use similar::udiff::UnifiedHunkHeader;
 
 use super::report::Rewrite;
-use super::terminal::{BOLD, CYAN, GREEN, Painter, RED, printable};
+use super::terminal::{BOLD, CYAN, GREEN, Painter, RED};
+use crate::syntax::printable;
 use operations::operations;
 
 /// `is_for_eyes` escapes what could steer a terminal; otherwise the bytes are the file's own.

@@ -1,7 +1,8 @@
-//! What a command that edits files found and did, as text or JSON.
+//! What a command that edits files found and did, and the exit status that follows.
 
-use std::fmt::Write;
-use std::io::{self, IsTerminal};
+mod summary;
+mod text;
+
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -9,11 +10,12 @@ use serde::Serialize;
 use super::annotations::Annotation;
 use super::args::{OutputArgs, OutputFormat};
 use super::disk::{Disk, shown};
-use super::terminal::{BOLD, CYAN, Painter, RED, Terminal, YELLOW, printable};
-use super::{Failure, Status, annotations, diff};
+use super::terminal::Terminal;
+use super::{Failure, Status, annotations};
 use crate::format::Level;
 use crate::module::FileError;
 use crate::syntax::Text;
+use summary::Summary;
 
 /// One finding, at its place in the file as it was read.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -142,129 +144,8 @@ impl Report {
         let all = findings.chain(self.errors.iter().map(Annotation::of_error));
         all.map(|annotation| annotation.seen_from_checkout(voice.disk)).collect()
     }
-
-    fn print_errors(&self, terminal: &Terminal) {
-        for error in &self.errors {
-            let place = error.line.zip(error.column).map(|(line, column)| format!(":{line}:{column}"));
-            terminal.error(&format!("{}{}: {}", error.path, place.unwrap_or_default(), error.message));
-        }
-    }
-
-    fn print_text(
-        &self,
-        args: &OutputArgs,
-        voice: &Voice<'_>,
-        summary: &Summary,
-        terminal: &Terminal,
-    ) -> Result<(), Failure> {
-        // With a diff or a file's text on standard output, all else goes to standard error.
-        let uses_stdout = !args.diff && !voice.stdout_is_taken;
-        let painter = if uses_stdout { terminal.stdout } else { terminal.stderr };
-        let emit = |text: &str| {
-            if uses_stdout { terminal.print(text) } else { Ok(()).inspect(|()| terminal.eprint(text)) }
-        };
-        let lines = |level: Level, painter: Painter| -> String {
-            self.diagnostics
-                .iter()
-                .filter(|found| found.level == level)
-                .map(|found| line(found, painter))
-                .collect()
-        };
-        if args.diff {
-            for (path, rewrite) in
-                self.changed.iter().filter_map(|(path, texts)| Some((path, texts.as_ref()?)))
-            {
-                terminal.print(diff::unified(path, rewrite, terminal.stdout, io::stdout().is_terminal()))?;
-            }
-        } else if args.check || args.verbose || (voice.explains && !args.quiet) {
-            emit(&lines(Level::Change, painter))?;
-        } else if !args.quiet && !voice.stdout_is_taken {
-            emit(
-                &self
-                    .changed
-                    .iter()
-                    .map(|(path, _)| format!("{} {}\n", voice.verb, painter.paint(BOLD, path)))
-                    .collect::<String>(),
-            )?;
-        }
-        if !args.quiet {
-            emit(&lines(Level::LeftAlone, painter))?;
-            terminal.eprint(&lines(Level::Warning, terminal.stderr));
-        }
-        self.print_errors(terminal);
-        if args.quiet { Ok(()) } else { emit(&summary.sentence(args, voice)) }
-    }
 }
 
 fn pretty(value: &serde_json::Value) -> String {
     format!("{value:#}\n")
-}
-
-fn line(found: &Diagnostic, painter: Painter) -> String {
-    let (prefix, style) = match found.level {
-        Level::Change => (String::new(), RED),
-        Level::Warning => (painter.paint(YELLOW.bold(), "warning: "), YELLOW),
-        Level::LeftAlone => (painter.paint(CYAN, "note: "), CYAN),
-    };
-    let (path, rule) = (painter.paint(BOLD, &found.path), painter.paint(style, found.rule));
-    format!("{prefix}{path}:{}:{}: {rule}: {}\n", found.line, found.column, printable(&found.message))
-}
-
-#[derive(Serialize)]
-struct Summary {
-    changed: usize,
-    unchanged: usize,
-    warnings: usize,
-    left_alone: usize,
-    waiting_for_unsafe: usize,
-    errors: usize,
-}
-
-impl Summary {
-    fn of(report: &Report) -> Self {
-        let count =
-            |counts: fn(&Diagnostic) -> bool| report.diagnostics.iter().filter(|found| counts(found)).count();
-        Self {
-            changed: report.changed.len(),
-            unchanged: report.unchanged,
-            warnings: count(|found| found.level == Level::Warning),
-            left_alone: count(|found| found.level == Level::LeftAlone),
-            waiting_for_unsafe: count(|found| found.is_unsafe && found.level != Level::Change),
-            errors: report.errors.len(),
-        }
-    }
-
-    fn sentence(&self, args: &OutputArgs, voice: &Voice<'_>) -> String {
-        let counted =
-            |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
-        let would = if args.writes() { "" } else { "would be " };
-        let waits = if self.waiting_for_unsafe == 1 { "waits" } else { "wait" };
-        let parts = [
-            (self.changed, format!("{} {would}{}", counted(self.changed, "file"), voice.verb)),
-            (self.unchanged, format!("{} left unchanged", counted(self.unchanged, "file"))),
-            (
-                self.left_alone * usize::from(voice.explains),
-                format!("{} left alone", counted(self.left_alone, "list")),
-            ),
-            (self.warnings, counted(self.warnings, "warning")),
-            (
-                self.waiting_for_unsafe,
-                format!("{} {waits} for --unsafe", counted(self.waiting_for_unsafe, "rewrite")),
-            ),
-            (self.errors, counted(self.errors, "error")),
-        ];
-        let mut sentence = parts
-            .into_iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(_, part)| part)
-            .collect::<Vec<_>>()
-            .join(", ");
-        if sentence.is_empty() {
-            sentence = voice.idle.to_owned();
-        }
-        if self.changed > 0 && !args.writes() {
-            let _ = write!(sentence, ". To fix, run: {}", printable(&voice.fix_command));
-        }
-        sentence + "\n"
-    }
 }

@@ -1,6 +1,5 @@
 //! The standard streams, and colour.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
 use anstream::AutoStream;
@@ -8,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
 
 use super::Failure;
-use crate::syntax::is_unprintable;
+use crate::syntax::printable;
 
 pub const BOLD: Style = Style::new().bold();
 pub const RED: Style = AnsiColor::Red.on_default();
@@ -74,15 +73,4 @@ impl Terminal {
     pub fn hint(&self, message: &str) {
         self.eprint(&format!("{} {}\n", self.stderr.paint(CYAN, "hint:"), printable(message)));
     }
-}
-
-/// Users' text with everything that could steer a terminal, or start a line, written as an escape.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) || !text.contains(is_unprintable) {
-        return text.into();
-    }
-    text.chars()
-        .map(|c| if is_unprintable(c) { c.escape_default().collect() } else { c.to_string() })
-        .collect::<String>()
-        .into()
 }

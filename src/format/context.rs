@@ -4,10 +4,9 @@ use std::cell::OnceCell;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use foldhash::HashSet;
-
 use super::policy_file::FileReaders;
 use super::readers::{Change, Effect, Readers};
+use super::relevance::Relevant;
 use super::tracer::Route;
 use super::{Finding, Formatter, Level, Rule, Target, rules};
 use crate::catalog::{Catalog, Traits, Version};
@@ -23,24 +22,20 @@ pub enum Origin<'a> {
         real_path: PathBuf,
         home: Rc<Module<'a>>,
         others: OnceCell<Vec<Rc<Module<'a>>>>,
-        /// The only locals that are worth checking, or `None` for all.
-        relevant_locals: Option<Rc<HashSet<String>>>,
+        /// The only parts of the module that are worth checking, or `None` for all.
+        relevant: Option<Rc<Relevant>>,
     },
     PolicyFile(FileReaders<'a>),
 }
 
 impl<'a> Origin<'a> {
-    pub fn in_module(
-        target: &Target<'_>,
-        home: Rc<Module<'a>>,
-        relevant_locals: Option<Rc<HashSet<String>>>,
-    ) -> Self {
+    pub fn in_module(target: &Target<'_>, home: Rc<Module<'a>>, relevant: Option<Rc<Relevant>>) -> Self {
         Self::Hcl {
             path: target.path.into(),
             real_path: target.real_path.into(),
             home,
             others: OnceCell::new(),
-            relevant_locals,
+            relevant,
         }
     }
 }
@@ -85,8 +80,8 @@ impl<'c, 'a> Context<'c, 'a> {
 
     /// False for a local whose value is known to reach nothing that a rule looks at.
     pub fn is_relevant_local(&self, name: &str) -> bool {
-        let Origin::Hcl { relevant_locals: Some(relevant), .. } = self.origin else { return true };
-        relevant.contains(name)
+        let Origin::Hcl { relevant: Some(relevant), .. } = self.origin else { return true };
+        relevant.locals.contains(name)
     }
 
     pub fn host(&self) -> Option<Node<'c>> {

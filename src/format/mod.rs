@@ -14,8 +14,9 @@ mod tracer;
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 pub use finding::{Finding, Level};
 pub use repository::{Repository, RepositoryFiles};
@@ -23,10 +24,10 @@ pub use rules::Rule;
 pub use settings::Settings;
 
 use crate::edit::{self, Unverified};
-use crate::module::{FileError, FileKind, Module, SourceFile, Workspace, file_name_of};
+use crate::module::{FileError, FileKind, Files, Module, SourceFile, Workspace, file_name_of};
 use crate::syntax::{MAX_NESTING, Text, Tree, mentions_statement};
 use context::{Context, Origin};
-use relevance::Work;
+use relevance::{Relevant, Work};
 use tracer::Tracer;
 
 /// A list takes a pass for each of its rules, and one more whenever a list inside it changes an item's text.
@@ -46,7 +47,7 @@ pub struct Target<'a> {
 pub struct Analysis<'a> {
     /// In source order.
     pub findings: Vec<Finding>,
-    file: Rc<SourceFile>,
+    file: Arc<SourceFile>,
     /// The tree of a policy file; an HCL file keeps its own.
     document: Option<Tree>,
     origin: Origin<'a>,
@@ -62,8 +63,18 @@ impl Analysis<'_> {
     }
 }
 
-/// The files of a module that links lead to, and its locals that are worth tracing.
-type Relevance = (Vec<PathBuf>, Rc<HashSet<String>>);
+/// The files of a module that links lead to, and its parts that are worth checking.
+type Relevance = (Vec<PathBuf>, Rc<Relevant>);
+
+/// Reads a configuration file, and parses it if the rules will need that, so that several threads can share it.
+pub fn preload(files: &dyn Files, path: &Path, settings: &Settings) -> Arc<SourceFile> {
+    let file = SourceFile::new(path.to_owned(), files.read(path));
+    if file.text().is_ok_and(|text| relevance::work_in(text, &settings.catalog) == Work::Arguments) {
+        // An error stays in the file for whoever needs it.
+        _ = file.tree();
+    }
+    Arc::new(file)
+}
 
 /// Formats files that share their settings, remembering what it learns about their modules.
 pub struct Formatter<'a> {
@@ -72,7 +83,7 @@ pub struct Formatter<'a> {
     settings: &'a Settings,
     tracer: Tracer<'a>,
     /// By the module's address.
-    relevant_locals: RefCell<HashMap<usize, Option<Relevance>>>,
+    relevant: RefCell<HashMap<usize, Option<Relevance>>>,
 }
 
 impl<'a> Formatter<'a> {
@@ -82,7 +93,7 @@ impl<'a> Formatter<'a> {
             repository,
             settings,
             tracer: Tracer::new(workspace, &settings.catalog),
-            relevant_locals: RefCell::default(),
+            relevant: RefCell::default(),
         }
     }
 
@@ -97,11 +108,12 @@ impl<'a> Formatter<'a> {
         let file = module.open(name);
         let is_linked = target.path.as_os_str() != target.real_path.as_os_str();
         let is_plain_member = file.kind() == FileKind::Configuration && Module::loads(name) && !is_linked;
-        let relevant_locals = is_plain_member.then(|| self.relevant_locals(&module, target.path)).flatten();
+        let relevant = is_plain_member.then(|| self.relevant(&module, target.path)).flatten();
         let is_needed = match file.kind() {
-            // Finding the relevant locals has parsed every file that matters.
-            _ if relevant_locals.is_some() => file.text().map(|_| file.is_parsed()).map_err(Clone::clone)?,
-            FileKind::Configuration => self.is_needed(&module, &file)?,
+            FileKind::Configuration => match &relevant {
+                Some(relevant) => file.text().map(|_| relevant.has_file(&file)).map_err(Clone::clone)?,
+                None => self.is_needed(&module, &file)?,
+            },
             // A default run only counts what waits in these, so it has no need to complain about them.
             FileKind::Variables | FileKind::Terragrunt => {
                 file.text().ok().is_none_or(|text| mentions_statement(text))
@@ -114,7 +126,7 @@ impl<'a> Formatter<'a> {
         if !is_needed {
             return Ok(None);
         }
-        let origin = Origin::in_module(target, module, relevant_locals);
+        let origin = Origin::in_module(target, module, relevant);
         let findings = Context::findings(self, &origin, file.tree().map_err(Clone::clone)?);
         Ok(Some(Analysis { findings, file, document: None, origin }))
     }
@@ -124,21 +136,21 @@ impl<'a> Formatter<'a> {
         Ok(match relevance::work_in(file.text().map_err(Clone::clone)?, catalog) {
             Work::None => false,
             // Broken locals that nothing needs are no error, whichever way they were found to be so.
-            Work::Locals => file.tree().is_ok() || relevance::relevant_locals(module, catalog).is_none(),
+            Work::Locals => file.tree().is_ok() || relevance::relevant_parts(module, catalog).is_none(),
             Work::Arguments => true,
         })
     }
 
-    /// The only locals of a module's file that are worth tracing, or `None` for all. Finding them takes the whole
+    /// The only parts of the module that are worth checking for `path`, or `None` for all. Finding them takes the whole
     /// module and its links, so it pays only in a run that has walked the repository anyway.
-    fn relevant_locals(&self, module: &Rc<Module<'a>>, path: &Path) -> Option<Rc<HashSet<String>>> {
+    fn relevant(&self, module: &Rc<Module<'a>>, path: &Path) -> Option<Rc<Relevant>> {
         let find = || {
             let linked = self.repository.linked_files_in(module.folder())?;
-            Some((linked, Rc::new(relevance::relevant_locals(module, &self.settings.catalog)?)))
+            Some((linked, Rc::new(relevance::relevant_parts(module, &self.settings.catalog)?)))
         };
-        let mut known = self.relevant_locals.borrow_mut();
-        let (linked, locals) = known.entry(Rc::as_ptr(module).addr()).or_insert_with(find).as_ref()?;
-        (!linked.iter().any(|file| file == path)).then(|| locals.clone())
+        let mut known = self.relevant.borrow_mut();
+        let (linked, relevant) = known.entry(Rc::as_ptr(module).addr()).or_insert_with(find).as_ref()?;
+        (!linked.iter().any(|file| file == path)).then(|| relevant.clone())
     }
 
     /// The text with every fix made: it parses, holds the same items and comments, and is a fixed point.

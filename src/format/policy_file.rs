@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::context::{Context, Origin};
 use super::readers::{Change, Effect, Readers, Role};
@@ -81,7 +82,7 @@ impl<'a> Formatter<'a> {
     pub(super) fn analyse_policy_file(
         &self,
         target: &Target<'_>,
-        file: Rc<SourceFile>,
+        file: Arc<SourceFile>,
     ) -> Result<Option<Analysis<'a>>, FileError> {
         let text = match file.text() {
             Err(error) if target.is_declared_policy => return Err(error.clone()),
@@ -128,7 +129,7 @@ impl<'a> Formatter<'a> {
         for folder in folder.ancestors().take_while(|folder| folder.starts_with(&root)) {
             let module = self.workspace.module(folder);
             let may_read =
-                |file: &&Rc<SourceFile>| file.kind() == FileKind::Configuration && file.may_mention(&name);
+                |file: &&Arc<SourceFile>| file.kind() == FileKind::Configuration && file.may_mention(&name);
             for file in module.members().iter().filter(may_read) {
                 let found = file.tree().map(|tree| path_uses(tree, folder, files)).unwrap_or_default();
                 let ours = PathPattern::Exact(target.real_path.into());

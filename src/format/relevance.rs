@@ -2,7 +2,7 @@
 //!
 //! They only save time: what they rule out could not have led to a finding.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
@@ -80,10 +80,25 @@ fn may_define(text: &[u8], name: &Finder<'_>) -> bool {
     })
 }
 
-/// The locals from which a value could reach a catalogued argument or a policy. Every file that defines one
-/// is parsed on the way. `None` if a file that might tell cannot be.
-pub fn relevant_locals(module: &Module<'_>, catalog: &Catalog) -> Option<HashSet<String>> {
-    let mut search = Search { catalog, definitions: HashMap::default(), readers: Vec::new() };
+/// The parts of a module in which a rule could find something.
+#[derive(Default)]
+pub struct Relevant {
+    /// The locals from which a value could reach a catalogued argument or a policy.
+    pub locals: HashSet<String>,
+    /// The files that hold those, by address.
+    files: HashSet<usize>,
+}
+
+impl Relevant {
+    pub fn has_file(&self, file: &Arc<SourceFile>) -> bool {
+        self.files.contains(&Arc::as_ptr(file).addr())
+    }
+}
+
+/// `None` if a file that might tell cannot be parsed.
+pub fn relevant_parts(module: &Module<'_>, catalog: &Catalog) -> Option<Relevant> {
+    let (relevant, definitions, readers) = Default::default();
+    let mut search = Search { catalog, relevant, definitions, readers };
     let mut unparsed = Vec::new();
     for file in module.members().iter().filter(|file| file.kind() == FileKind::Configuration) {
         match work_in(file.text().ok()?, catalog) {
@@ -92,10 +107,10 @@ pub fn relevant_locals(module: &Module<'_>, catalog: &Catalog) -> Option<HashSet
             Work::Arguments => search.add(file)?,
         }
     }
-    let (mut relevant, mut wanted) = (HashSet::default(), HashSet::default());
+    let mut wanted = HashSet::default();
     while let Some(reader) = search.readers.pop() {
         if reader.kind() == Kind::Attribute && Symbol::defined_by(reader).is_some() {
-            relevant.insert(reader.name().to_owned());
+            search.relevant.locals.insert(reader.name().to_owned());
         }
         let references = reader.subtree().filter(|node| is_local_keyword(*node));
         let references = references.filter_map(|keyword| Symbol::referred_to_by(keyword.parent()?));
@@ -104,25 +119,27 @@ pub fn relevant_locals(module: &Module<'_>, catalog: &Catalog) -> Option<HashSet
                 continue;
             }
             let name = Finder::new(local.name.as_bytes());
-            let is_wanted = |file: &mut &Rc<SourceFile>| {
+            let is_wanted = |file: &mut &Arc<SourceFile>| {
                 wanted.len() > MAX_SEARCHES || file.text().is_ok_and(|text| may_define(text, &name))
             };
             unparsed.extract_if(.., is_wanted).try_for_each(|file| search.add(file))?;
             search.readers.extend(search.definitions.remove(&*local.name).unwrap_or_default());
         }
     }
-    Some(relevant)
+    Some(search.relevant)
 }
 
 struct Search<'m> {
     catalog: &'m Catalog,
+    relevant: Relevant,
     definitions: HashMap<&'m str, Vec<Node<'m>>>,
     /// Attributes and blocks whose references remain to be followed.
     readers: Vec<Node<'m>>,
 }
 
 impl<'m> Search<'m> {
-    fn add(&mut self, file: &'m SourceFile) -> Option<()> {
+    fn add(&mut self, file: &'m Arc<SourceFile>) -> Option<()> {
+        self.relevant.files.insert(Arc::as_ptr(file).addr());
         let has_policy = mentions_statement(file.text().ok()?);
         let holds_policy = |node: &Node<'_>| has_policy && mentions_statement(node.source());
         for block in file.tree().ok()?.root().members() {

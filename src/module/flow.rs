@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use super::{Symbol, functions};
+use crate::policy::Position;
 use crate::syntax::{Dialect, Kind, Node, Part};
 
 /// A value wrapped deeper than this is given up on, which also ends cycles that keep wrapping it.
@@ -169,7 +170,8 @@ impl Flow {
             Kind::Entry if is_first => return opaque("a map key"),
             Kind::Entry => self.steps.push(parent.key().map_or(Step::AnyKey, |key| Step::Key(key.into()))),
             Kind::Map => {
-                let is_statement_key = child.key().is_some_and(|key| STATEMENT_KEYS.contains(&&*key));
+                let is_statement_key =
+                    child.key().is_some_and(|key| Position::Statement.under_key(&key).is_some());
                 self.has_effect |= is_statement_key && parent.get("Effect").is_some();
             }
             Kind::Spread if parent.parent().is_some_and(|outer| outer.kind() == Kind::ForMap) => {
@@ -250,9 +252,6 @@ impl Flow {
 }
 
 pub(super) const PAIRED: &str = "a conditional that pairs items by position";
-
-const STATEMENT_KEYS: [&str; 7] =
-    ["Action", "NotAction", "Resource", "NotResource", "Principal", "NotPrincipal", "Condition"];
 
 /// Whether a template is one interpolation with only white space around it.
 fn is_only_content(template: Node<'_>) -> bool {

@@ -1,60 +1,36 @@
 //! A module: the files of one folder, and the definitions and references in them.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::ffi::{OsStr, OsString};
-use std::hash::{BuildHasher, Hash};
-use std::ops::Range;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 
+use super::index::{Index, Role};
 use super::{
     FileError, FileKind, Files, Site, SourceFile, Symbol, file_name_of, folder_of, is_hidden, providers,
 };
 use crate::catalog::Version;
-use crate::syntax::{Kind, Node, NodeId, Tree, word_offsets};
-
-/// A few look-ups are cheapest by searching the text and parsing only the files that match.
-/// Past this many, one index of the whole module keeps the total linear.
-const LOOKUPS_BEFORE_INDEX: usize = 24;
-
-/// How a node names a symbol.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Role {
-    Definition,
-    /// A reference that selects no named field.
-    Whole,
-    /// A reference that goes on to the field with this hash.
-    Field(u64),
-}
-
-struct Index {
-    /// Role, member and node: those of one symbol together, and sorted.
-    entries: Vec<(Role, usize, NodeId)>,
-    /// Where each symbol's entries are, by its hash.
-    ranges: HashMap<u64, Range<usize>>,
-    /// The members that cannot be parsed as HCL.
-    unindexed: Vec<usize>,
-}
+use crate::syntax::Node;
 
 pub struct Module<'f> {
     files: &'f dyn Files,
     folder: PathBuf,
-    opened: RefCell<HashMap<OsString, Rc<SourceFile>>>,
-    members: OnceCell<Vec<Rc<SourceFile>>>,
-    lookups: Cell<usize>,
-    index: OnceCell<Index>,
+    opened: RefCell<HashMap<OsString, Arc<SourceFile>>>,
+    members: OnceCell<Vec<Arc<SourceFile>>>,
+    index: RefCell<Index>,
     versions: RefCell<HashMap<String, Option<Version>>>,
     errors: RefCell<BTreeSet<FileError>>,
 }
 
 impl<'f> Module<'f> {
     pub(super) fn of_folder(files: &'f dyn Files, folder: &Path) -> Self {
-        let (opened, members, lookups, index, versions, errors) = Default::default();
-        Self { files, folder: folder.to_owned(), opened, members, lookups, index, versions, errors }
+        let (opened, members, index, versions, errors) = Default::default();
+        Self { files, folder: folder.to_owned(), opened, members, index, versions, errors }
     }
 
     pub(super) fn of_file(files: &'f dyn Files, path: &Path) -> Self {
@@ -68,16 +44,22 @@ impl<'f> Module<'f> {
     }
 
     /// Any file of the folder, read once.
-    pub fn open(&self, name: &OsStr) -> Rc<SourceFile> {
+    pub fn open(&self, name: &OsStr) -> Arc<SourceFile> {
         if let Some(file) = self.opened.borrow().get(name) {
             return file.clone();
         }
         let mut path = PathBuf::with_capacity(self.folder.as_os_str().len() + 1 + name.len());
         path.extend([self.folder.as_os_str(), name]);
         let text = self.files.read(&path);
-        let file = Rc::new(SourceFile::new(path, text));
+        let file = Arc::new(SourceFile::new(path, text));
         self.opened.borrow_mut().insert(name.to_owned(), file.clone());
         file
+    }
+
+    /// Takes files of the folder that were read elsewhere, before anything is asked of it.
+    pub fn adopt(&self, files: &[Arc<SourceFile>]) {
+        let by_name = files.iter().map(|file| (file_name_of(file.path()).to_owned(), file.clone()));
+        self.opened.borrow_mut().extend(by_name);
     }
 
     /// Whether Terraform loads a file of this name.
@@ -87,7 +69,7 @@ impl<'f> Module<'f> {
     }
 
     /// The files that Terraform loads from this folder.
-    pub fn members(&self) -> &[Rc<SourceFile>] {
+    pub fn members(&self) -> &[Arc<SourceFile>] {
         self.members.get_or_init(|| {
             let names = self.files.list(&self.folder);
             names
@@ -106,7 +88,7 @@ impl<'f> Module<'f> {
     }
 
     pub fn definitions(&self, symbol: &Symbol<'_>) -> Vec<Site> {
-        self.find(symbol, &[(Role::Definition, Role::Definition)]).0
+        self.find(symbol, &[Role::Definition..=Role::Definition]).0
     }
 
     /// The expression of the local that `reference` names, if it is exactly `local.name`.
@@ -122,12 +104,11 @@ impl<'f> Module<'f> {
         &self,
         symbol: &Symbol<'_>,
         field: Option<&str>,
-    ) -> (Vec<Site>, Option<Rc<SourceFile>>) {
-        let roles = match field.map(|field| Role::Field(hash(field))) {
-            Some(field) => vec![(Role::Whole, Role::Whole), (field, field)],
-            None => vec![(Role::Whole, Role::Field(u64::MAX))],
+    ) -> (Vec<Site>, Option<Arc<SourceFile>>) {
+        let (sites, unparsed) = match field.map(Role::field) {
+            Some(field) => self.find(symbol, &[Role::Whole..=Role::Whole, field..=field]),
+            None => self.find(symbol, &[Role::ANY_REFERENCE]),
         };
-        let (sites, unparsed) = self.find(symbol, &roles);
         let mut hidden = None;
         for file in unparsed {
             match file.kind() {
@@ -141,49 +122,15 @@ impl<'f> Module<'f> {
     }
 
     /// The nodes that name `symbol` in one of the role ranges, and the unparsed files that may.
-    fn find(&self, symbol: &Symbol<'_>, roles: &[(Role, Role)]) -> (Vec<Site>, Vec<&Rc<SourceFile>>) {
+    fn find(
+        &self,
+        symbol: &Symbol<'_>,
+        roles: &[RangeInclusive<Role>],
+    ) -> (Vec<Site>, Vec<&Arc<SourceFile>>) {
         let members = self.members();
-        let finders = OnceCell::new();
-        let words =
-            || finders.get_or_init(|| [&symbol.name, &symbol.scope].map(|word| Finder::new(word.as_bytes())));
-        let mentions = |file: &&Rc<SourceFile>| {
-            // A definition says `locals` or `variable`, not the `local` or `var` of a reference.
-            let is_definition = roles.iter().any(|(role, _)| *role == Role::Definition);
-            words().iter().take(if is_definition { 1 } else { 2 }).all(|word| file.may_mention(word))
-        };
-        let mut sites = Vec::new();
-        if self.lookups.replace(self.lookups.get() + 1) < LOOKUPS_BEFORE_INDEX {
-            let mut unparsed = Vec::new();
-            for file in members.iter().filter(mentions) {
-                let Some(tree) = hcl_tree(file) else {
-                    unparsed.push(file);
-                    continue;
-                };
-                let wanted = |node: &Node<'_>| {
-                    role_of(*node).is_some_and(|(found, role)| {
-                        found == *symbol && roles.iter().any(|(low, high)| (low..=high).contains(&&role))
-                    })
-                };
-                sites.extend(
-                    nodes_naming(tree, &words()[0]).filter(wanted).map(|node| Site::new(file, node.id())),
-                );
-            }
-            return (sites, unparsed);
-        }
-        let index = self.index.get_or_init(|| build_index(members));
-        let ours = &index.entries[index.ranges.get(&hash(symbol)).cloned().unwrap_or_default()];
-        let mut found = Vec::new();
-        for &(low, high) in roles {
-            let entries = &ours[ours.partition_point(|(role, ..)| *role < low)..];
-            found.extend(
-                entries.iter().take_while(|(role, ..)| *role <= high).map(|entry| (entry.1, entry.2)),
-            );
-        }
-        // Source order, as without the index, so that no message depends on earlier look-ups.
-        found.sort_unstable();
-        sites.extend(found.into_iter().map(|(member, id)| Site::new(&members[member], id)));
-        sites.retain(|site| role_of(site.node()).is_some_and(|(found, _)| found == *symbol));
-        (sites, index.unindexed.iter().map(|member| &members[*member]).filter(mentions).collect())
+        let found = self.index.borrow_mut().find(members, symbol, roles);
+        let sites = found.nodes.into_iter().map(|(member, id)| Site::new(&members[member], id));
+        (sites.collect(), found.unparsed.into_iter().map(|member| &members[member]).collect())
     }
 
     /// The newest release of a provider, such as `aws`, that the module's own files and lock file allow.
@@ -207,48 +154,4 @@ impl<'f> Module<'f> {
     pub(super) fn errors(&self) -> BTreeSet<FileError> {
         self.errors.borrow().clone()
     }
-}
-
-fn hcl_tree(file: &SourceFile) -> Option<&Tree> {
-    (file.kind() != FileKind::OtherReader).then(|| file.tree().ok())?
-}
-
-/// The nodes that have `name` as a child, as a definition and a reference do, and perhaps others.
-fn nodes_naming<'t>(tree: &'t Tree, name: &Finder<'_>) -> impl Iterator<Item = Node<'t>> + use<'t> {
-    let parent = |offset| Some(tree.leaf_at(offset)?.parent()?.id());
-    let mut ids: Vec<_> = word_offsets(tree.text(), name).filter_map(parent).collect();
-    ids.sort_unstable();
-    ids.dedup();
-    ids.into_iter().map(|id| tree.node(id))
-}
-
-fn role_of(node: Node<'_>) -> Option<(Symbol<'_>, Role)> {
-    if matches!(node.kind(), Kind::Attribute | Kind::Block) {
-        return Some((Symbol::defined_by(node)?, Role::Definition));
-    }
-    let (symbol, step) = Symbol::referred_to_by(node)?;
-    let field = step.and_then(super::flow::field_name);
-    Some((symbol, field.map_or(Role::Whole, |field| Role::Field(hash(&*field)))))
-}
-
-fn build_index(members: &[Rc<SourceFile>]) -> Index {
-    let (mut named, mut unindexed) = (Vec::new(), Vec::new());
-    for (member, file) in members.iter().enumerate() {
-        match hcl_tree(file) {
-            Some(tree) => named.extend(tree.nodes().filter_map(|node| {
-                role_of(node).map(|(symbol, role)| (hash(&symbol), (role, member, node.id())))
-            })),
-            None => unindexed.push(member),
-        }
-    }
-    named.sort_unstable_by_key(|(symbol, (role, ..))| (*symbol, *role));
-    let mut ranges = HashMap::default();
-    for (at, (symbol, _)) in named.iter().enumerate() {
-        ranges.entry(*symbol).or_insert(at..at).end += 1;
-    }
-    Index { entries: named.into_iter().map(|(_, entry)| entry).collect(), ranges, unindexed }
-}
-
-fn hash(value: impl Hash) -> u64 {
-    foldhash::fast::FixedState::default().hash_one(value)
 }

@@ -4,6 +4,7 @@ mod directives;
 mod flow;
 mod folder;
 mod functions;
+mod index;
 mod path_parts;
 mod paths;
 mod providers;

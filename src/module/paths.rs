@@ -170,18 +170,11 @@ impl Spelling<'_> {
             (Kind::Call, _, "abspath") => node.child(1).map_or(ANY.into(), |path| self.spell(path)),
             (Kind::Call, _, "format") => self.spell_format(node).unwrap_or_else(|| ANY.into()),
             (Kind::String, ..) if node.children().all(|child| child.kind() == Kind::Interpolation) => {
-                let mut path = Vec::new();
-                for part in node.parts() {
-                    match part {
-                        Part::Literal(span) => {
-                            node.decode_literal(span, |_, bytes| path.extend_from_slice(bytes))
-                        }
-                        Part::Sequence(inner) => {
-                            path.extend(inner.children().flat_map(|e| self.spell(e).into_bytes()))
-                        }
-                    }
-                }
-                String::from_utf8_lossy(&path).replace('\\', "/")
+                let spell_part = |part| match part {
+                    Part::Literal(span) => node.literal_text(span),
+                    Part::Sequence(inner) => inner.children().map(|value| self.spell(value)).collect(),
+                };
+                node.parts().into_iter().map(spell_part).collect::<String>().replace('\\', "/")
             }
             _ => ANY.into(),
         }

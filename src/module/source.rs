@@ -1,9 +1,8 @@
 //! One file, parsed when first needed.
 
-use std::cell::OnceCell;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
 use memchr::memmem::Finder;
 
@@ -48,8 +47,8 @@ pub struct SourceFile {
     path: PathBuf,
     text: Result<Text, FileError>,
     is_missing: bool,
-    tree: OnceCell<Result<Tree, FileError>>,
-    directives: OnceCell<Directives>,
+    tree: OnceLock<Result<Tree, FileError>>,
+    directives: OnceLock<Directives>,
 }
 
 impl SourceFile {
@@ -60,7 +59,7 @@ impl SourceFile {
                 SyntaxError::check_readable(&text).map_err(|error| FileError::new(&path, error.cause))?;
                 Ok(text)
             });
-        Self { path, text, is_missing, tree: OnceCell::new(), directives: OnceCell::new() }
+        Self { path, text, is_missing, tree: OnceLock::new(), directives: OnceLock::new() }
     }
 
     pub fn path(&self) -> &Path {
@@ -88,10 +87,6 @@ impl SourceFile {
         self.tree.get_or_init(parse).as_ref()
     }
 
-    pub fn is_parsed(&self) -> bool {
-        matches!(self.tree.get(), Some(Ok(_)))
-    }
-
     pub fn directives(&self) -> &Directives {
         self.directives.get_or_init(|| self.tree().map(Directives::of).unwrap_or_default())
     }
@@ -105,17 +100,17 @@ impl SourceFile {
 /// A node that keeps its file alive.
 #[derive(Clone)]
 pub struct Site {
-    file: Rc<SourceFile>,
+    file: Arc<SourceFile>,
     id: NodeId,
 }
 
 impl Site {
     /// `id` must come from the file's own tree.
-    pub fn new(file: &Rc<SourceFile>, id: NodeId) -> Self {
+    pub fn new(file: &Arc<SourceFile>, id: NodeId) -> Self {
         Self { file: file.clone(), id }
     }
 
-    pub fn file(&self) -> &Rc<SourceFile> {
+    pub fn file(&self) -> &Arc<SourceFile> {
         &self.file
     }
 

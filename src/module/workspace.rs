@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use memchr::memmem::Finder;
@@ -86,7 +87,7 @@ impl<'f> Workspace<'f> {
         })
     }
 
-    pub fn file(&self, path: &Path) -> Rc<SourceFile> {
+    pub fn file(&self, path: &Path) -> Arc<SourceFile> {
         self.module_of(path).open(file_name_of(path))
     }
 

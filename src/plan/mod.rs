@@ -4,6 +4,7 @@
 //! judges every difference by what the catalogue says the attribute holds (`meaning`). `unknown` explains
 //! policies that are known only after apply. `review` gathers it all in a `Report` for `render`.
 
+pub mod address;
 mod attributes;
 mod configuration;
 mod cure;

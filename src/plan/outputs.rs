@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::address::is_within;
 use super::configuration::Configuration;
 use super::cure::Cure;
 use super::edits::edits;
@@ -28,9 +29,7 @@ impl Mirrors {
         let may_read = |address: &&String| {
             references.is_none_or(|references| {
                 references.iter().any(|reference| {
-                    let rest = address.strip_prefix(reference.as_str());
-                    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
-                        || (is_distinctive && reference.starts_with("local."))
+                    is_within(address, reference) || (is_distinctive && reference.starts_with("local."))
                 })
             })
         };

@@ -5,6 +5,7 @@
 mod error;
 mod json;
 mod parser;
+mod printable;
 mod scanner;
 mod span;
 mod template;
@@ -16,12 +17,13 @@ mod value;
 mod words;
 
 pub use error::{MAX_FILE_BYTES, MAX_NESTING, SyntaxError};
+pub use printable::{is_unprintable, printable};
 pub use scanner::{Token, TokenKind, is_name_byte, scan_hcl};
 pub use span::{LineIndex, Span, line_end, line_start};
 pub use template::Part;
 pub use text::Text;
 pub use tree::{Dialect, Kind, Node, NodeId, Tree};
-pub use value::{Value, ValueError, is_unprintable};
+pub use value::{Value, ValueError};
 pub use words::{Words, mentions_statement, word_offsets};
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";

@@ -56,7 +56,7 @@ impl<'t> Node<'t> {
     }
 
     /// Calls `emit` with each stretch of a literal part's value and the offset it comes from.
-    pub fn decode_literal(self, literal: Span, mut emit: impl FnMut(usize, &[u8])) {
+    pub(super) fn decode_literal(self, literal: Span, mut emit: impl FnMut(usize, &[u8])) {
         let text = &self.tree().text()[..literal.end()];
         let mut at = literal.start();
         while at < text.len() {
@@ -73,6 +73,13 @@ impl<'t> Node<'t> {
             emit(at, value);
             at += length;
         }
+    }
+
+    /// The value of a literal part.
+    pub fn literal_text(self, literal: Span) -> String {
+        let mut value = Vec::new();
+        self.decode_literal(literal, |_, bytes| value.extend_from_slice(bytes));
+        String::from_utf8_lossy(&value).into_owned()
     }
 
     /// The value of a string or a heredoc, with each interpolation as its source text.

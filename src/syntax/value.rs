@@ -6,7 +6,6 @@ mod write;
 
 use number::Number;
 pub use parse::ValueError;
-pub use write::is_unprintable;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {

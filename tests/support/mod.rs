@@ -118,7 +118,8 @@ impl Scratch {
 /// An IAM policy resource whose `Action` is this expression, on line 2.
 pub fn policy(actions: &str) -> String {
     format!(
-        "resource \"aws_iam_policy\" \"p\" {{\n  policy = jsonencode({{ Statement = [{{ Effect = \"Allow\", Action = {actions} }}] }})\n}}\n"
+        "resource \"aws_iam_policy\" \"p\" {{\n  \
+         policy = jsonencode({{ Statement = [{{ Effect = \"Allow\", Action = {actions} }}] }})\n}}\n"
     )
 }
 

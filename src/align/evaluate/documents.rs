@@ -51,9 +51,7 @@ impl<'a> Evaluator<'a> {
         let parts: Vec<_> = (node.parts().into_iter())
             .filter_map(|part| {
                 let Part::Literal(span) = part else { return sequences.next() };
-                let mut literal = Vec::new();
-                node.decode_literal(span, |_, bytes| literal.extend_from_slice(bytes));
-                Some(Shape::text(String::from_utf8_lossy(&literal)))
+                Some(Shape::text(node.literal_text(span)))
             })
             .collect();
         let mut content =

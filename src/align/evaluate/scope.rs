@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
@@ -88,11 +89,11 @@ impl<'a> Evaluator<'a> {
         self.scopes.borrow_mut().entry(address.clone()).or_insert_with(new).clone()
     }
 
-    pub fn env(&self, scope: &Rc<Scope<'a>>, file: &Rc<SourceFile>) -> Env<'a, 'static> {
+    pub fn env(&self, scope: &Rc<Scope<'a>>, file: &Arc<SourceFile>) -> Env<'a, 'static> {
         let resolve =
             || self.workspace.files().real_path(file.path()).unwrap_or_else(|| file.path().into()).into();
         let path =
-            scope.real_paths.borrow_mut().entry(Rc::as_ptr(file).addr()).or_insert_with(resolve).clone();
+            scope.real_paths.borrow_mut().entry(Arc::as_ptr(file).addr()).or_insert_with(resolve).clone();
         let is_hypothetical = std::iter::successors(Some(scope), |scope| Some(&scope.call.as_ref()?.0))
             .any(|scope| matches!(scope.call, Some((_, _, Value::Unknown))));
         Env {

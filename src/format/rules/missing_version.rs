@@ -62,10 +62,9 @@ impl Search<'_, '_> {
             Kind::String if node.tree().dialect() != Dialect::Hcl => node.decoded().contains("${"),
             Kind::String | Kind::Heredoc | Kind::Template => node.parts().into_iter().any(|part| {
                 let Part::Literal(span) = part else { return false };
-                let mut literal = Vec::new();
-                node.decode_literal(span, |_, bytes| literal.extend_from_slice(bytes));
+                let literal = node.literal_text(span);
                 // A lone `$` is how people put one before an interpolated `{`.
-                literal.windows(2).any(|pair| pair == b"${") || literal == b"$"
+                literal.contains("${") || literal == "$"
             }),
             Kind::Call => node.name().contains("file"),
             Kind::Traversal => self.refers_to_variable(node),

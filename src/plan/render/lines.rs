@@ -1,11 +1,12 @@
 //! The wording that text and Markdown share. A line holds no control character, whatever the plan does.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use crate::plan::cure::Cure;
 use crate::plan::report::{Attribute, Edit, Entry, Report, Section, Verdict};
 use crate::plan::unknown::Cause;
-use crate::syntax::{Value, is_unprintable};
+use crate::syntax::{Value, is_unprintable, printable};
 
 /// A list or a map that is longer than this is spread over several lines.
 const WIDEST_INLINE: usize = 100;
@@ -40,12 +41,8 @@ pub struct Line {
 
 impl Line {
     fn new(depth: usize, tone: Tone, text: String) -> Self {
-        if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
-            return Self { depth, tone, text };
-        }
-        let escaped =
-            |c: char| if is_unprintable(c) { c.escape_default().to_string() } else { c.to_string() };
-        Self { depth, tone, text: text.chars().map(escaped).collect() }
+        let text = if let Cow::Owned(escaped) = printable(&text) { escaped } else { text };
+        Self { depth, tone, text }
     }
 }
 

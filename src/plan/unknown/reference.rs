@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::plan::address;
 use crate::syntax::Value;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,13 +35,9 @@ impl Reference {
         let mut steps = Vec::new();
         while !text.is_empty() {
             if let Some(inside) = text.strip_prefix('[') {
-                let mut closers = inside.match_indices(']');
-                let Some((end, index)) = closers.find_map(|(end, _)| Some((end, parse_key(&inside[..end])?)))
-                else {
-                    break;
-                };
+                let Some((index, rest)) = address::split_key(inside) else { break };
                 steps.push(Step::Index(index));
-                text = &inside[end + 1..];
+                text = rest;
             } else {
                 let name = text.strip_prefix('.').unwrap_or(text);
                 let (name, rest) = name.split_at(name.find(['.', '[']).unwrap_or(name.len()));
@@ -54,11 +51,6 @@ impl Reference {
     pub fn starts_with(&self, names: [&str; 2]) -> bool {
         self.0.iter().take(2).map(Step::key).eq(names.map(Some))
     }
-}
-
-/// Addresses quote keys as HCL does, which is JSON but for doubled template markers.
-fn parse_key(text: &str) -> Option<Value> {
-    Value::parse(&text.replace("$${", "${").replace("%%{", "%{")).ok()
 }
 
 impl fmt::Display for Reference {

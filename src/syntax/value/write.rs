@@ -3,15 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::Value;
-
-/// Whether a terminal would act on this character, hide it, or let it reorder the text around it.
-pub fn is_unprintable(character: char) -> bool {
-    character.is_control()
-        || matches!(
-            character,
-            '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}'
-        )
-}
+use crate::syntax::is_unprintable;
 
 impl Value {
     pub const SECRET_TEXT: &str = "(sensitive value)";

@@ -1,0 +1,149 @@
+//! Running the formatter over many files, on as many threads as pay.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use crate::cli::args::OutputArgs;
+use crate::cli::disk::{Disk, shown};
+use crate::cli::progress::Progress;
+use crate::cli::report::{Diagnostic, ErrorEntry, Report, Rewrite};
+use crate::cli::selection::Job;
+use crate::format::{Analysis, Formatter, Level, Repository, Rule, preload};
+use crate::module::{FileError, FileKind, SourceFile, Workspace};
+use crate::syntax::LineIndex;
+
+/// The most files that one thread takes together. A folder that has more is shared among all threads.
+const FILES_PER_TASK: usize = 256;
+
+pub struct Run<'r> {
+    disk: &'r Disk,
+    repository: Repository<'r>,
+    output: &'r OutputArgs,
+    progress: &'r Progress,
+}
+
+impl<'r> Run<'r> {
+    pub fn new(disk: &'r Disk, output: &'r OutputArgs, progress: &'r Progress) -> Self {
+        Self { disk, repository: Repository::new(disk), output, progress }
+    }
+
+    /// Nothing is written until every file has been analysed, so all of them see the same siblings.
+    pub fn format_all(&self, jobs: &[Job]) -> Report {
+        self.progress.add_work(jobs.len());
+        let tasks = tasks(jobs);
+        let format = |task: &&[Job]| self.format_task(task);
+        match &tasks[..] {
+            // Starting threads would take longer than the hook's usual work.
+            [] => Report::default(),
+            [task] => format(task),
+            _ => tasks.iter().par_bridge().map(format).reduce(Report::default, Report::merge),
+        }
+    }
+
+    fn format_task(&self, jobs: &[Job]) -> Report {
+        if jobs.len() <= FILES_PER_TASK {
+            return self.format_share(jobs, &[]);
+        }
+        // Every thread needs the whole module, so its files are read and parsed once for all.
+        let members = jobs.par_iter().filter(|job| FileKind::of(&job.path) == FileKind::Configuration);
+        let members: Vec<_> =
+            members.map(|job| preload(self.disk, &job.path, &job.config.settings)).collect();
+        let shares = jobs.par_chunks(jobs.len().div_ceil(rayon::current_num_threads()));
+        let report =
+            shares.map(|share| self.format_share(share, &members)).reduce(Report::default, Report::merge);
+        members.into_par_iter().for_each(drop);
+        report
+    }
+
+    /// `preloaded` are files of the first job's folder.
+    fn format_share(&self, jobs: &[Job], preloaded: &[Arc<SourceFile>]) -> Report {
+        let workspace = Workspace::new(self.disk);
+        workspace.module(&jobs[0].folder).adopt(preloaded);
+        let formatter = Formatter::new(&workspace, &self.repository, &jobs[0].config.settings);
+        let mut report = Report::default();
+        let mut errors = Vec::new();
+        for job in jobs {
+            errors.extend(self.format_file(&formatter, job, &mut report).err());
+            self.progress.advance();
+        }
+        errors.extend(workspace.errors());
+        report
+            .errors
+            .extend(errors.into_iter().map(|error| ErrorEntry::new(error, &self.disk.working_folder)));
+        report
+    }
+
+    fn format_file(
+        &self,
+        formatter: &Formatter<'_>,
+        job: &Job,
+        report: &mut Report,
+    ) -> Result<(), FileError> {
+        let Some(analysis) = formatter.analyse(&job.target())? else {
+            report.unchanged += usize::from(FileKind::of(&job.path) == FileKind::Configuration);
+            return Ok(());
+        };
+        let path = shown(&job.path, &self.disk.working_folder);
+        let mut diagnostics = diagnostics(&path, &analysis);
+        if !analysis.would_change() {
+            report.unchanged += 1;
+        } else if job.leads_outside {
+            for found in diagnostics.iter_mut().filter(|found| found.level == Level::Change) {
+                found.level = Level::Warning;
+                found.message +=
+                    "; left alone because this is a symbolic link to a file outside the paths given";
+            }
+            report.unchanged += 1;
+        } else if self.output.check && !self.output.diff {
+            report.changed.push((path, None));
+        } else {
+            let (old, new) = (analysis.text().clone(), formatter.rewrite(&analysis)?);
+            report.changed.push((
+                path,
+                Some(Rewrite { real_path: job.real_path().into(), old, new, shows_context: true }),
+            ));
+        }
+        report.diagnostics.append(&mut diagnostics);
+        Ok(())
+    }
+}
+
+/// Groups files that will ask about the same modules: a folder's, and those of the folders below it.
+fn tasks(jobs: &[Job]) -> Vec<&[Job]> {
+    let is_configured_alike = |a: &Job, b: &Job| Arc::ptr_eq(&a.config, &b.config);
+    let (mut tasks, mut start, mut end) = (Vec::new(), 0, 0);
+    for files in jobs.chunk_by(|a, b| a.by_folder(b).is_eq() && is_configured_alike(a, b)) {
+        let joins_task = end + files.len() - start <= FILES_PER_TASK
+            && is_configured_alike(&jobs[start], &files[0])
+            && files[0].folder.starts_with(&jobs[start].folder);
+        if !joins_task {
+            tasks.push(&jobs[start..end]);
+            start = end;
+        }
+        end += files.len();
+    }
+    tasks.push(&jobs[start..end]);
+    tasks.retain(|task| !task.is_empty());
+    // Largest first, so that no thread is left with a long task at the end.
+    tasks.sort_by_key(|task| std::cmp::Reverse(task.len()));
+    tasks
+}
+
+fn diagnostics(path: &str, analysis: &Analysis<'_>) -> Vec<Diagnostic> {
+    let mut lines = LineIndex::new(analysis.text());
+    let diagnostics = analysis.findings.iter().map(|finding| {
+        let (line, column) = lines.locate(finding.span.start());
+        let (rule, message) = (finding.rule.map_or("directive", Rule::name), finding.message.clone());
+        Diagnostic {
+            path: path.to_owned(),
+            line,
+            column,
+            rule,
+            level: finding.level,
+            message,
+            is_unsafe: finding.is_unsafe,
+        }
+    });
+    diagnostics.collect()
+}
