@@ -107,15 +107,10 @@ impl<'t> Parser<'t> {
 
     #[cold]
     fn unexpected(&mut self, expected: &str) -> SyntaxError {
-        // Curly quotes, as a word processor or a chat writes them, scan as part of a name.
-        let has_curly_quote = |token: &&Token| {
-            token.kind == T::Name && matches!(self.text[token.span.range()], [0xE2, 0x80, 0x98..=0x9D, ..])
-        };
-        if let Some(token) = self.tokens[..self.next].last().filter(has_curly_quote) {
-            return SyntaxError::new(
-                token.span.start(),
-                "a string needs straight double quotes, not curly ones",
-            );
+        if let Some(error) =
+            self.tokens[..=self.next].iter().rev().take(2).find_map(|it| pasted_character(self.text, it))
+        {
+            return error;
         }
         let found = match self.peek() {
             T::End => return self.unclosed(expected),
@@ -435,6 +430,19 @@ impl<'t> Parser<'t> {
             self.finish(start, kind);
         }
     }
+}
+
+/// Characters that come with text pasted from a document or a chat. They scan as part of a name.
+fn pasted_character(text: &[u8], token: &Token) -> Option<SyntaxError> {
+    let name = std::str::from_utf8(&text[token.span.range()]).ok().filter(|_| token.kind == T::Name)?;
+    name.char_indices().find_map(|(at, character)| {
+        let cause = match character {
+            '\u{2018}'..='\u{201d}' => "a string needs straight double quotes, not curly ones",
+            '\u{a0}' => "this is a non-breaking space; replace it with a plain one",
+            _ => return None,
+        };
+        Some(SyntaxError::new(token.span.start() + at, cause))
+    })
 }
 
 /// Terraform accepts any bytes in a comment, and only UTF-8 elsewhere.

@@ -47,6 +47,7 @@ fn names_the_place_and_the_cause_of_an_error() {
         (b"a = f([1,\n", (1, 7), "this `[` is never closed"),
         (b"a =", (1, 4), "expected an expression, found the end of the file"),
         ("a = [“s3:Get”]".as_bytes(), (1, 6), "not curly"),
+        ("a =\u{a0}{}".as_bytes(), (1, 4), "non-breaking space"),
         (b"a = ['b']", (1, 6), "double quotes"),
         (b"a = <<E\nx\n", (1, 5), "heredoc is never closed"),
         (b"\xEF\xBB\xBFa = \"\\/\"", (1, 6), "invalid escape"),
