@@ -114,6 +114,7 @@ fn a_bad_configuration_is_an_error_with_its_place() {
         ("[[list]]\ntype = 'a'\nattribute = 'dynamic.b.c'", "or `dynamic`"),
         ("[[list]]\ntype = 'a'", "missing field `attribute`"),
         ("[[list]]\ntype = 'a'\nattribute = 'b[0].c'", "tfnorm.toml:3:13: expected an argument's path"),
+        ("[[list]]\ntype = 'a'\nattribute = 'b.0.c'", "without indices"),
         ("exclude = ['a{']", "tfnorm.toml:1:12:"),
     ] {
         let scratch = Scratch::with([("tfnorm.toml", text), ("a.tf", &unsorted())]);
@@ -170,6 +171,7 @@ fn a_run_that_finds_no_source_says_so() {
 fn the_fix_command_can_be_pasted() {
     let scratch = Scratch::with([("a.tf", unsorted()), ("ok.tf", sorted())]);
     scratch.run("--check --exclude ok.tf ok.tf ./a.tf").expect(1, &["run: tfnorm --exclude ok.tf ./a.tf\n"]);
+    run_in(&scratch.path(""), &["--check", "--exclude", "", "a.tf"], "").expect(1, &["--exclude '' a.tf"]);
     scratch.pipe("--check -", unsorted()).expect(1, &["run: ... | tfnorm -\n"]);
 }
 
@@ -187,7 +189,7 @@ fn a_diff_ends_a_name_with_a_space_by_a_tab() {
 
 #[test]
 fn in_ci_annotations_name_a_file_from_the_top_of_the_checkout() {
-    let scratch = all_unsorted(&["infra/prod/a.tf"]);
+    let scratch = all_unsorted(&["infra/prod/a.tf", ".git/HEAD", "infra/.git"]);
     let report = |format: &str, variable: &str| {
         let mut command = command(&scratch.path("infra/prod"));
         finish(command.args(["--check", "--output-format", format]).env(variable, scratch.path("")), "")

@@ -46,7 +46,7 @@ fn a_broken_sibling_matters_only_if_it_may_read_the_list() {
 
 #[test]
 fn a_pin_that_cannot_be_read_holds_the_policy_and_is_reported_once() {
-    for name in [".terraform.lock.hcl", "versions.tf"] {
+    for name in [".terraform.lock.hcl", "versions.tf", "versions.tf.json"] {
         let broken = "<<<<<<< HEAD\nrequired_providers Statement\n";
         let scratch = Scratch::with([("main.tf", &*unsorted()), (name, broken)]);
         let outcome = scratch.run("--unsafe -v");
@@ -64,6 +64,40 @@ fn a_linked_file_is_held_to_the_oldest_provider_whichever_name_is_given() {
         scratch.run(paths).expect(0, &["1 rewrite waits for --unsafe"]);
         assert_eq!(scratch.read("common/p.tf"), unsorted());
     }
+}
+
+#[test]
+fn a_link_that_the_run_meets_counts_even_from_another_repository() {
+    let shared = format!("{LIST}{}", policy("local.x"));
+    let scratch = Scratch::with([
+        (".git/HEAD", ""),
+        ("shared/.git", ""),
+        ("shared/l.tf", &*shared),
+        ("env/o.tf", "output \"o\" { value = local.x[0] }"),
+    ]);
+    symlink("../shared/l.tf", scratch.path("env/l.tf")).unwrap();
+    for paths in ["", "env/l.tf", "shared env/l.tf"] {
+        scratch.run(&format!("-v {paths}")).expect(0, &["it goes into an index"]);
+        assert_eq!(scratch.read("shared/l.tf"), shared);
+    }
+}
+
+#[test]
+fn a_broken_reader_of_a_list_that_is_no_policy_is_no_error_whatever_is_passed() {
+    let scratch = Scratch::with([("m/l.tf", LIST), ("m/o.tf", "output \"o\" { value = local.x[")]);
+    for paths in ["", "m", "m/l.tf"] {
+        scratch.run(paths).expect(0, &["left unchanged"]);
+    }
+}
+
+#[test]
+fn a_value_with_too_many_paths_holds_back_no_other_file() {
+    let doubling = |at: usize| format!("  x{} = {{ a = local.x{at}, b = local.x{at} }}\n", at + 1);
+    let maze = format!("locals {{\n  x0 = [\"b\", \"a\"]\n{}}}\n", (0..19).map(doubling).collect::<String>());
+    let plain = |list: &str| format!("locals {{ y = {list} }}\n{}", policy("local.y"));
+    let scratch = Scratch::with([("a.tf", maze + &policy("local.x0")), ("b.tf", plain(r#"["b", "a"]"#))]);
+    scratch.run("-v").expect(0, &["too many readers to follow"]);
+    assert_eq!(scratch.read("b.tf"), plain(r#"["a", "b"]"#));
 }
 
 #[test]

@@ -80,7 +80,13 @@ impl<'r> Annotation<'r> {
         let Some(workspace) = workspace.filter(|workspace| disk.working_folder.starts_with(workspace)) else {
             return self;
         };
-        let top = disk.git_root(&disk.working_folder).unwrap_or(workspace);
+        // The outermost, since a submodule's files are named from its superproject.
+        let inside = disk.working_folder.ancestors().take_while(|folder| folder.starts_with(&workspace));
+        let top = inside
+            .filter_map(|folder| disk.git_root(folder))
+            .last()
+            .filter(|top| top.starts_with(&workspace));
+        let top = top.unwrap_or(workspace);
         Self { path: shown(&disk.working_folder.join(&*self.path), &top).into(), ..self }
     }
 

@@ -73,7 +73,8 @@ fn is_type(resource_type: &str) -> bool {
 }
 
 fn is_path(path: &str) -> bool {
-    path.split('.').all(is_name) && !path.starts_with("dynamic.")
+    let is_step = |name: &str| is_name(name) && name.parse::<usize>().is_err();
+    path.split('.').all(is_step) && !path.rsplit('.').skip(1).any(|block| block == "dynamic")
 }
 
 /// The commonest slips, which serde words in its own terms.

@@ -2,6 +2,10 @@
 
 use std::ffi::{OsStr, OsString};
 
+use clap::CommandFactory;
+
+use super::args::Cli;
+
 /// A command line without the options that keep it from writing.
 pub struct FixCommand<'a>(Vec<&'a OsStr>);
 
@@ -23,9 +27,13 @@ impl<'a> FixCommand<'a> {
 
     /// Leaves out the paths that `is_done` names, since a hook passes every staged file.
     pub fn without(mut self, is_done: impl Fn(&OsStr) -> bool) -> Self {
+        let command = Cli::command();
+        let with_value = command.get_arguments().filter(|option| option.get_action().takes_values());
+        let with_value: Vec<_> =
+            with_value.filter_map(|option| Some(format!("--{}", option.get_long()?))).collect();
         let mut is_value = false;
         self.0.retain(|word| {
-            let takes_value = ["--exclude", "--config"].iter().any(|option| word == option);
+            let takes_value = with_value.iter().any(|option| *word == option.as_str());
             std::mem::replace(&mut is_value, takes_value) || !is_done(word)
         });
         self
@@ -35,7 +43,8 @@ impl<'a> FixCommand<'a> {
     pub fn text(&self, reads_stdin: bool) -> String {
         let quoted = |word: &&OsStr| {
             let word = word.to_string_lossy();
-            let is_plain = word.chars().all(|c| c.is_alphanumeric() || "-_./=,:@+".contains(c));
+            let is_plain =
+                !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=,:@+".contains(c));
             if is_plain { format!(" {word}") } else { format!(" '{}'", word.replace('\'', r"'\''")) }
         };
         let pipe = if reads_stdin { "... | " } else { "" };

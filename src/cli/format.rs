@@ -13,10 +13,9 @@ use super::disk::{Disk, shown};
 use super::fix_command::FixCommand;
 use super::progress::Progress;
 use super::report::{ErrorEntry, Report, Voice};
-use super::selection::{Job, Selection};
+use super::selection::{Selected, Selection};
 use super::terminal::Terminal;
 use super::{Failure, Status, hints, write};
-use crate::module::FileError;
 use crate::syntax::{MAX_FILE_BYTES, SyntaxError};
 use run::Run;
 
@@ -49,11 +48,11 @@ pub fn run(
         .map_err(|(_, cause)| Failure(format!("--exclude: {cause}")))?;
     let selection = Selection { disk: &disk, configs: &configs, exclude, force_exclude: args.force_exclude };
     let report = Progress::during(terminal, !args.output.quiet, |progress| {
-        let (jobs, errors) = match &stdin_path {
+        let Selected { jobs, links, errors } = match &stdin_path {
             Some(path) => stdin_job(&selection, path),
-            None => selection.jobs(&args.paths),
+            None => selection.of_paths(&args.paths),
         };
-        let mut report = Run::new(&disk, &args.output, progress).format_all(&jobs);
+        let mut report = Run::new(&disk, links, &args.output, progress).format_all(&jobs);
         report.errors.extend(errors.into_iter().map(|error| ErrorEntry::new(error, &disk.working_folder)));
         if args.output.writes() && stdin_path.is_none() {
             write::write_all(&mut report, &disk.working_folder, progress);
@@ -108,13 +107,13 @@ fn stdin_path(args: &FormatArgs) -> Result<Option<&Path>, Failure> {
     }
 }
 
-fn stdin_job(selection: &Selection<'_>, path: &Path) -> (Vec<Job>, Vec<FileError>) {
+fn stdin_job(selection: &Selection<'_>, path: &Path) -> Selected {
     if selection.force_exclude && selection.is_excluded_anywhere(path, false) {
-        return Default::default();
+        return Selected::default();
     }
     match selection.job(path, path.is_symlink()) {
-        Ok(job) => (Vec::from_iter(job), Vec::new()),
-        Err(error) => (Vec::new(), vec![error]),
+        Ok(job) => Selected { jobs: Vec::from_iter(job), ..Selected::default() },
+        Err(error) => Selected { errors: vec![error], ..Selected::default() },
     }
 }
 

@@ -12,11 +12,12 @@ use super::args::Cli;
 
 /// Terraform spells long options with one dash, and people bring the habit along.
 pub fn terraform_spelling(arguments: &[OsString]) -> Option<Failure> {
+    let is_align = arguments.iter().any(|argument| argument == "align");
     let options = arguments.iter().skip(1).filter_map(|argument| argument.to_str());
     options.take_while(|option| *option != "--").find_map(|option| {
         let advice = match option {
             "-check" | "-diff" | "-help" | "-version" => format!("write `-{option}`"),
-            _ if option.split('=').next() == Some("-target") => format!("write `-{option}`"),
+            _ if is_align && option.split('=').next() == Some("-target") => format!("write `-{option}`"),
             "-recursive" | "--recursive" => "folders are always walked recursively, so leave it out".into(),
             "-no-color" => "write `--color never`".into(),
             "-write=false" => "write `--check`".into(),

@@ -11,7 +11,7 @@ use super::args::GlobalArgs;
 use super::config::{Configs, Overrides, Patterns};
 use super::disk::Disk;
 use super::input::Input;
-use super::selection::Selection;
+use super::selection::{Selected, Selection};
 use super::terminal::Terminal;
 use super::{Failure, Status};
 use crate::catalog::Holds;
@@ -56,7 +56,7 @@ pub fn run(args: &LearnArgs, global: &GlobalArgs, terminal: &Terminal) -> Result
     let configs = Configs::new(global, &disk.working_folder, Overrides::default())?;
     let selection =
         Selection { disk: &disk, configs: &configs, exclude: Patterns::none(), force_exclude: false };
-    let (jobs, mut errors) = selection.jobs(std::slice::from_ref(&args.source));
+    let Selected { jobs, mut errors, .. } = selection.of_paths(std::slice::from_ref(&args.source));
 
     let mut used = BTreeMap::<String, BTreeSet<String>>::new();
     for job in jobs.into_iter().filter(|job| FileKind::of(&job.path) == FileKind::Configuration) {

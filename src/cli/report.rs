@@ -36,12 +36,27 @@ pub struct ErrorEntry {
     pub line: Option<usize>,
     pub column: Option<usize>,
     pub message: String,
+    #[serde(skip)]
+    needed_because: Option<String>,
 }
 
 impl ErrorEntry {
     pub fn new(error: FileError, working_folder: &Path) -> Self {
-        let (line, column) = error.place.unzip();
-        Self { path: shown(&error.path, working_folder), line, column, message: error.cause }
+        let FileError { path, place, cause, needed_because } = error;
+        let (line, column) = place.unzip();
+        Self { path: shown(&path, working_folder), line, column, message: cause, needed_because }
+    }
+}
+
+/// A fault is reported once, however many files needed its file. If it was not asked for itself, one says why.
+fn merge_errors(errors: &mut Vec<ErrorEntry>) {
+    errors.sort();
+    errors
+        .dedup_by(|a, b| (&a.path, a.line, a.column, &a.message) == (&b.path, b.line, b.column, &b.message));
+    for error in errors {
+        error
+            .message
+            .extend(error.needed_because.take().map(|reason| format!("; it is needed because {reason}")));
     }
 }
 
@@ -96,13 +111,7 @@ impl Report {
     ) -> Result<Status, Failure> {
         self.diagnostics.sort();
         self.diagnostics.dedup();
-        self.errors.sort();
-        // A file that others need is reported again for each, with the reason added.
-        self.errors.dedup_by(|later, first| {
-            (&later.path, later.line, later.column) == (&first.path, first.line, first.column)
-                && later.message.split(FileError::NEEDED).next()
-                    == first.message.split(FileError::NEEDED).next()
-        });
+        merge_errors(&mut self.errors);
         self.changed.sort_by(|a, b| a.0.cmp(&b.0));
         let summary = Summary::of(&self);
         self.diagnostics.retain(|found| found.level != Level::LeftAlone || args.verbose || voice.explains);

@@ -5,13 +5,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashMapExt};
+use foldhash::{HashSet, HashSetExt};
 use rayon::prelude::*;
 
 use super::config::{Config, Configs, Patterns};
 use super::disk::Disk;
 use super::walk::{EntryKind, Listing};
-use crate::format::Target;
+use crate::format::{Link, Target};
 use crate::module::{FileError, FileKind, file_name_of, folder_of, is_hidden};
 
 /// A file to format.
@@ -42,6 +42,15 @@ impl Job {
     }
 }
 
+#[derive(Default)]
+pub struct Selected {
+    /// Each real file once. Those of one folder and one configuration stand together.
+    pub jobs: Vec<Job>,
+    /// Every link that was met, also those whose file has a job under another name.
+    pub links: Vec<Link>,
+    pub errors: Vec<FileError>,
+}
+
 pub struct Selection<'a> {
     pub disk: &'a Disk,
     pub configs: &'a Configs,
@@ -53,9 +62,8 @@ pub struct Selection<'a> {
 type Found = Result<Job, FileError>;
 
 impl Selection<'_> {
-    /// The files named by `paths`, each real file once, by folder and then by name.
-    pub fn jobs(&self, paths: &[PathBuf]) -> (Vec<Job>, Vec<FileError>) {
-        let (mut found, mut given) = (Vec::new(), Vec::new());
+    pub fn of_paths(&self, paths: &[PathBuf]) -> Selected {
+        let (mut found, mut given) = (Vec::new(), HashSet::default());
         for path in paths {
             let located = self.disk.locate(path);
             match resolve(&located) {
@@ -63,25 +71,33 @@ impl Selection<'_> {
                 Err(error) => found.push(Err(error)),
                 Ok(real_path) if real_path.is_dir() => {
                     self.walk(&real_path, &mut found);
-                    given.push(real_path);
+                    given.insert(real_path);
                 }
                 Ok(real_path) if real_path.is_file() => {
                     found.extend(self.job(&located, real_path != located).transpose());
-                    given.push(real_path);
+                    given.insert(real_path);
                 }
                 Ok(_) => found.push(Err(FileError::new(&located, "not a regular file"))),
             }
         }
-        let (mut jobs, mut errors) = (Vec::with_capacity(found.len()), Vec::new());
+        let mut selected = Selected { jobs: Vec::with_capacity(found.len()), ..Selected::default() };
         for job in found {
             match job {
-                Ok(job) => jobs.extend(self.within_reach(job, &given)),
-                Err(error) => errors.push(error),
+                Ok(job) => {
+                    let link = |real_path| Link { path: job.path.clone(), real_path };
+                    selected.links.extend(job.link_target.clone().map(link));
+                    selected.jobs.extend(self.within_reach(job, &given));
+                }
+                Err(error) => selected.errors.push(error),
             }
         }
-        jobs.sort_by(|a, b| a.by_folder(b).then_with(|| a.path.as_os_str().cmp(b.path.as_os_str())));
-        keep_one_name_each(&mut jobs);
-        (jobs, errors)
+        // A link takes the configuration of the folder that it leads to.
+        fn within_folder(job: &Job) -> impl Ord {
+            (job.link_target.as_deref().map(folder_of), job.path.as_os_str())
+        }
+        selected.jobs.sort_by(|a, b| a.by_folder(b).then_with(|| within_folder(a).cmp(&within_folder(b))));
+        keep_one_name_each(&mut selected.jobs);
+        selected
     }
 
     fn walk(&self, root: &Path, found: &mut Vec<Found>) {
@@ -145,9 +161,9 @@ impl Selection<'_> {
     }
 
     /// Drops a link to an excluded file, and marks one that leaves the `given` paths.
-    fn within_reach(&self, job: Job, given: &[PathBuf]) -> Option<Job> {
+    fn within_reach(&self, job: Job, given: &HashSet<PathBuf>) -> Option<Job> {
         let Some(real_path) = &job.link_target else { return Some(job) };
-        let leads_outside = !given.iter().any(|given| real_path.starts_with(given));
+        let leads_outside = !real_path.ancestors().any(|above| given.contains(above));
         let is_excluded = !given.contains(real_path) && self.is_excluded_anywhere(real_path, false);
         (!is_excluded).then_some(Job { leads_outside, ..job })
     }
@@ -175,14 +191,14 @@ impl Selection<'_> {
 
 /// Of a file's names, its own is kept, or else the first.
 fn keep_one_name_each(jobs: &mut Vec<Job>) {
-    let mut chosen = HashMap::with_capacity(jobs.len());
+    let mut seen = HashSet::with_capacity(jobs.len());
     let mut is_kept = vec![false; jobs.len()];
-    for (index, job) in jobs.iter().enumerate() {
-        let kept = chosen.entry(job.real_path().as_os_str()).or_insert(index);
-        if job.link_target.is_none() {
-            is_kept[std::mem::replace(kept, index)] = false;
+    for wants_links in [false, true] {
+        for (job, is_kept) in jobs.iter().zip(&mut is_kept) {
+            if job.link_target.is_some() == wants_links {
+                *is_kept = seen.insert(job.real_path().as_os_str());
+            }
         }
-        is_kept[*kept] = true;
     }
     let mut is_kept = is_kept.into_iter();
     jobs.retain(|_| is_kept.next() == Some(true));

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::ignores::Ignores;
-use crate::module::FileError;
+use crate::module::{FileError, path_in};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum EntryKind {
@@ -91,9 +91,7 @@ impl Listing {
     }
 
     pub fn path_of(&self, entry: &Entry) -> PathBuf {
-        let mut path = PathBuf::with_capacity(self.folder.as_os_str().len() + 1 + entry.name.len());
-        path.extend([self.folder.as_os_str(), &entry.name]);
-        path
+        path_in(&self.folder, &entry.name)
     }
 }
 

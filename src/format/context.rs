@@ -52,6 +52,7 @@ pub struct Context<'c, 'a> {
 impl<'c, 'a> Context<'c, 'a> {
     /// Runs the enabled rules over a file.
     pub fn findings(formatter: &Formatter<'a>, origin: &Origin<'a>, tree: &Tree) -> Vec<Finding> {
+        formatter.tracer.begin_file();
         let directives = Directives::of(tree);
         let fault =
             |(span, message): &(Span, String)| Finding::new(None, *span, Level::Warning, message.clone());

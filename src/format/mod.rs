@@ -3,6 +3,7 @@
 mod acl;
 mod context;
 mod finding;
+mod nearby;
 mod policy_file;
 mod readers;
 mod relevance;
@@ -16,10 +17,10 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 pub use finding::{Finding, Level};
-pub use repository::{Repository, RepositoryFiles};
+pub use repository::{Link, Repository, RepositoryFiles};
 pub use rules::Rule;
 pub use settings::Settings;
 
@@ -27,6 +28,7 @@ use crate::edit::{self, Unverified};
 use crate::module::{FileError, FileKind, Files, Module, SourceFile, Workspace, file_name_of};
 use crate::syntax::{MAX_NESTING, Text, Tree, mentions_statement};
 use context::{Context, Origin};
+use nearby::NearbyUses;
 use relevance::{Relevant, Work};
 use tracer::Tracer;
 
@@ -64,7 +66,7 @@ impl Analysis<'_> {
 }
 
 /// The files of a module that links lead to, and its parts that are worth checking.
-type Relevance = (Vec<PathBuf>, Rc<Relevant>);
+type Relevance = (HashSet<PathBuf>, Rc<Relevant>);
 
 /// Reads a configuration file, and parses it if the rules will need that, so that several threads can share it.
 pub fn preload(files: &dyn Files, path: &Path, settings: &Settings) -> Arc<SourceFile> {
@@ -84,6 +86,7 @@ pub struct Formatter<'a> {
     tracer: Tracer<'a>,
     /// By the module's address.
     relevant: RefCell<HashMap<usize, Option<Relevance>>>,
+    nearby: NearbyUses,
 }
 
 impl<'a> Formatter<'a> {
@@ -94,6 +97,7 @@ impl<'a> Formatter<'a> {
             settings,
             tracer: Tracer::new(workspace, &settings.catalog),
             relevant: RefCell::default(),
+            nearby: NearbyUses::default(),
         }
     }
 
@@ -145,12 +149,12 @@ impl<'a> Formatter<'a> {
     /// module and its links, so it pays only in a run that has walked the repository anyway.
     fn relevant(&self, module: &Rc<Module<'a>>, path: &Path) -> Option<Rc<Relevant>> {
         let find = || {
-            let linked = self.repository.linked_files_in(module.folder())?;
+            let linked = self.repository.linked_members(module)?;
             Some((linked, Rc::new(relevance::relevant_parts(module, &self.settings.catalog)?)))
         };
         let mut known = self.relevant.borrow_mut();
         let (linked, relevant) = known.entry(Rc::as_ptr(module).addr()).or_insert_with(find).as_ref()?;
-        (!linked.iter().any(|file| file == path)).then(|| relevant.clone())
+        (!linked.contains(path)).then(|| relevant.clone())
     }
 
     /// The text with every fix made: it parses, holds the same items and comments, and is a fixed point.

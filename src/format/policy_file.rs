@@ -10,10 +10,7 @@ use super::repository::Uses;
 use super::tracer::{Route, Tracer, position_in_policy};
 use super::{Analysis, Finding, Formatter, Level, Rule, Target};
 use crate::catalog::Traits;
-use crate::module::{
-    Exit, FileError, FileKind, Module, PathPattern, Site, SourceFile, Usage, file_name_of, folder_of,
-    path_uses,
-};
+use crate::module::{Exit, FileError, Module, PathPattern, Site, SourceFile, Usage, folder_of};
 use crate::syntax::{Kind, Span, SyntaxError, Text, Tree, mentions_statement};
 
 /// The readers of one policy file.
@@ -89,7 +86,7 @@ impl<'a> Formatter<'a> {
             Ok(text) if mentions_statement(text) => text,
             _ => return Ok(None),
         };
-        let nearby = self.file_readers(target, self.nearby_uses(target));
+        let nearby = self.file_readers(target, self.nearby.of(self.workspace, target.real_path));
         let is_read_nearby = !nearby.calls.is_empty();
         let analyse = |mut readers: FileReaders<'a>| {
             let (parsed, is_read) = (readers.parse(text), !readers.calls.is_empty());
@@ -118,30 +115,6 @@ impl<'a> Formatter<'a> {
         }
         let uses = self.repository.uses_of(target.real_path, target.path, target.is_declared_policy);
         analyse(self.file_readers(target, uses)).map(Some)
-    }
-
-    /// The uses of the file in the modules at and above its folder.
-    fn nearby_uses(&self, target: &Target<'_>) -> Uses {
-        let files = self.workspace.files();
-        let (folder, name) = (folder_of(target.real_path), file_name_of(target.real_path));
-        let root = files.repository_root(folder);
-        let (name, mut uses) = (memchr::memmem::Finder::new(name.as_encoded_bytes()), Uses::default());
-        for folder in folder.ancestors().take_while(|folder| folder.starts_with(&root)) {
-            let module = self.workspace.module(folder);
-            let may_read =
-                |file: &&Arc<SourceFile>| file.kind() == FileKind::Configuration && file.may_mention(&name);
-            for file in module.members().iter().filter(may_read) {
-                let found = file.tree().map(|tree| path_uses(tree, folder, files)).unwrap_or_default();
-                let ours = PathPattern::Exact(target.real_path.into());
-                uses.paths.extend(
-                    found
-                        .into_iter()
-                        .filter(|used| used.pattern == ours)
-                        .map(|used| (file.path().into(), used)),
-                );
-            }
-        }
-        uses
     }
 
     fn file_readers(&self, target: &Target<'_>, uses: Uses) -> FileReaders<'a> {

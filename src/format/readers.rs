@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crate::catalog::Traits;
+use crate::module::FileError;
 use crate::policy::Position;
 
 /// How a rewrite changes a value.
@@ -44,6 +45,8 @@ pub struct Readers {
     pub effect: Effect,
     /// Why the effect is what it is, from the first reader that is as bad.
     pub reason: Option<Rc<str>>,
+    /// Why a file that may hold another reader cannot be parsed.
+    pub unparsed: Option<Rc<FileError>>,
     pub traits_of_all: Traits,
     pub traits_of_any: Traits,
     /// On some way to a reader, its type has to match another's.
@@ -62,6 +65,7 @@ impl Default for Readers {
             roles: Vec::new(),
             effect: Effect::Nothing,
             reason: None,
+            unparsed: None,
             traits_of_all: Traits::ALL,
             traits_of_any: Traits::NONE,
             is_unified: false,
@@ -100,6 +104,7 @@ impl Readers {
         }
         self.traits_of_all = self.traits_of_all.intersection(other.traits_of_all);
         self.traits_of_any = self.traits_of_any.union(other.traits_of_any);
+        self.unparsed = self.unparsed.take().or_else(|| other.unparsed.clone());
         self.is_unified |= other.is_unified;
         self.is_extended |= other.is_extended;
         self.merged_at = self.merged_at.or(other.merged_at);

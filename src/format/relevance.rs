@@ -50,6 +50,7 @@ pub enum Work {
 }
 
 pub fn work_in(text: &[u8], catalog: &Catalog) -> Work {
+    // The first word that tells decides, so `locals`, which tells least, comes last.
     static WORDS: Words = Words::new(&["resource", "data", "Statement", "tfnorm", "locals"]);
     let work = WORDS.find_in(text).find_map(|(word, after)| match word {
         "resource" => may_name_known_type("", after, catalog).then_some(Work::Arguments),

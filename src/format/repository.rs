@@ -8,9 +8,9 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use crate::module::{Files, PathUse, folder_of};
+use crate::module::{Files, Module, PathUse, folder_of};
 use crate::syntax::Text;
 use survey::Survey;
 
@@ -30,6 +30,7 @@ pub trait RepositoryFiles: Files {
 pub struct Repository<'f> {
     pub(super) files: &'f dyn RepositoryFiles,
     by_root: Mutex<HashMap<OsString, Arc<Searches>>>,
+    known_links: Links,
 }
 
 /// What has been found out about one repository.
@@ -43,8 +44,25 @@ struct Searches {
     full_survey: OnceLock<Survey>,
 }
 
-/// By the folder of the file that they lead to: its real path, and the link.
-type Links = HashMap<OsString, Vec<(PathBuf, PathBuf)>>;
+/// A symbolic link to a file.
+pub struct Link {
+    pub path: PathBuf,
+    pub real_path: PathBuf,
+}
+
+/// The links to each real path.
+#[derive(Default)]
+struct Links(HashMap<OsString, Vec<PathBuf>>);
+
+impl Links {
+    fn add(&mut self, link: Link) {
+        self.0.entry(link.real_path.into()).or_default().push(link.path);
+    }
+
+    fn to(&self, real_path: &Path) -> &[PathBuf] {
+        self.0.get(real_path.as_os_str()).map_or(&[], Vec::as_slice)
+    }
+}
 
 /// Everything in a repository that may read one file.
 #[derive(Default)]
@@ -56,7 +74,13 @@ pub(super) struct Uses {
 
 impl<'f> Repository<'f> {
     pub fn new(files: &'f dyn RepositoryFiles) -> Self {
-        Self { files, by_root: Mutex::default() }
+        Self { files, by_root: Mutex::default(), known_links: Links::default() }
+    }
+
+    /// Adds links that a search might miss: they may be ignored, or lie in another repository than their file.
+    pub fn knowing(mut self, links: Vec<Link>) -> Self {
+        links.into_iter().for_each(|link| self.known_links.add(link));
+        self
     }
 
     /// The searches of the repository that holds `folder`.
@@ -69,34 +93,41 @@ impl<'f> Repository<'f> {
             .clone()
     }
 
-    /// The real path and the name of each link that leads into `folder`.
-    fn links_into<'s>(&self, searches: &'s Searches, folder: &Path) -> &'s [(PathBuf, PathBuf)] {
-        let links = searches.links.get_or_init(|| {
+    fn links<'s>(&self, searches: &'s Searches) -> &'s Links {
+        searches.links.get_or_init(|| {
             let mut links = Links::default();
             self.files.for_each_file(&searches.root, &mut |folder, name, is_link| {
-                if let Some(link) = is_link.then(|| folder.join(name))
-                    && let Some(real_path) = self.files.real_path(&link)
+                if let Some(path) = is_link.then(|| folder.join(name))
+                    && let Some(real_path) = self.files.real_path(&path)
                 {
-                    links.entry(folder_of(&real_path).into()).or_default().push((real_path, link));
+                    links.add(Link { path, real_path });
                 }
             });
             links
-        });
-        links.get(folder.as_os_str()).map_or(&[], Vec::as_slice)
+        })
     }
 
-    /// The files of a folder that links lead to, if that can be told without a new walk.
-    pub(super) fn linked_files_in(&self, folder: &Path) -> Option<Vec<PathBuf>> {
-        let searches =
-            Some(self.searches(folder)).filter(|searches| self.files.has_walked(&searches.root))?;
-        Some(self.links_into(&searches, folder).iter().map(|(real_path, _)| real_path.clone()).collect())
+    /// The members of a module that links lead to, if that can be told without a new walk.
+    pub(super) fn linked_members(&self, module: &Module<'_>) -> Option<HashSet<PathBuf>> {
+        let searches = Some(self.searches(module.folder())).filter(|it| self.files.has_walked(&it.root))?;
+        let links = [self.links(&searches), &self.known_links];
+        let paths = module.members().iter().map(|file| file.path());
+        Some(
+            paths
+                .filter(|path| links.iter().any(|links| !links.to(path).is_empty()))
+                .map(Path::to_owned)
+                .collect(),
+        )
     }
 
-    /// The file's real path and every link to it in the repository of `path`.
+    /// The file's real path, and every link to it: in its own repository, in that of `path`, or known.
     pub(super) fn names_of(&self, real_path: &Path, path: &Path) -> Vec<PathBuf> {
-        let searches = self.searches(folder_of(path));
-        let links = self.links_into(&searches, folder_of(real_path)).iter();
-        let links = links.filter(|(target, _)| target == real_path).map(|(_, link)| link.clone());
+        let mut links = self.known_links.to(real_path).to_vec();
+        for name in std::iter::once(path).chain((real_path != path).then_some(real_path)) {
+            links.extend_from_slice(self.links(&self.searches(folder_of(name))).to(real_path));
+        }
+        links.sort_unstable();
+        links.dedup();
         std::iter::once(real_path.to_owned()).chain(links).collect()
     }
 

@@ -10,13 +10,14 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::readers::{Change, Effect, Readers, Role};
+use super::relevance::{Work, work_in};
 use crate::catalog::{Catalog, Traits};
 use crate::module::{Exit, FileKind, Flow, Module, Step, Symbol, Workspace, file_name_of, has_instances};
 use crate::policy::Position;
 use crate::syntax::Node;
 
-/// Locals that each wrap the one before twice have exponentially many paths. Real modules stay far below this.
-const MAX_STATES: usize = 400_000;
+/// Locals that each wrap the one before twice have exponentially many paths. Real files add far fewer states.
+const MAX_STATES_PER_FILE: usize = 400_000;
 
 /// A value on its way to its readers.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -58,6 +59,8 @@ struct Known {
     numbers: HashMap<State, usize>,
     /// By number; `None` while the state's own readers are being looked for.
     readers: Vec<Option<Readers>>,
+    /// How many there were when the current file began.
+    before_file: usize,
 }
 
 pub struct Tracer<'a> {
@@ -71,6 +74,16 @@ pub struct Tracer<'a> {
 impl<'a> Tracer<'a> {
     pub fn new(workspace: &'a Workspace<'a>, catalog: &'a Catalog) -> Self {
         Self { workspace, catalog, known: RefCell::default(), repeated_entities: RefCell::default() }
+    }
+
+    /// Gives the next file a budget of its own, so that its result does not depend on the files before it.
+    pub fn begin_file(&self) {
+        let mut known = self.known.borrow_mut();
+        if known.readers.len() >= MAX_STATES_PER_FILE {
+            // Some of these may have been cut short.
+            *known = Known::default();
+        }
+        known.before_file = known.readers.len();
     }
 
     /// The readers of a value that left its expression in `file` by `exit`,
@@ -90,7 +103,7 @@ impl<'a> Tracer<'a> {
         let known = &mut *self.known.borrow_mut();
         loop {
             let Some((module, state)) = frontier.pending.pop() else {
-                let Some((number, mut outer)) = stack.pop() else { return (frontier.readers, uses_module) };
+                let Some((number, mut outer)) = stack.pop() else { break };
                 outer.readers.merge(&frontier.readers);
                 known.readers[number] = Some(frontier.readers);
                 frontier = outer;
@@ -102,7 +115,7 @@ impl<'a> Tracer<'a> {
                     Some(readers) => frontier.readers.merge(readers),
                     None => frontier.readers.forbid(|| format!("{} refers to itself", met.key().symbol)),
                 },
-                Entry::Vacant(_) if number >= MAX_STATES => {
+                Entry::Vacant(_) if number >= known.before_file + MAX_STATES_PER_FILE => {
                     frontier.readers.forbid(|| "it has too many readers to follow".into())
                 }
                 Entry::Vacant(new) => {
@@ -117,13 +130,30 @@ impl<'a> Tracer<'a> {
                 }
             }
         }
+        // A broken file is no error of this run if the value would not have been rewritten anyway.
+        if let Some(error) =
+            frontier.readers.unparsed.as_deref().filter(|_| !frontier.readers.roles.is_empty())
+        {
+            module.note_error(error.clone());
+        }
+        (frontier.readers, uses_module)
     }
 
     fn references(&self, module: &Rc<Module<'a>>, State { symbol, route, .. }: &State) -> Frontier<'a> {
         let mut frontier = Frontier::default();
         let (sites, hidden) = module.references(symbol, route.flow.outermost_key());
-        if let Some(file) = hidden {
+        for file in hidden {
             frontier.readers.forbid(|| format!("{} may read {symbol}", file_name(file.path())));
+            let error = (file.kind() == FileKind::Configuration).then(|| file.tree().err()).flatten();
+            let Some(error) = error.map(|error| error.needed_because(format!("it may read {symbol}"))) else {
+                continue;
+            };
+            if file.text().ok().is_none_or(|text| work_in(text, self.catalog) == Work::Arguments) {
+                // The policy that the value is for may be in that very file.
+                module.note_error(error);
+            } else {
+                frontier.readers.unparsed.get_or_insert_with(|| error.into());
+            }
         }
         for site in sites {
             let mut route = route.clone();

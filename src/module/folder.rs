@@ -11,11 +11,13 @@ use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use super::index::{Index, Role};
+use super::workspace::local_source;
 use super::{
-    FileError, FileKind, Files, Site, SourceFile, Symbol, file_name_of, folder_of, is_hidden, providers,
+    FileError, FileKind, Files, Site, SourceFile, Symbol, file_name_of, folder_of, is_hidden, path_in,
+    providers,
 };
 use crate::catalog::Version;
-use crate::syntax::Node;
+use crate::syntax::{Node, Words};
 
 pub struct Module<'f> {
     files: &'f dyn Files,
@@ -23,14 +25,16 @@ pub struct Module<'f> {
     opened: RefCell<HashMap<OsString, Arc<SourceFile>>>,
     members: OnceCell<Vec<Arc<SourceFile>>>,
     index: RefCell<Index>,
+    /// The `module` blocks with a local source, by the folder that they call.
+    calls: OnceCell<HashMap<PathBuf, Vec<Site>>>,
     versions: RefCell<HashMap<String, Option<Version>>>,
     errors: RefCell<BTreeSet<FileError>>,
 }
 
 impl<'f> Module<'f> {
     pub(super) fn of_folder(files: &'f dyn Files, folder: &Path) -> Self {
-        let (opened, members, index, versions, errors) = Default::default();
-        Self { files, folder: folder.to_owned(), opened, members, index, versions, errors }
+        let (opened, members, index, calls, versions, errors) = Default::default();
+        Self { files, folder: folder.to_owned(), opened, members, index, calls, versions, errors }
     }
 
     pub(super) fn of_file(files: &'f dyn Files, path: &Path) -> Self {
@@ -48,8 +52,7 @@ impl<'f> Module<'f> {
         if let Some(file) = self.opened.borrow().get(name) {
             return file.clone();
         }
-        let mut path = PathBuf::with_capacity(self.folder.as_os_str().len() + 1 + name.len());
-        path.extend([self.folder.as_os_str(), name]);
+        let path = path_in(&self.folder, name);
         let text = self.files.read(&path);
         let file = Arc::new(SourceFile::new(path, text));
         self.opened.borrow_mut().insert(name.to_owned(), file.clone());
@@ -99,26 +102,16 @@ impl<'f> Module<'f> {
     }
 
     /// The traversals that start with `symbol`, less those that select a field other than `field`.
-    /// With them comes a file, if there is one, that may refer to it in a way that cannot be followed.
-    pub fn references(
-        &self,
-        symbol: &Symbol<'_>,
-        field: Option<&str>,
-    ) -> (Vec<Site>, Option<Arc<SourceFile>>) {
-        let (sites, unparsed) = match field.map(Role::field) {
+    /// With them come the files that may refer to it in a way that cannot be followed.
+    pub fn references(&self, symbol: &Symbol<'_>, field: Option<&str>) -> (Vec<Site>, Vec<&Arc<SourceFile>>) {
+        let (sites, mut unparsed) = match field.map(Role::field) {
             Some(field) => self.find(symbol, &[Role::Whole..=Role::Whole, field..=field]),
             None => self.find(symbol, &[Role::ANY_REFERENCE]),
         };
-        let mut hidden = None;
-        for file in unparsed {
-            match file.kind() {
-                FileKind::OtherReader if !file.may_mention(&Finder::new(&symbol.to_string())) => continue,
-                FileKind::OtherReader => {}
-                _ => self.note_error(file, || format!("it may read {symbol}")),
-            }
-            hidden.get_or_insert(file);
-        }
-        (sites, hidden.cloned())
+        unparsed.retain(|file| {
+            file.kind() != FileKind::OtherReader || file.may_mention(&Finder::new(&symbol.to_string()))
+        });
+        (sites, unparsed)
     }
 
     /// The nodes that name `symbol` in one of the role ranges, and the unparsed files that may.
@@ -133,6 +126,24 @@ impl<'f> Module<'f> {
         (sites.collect(), found.unparsed.into_iter().map(|member| &members[member]).collect())
     }
 
+    /// The `module` blocks that call the module in `folder`.
+    pub(super) fn calls_of(&self, folder: &Path) -> &[Site] {
+        let calls = self.calls.get_or_init(|| {
+            static LOCAL_PATHS: Words = Words::new(&["\"./", "\"../", "\".\\", "\"..\\"]);
+            let may_call = |file: &&Arc<SourceFile>| file.text().is_ok_and(|text| LOCAL_PATHS.any_in(text));
+            let mut calls = HashMap::<_, Vec<_>>::default();
+            for file in self.members().iter().filter(may_call) {
+                for block in file.tree().into_iter().flat_map(|tree| tree.root().blocks("module")) {
+                    if let Some(called) = local_source(&self.folder, block) {
+                        calls.entry(called).or_default().push(Site::new(file, block.id()));
+                    }
+                }
+            }
+            calls
+        });
+        calls.get(folder).map_or(&[], Vec::as_slice)
+    }
+
     /// The newest release of a provider, such as `aws`, that the module's own files and lock file allow.
     pub(super) fn newest_version(&self, provider: &str) -> Option<Version> {
         let known = self.versions.borrow().get(provider).copied();
@@ -143,12 +154,9 @@ impl<'f> Module<'f> {
         })
     }
 
-    /// Records the error of a file that cannot be parsed, and why the file is needed.
-    pub(super) fn note_error(&self, file: &SourceFile, need: impl FnOnce() -> String) {
-        if let Err(error) = file.tree() {
-            let cause = [&error.cause, FileError::NEEDED, &need()].concat();
-            self.errors.borrow_mut().insert(FileError { cause, ..error.clone() });
-        }
+    /// Records that a file which was not asked for is needed, and cannot be used.
+    pub fn note_error(&self, error: FileError) {
+        self.errors.borrow_mut().insert(error);
     }
 
     pub(super) fn errors(&self) -> BTreeSet<FileError> {

@@ -11,7 +11,7 @@ use super::{FileKind, SourceFile, Symbol, field_name};
 use crate::syntax::{Kind, Node, NodeId, Tree, word_offsets};
 
 /// A few look-ups are cheapest by searching the text and parsing only the files that match.
-/// Past this many, or this much text, an index keeps the total linear.
+/// Past this many, or this much text, an index of the files that parse is cheaper.
 const LOOKUPS_BEFORE_INDEX: usize = 24;
 const BYTES_BEFORE_INDEX: usize = 4 << 20;
 

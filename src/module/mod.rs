@@ -15,7 +15,7 @@ mod workspace;
 pub use directives::Directives;
 pub use flow::{Argument, Exit, Flow, Step, field_name, has_instances};
 pub use folder::Module;
-pub use path_parts::{file_name_of, folder_of, is_download_folder, is_hidden};
+pub use path_parts::{file_name_of, folder_of, is_download_folder, is_hidden, path_in};
 pub use paths::{PathPattern, PathUse, Usage, normalize_path, path_uses};
 pub use source::{FileKind, Site, SourceFile};
 pub use symbol::Symbol;

@@ -1,7 +1,14 @@
 //! The parts of a file's absolute path, which always has both.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// As `Path::join`, which allocates twice, for the paths that are made for every file of a walk.
+pub fn path_in(folder: &Path, name: &OsStr) -> PathBuf {
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + name.len());
+    path.extend([folder.as_os_str(), name]);
+    path
+}
 
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)

@@ -1,35 +1,47 @@
 //! Which provider versions a module is held to.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
-use super::{FileKind, Files, Module, SourceFile};
+use memchr::memmem::Finder;
+
+use super::{FileError, FileKind, Files, Module, SourceFile};
 use crate::catalog::Version;
-use crate::syntax::{Kind, Node, Tree, Words, is_name_byte};
+use crate::syntax::{Kind, Node, Tree};
 
 pub(super) fn newest_version(module: &Module<'_>, files: &dyn Files, provider: &str) -> Option<Version> {
-    let constrained = module.members().iter().filter(|file| may_constrain(file)).flat_map(|file| {
-        if file.kind() == FileKind::OtherReader {
-            let json = file.text().ok().and_then(|text| Tree::parse_json(text.clone()).ok());
-            return json.map_or_else(Vec::new, |json| constraints(&json, provider));
+    let bounds = |file: &SourceFile| match file.kind() {
+        FileKind::Configuration => file.tree().map(|tree| constraints(tree, provider)).map_err(Clone::clone),
+        _ => {
+            let text = file.text().map_err(Clone::clone)?;
+            let json =
+                Tree::parse_json(text.clone()).map_err(|error| FileError::syntax(file.path(), text, &error));
+            Ok(constraints(&json?, provider))
         }
-        module.note_error(file, || may_pin(provider));
-        file.tree().map_or_else(|_| vec![Version::UNREADABLE], |tree| constraints(tree, provider))
-    });
+    };
+    let constrained = module.members().iter().filter(|file| may_constrain(file));
+    let constrained = constrained
+        .flat_map(|file| bounds(file).unwrap_or_else(|error| vec![unreadable(module, &error, provider)]));
     constrained.chain(locked(module, files, provider)).min()
 }
 
-fn may_pin(provider: &str) -> String {
-    format!("it may pin the {provider} provider")
+fn unreadable(module: &Module<'_>, error: &FileError, provider: &str) -> Version {
+    module.note_error(error.needed_because(format!("it may pin the {provider} provider")));
+    Version::UNREADABLE
 }
 
 fn may_constrain(file: &SourceFile) -> bool {
-    static WORDS: Words = Words::new(&["required_providers", "provider \"", "version"]);
-    let Some(text) = file.text().ok().filter(|_| file.kind() != FileKind::OtherReader) else { return true };
-    let is_whole = |(word, after): &(&str, &[u8])| {
-        word.ends_with('"') || !after.first().is_some_and(|byte| is_name_byte(*byte))
+    static WORDS: LazyLock<[Finder<'_>; 4]> =
+        LazyLock::new(|| ["required_providers", "version", "provider \"", "\"provider\""].map(Finder::new));
+    let [required, version, provider_block, provider_key] = &*WORDS;
+    let provider = match file.kind() {
+        FileKind::Configuration => provider_block,
+        _ if file.path().extension().is_some_and(|extension| extension == "json") => provider_key,
+        // A test file's providers are its own.
+        _ => return false,
     };
-    let words: Vec<_> = WORDS.find_in(text).filter(is_whole).map(|(word, _)| word).collect();
-    words.contains(&"required_providers") || (words.contains(&"provider \"") && words.contains(&"version"))
+    let has_provider = || file.text().is_ok_and(|text| provider.find(text).is_some());
+    file.may_mention(required) || (has_provider() && file.may_mention(version))
 }
 
 /// Whether a local name or a source address stands for the provider.
@@ -71,8 +83,10 @@ fn locked(module: &Module<'_>, files: &dyn Files, provider: &str) -> Option<Vers
         SourceFile::new(path, text)
     };
     let lock = module.folder().ancestors().take_while(in_reach).map(read).find(|lock| !lock.is_missing())?;
-    module.note_error(&lock, || may_pin(provider));
-    let Ok(tree) = lock.tree() else { return Some(Version::UNREADABLE) };
+    let tree = match lock.tree() {
+        Ok(tree) => tree,
+        Err(error) => return Some(unreadable(module, error, provider)),
+    };
     tree.root()
         .blocks("provider")
         .filter(|block| block.label(0).is_some_and(|address| names(&address, provider)))

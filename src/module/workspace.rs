@@ -8,7 +8,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use memchr::memmem::Finder;
 
 use super::{FileKind, Module, Site, SourceFile, file_name_of, folder_of, normalize_path};
 use crate::catalog::Version;
@@ -32,14 +31,17 @@ pub struct FileError {
     /// The line and the column.
     pub place: Option<(usize, usize)>,
     pub cause: String,
+    /// For a file that was not asked for.
+    pub needed_because: Option<String>,
 }
 
 impl FileError {
-    /// Stands between a cause and the reason why a file that was not asked for is needed.
-    pub const NEEDED: &str = "; it is needed because ";
-
     pub fn new(path: &Path, cause: impl Into<String>) -> Self {
-        Self { path: path.to_owned(), place: None, cause: cause.into() }
+        Self { path: path.to_owned(), place: None, cause: cause.into(), needed_because: None }
+    }
+
+    pub fn needed_because(&self, reason: String) -> Self {
+        Self { needed_because: Some(reason), ..self.clone() }
     }
 
     pub fn syntax(path: &Path, text: &[u8], error: &SyntaxError) -> Self {
@@ -100,17 +102,12 @@ impl<'f> Workspace<'f> {
     pub fn callers_above(&self, module: &Module<'f>) -> Vec<Call<'f>> {
         let find = || {
             let root = self.files.repository_root(module.folder());
-            let name = Finder::new(file_name_of(module.folder()).as_encoded_bytes());
             let mut calls = Vec::new();
             for folder in module.folder().ancestors().skip(1).take_while(|folder| folder.starts_with(&root)) {
                 let caller = self.module(folder);
-                for file in caller.members().iter().filter(|file| file.may_mention(&name)) {
-                    let blocks = file.tree().into_iter().flat_map(|tree| tree.root().blocks("module"));
-                    let ours = blocks.filter(|block| {
-                        local_source(folder, *block).is_some_and(|called| called == module.folder())
-                    });
-                    calls.extend(ours.map(|block| (caller.clone(), Site::new(file, block.id()))));
-                }
+                calls.extend(
+                    caller.calls_of(module.folder()).iter().map(|block| (caller.clone(), block.clone())),
+                );
             }
             calls
         };

@@ -262,7 +262,7 @@ impl<'a> Survey<'_, 'a> {
             let defined =
                 std::iter::once(block.node()).chain(block.node().members()).filter_map(Symbol::defined_by);
             for symbol in defined.filter(|symbol| ["local", "var", "module"].contains(&&*symbol.scope)) {
-                if let (_, Some(file)) = scope.module.references(&symbol, None) {
+                if let Some(file) = scope.module.references(&symbol, None).1.first() {
                     let reader = || file_name_of(file.path()).display().to_string();
                     self.evaluator.consume([&self.evaluator.symbol(scope, symbol)], &reader);
                 }

@@ -2,26 +2,32 @@
 
 use std::hash::BuildHasher;
 use std::ops::Range;
-use std::time::{Duration, Instant};
 
 use foldhash::fast::FixedState;
-use similar::algorithms::{Capture, DiffHook, NoFinishHook, Replace, diff_deadline};
+use similar::algorithms::{Capture, DiffHook, NoFinishHook, Replace, diff};
 use similar::{Algorithm, DiffOp};
 
 /// Up to this many lines, Myers' algorithm is quick whatever they hold.
 const SHORT_FILE: usize = 2_000;
-/// The last resort for a long stretch without a unique line: past this, a longer diff will do.
-const PATIENCE: Duration = Duration::from_secs(1);
 
 pub fn operations(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
     if old.len() <= SHORT_FILE {
         return similar::capture_diff_slices(Algorithm::Myers, old, new);
     }
-    let deadline = Some(Instant::now() + PATIENCE);
     let mut found = Replace::new(Capture::new());
     let compare = |found: &mut Replace<Capture>, old_lines: Range<usize>, new_lines: Range<usize>| {
-        let mut found = NoFinishHook::new(found);
-        let Ok(()) = diff_deadline(Algorithm::Myers, &mut found, old, old_lines, new, new_lines, deadline);
+        // A long stretch without a unique line is compared piece by piece, at the price of a longer diff.
+        let pieces = old_lines.len().min(new_lines.len()).div_ceil(SHORT_FILE).max(1);
+        let piece = |lines: &Range<usize>, at: usize| {
+            let [start, end] =
+                [at, at + 1].map(|at| (lines.start + at * lines.len().div_ceil(pieces)).min(lines.end));
+            start..end
+        };
+        for at in 0..pieces {
+            let (old_lines, new_lines) = (piece(&old_lines, at), piece(&new_lines, at));
+            let Ok(()) =
+                diff(Algorithm::Myers, &mut NoFinishHook::new(&mut *found), old, old_lines, new, new_lines);
+        }
     };
     let pairs = unique_pairs(old, new);
     let (mut old_done, mut new_done, mut pairs_done) = (0, 0, 0);
@@ -92,8 +98,10 @@ mod tests {
         let mut swapped = old.clone();
         swapped.swap(1, 4_000);
         let reversed: Vec<_> = old.iter().rev().copied().collect();
-        for new in [&swapped, &reversed] {
-            let operations = operations(&old, new);
+        let twice = [&old[..], &old].concat();
+        let twice_and_shifted = [&swapped[5..], &reversed, &swapped[..9]].concat();
+        for (old, new) in [(&old, &swapped), (&old, &reversed), (&twice, &twice_and_shifted)] {
+            let operations = operations(old, new);
             let rebuilt = operations.iter().flat_map(|operation| match operation.tag() {
                 DiffTag::Equal => &old[operation.old_range()],
                 _ => &new[operation.new_range()],

@@ -9,12 +9,14 @@ use crate::cli::disk::{Disk, shown};
 use crate::cli::progress::Progress;
 use crate::cli::report::{Diagnostic, ErrorEntry, Report, Rewrite};
 use crate::cli::selection::Job;
-use crate::format::{Analysis, Formatter, Level, Repository, Rule, preload};
+use crate::format::{Analysis, Formatter, Level, Link, Repository, Rule, preload};
 use crate::module::{FileError, FileKind, SourceFile, Workspace};
 use crate::syntax::LineIndex;
 
 /// The most files that one thread takes together. A folder that has more is shared among all threads.
 const FILES_PER_TASK: usize = 256;
+/// A smaller task takes in the next folder too, so that what lies above both is read once.
+const SMALL_TASK: usize = 48;
 
 pub struct Run<'r> {
     disk: &'r Disk,
@@ -24,8 +26,8 @@ pub struct Run<'r> {
 }
 
 impl<'r> Run<'r> {
-    pub fn new(disk: &'r Disk, output: &'r OutputArgs, progress: &'r Progress) -> Self {
-        Self { disk, repository: Repository::new(disk), output, progress }
+    pub fn new(disk: &'r Disk, links: Vec<Link>, output: &'r OutputArgs, progress: &'r Progress) -> Self {
+        Self { disk, repository: Repository::new(disk).knowing(links), output, progress }
     }
 
     /// Nothing is written until every file has been analysed, so all of them see the same siblings.
@@ -112,14 +114,19 @@ impl<'r> Run<'r> {
 /// Groups files that will ask about the same modules: a folder's, and those of the folders below it.
 fn tasks(jobs: &[Job]) -> Vec<&[Job]> {
     let is_configured_alike = |a: &Job, b: &Job| Arc::ptr_eq(&a.config, &b.config);
-    let (mut tasks, mut start, mut end) = (Vec::new(), 0, 0);
+    // The current task is `start..end`, and `top` is its latest job that is below no earlier one's folder.
+    let (mut tasks, mut start, mut end, mut top) = (Vec::new(), 0, 0, 0);
     for files in jobs.chunk_by(|a, b| a.by_folder(b).is_eq() && is_configured_alike(a, b)) {
+        let is_below = files[0].folder.starts_with(&jobs[top].folder);
         let joins_task = end + files.len() - start <= FILES_PER_TASK
             && is_configured_alike(&jobs[start], &files[0])
-            && files[0].folder.starts_with(&jobs[start].folder);
+            && (is_below || end - start < SMALL_TASK);
         if !joins_task {
             tasks.push(&jobs[start..end]);
             start = end;
+        }
+        if !joins_task || !is_below {
+            top = end;
         }
         end += files.len();
     }

@@ -109,16 +109,20 @@ fn search(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>, Vec
         }
         _ => Vec::new(),
     };
-    let explains_mentions = matches!(kind, FileKind::Configuration | FileKind::Terragrunt);
-    let is_explained =
-        |offset: &usize| explains_mentions && uses.iter().any(|used| used.span.range().contains(offset));
+    let mut is_explained = Vec::new();
+    if matches!(kind, FileKind::Configuration | FileKind::Terragrunt) && !uses.is_empty() {
+        is_explained.resize(text.len(), false);
+        uses.iter().for_each(|used| is_explained[used.span.range()].fill(true));
+    }
     let extensions = memchr::memchr_iter(b'.', &text).filter(|dot| {
         ["json", "tpl", "tftpl", "tmpl"]
             .iter()
             .any(|extension| text[dot + 1..].starts_with(extension.as_bytes()))
     });
-    let mut names: Vec<_> =
-        extensions.filter(|dot| !is_explained(dot)).map(|dot| name_around(&text, dot).to_vec()).collect();
+    let mut names: Vec<_> = extensions
+        .filter(|dot| is_explained.get(*dot) != Some(&true))
+        .map(|dot| name_around(&text, dot).to_vec())
+        .collect();
     names.sort_unstable();
     names.dedup();
     Some((uses, names))
