@@ -19,10 +19,7 @@ impl Directives {
         let mut off_since = None;
         let mut skippable = None;
         for &comment in tree.comments() {
-            // Another tool's pragma may come first in the same comment.
-            let written = &text[comment.range()];
-            let mut starts = std::iter::once(0).chain(memchr::memchr_iter(b'#', written).map(|at| at + 1));
-            let Some(directive) = starts.find_map(|start| directive_in(&written[start..])) else { continue };
+            let Some(directive) = directive_in(&text[comment.range()]) else { continue };
             let whole_file = Span::new(0, text.len());
             match directive.as_str() {
                 "skip" => {
@@ -81,8 +78,20 @@ impl Directives {
 }
 
 /// The directive's word; empty for a comment that only tries to be one. A reason may follow the word.
-fn directive_in(comment: &[u8]) -> Option<String> {
-    let content = &comment[comment.iter().position(|byte| !matches!(byte, b'/' | b'*' | b' ' | b'\t'))?..];
+fn directive_in(mut comment: &[u8]) -> Option<String> {
+    loop {
+        let content =
+            &comment[comment.iter().position(|byte| !matches!(byte, b'#' | b'/' | b'*' | b' ' | b'\t'))?..];
+        // Another tool's pragma may come first in the same comment.
+        let (first, rest) = content.split_at(memchr::memchr(b'#', content).unwrap_or(content.len()));
+        if let Some(directive) = directive_starting(first) {
+            return Some(directive);
+        }
+        comment = rest;
+    }
+}
+
+fn directive_starting(content: &[u8]) -> Option<String> {
     let name_length = content.iter().position(|byte| !byte.is_ascii_alphabetic()).unwrap_or(content.len());
     let (name, rest) =
         content.split_at(if content.starts_with(b"tf-norm") { "tf-norm".len() } else { name_length });
@@ -91,7 +100,7 @@ fn directive_in(comment: &[u8]) -> Option<String> {
     if name.iter().filter(|byte| **byte != b'-').count() != "tfnorm".len() || !b"tfnorm".iter().all(has) {
         return None;
     }
-    let rest = String::from_utf8_lossy(rest.split(|byte| *byte == b'#').next()?);
+    let rest = String::from_utf8_lossy(rest);
     let mut words =
         rest.split(|c: char| !c.is_alphanumeric() && c != '-' && c != '_').filter(|word| !word.is_empty());
     let (first, second) = (words.next().unwrap_or_default(), words.next());
