@@ -23,7 +23,7 @@ use crate::plan::address::is_within;
 use crate::syntax::{Span, Text};
 
 #[derive(Args)]
-#[command(after_help = "Example: terraform show -json plan.bin | tfnorm align -\n\n\
+#[command(after_help = "Example: terraform show -json plan.bin | tfnorm align\n\n\
     Use a plan of unchanged code and read the diff: a deliberate reorder looks the same as an API's.\n\n\
     Exit codes: 0 nothing to do or rewritten, 1 would change (--check, --diff), 2 error.")]
 pub struct AlignArgs {
