@@ -49,7 +49,12 @@ impl Tree {
             }
         }
         let dialect = if host.kind() == Kind::String { Dialect::QuotedJson } else { Dialect::Json };
-        masked.parse(host.tree().text(), dialect, host.span())
+        let json = masked.parse(host.tree().text(), dialect, host.span())?;
+        // The parser skips more kinds of white space than JSON has, and callers rely on the cheap test agreeing.
+        if !host.may_hold_json() {
+            return Err(SyntaxError::new(host.span().start(), "it does not start with `{` or `[`"));
+        }
+        Ok(json)
     }
 }
 
