@@ -68,17 +68,17 @@ fn a_linked_file_is_held_to_the_oldest_provider_whichever_name_is_given() {
 
 #[test]
 fn a_link_that_the_run_meets_counts_even_from_another_repository() {
-    let shared = format!("{LIST}{}", policy("local.x"));
+    let linked = format!("{LIST}{}", policy("local.x"));
     let scratch = Scratch::with([
         (".git/HEAD", ""),
-        ("shared/.git", ""),
-        ("shared/l.tf", &*shared),
+        ("common/.git", ""),
+        ("common/l.tf", &*linked),
         ("env/o.tf", "output \"o\" { value = local.x[0] }"),
     ]);
-    symlink("../shared/l.tf", scratch.path("env/l.tf")).unwrap();
-    for paths in ["", "env/l.tf", "shared env/l.tf"] {
+    symlink("../common/l.tf", scratch.path("env/l.tf")).unwrap();
+    for paths in ["", "env/l.tf", "common env/l.tf"] {
         scratch.run(&format!("-v {paths}")).expect(0, &["it goes into an index"]);
-        assert_eq!(scratch.read("shared/l.tf"), shared);
+        assert_eq!(scratch.read("common/l.tf"), linked);
     }
 }
 
