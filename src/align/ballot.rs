@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::pairing::positions_in;
 use super::shape::Spot;
 use crate::module::{FileError, PathUse};
 use crate::plan::Secrets;
@@ -94,10 +95,4 @@ impl Ballot {
             None => Ok(Decision::Permute(order)),
         }
     }
-}
-
-fn positions_in(order: &[usize]) -> Vec<usize> {
-    let mut positions = vec![0; order.len()];
-    order.iter().enumerate().for_each(|(position, item)| positions[*item] = position);
-    positions
 }

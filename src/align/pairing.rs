@@ -44,15 +44,18 @@ fn pair_edited(before: &[Value], after: &[Value], partners: &mut [Option<usize>]
         (0..before.len()).filter(|&index| !is_taken[index] && is_nameless(&before[index])).collect();
     let new: Vec<_> =
         (0..after.len()).filter(|&index| partners[index].is_none() && is_nameless(&after[index])).collect();
-    if old.len() * new.len() > MAX_COMPARISONS {
+    if !(1..=MAX_COMPARISONS).contains(&(old.len() * new.len())) {
         return;
     }
+    let new: Vec<_> = new.into_iter().map(|index| (index, leaves(&after[index]))).collect();
     let mut scores = Vec::new();
-    for (&old, &new) in old.iter().flat_map(|old| new.iter().map(move |new| (old, new))) {
-        let (ours, theirs) = (leaves(&before[old]), leaves(&after[new]));
-        let shared = ours.intersection(&theirs).count();
-        if 2 * shared > ours.len().min(theirs.len()) {
-            scores.push((std::cmp::Reverse(shared), old.abs_diff(new), old, new));
+    for old in old {
+        let ours = leaves(&before[old]);
+        for (new, theirs) in &new {
+            let shared = ours.intersection(theirs).count();
+            if 2 * shared > ours.len().min(theirs.len()) {
+                scores.push((std::cmp::Reverse(shared), old.abs_diff(*new), old, *new));
+            }
         }
     }
     scores.sort_unstable();
@@ -102,4 +105,11 @@ pub fn api_order(partners: &[Option<usize>]) -> Vec<usize> {
     shared.sort_by_key(|&index| partners[index]);
     let mut shared = shared.into_iter();
     (0..partners.len()).map(|index| partners[index].and_then(|_| shared.next()).unwrap_or(index)).collect()
+}
+
+/// For each item, its position in `order`.
+pub fn positions_in(order: &[usize]) -> Vec<usize> {
+    let mut positions = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(position, item)| positions[*item] = position);
+    positions
 }

@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::pairing::positions_in;
 use super::shape::{List, Sequence, Shape, scalar_text};
 use crate::syntax::Value;
 
@@ -121,8 +122,7 @@ pub fn place_items(
     }
     let indices = by_value(list, planned)?;
     let found = || indices.iter().flatten().copied();
-    let mut rank = vec![0; api_order.len()];
-    api_order.iter().enumerate().for_each(|(position, index)| rank[*index] = position);
+    let rank = positions_in(api_order);
     let standing = match (found().is_sorted(), found().map(|index| rank[index]).is_sorted()) {
         (true, _) => Standing::AsPlanned,
         (false, true) => Standing::Aligned,

@@ -32,6 +32,11 @@ pub fn address_in(module: &str, name: impl std::fmt::Display) -> String {
     if module.is_empty() { name.to_string() } else { format!("{module}.{name}") }
 }
 
+/// The address that all instances of a resource share within one module instance.
+pub fn address_without_key(resource: &ResourceChange<'_>) -> String {
+    address_in(&resource.module_address, format_args!("{}.{}", resource.catalog_type(), resource.name))
+}
+
 impl<'p> PlanValues<'p> {
     pub fn new(plan: &'p Plan<'p>) -> Self {
         let mut resources = HashMap::<_, Vec<_>>::default();
@@ -39,8 +44,7 @@ impl<'p> PlanValues<'p> {
             resource.deposed.is_none() && !matches!(resource.change.action, Action::Delete | Action::Forget)
         };
         for resource in plan.changes.iter().filter(is_configured) {
-            let name = format!("{}.{}", resource.catalog_type(), resource.name);
-            resources.entry(address_in(&resource.module_address, name)).or_default().push(resource);
+            resources.entry(address_without_key(resource)).or_default().push(resource);
         }
         let modules = resources.values().map(|instances| &*instances[0].module_address).collect();
         Self { plan, resources, modules, data_sources: OnceCell::new() }

@@ -162,7 +162,7 @@ fn formatter_would_sort(configs: &Configs, root: &Path, path: &Path, text: &Text
     let mut disk = Disk::new().ok()?;
     (disk.overlay, disk.given_folders) = (Some((path.to_owned(), text.clone())), vec![root.to_owned()]);
     let selection = Selection { disk: &disk, configs, exclude: Patterns::none(), force_exclude: true };
-    let job = selection.job(path, false).ok()?.filter(|_| !selection.is_excluded_anywhere(path, false))?;
+    let job = selection.of_overlay(path).jobs.pop()?;
     let (workspace, repository) = (Workspace::new(&disk), Repository::new(&disk));
     let analysis =
         Formatter::new(&workspace, &repository, &job.config.settings).analyse(&job.target()).ok()??;

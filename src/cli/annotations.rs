@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -73,26 +74,26 @@ impl<'r> Annotation<'r> {
         }
     }
 
-    /// GitHub and GitLab resolve a path from the top of the checkout, whichever folder the job's step runs in.
-    pub fn seen_from_checkout(self, disk: &Disk) -> Self {
-        let in_ci = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"].into_iter().find_map(std::env::var_os);
-        let workspace = in_ci.and_then(|workspace| std::fs::canonicalize(workspace).ok());
-        let Some(workspace) = workspace.filter(|workspace| disk.working_folder.starts_with(workspace)) else {
-            return self;
-        };
-        // The outermost, since a submodule's files are named from its superproject.
-        let inside = disk.working_folder.ancestors().take_while(|folder| folder.starts_with(&workspace));
-        let top = inside
-            .filter_map(|folder| disk.git_root(folder))
-            .last()
-            .filter(|top| top.starts_with(&workspace));
-        let top = top.unwrap_or(workspace);
-        Self { path: shown(&disk.working_folder.join(&*self.path), &top).into(), ..self }
+    /// The same, with its path relative to `top` in place of the working directory.
+    pub fn seen_from(self, top: &Path, working_folder: &Path) -> Self {
+        Self { path: shown(&working_folder.join(&*self.path), top).into(), ..self }
     }
 
     fn text(&self) -> String {
         format!("{}{}", self.message, self.advice)
     }
+}
+
+/// The top of a CI job's checkout. GitHub and GitLab resolve a path from there, whichever folder the step runs in.
+pub fn checkout_top(disk: &Disk) -> Option<PathBuf> {
+    let workspace = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"].into_iter().find_map(std::env::var_os)?;
+    let workspace = std::fs::canonicalize(workspace)
+        .ok()
+        .filter(|workspace| disk.working_folder.starts_with(workspace))?;
+    // The outermost, since a submodule's files are named from its superproject.
+    let inside = disk.working_folder.ancestors().take_while(|folder| folder.starts_with(&workspace));
+    let top = inside.filter_map(|folder| disk.git_root(folder)).last();
+    Some(top.filter(|top| top.starts_with(&workspace)).unwrap_or(workspace))
 }
 
 /// GitHub Actions workflow commands.

@@ -12,7 +12,7 @@ use super::Failure;
 use super::ignores::Ignores;
 use super::walk::{EntryKind, Listing, Walk};
 use crate::format::RepositoryFiles;
-use crate::module::{FileError, Files, is_download_folder, normalize_path};
+use crate::module::{Files, is_download_folder, normalize_path};
 use crate::syntax::{MAX_FILE_BYTES, Text, mentions_statement};
 
 /// How much of a file is read to tell whether the rest is worth reading.
@@ -174,11 +174,4 @@ impl RepositoryFiles for Disk {
 pub fn shown(path: &Path, working_folder: &Path) -> String {
     let below = path.strip_prefix(working_folder).unwrap_or(path);
     if below.as_os_str().is_empty() { ".".to_owned() } else { below.to_string_lossy().into_owned() }
-}
-
-impl Failure {
-    pub fn in_file(error: &FileError, working_folder: &Path) -> Self {
-        let place = error.place.map(|(line, column)| format!(":{line}:{column}")).unwrap_or_default();
-        Self(format!("{}{place}: {}", shown(&error.path, working_folder), error.cause))
-    }
 }

@@ -49,7 +49,7 @@ pub fn run(
     let selection = Selection { disk: &disk, configs: &configs, exclude, force_exclude: args.force_exclude };
     let report = Progress::during(terminal, !args.output.quiet, |progress| {
         let Selected { jobs, links, errors } = match &stdin_path {
-            Some(path) => stdin_job(&selection, path),
+            Some(path) => selection.of_overlay(path),
             None => selection.of_paths(&args.paths),
         };
         let mut report = Run::new(&disk, links, &args.output, progress).format_all(&jobs);
@@ -104,16 +104,6 @@ fn stdin_path(args: &FormatArgs) -> Result<Option<&Path>, Failure> {
         None if is_only("-") => Ok(Some(Path::new("<stdin>.tf"))),
         None if !args.paths.contains(&PathBuf::from("-")) => Ok(None),
         _ => Err(Failure("standard input cannot be formatted together with other paths".into())),
-    }
-}
-
-fn stdin_job(selection: &Selection<'_>, path: &Path) -> Selected {
-    if selection.force_exclude && selection.is_excluded_anywhere(path, false) {
-        return Selected::default();
-    }
-    match selection.job(path, path.is_symlink()) {
-        Ok(job) => Selected { jobs: Vec::from_iter(job), ..Selected::default() },
-        Err(error) => Selected { errors: vec![error], ..Selected::default() },
     }
 }
 

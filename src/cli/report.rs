@@ -3,6 +3,7 @@
 mod summary;
 mod text;
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -45,6 +46,19 @@ impl ErrorEntry {
         let FileError { path, place, cause, needed_because } = error;
         let (line, column) = place.unzip();
         Self { path: shown(&path, working_folder), line, column, message: cause, needed_because }
+    }
+}
+
+impl fmt::Display for ErrorEntry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let place = self.line.zip(self.column).map(|(line, column)| format!(":{line}:{column}"));
+        write!(f, "{}{}: {}", self.path, place.unwrap_or_default(), self.message)
+    }
+}
+
+impl Failure {
+    pub fn in_file(error: &FileError, working_folder: &Path) -> Self {
+        Self(ErrorEntry::new(error.clone(), working_folder).to_string())
     }
 }
 
@@ -151,7 +165,12 @@ impl Report {
         let fix_command = (!args.writes()).then_some(voice.fix_command.as_str());
         let findings = self.diagnostics.iter().map(|found| Annotation::of_finding(found, fix_command));
         let all = findings.chain(self.errors.iter().map(Annotation::of_error));
-        all.map(|annotation| annotation.seen_from_checkout(voice.disk)).collect()
+        match annotations::checkout_top(voice.disk) {
+            Some(top) => {
+                all.map(|annotation| annotation.seen_from(&top, &voice.disk.working_folder)).collect()
+            }
+            None => all.collect(),
+        }
     }
 }
 

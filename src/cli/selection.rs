@@ -100,6 +100,17 @@ impl Selection<'_> {
         selected
     }
 
+    /// Selects the text that stands for the file at `path`, which need not exist.
+    pub fn of_overlay(&self, path: &Path) -> Selected {
+        if self.force_exclude && self.is_excluded_anywhere(path, false) {
+            return Selected::default();
+        }
+        match self.job(path, path.is_symlink()) {
+            Ok(job) => Selected { jobs: Vec::from_iter(job), ..Selected::default() },
+            Err(error) => Selected { errors: vec![error], ..Selected::default() },
+        }
+    }
+
     fn walk(&self, root: &Path, found: &mut Vec<Found>) {
         let walk = self.disk.walk(root, |listing| {
             let config = self.configs.of_listing(listing).ok();
@@ -128,7 +139,7 @@ impl Selection<'_> {
     }
 
     /// `None` for a file that tfnorm does not format.
-    pub fn job(&self, path: &Path, is_link: bool) -> Result<Option<Job>, FileError> {
+    fn job(&self, path: &Path, is_link: bool) -> Result<Option<Job>, FileError> {
         let folder = folder_of(path);
         self.job_with(&self.configs.of_folder(folder)?, &folder.into(), path.to_owned(), is_link)
     }
@@ -175,7 +186,7 @@ impl Selection<'_> {
     }
 
     /// Whether a walk from the working directory would have skipped the path, or a folder above it.
-    pub fn is_excluded_anywhere(&self, path: &Path, is_folder: bool) -> bool {
+    fn is_excluded_anywhere(&self, path: &Path, is_folder: bool) -> bool {
         let working_folder = &self.disk.working_folder;
         path.ancestors().enumerate().any(|(depth, path)| {
             let is_folder = is_folder || depth > 0;

@@ -44,7 +44,7 @@ impl EntryKind {
 pub struct Entry {
     pub name: OsString,
     pub kind: EntryKind,
-    pub is_ignored: bool,
+    is_ignored: bool,
 }
 
 /// What one folder holds.

@@ -8,7 +8,10 @@ use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use super::repository::Uses;
-use crate::module::{FileKind, Module, PathPattern, PathUse, Workspace, file_name_of, folder_of, path_uses};
+use crate::module::{
+    FileKind, Module, PathPattern, PathUse, Workspace, file_name_of, folder_of, path_uses,
+    up_to_repository_root,
+};
 
 /// For each file that is named exactly, its uses with the HCL files they stand in.
 type ByFile = HashMap<PathBuf, Vec<(PathBuf, PathUse)>>;
@@ -19,10 +22,9 @@ pub struct NearbyUses(RefCell<HashMap<(PathBuf, OsString), ByFile>>);
 
 impl NearbyUses {
     pub fn of(&self, workspace: &Workspace<'_>, real_path: &Path) -> Uses {
-        let root = workspace.files().repository_root(folder_of(real_path));
         let extension = real_path.extension().unwrap_or_else(|| file_name_of(real_path));
         let (mut known, mut uses) = (self.0.borrow_mut(), Uses::default());
-        for folder in folder_of(real_path).ancestors().take_while(|folder| folder.starts_with(&root)) {
+        for folder in up_to_repository_root(workspace.files(), folder_of(real_path)) {
             let find = || exact_uses(workspace, &workspace.module(folder), extension.as_encoded_bytes());
             let by_file = known.entry((folder.into(), extension.into())).or_insert_with(find);
             uses.paths.extend(by_file.get(real_path).into_iter().flatten().cloned());

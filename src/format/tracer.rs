@@ -12,7 +12,9 @@ use foldhash::HashMap;
 use super::readers::{Change, Effect, Readers, Role};
 use super::relevance::{Work, work_in};
 use crate::catalog::{Catalog, Traits};
-use crate::module::{Exit, FileKind, Flow, Module, Step, Symbol, Workspace, file_name_of, has_instances};
+use crate::module::{
+    Exit, FileKind, Flow, Module, Step, Symbol, Workspace, file_name_of, has_instances, up_to_repository_root,
+};
 use crate::policy::Position;
 use crate::syntax::Node;
 
@@ -250,8 +252,7 @@ impl<'a> Tracer<'a> {
 
     /// A `.tfvars` file belongs to the nearest folder at or above it that has a configuration.
     fn module_for_values(&self, module: &Rc<Module<'a>>) -> Rc<Module<'a>> {
-        let root = self.workspace.files().repository_root(module.folder());
-        let folders = module.folder().ancestors().take_while(|folder| folder.starts_with(&root));
+        let folders = up_to_repository_root(self.workspace.files(), module.folder());
         let mut modules = folders.map(|folder| self.workspace.module(folder));
         modules.find(|module| !module.members().is_empty()).unwrap_or_else(|| module.clone())
     }

@@ -69,7 +69,7 @@ impl Index {
             self.lookups += 1;
             self.bytes_searched +=
                 members.iter().flat_map(|file| file.text()).map(|text| text.len()).sum::<usize>();
-            let words = Words::of(symbol, roles);
+            let words = SymbolWords::of(symbol, roles);
             for (member, file) in members.iter().enumerate().filter(|(_, file)| words.may_be_in(file)) {
                 match hcl_tree(file) {
                     Some(tree) => found.nodes.extend(
@@ -92,7 +92,7 @@ impl Index {
         // The same order as without the index, so that no message depends on earlier look-ups.
         found.nodes.sort_unstable();
         if !self.unparsed.is_empty() {
-            let words = Words::of(symbol, roles);
+            let words = SymbolWords::of(symbol, roles);
             found.unparsed.extend(self.unparsed.iter().filter(|member| words.may_be_in(&members[**member])));
         }
         found
@@ -123,13 +123,13 @@ impl Index {
 }
 
 /// The words without which a file cannot name a symbol.
-struct Words<'s> {
+struct SymbolWords<'s> {
     name: Finder<'s>,
     /// A definition says `locals` or `variable`, not the `local` or `var` of a reference.
     scope: Option<Finder<'s>>,
 }
 
-impl<'s> Words<'s> {
+impl<'s> SymbolWords<'s> {
     fn of(symbol: &'s Symbol<'_>, roles: &[RangeInclusive<Role>]) -> Self {
         let is_reference = !roles.iter().any(|roles| roles.contains(&Role::Definition));
         Self { name: Finder::new(&*symbol.name), scope: is_reference.then(|| Finder::new(&*symbol.scope)) }

@@ -19,4 +19,4 @@ pub use path_parts::{file_name_of, folder_of, is_download_folder, is_hidden, pat
 pub use paths::{PathPattern, PathUse, Usage, normalize_path, path_uses};
 pub use source::{FileKind, Site, SourceFile};
 pub use symbol::Symbol;
-pub use workspace::{FileError, Files, Workspace, local_folder};
+pub use workspace::{FileError, Files, Workspace, local_folder, up_to_repository_root};

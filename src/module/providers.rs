@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::{FileError, FileKind, Files, Module, SourceFile};
+use super::{FileError, FileKind, Files, Module, SourceFile, up_to_repository_root};
 use crate::catalog::Version;
 use crate::syntax::{Kind, Node, Tree};
 
@@ -75,14 +75,12 @@ fn constraints(tree: &Tree, provider: &str) -> Vec<Version> {
 
 /// The version in the nearest lock file: a module without one is usually called from a folder above.
 fn locked(module: &Module<'_>, files: &dyn Files, provider: &str) -> Option<Version> {
-    let root = files.repository_root(module.folder());
-    let in_reach = |folder: &&Path| *folder == module.folder() || folder.starts_with(&root);
     let read = |folder: &Path| {
         let path = folder.join(".terraform.lock.hcl");
         let text = files.read(&path);
         SourceFile::new(path, text)
     };
-    let lock = module.folder().ancestors().take_while(in_reach).map(read).find(|lock| !lock.is_missing())?;
+    let lock = up_to_repository_root(files, module.folder()).map(read).find(|lock| !lock.is_missing())?;
     let tree = match lock.tree() {
         Ok(tree) => tree,
         Err(error) => return Some(unreadable(module, error, provider)),

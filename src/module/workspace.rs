@@ -20,8 +20,17 @@ pub trait Files: Sync {
     fn list(&self, folder: &Path) -> Vec<OsString>;
     /// The path without symbolic links, if it exists.
     fn real_path(&self, path: &Path) -> Option<PathBuf>;
-    /// The top of the repository that holds `folder`; without one, the working directory.
+    /// The top of the repository that holds `folder`; without one, the working directory. It is at or above `folder`.
     fn repository_root(&self, folder: &Path) -> PathBuf;
+}
+
+/// `folder` and each one above it, as far as the top of its repository.
+pub fn up_to_repository_root<'p>(
+    files: &dyn Files,
+    folder: &'p Path,
+) -> impl Iterator<Item = &'p Path> + use<'p> {
+    let root = files.repository_root(folder);
+    folder.ancestors().take_while(move |folder| folder.starts_with(&root))
 }
 
 /// A file that was needed and could not be used.
@@ -101,9 +110,8 @@ impl<'f> Workspace<'f> {
     /// The calls of a module from the folders above it. Callers elsewhere would take a search of the repository.
     pub fn callers_above(&self, module: &Module<'f>) -> Vec<Call<'f>> {
         let find = || {
-            let root = self.files.repository_root(module.folder());
             let mut calls = Vec::new();
-            for folder in module.folder().ancestors().skip(1).take_while(|folder| folder.starts_with(&root)) {
+            for folder in up_to_repository_root(self.files, module.folder()).skip(1) {
                 let caller = self.module(folder);
                 calls.extend(
                     caller.calls_of(module.folder()).iter().map(|block| (caller.clone(), block.clone())),

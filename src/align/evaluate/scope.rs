@@ -28,6 +28,11 @@ pub struct Scope<'a> {
 }
 
 impl Scope<'_> {
+    /// This instance, the one that calls it, and so on up to the root.
+    fn and_callers(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |scope| Some(&*scope.call.as_ref()?.0))
+    }
+
     /// The top-level blocks of every file that parses.
     pub fn blocks(&self) -> Vec<Site> {
         let files = self.module.members().iter().filter(|file| file.kind() == FileKind::Configuration);
@@ -94,8 +99,8 @@ impl<'a> Evaluator<'a> {
             || self.workspace.files().real_path(file.path()).unwrap_or_else(|| file.path().into()).into();
         let path =
             scope.real_paths.borrow_mut().entry(Arc::as_ptr(file).addr()).or_insert_with(resolve).clone();
-        let is_hypothetical = std::iter::successors(Some(scope), |scope| Some(&scope.call.as_ref()?.0))
-            .any(|scope| matches!(scope.call, Some((_, _, Value::Unknown))));
+        let is_hypothetical =
+            scope.and_callers().any(|scope| matches!(scope.call, Some((_, _, Value::Unknown))));
         Env {
             scope: scope.clone(),
             path,
@@ -135,7 +140,7 @@ impl<'a> Evaluator<'a> {
 
     /// The instances of a call to a local module; `None` if its source is elsewhere.
     pub fn called_scopes(&self, scope: &Rc<Scope<'a>>, block: &Site) -> Option<Vec<Rc<Scope<'a>>>> {
-        let depth = std::iter::successors(Some(scope), |scope| Some(&scope.call.as_ref()?.0)).count();
+        let depth = scope.and_callers().count();
         let module = self
             .workspace
             .called_module(&scope.module, block.node())

@@ -13,7 +13,7 @@ use super::Options;
 use super::ballot::Ballot;
 use super::evaluate::{Evaluator, Scope};
 use super::shape::{Member, Shape, Spot};
-use super::values::{PlanValues, address_in, decode};
+use super::values::{PlanValues, address_in, address_without_key, decode};
 use crate::catalog::Holds;
 use crate::module::{FileKind, Site, Symbol, file_name_of, has_instances};
 use crate::plan::address::is_within;
@@ -206,10 +206,7 @@ impl<'a> Survey<'_, 'a> {
             .iter()
             .rfind(|(call, ..)| source.is_none() && is_within(address, call))
             .cloned();
-        let resource_name = address_in(
-            &resource.module_address,
-            format_args!("{}.{}", resource.catalog_type(), resource.name),
-        );
+        let resource_name = address_without_key(resource);
         let subject = Subject {
             address,
             resource_type: &resource.catalog_type(),

@@ -13,8 +13,7 @@ use crate::syntax::printable;
 impl Report {
     pub(super) fn print_errors(&self, terminal: &Terminal) {
         for error in &self.errors {
-            let place = error.line.zip(error.column).map(|(line, column)| format!(":{line}:{column}"));
-            terminal.error(&format!("{}{}: {}", error.path, place.unwrap_or_default(), error.message));
+            terminal.error(&error.to_string());
         }
     }
 
