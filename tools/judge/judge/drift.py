@@ -1,0 +1,83 @@
+"""The plan that Terraform would show if an API had reordered a chain's target."""
+
+import json
+
+from judge.chain import CHAIN_NAME, Chain, Json
+
+
+def api_answer(chain: Chain, value: Json) -> Json:
+    """`value` with the chain's own items in the API's order, in every list. Other items keep their places."""
+    if isinstance(value, dict):
+        return {key: api_answer(chain, member) for key, member in value.items()}
+    if isinstance(value, list):
+        items = [api_answer(chain, item) for item in value]
+        ranks = {index: rank for index, item in enumerate(items) if (rank := _rank(chain, item)) is not None}
+        source_of = dict(zip(ranks, sorted(ranks, key=ranks.__getitem__), strict=True))
+        return [items[source_of.get(index, index)] for index in range(len(items))]
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        try:
+            document = json.loads(value)
+        except json.JSONDecodeError:
+            return value
+        answer = api_answer(chain, document)
+        return value if answer == document else json.dumps(answer, separators=(",", ":"))
+    return value
+
+
+def _rank(chain: Chain, item: Json) -> int | None:
+    name = item.get("Sid", item.get("name")) if isinstance(item, dict) else item
+    if not isinstance(name, str):
+        return None
+    return next((rank for rank, own in enumerate(chain.api_order) if own in name), None)
+
+
+def plan_with_drift(creation: Json, chain: Chain, answer: Json) -> Json:
+    """The chain's part of a real plan that creates many, as if it had been applied and the target had drifted."""
+
+    def is_own(name: str) -> bool:
+        found = CHAIN_NAME.search(name)
+        return found is not None and found[0] == chain.name
+
+    def own_members(members: dict[str, Json]) -> dict[str, Json]:
+        return {name: member for name, member in members.items() if is_own(name)}
+
+    def own_resources(resources: list[Json]) -> list[Json]:
+        return [resource for resource in resources if is_own(resource["address"])]
+
+    root = creation["configuration"]["root_module"]
+    configuration: Json = {key: own_members(root.get(key, {})) for key in ("module_calls", "outputs", "variables")}
+    configuration["resources"] = own_resources(root.get("resources", []))
+    outputs = own_members(creation.get("output_changes", {}))
+    return {
+        "format_version": creation["format_version"],
+        "terraform_version": creation["terraform_version"],
+        "variables": own_members(creation.get("variables", {})),
+        "resource_changes": [
+            resource | {"change": _applied(resource, chain, answer)}
+            for resource in own_resources(creation["resource_changes"])
+        ],
+        "output_changes": {name: _unchanged(change, change.get("after")) for name, change in outputs.items()},
+        "configuration": {"root_module": configuration},
+    }
+
+
+def _applied(resource: Json, chain: Chain, answer: Json) -> Json:
+    """The change of a `terraform_data` that exists already."""
+    planned = resource["change"]["after"] | {"id": "id"}
+    change = _unchanged(resource["change"], planned | {"output": planned["input"]})
+    if resource["address"] == chain.target_address:
+        before = planned | {"input": answer, "output": answer}
+        change |= {"actions": ["update"], "before": before, "after": planned, "after_unknown": {"output": True}}
+    return change
+
+
+def _unchanged(creation: Json, value: Json) -> Json:
+    marks = creation["after_sensitive"]
+    return {
+        "actions": ["no-op"],
+        "before": value,
+        "after": value,
+        "after_unknown": {} if isinstance(value, dict) else False,
+        "before_sensitive": marks,
+        "after_sensitive": marks,
+    }

@@ -1,0 +1,37 @@
+"""Judging the formatter: what was valid stays valid, the target means the same, and all else is identical."""
+
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from judge.chain import CHAIN_NAME, Chain, Outcome
+from judge.files import read_files, write_files
+from judge.terraform import Invalid, Terraform
+from judge.verdict import Run, judge_runs
+
+
+def judge_formatter(terraform: Terraform, command: Sequence[str], chains: Sequence[Chain]) -> list[Outcome]:
+    # Files that are the same byte for byte need no evaluation.
+    runs = [run for run in _format(command, chains) if not run.did_nothing]
+    before = terraform.evaluate([(run.chain, run.chain.files) for run in runs])
+    expected = {name: values for name, values in before.items() if not isinstance(values, Invalid)}
+    invalid = [Outcome(run.chain, run.after, was_valid=False) for run in runs if run.chain.name not in expected]
+    return invalid + judge_runs(terraform, [run for run in runs if run.chain.name in expected], expected)
+
+
+def _format(command: Sequence[str], chains: Sequence[Chain]) -> list[Run]:
+    """Each chain gets a folder, so that a reader in one cannot hold back another."""
+    with tempfile.TemporaryDirectory(prefix="judge-") as name:
+        folder = Path(name)
+        for chain in chains:
+            write_files(folder / chain.name, chain.files)
+        result = subprocess.run([*command, "--quiet"], cwd=folder, capture_output=True, encoding="utf-8", check=False)
+        errors: dict[str, str] = {}
+        if result.returncode != 0:
+            for line in (result.stdout + result.stderr).splitlines():
+                if found := CHAIN_NAME.search(line):
+                    errors.setdefault(found[0], line)
+            if result.returncode != 2 or not errors:
+                raise subprocess.SubprocessError(f"tfnorm exited with {result.returncode}: {result.stderr}")
+        return [Run(chain, read_files(folder / chain.name), errors.get(chain.name, "")) for chain in chains]

@@ -1,0 +1,28 @@
+"""Writing a chain: a literal, the hops that it takes, the target that it ends in, and other readers on the way.
+
+To add a route, add a line or a function to the table in `origins`, `hops`, `readers` or `targets`.
+"""
+
+from random import Random
+
+from judge.chain import Chain, Job
+from judge.generator.builder import Builder
+from judge.generator.hops import travel
+from judge.generator.origins import start, widen
+from judge.generator.targets import end
+from judge.generator.values import Kind
+
+# A chain for `align` takes several times as long, because it needs a saved plan.
+ALIGN_SHARE = 0.15
+
+
+def generate(seed: int, number: int, job: Job | None = None) -> Chain:
+    """The same arguments always give the same chain."""
+    random = Random(f"{seed}/{number}")
+    drawn_job = Job.ALIGN if random.random() < ALIGN_SHARE else Job.FORMAT
+    builder = Builder(Chain(f"chain{number}", job or drawn_job), random)
+    value = travel(builder, start(builder))
+    while value.kind is not Kind.TEXT and not (value.kind in builder.final_kinds and builder.chance(0.35)):
+        value = travel(builder, widen(builder, value))
+    end(builder, value)
+    return builder.finish()

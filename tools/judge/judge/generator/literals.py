@@ -1,0 +1,112 @@
+"""Literals of each kind, and the templates that hops and readers are written in."""
+
+import json
+import re
+
+from judge.chain import Json
+from judge.generator.builder import Builder
+from judge.generator.values import Kind, Value
+
+# None is part of another, and the two sets share nothing, so an item can be recognised after a hop has changed it.
+OWN_ITEMS = ["s3:Put", "s3:Get", "ec2:Run", "Kms:Sign", "sqs:Send", "iam:Pass", "logs:Tail"]
+OTHER_ITEMS = ["acm:List", "sns:Publish", "ecr:Pull", "xray:Trace", "Rds:Stop"]
+
+
+def some(builder: Builder, items: list[str]) -> list[str]:
+    return builder.random.sample(items, builder.random.choice([1, 1, 2, 2, 3, 3]))
+
+
+def tuple_of(items: list[str]) -> str:
+    return "[" + ", ".join(items) + "]"
+
+
+def hcl(value: Json) -> str:
+    """JSON data in HCL. A string in angle brackets is an expression."""
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{key} = {hcl(member)}" for key, member in value.items()) + " }"
+    if isinstance(value, list):
+        return tuple_of([hcl(item) for item in value])
+    if isinstance(value, str) and value.startswith("<"):
+        return value[1:-1]
+    return json.dumps(value)
+
+
+def statement(builder: Builder, strings: Json, sid: str = "") -> Json:
+    """A statement that has `strings` in the chain's element."""
+    for key in reversed(builder.element):
+        strings = {key: strings}
+    rest: Json = {"Sid": sid} if sid else {}
+    rest |= {"Effect": "Allow", "Resource": "*"}
+    if "NotAction" not in builder.element:
+        rest["Action"] = "sts:Tag"
+    return rest | strings
+
+
+def document(statements: Json) -> Json:
+    return {"Version": "2012-10-17", "Statement": statements}
+
+
+def mixed(builder: Builder, items: list[str]) -> str:
+    written = []
+    for item, is_list in zip(builder.random.sample(items, 3), builder.mixed_pattern, strict=False):
+        text = hcl([item, item + "2"] if is_list else item)
+        if builder.chance(0.6):
+            text = builder.local(text)
+            if not is_list and builder.chance(0.6):
+                text = f'"${{{text}}}/*"'
+        written.append(text)
+    return tuple_of(written)
+
+
+def other(builder: Builder, like: Value) -> str:
+    """Another value of the same kind, sometimes by way of a local."""
+    literal = other_literal(builder, like)
+    return builder.local(literal) if builder.chance(0.4) else literal
+
+
+def other_literal(builder: Builder, like: Value) -> str:
+    strings = some(builder, OTHER_ITEMS)
+    if like.carried is not None:
+        inner = other(builder, like.carried)
+        return f"{{ {like.key} = {inner} }}" if like.kind is Kind.MAP else f"[{inner}, {inner}]"
+    match like.kind:
+        case Kind.MIXED:
+            return mixed(builder, OTHER_ITEMS)
+        case Kind.STRINGS:
+            return hcl(strings)
+        case Kind.STATEMENT:
+            return hcl(statement(builder, strings))
+        case Kind.STATEMENTS:
+            return hcl([statement(builder, strings)])
+        case Kind.DOCUMENT:
+            return hcl(document([statement(builder, strings)]))
+        case _:
+            return f"jsonencode({hcl(document([statement(builder, strings)]))})"
+
+
+def type_of(builder: Builder, value: Value) -> str:
+    """A type constraint that the value is likely to fit."""
+    if value.carried is not None:
+        return f"{value.kind.name.lower()}({type_of(builder, value.carried)})"
+    choices = {
+        Kind.STRINGS: ["list(string)", "list(string)", "set(string)", "list(any)"],
+        Kind.STATEMENTS: ["list(any)"],
+        Kind.DOCUMENT: ["object({ Version = string, Statement = list(any) })"],
+        Kind.TEXT: ["string"],
+    }
+    return builder.random.choice([*choices.get(value.kind, []), "any"])
+
+
+def fill(builder: Builder, template: str, value: Value) -> str:
+    """Replaces `<x>` by the value, `<other>` by another of its kind, and `<true>` and `<false>` by conditions."""
+
+    def replacement(found: re.Match[str]) -> str:
+        match found[1]:
+            case "x":
+                return value.expression
+            case "other":
+                return other(builder, value)
+            case condition:
+                return builder.variable(condition) if builder.chance(0.5) else condition
+
+    return re.sub(r"<(x|other|true|false)>", replacement, template)

@@ -1,0 +1,134 @@
+"""Evaluating many chains in one run of Terraform."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+from base64 import b64decode
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from judge.chain import CHAIN_NAME, Chain, Files, Json
+from judge.files import write_files
+
+# A run costs 0.1 s to start, and its cost for each chain rises with the size of the module.
+CHAINS_PER_RUN = 100
+
+# A chain with its files as they were before tfnorm, or after.
+Version = tuple[Chain, Files]
+# By probe.
+Values = dict[str, Json]
+
+
+@dataclass(frozen=True)
+class Invalid:
+    message: str
+
+
+class TerraformError(Exception):
+    """Terraform failed, and no chain is to blame."""
+
+
+@dataclass(frozen=True)
+class Terraform:
+    binary: Path
+
+    def evaluate(self, versions: Sequence[Version]) -> dict[str, Values | Invalid]:
+        """The values of each chain's probes, or its error, by the chain's name."""
+        results: dict[str, Values | Invalid] = {}
+        for start in range(0, len(versions), CHAINS_PER_RUN):
+            results |= self._evaluate_together(versions[start : start + CHAINS_PER_RUN])
+        return results
+
+    def plan(self, versions: Sequence[Version]) -> tuple[Json, dict[str, Invalid]]:
+        """One plan that creates all the chains, less those that Terraform refuses."""
+        with _root_module(versions, with_probes=False) as folder:
+            result = self._run(folder, "plan", "-no-color", "-input=false", "-lock=false", "-out=plan")
+            if result.returncode == 0:
+                return json.loads(self._run(folder, "show", "-json", "plan").stdout), {}
+        refused = _errors_by_chain(result.stderr)
+        rest = [version for version in versions if version[0].name not in refused]
+        if len(rest) == len(versions):
+            raise TerraformError(result.stderr)
+        plan, refused_later = self.plan(rest)
+        return plan, refused | refused_later
+
+    def _evaluate_together(self, versions: Sequence[Version]) -> dict[str, Values | Invalid]:
+        if not versions:
+            return {}
+        # `console -plan` plans as `plan` does, and prints the values in the same run.
+        names = [chain.name for chain, _ in versions]
+        question = "[" + ", ".join(f"terraform_data.{name}_probes.input" for name in names) + "]\n"
+        with _root_module(versions, with_probes=True) as folder:
+            result = self._run(folder, "console", "-no-color", "-plan", stdin=question)
+
+        # An error stops only what depends on it, so the other chains usually have their answers all the same.
+        results: dict[str, Values | Invalid] = {}
+        for encoded in re.findall(r'^  "(chain\d+ [A-Za-z0-9+/=]*)",$', result.stdout, re.MULTILINE):
+            name, _, payload = encoded.partition(" ")
+            results[name] = _flatten(json.loads(b64decode(payload)))
+        results |= _errors_by_chain(result.stderr)
+
+        rest = [version for version in versions if version[0].name not in results]
+        if len(rest) < len(versions):
+            return results | self._evaluate_together(rest)
+        if len(versions) == 1:
+            return {names[0]: Invalid(result.stderr.strip() or f"no value: {result.stdout.strip()}")}
+        half = len(versions) // 2
+        return self._evaluate_together(versions[:half]) | self._evaluate_together(versions[half:])
+
+    def _run(self, folder: Path, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
+        environment |= {"CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": os.devnull}
+        # One thread, and fewer garbage collections, take the least processor time.
+        environment |= {"GOMAXPROCS": "1", "GOGC": "800"}
+        return subprocess.run(
+            [self.binary, *arguments],
+            cwd=folder,
+            env=environment,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+
+
+@contextmanager
+def _root_module(versions: Sequence[Version], *, with_probes: bool) -> Iterator[Path]:
+    """A folder that holds all the chains, ready to plan."""
+    files: Files = {}
+    modules = [{"Key": "", "Source": "", "Dir": "."}]
+    for chain, own_files in versions:
+        for name, text in (own_files | chain.probe_files if with_probes else own_files).items():
+            # The rest are tests and the settings of other tools, which a plan does not read.
+            if name.startswith(chain.name) and not re.search(r"\.(tf|tofu)test\.", name):
+                for original, stand_in in chain.stand_ins.items():
+                    text = text.replace(original, stand_in)
+                files[name] = text
+        for key, path in chain.module_folders.items():
+            modules.append({"Key": key, "Source": f"./{Path(path).name}", "Dir": path})
+    # All that `terraform init` would write for local modules.
+    files[".terraform/modules/modules.json"] = json.dumps({"Modules": modules})
+    files["empty.tf"] = ""
+    with tempfile.TemporaryDirectory(prefix="judge-") as folder:
+        write_files(Path(folder), files)
+        yield Path(folder)
+
+
+def _errors_by_chain(stderr: str) -> dict[str, Invalid]:
+    errors: dict[str, Invalid] = {}
+    for message in re.split(r"^(?=Error: |Warning: )", stderr, flags=re.MULTILINE):
+        name = CHAIN_NAME.search(message)
+        if name and message.startswith("Error: ") and "<console-input>" not in message:
+            errors.setdefault(name[0], Invalid(message.strip()))
+    return errors
+
+
+def _flatten(report: Json) -> Values:
+    values: Values = dict(report["values"])
+    for call, inner in report["calls"].items():
+        values |= {f"{call}/{name}": value for name, value in _flatten(inner).items()}
+    return values
