@@ -5,6 +5,7 @@
 mod align;
 mod catalog;
 mod cli;
+mod compare;
 mod edit;
 mod format;
 #[cfg(any(test, fuzzing))]

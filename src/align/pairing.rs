@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use foldhash::{HashMap, HashSet};
 
 use super::shape::scalar_text;
-use crate::plan::name_of;
+use crate::compare::name_of;
 use crate::syntax::Value;
 
 /// For each item of `after`, its index in `before`, unless it is new.

@@ -43,6 +43,8 @@ pub enum Holds {
     DmsAttributes,
     EcrLifecycle,
     EcsContainers,
+    /// An EventBridge pattern: JSON whose numbers match by their text.
+    EventPattern,
     /// A value of any shape that the provider passes on, so that null and empty may differ.
     FreeForm,
     GooglePolicy,
@@ -89,6 +91,7 @@ impl Holds {
         ("dms-attributes", Self::DmsAttributes),
         ("ecr-lifecycle", Self::EcrLifecycle),
         ("ecs-containers", Self::EcsContainers),
+        ("event-pattern", Self::EventPattern),
         ("json", Self::Json),
         ("opaque", Self::Opaque),
         ("xml", Self::Xml),

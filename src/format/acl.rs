@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use crate::compare::AclEntry;
 use crate::module::{Module, Symbol, field_name};
 use crate::syntax::{Kind, Node};
 
@@ -69,12 +70,6 @@ fn joins_lists(function: &str) -> bool {
     matches!(function, "concat" | "flatten" | "compact" | "distinct" | "tolist" | "toset" | "setunion")
 }
 
-/// What follows the role. The API's handling of case is not known, so case does not tell entities apart.
 fn entity_of(entry: &str) -> Option<String> {
-    let mut depth = 0usize;
-    let colon = entry.find(|character| {
-        depth = (depth + usize::from(character == '{')).saturating_sub(usize::from(character == '}'));
-        character == ':' && depth == 0
-    })?;
-    Some(entry[colon + 1..].to_lowercase())
+    AclEntry::parse(entry).map(|entry| entry.entity)
 }

@@ -16,3 +16,26 @@ pub fn split_key(text: &str) -> Option<(Value, &str)> {
         Some((key, &text[end + 1..]))
     })
 }
+
+/// The address of the instance with `key`, quoted as Terraform does. A lone instance has the key null.
+pub fn with_key(address: &str, key: &Value) -> String {
+    match key {
+        Value::Null => address.to_owned(),
+        Value::String(text) => {
+            let escaped: String = text.chars().map(escape).collect();
+            format!("{address}[\"{}\"]", escaped.replace("${", "$${").replace("%{", "%%{"))
+        }
+        index => format!("{address}[{index}]"),
+    }
+}
+
+fn escape(character: char) -> String {
+    // Rust and Go agree on what is printable, except for a combining mark at the start of a text.
+    let is_printable = || format!("a{character}").escape_debug().count() == 2;
+    match character {
+        '"' | '\\' | '\n' | '\r' | '\t' => character.escape_default().to_string(),
+        _ if character == '\'' || is_printable() => character.to_string(),
+        ..='\u{ffff}' => format!("\\u{:04x}", u32::from(character)),
+        _ => format!("\\U{:08x}", u32::from(character)),
+    }
+}

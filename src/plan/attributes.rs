@@ -1,13 +1,14 @@
 //! Walks the two sides of a resource down to its attributes, pairing repeated blocks on the way.
 
 use super::cure::Cure;
-use super::edits::{edits, item_label, order_of_names};
-use super::judge::{KEY_REPEATS, ORDER_MATTERS, ORDER_UNKNOWN, Subject, judge_plainly};
+use super::edits::{edits, item_label, new_order};
+use super::judge::{ALSO_MOVED, KEY_REPEATS, ORDER_MATTERS, ORDER_UNKNOWN, Subject, judge_plainly};
 use super::meaning;
 use super::pairing::Pairing;
-use super::relation::{Order, key_repeats, name_of};
+use super::relation::Order;
 use super::report::{Attribute, Edit, Hunk, Verdict, child_path};
 use crate::catalog::{Catalog, Holds, Row, provider_of};
+use crate::compare::{key_repeats, name_of};
 use crate::syntax::Value;
 
 /// Providers whose lists of objects are all blocks, but for the catalogue's free-form rows. The schemas of the first
@@ -203,7 +204,10 @@ impl<'a> Walk<'a> {
         let (before, after, mut parts) = (before.revealed(), after.revealed(), Vec::new());
         self.attribute(place.clone(), &before, &after, &mut parts);
         let only_order = parts.iter().all(|part| part.attribute.only_order);
-        let worst = parts.into_iter().map(|part| part.attribute).max_by_key(|part| part.verdict)?;
+        let worst = parts
+            .into_iter()
+            .map(|part| part.attribute)
+            .max_by_key(|part| (part.verdict, !part.only_order))?;
         let (verdict, reasons, cure) = (worst.verdict, worst.reasons, worst.cure);
         Some(Attribute { verdict, reasons, cure, only_order, sensitive: true, ..Attribute::default() })
     }
@@ -226,6 +230,7 @@ impl<'a> Walk<'a> {
             };
             removed.into_iter().zip(added).filter(may_be_one).for_each(|(from, to)| pairing.join(from, to));
         }
+        let earlier = found.len();
         for (at, partner) in pairing.old_of_new.iter().enumerate() {
             if let Some(partner) = partner.map(|from| &old[from]).filter(|partner| **partner != new[at]) {
                 self.members(&place.item(at, &new[at]), partner, &new[at], found);
@@ -235,11 +240,13 @@ impl<'a> Walk<'a> {
         let gone = pairing.removed().map(|at| Edit::new("", Some(&without_unset(&old[at])), None));
         let come = pairing.added().map(|at| Edit::new("", None, Some(&without_unset(&new[at]))));
         let mut edits: Vec<_> = gone.chain(come).collect();
-        let order_edit =
-            || order_of_names("", old, new).unwrap_or_else(|| Edit::new("", Some(before), Some(after)));
+        let is_edited = found[earlier..].iter().any(|found| found.attribute.verdict > Verdict::Reordered);
+        let repeats = || [before, after].iter().any(|side| key_repeats(side.revealed().items()));
         let set_row = row.filter(|row| meaning::is_set(row.holds));
         let judged = if !edits.is_empty() {
-            edits.extend((!pairing.keeps_order() && set_row.is_none()).then(order_edit));
+            if !pairing.keeps_order() && (set_row.is_none() || repeats()) {
+                edits.push(new_order("", old, new));
+            }
             let is_empty_block =
                 |edit: &Edit| edit.before.iter().chain(&edit.after).all(Value::is_empty_collection);
             let purges =
@@ -249,10 +256,20 @@ impl<'a> Walk<'a> {
             Attribute { hunks: Hunk::plain(edits), reasons, ..Attribute::default() }
         } else if pairing.keeps_order() {
             return;
+        } else if is_edited {
+            let verdict = match (set_row, row) {
+                _ if repeats() => Verdict::Real,
+                (Some(_), _) => return,
+                (None, Some(_)) => Verdict::Real,
+                (None, None) => Verdict::Reordered,
+            };
+            Attribute {
+                hunks: Hunk::plain(vec![new_order("", old, new)]),
+                ..Attribute::new(verdict, ALSO_MOVED)
+            }
         } else {
-            let repeats = [before, after].iter().any(|side| key_repeats(side.revealed().items()));
             let judged = match (set_row, row) {
-                _ if repeats => Attribute::new(Verdict::Real, KEY_REPEATS),
+                _ if repeats() => Attribute::new(Verdict::Real, KEY_REPEATS),
                 (Some(row), _) => Attribute {
                     cure: self.subject.cure(row, &[], true),
                     ..Attribute::new(Verdict::Noise, meaning::reason(row.holds))
@@ -260,7 +277,7 @@ impl<'a> Walk<'a> {
                 (None, Some(_)) => Attribute::new(Verdict::Real, ORDER_MATTERS),
                 (None, None) => Attribute::new(Verdict::Reordered, ORDER_UNKNOWN),
             };
-            Attribute { only_order: true, hunks: Hunk::plain(vec![order_edit()]), ..judged }
+            Attribute { only_order: true, hunks: Hunk::plain(vec![new_order("", old, new)]), ..judged }
         };
         found.push(finding(judged, place.clone(), before, after));
     }

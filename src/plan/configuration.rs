@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use super::json::{or_default, parse_part, present_members};
 use super::{Plan, ReadError};
 use crate::catalog::Version;
 use crate::syntax::Value;
@@ -13,15 +14,18 @@ use crate::syntax::Value;
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a configuration")]
 pub struct Configuration<'a> {
+    #[serde(deserialize_with = "present_members")]
     provider_config: BTreeMap<String, Provider>,
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "or_default")]
     pub root_module: ModuleConfig<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a provider")]
 struct Provider {
+    #[serde(deserialize_with = "or_default")]
     name: String,
+    #[serde(deserialize_with = "or_default")]
     version_constraint: String,
 }
 
@@ -31,8 +35,11 @@ pub struct ModuleConfig<'a> {
     /// By address within the module.
     #[serde(borrow, deserialize_with = "by_address")]
     pub resources: HashMap<String, BlockConfig<'a>>,
+    #[serde(deserialize_with = "present_members")]
     pub module_calls: BTreeMap<String, BlockConfig<'a>>,
+    #[serde(deserialize_with = "present_members")]
     pub outputs: BTreeMap<String, Declaration<'a>>,
+    #[serde(deserialize_with = "present_members")]
     variables: BTreeMap<String, Declaration<'a>>,
 }
 
@@ -40,11 +47,14 @@ pub struct ModuleConfig<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a resource or a module call")]
 pub struct BlockConfig<'a> {
+    #[serde(deserialize_with = "or_default")]
     address: String,
     #[serde(borrow)]
     pub expressions: Option<&'a RawValue>,
     pub for_each_expression: Option<&'a RawValue>,
+    #[serde(deserialize_with = "or_default")]
     pub depends_on: Vec<String>,
+    #[serde(deserialize_with = "or_default")]
     pub source: String,
     pub module: Option<Box<ModuleConfig<'a>>>,
 }
@@ -53,6 +63,7 @@ pub struct BlockConfig<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "an output or a variable")]
 pub struct Declaration<'a> {
+    #[serde(deserialize_with = "or_default")]
     sensitive: bool,
     #[serde(borrow)]
     pub expression: Option<&'a RawValue>,
@@ -61,7 +72,7 @@ pub struct Declaration<'a> {
 fn by_address<'de: 'a, 'a, D: Deserializer<'de>>(
     input: D,
 ) -> Result<HashMap<String, BlockConfig<'a>>, D::Error> {
-    let resources = Vec::<BlockConfig<'a>>::deserialize(input)?;
+    let resources: Vec<BlockConfig<'a>> = or_default(input)?;
     Ok(resources.into_iter().map(|mut resource| (std::mem::take(&mut resource.address), resource)).collect())
 }
 
@@ -72,9 +83,7 @@ pub fn expression(raw: Option<&RawValue>) -> Value {
 
 impl<'a> Configuration<'a> {
     pub fn of(plan: &Plan<'a>) -> Result<Self, ReadError> {
-        plan.configuration.map_or(Ok(Self::default()), |raw| {
-            serde_json::from_str(raw.get()).map_err(ReadError::in_part("configuration"))
-        })
+        parse_part(plan.configuration, "configuration")
     }
 
     pub fn sensitive_variables(&self) -> impl Iterator<Item = &str> {

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use foldhash::HashSet;
 use similar::{ChangeTag, TextDiff};
 
 use super::pairing::Pairing;
-use super::relation::{name_of, unmatched};
+use super::relation::unmatched;
 use super::report::{Edit, child_path};
+use crate::compare::name_of;
 use crate::syntax::Value;
 
 /// After this long, a line diff settles for a longer answer.
@@ -95,8 +97,11 @@ impl Differ<'_> {
     fn list(&mut self, path: &str, old: &[Value], new: &[Value]) {
         if !old.iter().chain(new).all(Value::is_map) {
             let (removed, added) = unmatched(old, new);
-            self.edits.extend(removed.into_iter().map(|at| Edit::new(path, Some(&old[at]), None)));
-            self.edits.extend(added.into_iter().map(|at| Edit::new(path, None, Some(&new[at]))));
+            self.edits.extend(removed.iter().map(|&at| Edit::new(path, Some(&old[at]), None)));
+            self.edits.extend(added.iter().map(|&at| Edit::new(path, None, Some(&new[at]))));
+            if has_move(old, new, &removed, &added) {
+                self.edits.push(new_order(path, old, new));
+            }
             return;
         }
         let mut pairing = Pairing::of(old, new, name_of);
@@ -112,7 +117,7 @@ impl Differ<'_> {
             }
         }
         if !pairing.keeps_order() {
-            self.edits.extend(order_of_names(path, old, new));
+            self.edits.push(new_order(path, old, new));
         }
     }
 }
@@ -122,9 +127,32 @@ pub fn item_label(path: &str, index: usize, item: &Value) -> String {
     format!("{path}[{}]", name_of(item).map_or(Value::from(index), Value::from))
 }
 
-/// Shows a new order of named items by their names alone, unless the names do not show it.
-pub fn order_of_names(path: &str, old: &[Value], new: &[Value]) -> Option<Edit> {
-    let names = |items: &[Value]| items.iter().map(name_of).collect::<Option<Value>>();
-    let (before, after) = names(old).zip(names(new)).filter(|(before, after)| before != after)?;
-    Some(Edit { path: path.to_owned(), before: Some(before), after: Some(after) })
+/// Whether the items that go and come, given by their sorted indices, fail to tell how the order changes.
+fn has_move(old: &[Value], new: &[Value], removed: &[usize], added: &[usize]) -> bool {
+    // Sets come sorted.
+    if old.is_sorted() && new.is_sorted() {
+        return false;
+    }
+    let stays_in_order = |items: &[Value], except: &[usize], other: &[Value]| {
+        let mut rest = other.iter();
+        let mut kept = (0..items.len()).filter(|at| except.binary_search(at).is_err());
+        kept.all(|at| rest.any(|item| *item == items[at]))
+    };
+    // `cp a b` to `cp b c` would read as if `c` took the place of `a`.
+    let is_replaced_elsewhere = removed.len() == added.len() && removed != added;
+    is_replaced_elsewhere || !(stays_in_order(old, removed, new) || stays_in_order(new, added, old))
+}
+
+/// Shows a new order by the names of the items, or by the whole lists where names do not show it.
+pub fn new_order(path: &str, old: &[Value], new: &[Value]) -> Edit {
+    let names = |items: &[Value]| {
+        let names = items.iter().map(name_of).collect::<Option<Value>>()?;
+        let distinct: HashSet<&Value> = names.items().iter().collect();
+        if distinct.len() == items.len() { Some(names) } else { None }
+    };
+    let (before, after) = match names(old).zip(names(new)) {
+        Some((before, after)) if before != after => (before, after),
+        _ => (Value::List(old.to_vec()), Value::List(new.to_vec())),
+    };
+    Edit { path: path.to_owned(), before: Some(before), after: Some(after) }
 }

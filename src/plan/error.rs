@@ -2,7 +2,7 @@
 
 use serde_json::error::Category;
 
-use crate::syntax::ValueError;
+use crate::syntax::{ValueError, printable};
 
 const SHOW_PLAN: &str =
     "run `terraform plan -out=plan.bin`, then `terraform show -json plan.bin` (or `tofu`)";
@@ -43,8 +43,10 @@ pub enum ReadError {
         "invalid JSON at line {line}, column {column}: {cause}; write it again with `terraform show -json`"
     )]
     Syntax { line: usize, column: usize, cause: String },
-    #[error("at line {line}, column {column}: {cause}; this is not what `terraform show -json` writes")]
-    Shape { line: usize, column: usize, cause: String },
+    #[error(
+        "in `{field}` at line {line}, column {column}: {cause}; this is not what `terraform show -json` writes"
+    )]
+    Shape { field: String, line: usize, column: usize, cause: String },
     #[error(
         "format_version {0} is not supported: this tfnorm reads major versions 0 and 1 of `terraform show -json`; \
          upgrade tfnorm"
@@ -52,17 +54,21 @@ pub enum ReadError {
     FormatVersion(String),
     #[error("raw state version {0} is not supported, only version 4; convert it with `terraform show -json`")]
     StateVersion(u64),
-    #[error("in `{part}`: {cause}; this is not what Terraform writes")]
-    Part { part: &'static str, cause: String },
+    #[error("in `{field}`: {cause}; this is not what Terraform writes")]
+    Part { field: String, cause: String },
     #[error("{place}: {cause}")]
     Value { place: String, cause: ValueError },
 }
 
 impl ReadError {
     /// For a member that is parsed on its own, where lines and columns would mislead.
-    pub(super) fn in_part(part: &'static str) -> impl Fn(serde_json::Error) -> Self {
-        move |error| match error.into() {
-            Self::Shape { cause, .. } | Self::Syntax { cause, .. } => Self::Part { part, cause },
+    pub(super) fn in_part(self, part: &str) -> Self {
+        match self {
+            Self::Shape { field, cause, .. } => {
+                let dot = if field.starts_with(['[', '.']) { "" } else { "." };
+                Self::Part { field: format!("{part}{dot}{}", field.trim_end_matches('.')), cause }
+            }
+            Self::Syntax { cause, .. } => Self::Part { field: part.to_owned(), cause },
             other => other,
         }
     }
@@ -70,10 +76,9 @@ impl ReadError {
     pub(super) fn in_value(place: &str) -> impl Fn(ValueError) -> Self {
         move |cause| Self::Value { place: place.to_owned(), cause }
     }
-}
 
-impl From<serde_json::Error> for ReadError {
-    fn from(error: serde_json::Error) -> Self {
+    /// `field` is the path at which reading stopped.
+    pub(super) fn of_json(error: &serde_json::Error, field: String) -> Self {
         let (line, column) = (error.line(), error.column());
         let message = error.to_string();
         let message = message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message);
@@ -83,7 +88,8 @@ impl From<serde_json::Error> for ReadError {
             Category::Data => {
                 // serde quotes the offending value before this phrase.
                 let expected = message.rsplit_once(", expected ").map(|(_, what)| format!("expected {what}"));
-                Self::Shape { line, column, cause: expected.unwrap_or_else(|| message.to_owned()) }
+                let field = printable(&field).into_owned();
+                Self::Shape { field, line, column, cause: expected.unwrap_or_else(|| message.to_owned()) }
             }
         }
     }

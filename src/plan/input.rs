@@ -7,7 +7,8 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::ReadError;
-use super::read::{Deferred, Invocation, RawChange, ResourceChange, Variable};
+use super::json::{self, present_members};
+use super::read::{Deferred, DeferredInvocation, Invocation, RawChange, ResourceChange, Variable};
 use crate::syntax::Value;
 
 /// Decodes UTF-8 or UTF-16, with or without a byte order mark. PowerShell's `>` writes both.
@@ -53,12 +54,13 @@ pub(super) struct Envelope<'a> {
     pub resource_changes: Option<Vec<ResourceChange<'a>>>,
     pub resource_drift: Option<Vec<ResourceChange<'a>>>,
     pub deferred_changes: Option<Vec<Deferred<'a>>>,
-    pub output_changes: Option<BTreeMap<String, RawChange<'a>>>,
+    pub output_changes: Option<Members<RawChange<'a>>>,
     pub action_invocations: Option<Vec<Invocation>>,
-    pub variables: Option<BTreeMap<String, Variable<'a>>>,
+    pub deferred_action_invocations: Option<Vec<DeferredInvocation>>,
+    pub variables: Option<Members<Variable<'a>>>,
     pub prior_state: Option<&'a RawValue>,
     pub configuration: Option<&'a RawValue>,
-    planned_values: Option<IgnoredAny>,
+    pub planned_values: Option<&'a RawValue>,
     pub timestamp: Option<String>,
     pub errored: Option<bool>,
     pub complete: Option<bool>,
@@ -75,6 +77,17 @@ pub(super) struct Envelope<'a> {
     /// `terraform providers schema -json` and `terraform validate -json` have a `format_version` too.
     #[serde(alias = "valid")]
     provider_schemas: Option<IgnoredAny>,
+}
+
+/// An object less its null members.
+#[derive(Deserialize)]
+#[serde(transparent, bound = "T: Deserialize<'de>")]
+pub(super) struct Members<T>(#[serde(deserialize_with = "present_members")] pub BTreeMap<String, T>);
+
+impl<T> Default for Members<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,7 +108,7 @@ impl<'a> Envelope<'a> {
         } else if start[1..].trim_start().starts_with("\"@") {
             return Err(ReadError::EventStream);
         }
-        let envelope: Self = serde_json::from_str(text).map_err(|error| explain(text, error))?;
+        let envelope: Self = json::parse(text).map_err(|error| explain(text, error))?;
         let content = envelope.content()?;
         Ok((envelope, content))
     }
@@ -112,6 +125,8 @@ impl<'a> Envelope<'a> {
             || self.resource_drift.is_some()
             || self.output_changes.is_some()
             || self.deferred_changes.is_some()
+            || self.action_invocations.is_some()
+            || self.deferred_action_invocations.is_some()
             || self.configuration.is_some()
             || self.errored.is_some();
         let is_raw_state =
@@ -135,7 +150,7 @@ fn check_format(version: &str) -> Result<(), ReadError> {
 }
 
 /// An event stream or a later format also fails to parse, and is the more useful thing to report.
-fn explain(text: &str, error: serde_json::Error) -> ReadError {
+fn explain(text: &str, error: ReadError) -> ReadError {
     #[derive(Deserialize)]
     struct Head {
         format_version: Option<String>,
@@ -144,10 +159,8 @@ fn explain(text: &str, error: serde_json::Error) -> ReadError {
     }
     match serde_json::Deserializer::from_str(text).into_iter().next() {
         Some(Ok(Head { level: Some(_), .. })) => ReadError::EventStream,
-        Some(Ok(Head { format_version: Some(version), .. })) => {
-            check_format(&version).err().unwrap_or_else(|| error.into())
-        }
-        _ => error.into(),
+        Some(Ok(Head { format_version: Some(version), .. })) => check_format(&version).err().unwrap_or(error),
+        _ => error,
     }
 }
 

@@ -2,15 +2,17 @@
 
 use super::cure::{Cure, Symptoms};
 use super::edits::edits;
-use super::relation::{Order, key_repeats, may_become, same_content, same_items};
+use super::relation::{Order, may_become, same_content, same_items};
 use super::report::{Attribute, Hunk, Verdict};
 use super::{meaning, statements};
 use crate::catalog::{Holds, Row, Version};
+use crate::compare::key_repeats;
 use crate::policy::{Respelling, Spellings};
 use crate::syntax::Value;
 
 pub const ORDER_UNKNOWN: &str = "the same content in another order or layout, which may or may not matter";
 pub const ORDER_MATTERS: &str = "the same items in another order, and here order has a meaning";
+pub const ALSO_MOVED: &str = "the order changes as well";
 pub const KEY_REPEATS: &str =
     "the same items in another order, and a key repeats, so order decides which wins";
 

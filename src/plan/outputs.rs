@@ -7,6 +7,7 @@ use super::configuration::Configuration;
 use super::cure::Cure;
 use super::edits::edits;
 use super::judge::judge_plainly;
+use super::masks::change_of_marks;
 use super::read::RawChange;
 use super::relation::Order;
 use super::report::{Attribute, Entry, Hunk, Section, Verdict};
@@ -62,6 +63,12 @@ impl Outputs<'_> {
         let references = self.configuration.output_references(name);
         let is_update = output.action == Action::Update;
         let mirrored = self.mirrors.find(&change.before, &change.after, references.as_deref());
+        let [old_mask, new_mask] = &change.masks;
+        let new_marks = if is_update && output.may_change_marks() {
+            change_of_marks([&change.before, &change.after], [old_mask, new_mask])
+        } else {
+            None
+        };
         let judged = match mirrored {
             _ if !is_update || change.before == change.after => Attribute::default(),
             Some(address) => Attribute {
@@ -69,6 +76,11 @@ impl Outputs<'_> {
                 ..Attribute::new(Verdict::Noise, format!("mirrors noise in {address}"))
             },
             None => judge_plainly(&change.before, &change.after, Order::UNKNOWN),
+        };
+
+        let judged = match new_marks {
+            Some(reason) if !change.after.has_unknown() => Attribute::new(Verdict::Real, reason),
+            _ => judged,
         };
 
         let mut own = Secrets::default();

@@ -8,6 +8,9 @@ use serde_json::value::RawValue;
 
 use super::ReadError;
 use super::input::{Content, Envelope, decode_value};
+use super::json::{or_default, or_empty};
+use super::masks::schema_mask;
+use super::state::sensitive_outputs;
 use crate::syntax::Value;
 
 pub struct Plan<'a> {
@@ -17,6 +20,7 @@ pub struct Plan<'a> {
     pub deferred: Vec<Deferred<'a>>,
     pub outputs: BTreeMap<String, RawChange<'a>>,
     pub invocations: Vec<Invocation>,
+    pub deferred_invocations: Vec<DeferredInvocation>,
     pub variables: BTreeMap<String, Variable<'a>>,
     pub prior_state: Option<&'a RawValue>,
     pub configuration: Option<&'a RawValue>,
@@ -24,26 +28,35 @@ pub struct Plan<'a> {
     pub timestamp: Option<String>,
     /// Planning failed part of the way.
     pub errored: bool,
-    /// False when targeting or deferral leaves work for another plan.
-    pub complete: bool,
+    /// False when targeting or deferral leaves work for another plan. OpenTofu and older Terraform do not say.
+    pub complete: Option<bool>,
 }
 
 impl<'a> Plan<'a> {
     /// Reads text that came from [`decode`](super::decode).
     pub fn parse(text: &'a str) -> Result<Self, ReadError> {
         let (envelope, Content::Plan) = Envelope::parse(text)? else { return Err(ReadError::StateAsPlan) };
+        let mut outputs = envelope.output_changes.unwrap_or_default().0;
+        if outputs.values().any(RawChange::lacks_masks) {
+            for name in sensitive_outputs(envelope.prior_state, envelope.planned_values)? {
+                if let Some(output) = outputs.get_mut(&name) {
+                    output.is_sensitive_output = true;
+                }
+            }
+        }
         Ok(Self {
             changes: envelope.resource_changes.unwrap_or_default(),
             drift: envelope.resource_drift.unwrap_or_default(),
             deferred: envelope.deferred_changes.unwrap_or_default(),
-            outputs: envelope.output_changes.unwrap_or_default(),
+            outputs,
             invocations: envelope.action_invocations.unwrap_or_default(),
-            variables: envelope.variables.unwrap_or_default(),
+            deferred_invocations: envelope.deferred_action_invocations.unwrap_or_default(),
+            variables: envelope.variables.unwrap_or_default().0,
             prior_state: envelope.prior_state,
             configuration: envelope.configuration,
             timestamp: envelope.timestamp,
             errored: envelope.errored.unwrap_or(false),
-            complete: envelope.complete.unwrap_or(true),
+            complete: envelope.complete,
         })
     }
 
@@ -64,7 +77,7 @@ pub struct Variable<'a> {
 #[derive(Deserialize)]
 #[serde(expecting = "a deferred change")]
 pub struct Deferred<'a> {
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub reason: String,
     #[serde(borrow)]
     pub resource_change: ResourceChange<'a>,
@@ -75,6 +88,15 @@ pub struct Deferred<'a> {
 #[serde(expecting = "an action invocation")]
 pub struct Invocation {
     pub address: String,
+}
+
+/// A provider action that is put off to a later plan.
+#[derive(Deserialize)]
+#[serde(expecting = "a deferred action invocation")]
+pub struct DeferredInvocation {
+    #[serde(default, deserialize_with = "or_default")]
+    pub reason: String,
+    pub action_invocation: Invocation,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -105,13 +127,13 @@ pub struct ResourceChange<'a> {
     pub address: Cow<'a, str>,
     pub previous_address: Option<String>,
     /// Such as `module.app["eu"].module.db`; empty in the root module.
-    #[serde(default, borrow)]
+    #[serde(default, borrow, deserialize_with = "or_empty")]
     pub module_address: Cow<'a, str>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     pub mode: Mode,
     #[serde(rename = "type", borrow)]
     pub resource_type: Cow<'a, str>,
-    #[serde(default, borrow)]
+    #[serde(default, borrow, deserialize_with = "or_empty")]
     pub name: Cow<'a, str>,
     /// The `count` index or `for_each` key, as JSON.
     pub index: Option<&'a RawValue>,
@@ -133,8 +155,14 @@ impl ResourceChange<'_> {
         self.previous_address.as_deref().filter(|previous| !previous.is_empty() && *previous != self.address)
     }
 
+    /// Where the plan has no masks, the catalogue gives them.
     pub fn values(&self) -> Result<Change, ReadError> {
-        self.change.values(&self.address)
+        let mut change = self.change.values(&self.address)?;
+        if self.change.lacks_masks() {
+            change.masks =
+                [&change.before, &change.after].map(|side| schema_mask(&self.catalog_type(), side));
+        }
+        Ok(change)
     }
 }
 
@@ -212,6 +240,11 @@ pub struct RawChange<'a> {
     after_sensitive: Option<&'a RawValue>,
     pub replace_paths: Option<&'a RawValue>,
     pub importing: Option<&'a RawValue>,
+    pub before_identity: Option<&'a RawValue>,
+    pub after_identity: Option<&'a RawValue>,
+    /// What the rest of a plan without masks says about an output.
+    #[serde(skip)]
+    is_sensitive_output: bool,
 }
 
 /// Both sides of a change in the clear, with sorted keys. Print them only through a [`Vault`](super::Vault).
@@ -243,7 +276,11 @@ impl RawChange<'_> {
         let mask = |raw| decode_value(marks_anything(raw).then_some(raw).flatten(), place);
         let mut after = decode_value(self.after, place)?;
         mark_unknown(&mut after, &mask(self.after_unknown)?);
-        let masks = [mask(self.before_sensitive)?, mask(self.after_sensitive)?];
+        let masks = if self.is_sensitive_output {
+            [true.into(), true.into()]
+        } else {
+            [mask(self.before_sensitive)?, mask(self.after_sensitive)?]
+        };
         Ok(Change { before: decode_value(self.before, place)?, after, masks })
     }
 
@@ -256,7 +293,22 @@ impl RawChange<'_> {
 
     /// False when nothing here is sensitive. It decodes nothing.
     pub fn may_be_sensitive(&self) -> bool {
+        self.has_marks() || self.lacks_masks()
+    }
+
+    /// Whether the plan itself marks anything here as sensitive.
+    pub fn has_marks(&self) -> bool {
         marks_anything(self.before_sensitive) || marks_anything(self.after_sensitive)
+    }
+
+    /// Terraform writes masks since 0.15.
+    fn lacks_masks(&self) -> bool {
+        self.before_sensitive.is_none() && self.after_sensitive.is_none()
+    }
+
+    /// Whether both sides say what is sensitive, and something is.
+    pub fn may_change_marks(&self) -> bool {
+        self.before_sensitive.is_some() && self.after_sensitive.is_some() && self.has_marks()
     }
 
     /// False when every planned value is known. It decodes nothing.

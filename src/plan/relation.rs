@@ -1,12 +1,10 @@
 //! How two values relate when no rule of the catalogue makes them equal. Secrets must be revealed first.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::pairing::each_has_its_own;
+use crate::compare::key_repeats;
 use crate::syntax::Value;
-
-/// The members that name a block or an object in a list, by preference.
-const NAME_KEYS: &[&str] = &["name", "Name", "rule_name", "key", "Key", "origin_id"];
 
 /// What is known about the order of the lists in a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,27 +29,6 @@ impl Order {
     fn counts_in(self, items: &[Value]) -> bool {
         self == Self::Matters || (self != Self::Ignored && key_repeats(items))
     }
-}
-
-/// The name of a block or an object, if it has one.
-pub fn name_of(item: &Value) -> Option<&str> {
-    NAME_KEYS.iter().find_map(|key| item.at(key).as_str()).filter(|name| !name.is_empty())
-}
-
-/// Whether two items set the same thing, so that their order decides which wins: two objects of one name,
-/// two `KEY=value` strings of one key, or two `ROLE:entity` strings of one entity.
-pub fn key_repeats(items: &[Value]) -> bool {
-    let mut seen = HashSet::default();
-    !items.iter().filter_map(key_of).all(|key| seen.insert(key))
-}
-
-fn key_of(item: &Value) -> Option<String> {
-    let Some(text) = item.as_str() else { return name_of(item).map(str::to_owned) };
-    if let Some(("OWNER" | "READER" | "WRITER", entity)) = text.split_once(':') {
-        return Some(entity.to_lowercase());
-    }
-    let is_word = |key: &&str| key.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-    text.split_once('=').map(|(key, _)| key).filter(is_word).map(str::to_owned)
 }
 
 /// Whether both hold the same content, apart from the order of lists and the layout of JSON in strings.

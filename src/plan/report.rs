@@ -45,7 +45,8 @@ pub struct Report {
     /// Changes, then drift, then outputs, each in the plan's order.
     pub entries: Vec<Entry>,
     pub errored: bool,
-    pub complete: bool,
+    /// `None` where the plan does not say.
+    pub complete: Option<bool>,
 }
 
 impl Report {
@@ -97,7 +98,7 @@ pub struct Attribute {
     pub forces_replacement: bool,
     /// Both sides hold the same items, whatever their order means.
     pub only_order: bool,
-    /// An unknown policy whose known part is as it was.
+    /// An unknown policy whose known part is as it was, and whose other parts should come back as they were.
     pub expected_equal: bool,
 }
 
@@ -124,6 +125,12 @@ pub struct Hunk {
 }
 
 impl Hunk {
+    /// Every value that would be printed.
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let sides = self.edits.iter_mut().flat_map(|edit| edit.before.iter_mut().chain(&mut edit.after));
+        sides.chain(&mut self.context)
+    }
+
     /// The edits without a heading; nothing if there are none.
     pub fn plain(edits: Vec<Edit>) -> Vec<Self> {
         if edits.is_empty() { Vec::new() } else { vec![Self { context: Vec::new(), edits }] }

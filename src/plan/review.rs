@@ -2,13 +2,18 @@
 
 use foldhash::HashMap;
 
-use super::attributes::{Finding, Rows, Walk};
+use super::address::is_within;
+use super::attributes::{Finding, Place, Rows, Walk, finding};
 use super::configuration::{Configuration, expression};
+use super::edits::edits;
+use super::input::decode_value;
 use super::judge::Subject;
+use super::masks::{change_of_marks, member_mask};
 use super::outputs::{Mirrors, Outputs};
-use super::report::{Attribute, Entry, Report, Section, Verdict};
+use super::replaced::mask_replaced_values;
+use super::report::{Attribute, Entry, Hunk, Report, Section, Verdict};
 use super::unknown::{Explainer, Source, unknown_policies};
-use super::{Action, Plan, ReadError, ResourceChange, Secrets, Vault};
+use super::{Action, Change, Plan, ReadError, ResourceChange, Secrets, Vault};
 use crate::catalog::{Catalog, Version, provider_of};
 use crate::syntax::Value;
 
@@ -41,6 +46,15 @@ pub fn review(plan: &Plan<'_>, catalog: &Catalog, source: Option<Source<'_>>) ->
     for invocation in &plan.invocations {
         entries.push(Entry { address: invocation.address.clone(), action: "invoke", ..Entry::default() });
     }
+    for deferred in &plan.deferred_invocations {
+        entries.push(Entry {
+            address: deferred.action_invocation.address.clone(),
+            action: "invoke",
+            verdict: Verdict::Unknown,
+            deferred: Some(deferred.reason.clone()),
+            ..Entry::default()
+        });
+    }
     for resource in &plan.drift {
         entries.extend(reviewer.resource(resource, Section::Drift)?);
     }
@@ -51,6 +65,7 @@ pub fn review(plan: &Plan<'_>, catalog: &Catalog, source: Option<Source<'_>>) ->
             entries.push(reviewer.review(name, output)?);
         }
     }
+    mask_replaced_values(&mut entries);
     Ok(Report { entries, errored: plan.errored, complete: plan.complete })
 }
 
@@ -101,6 +116,12 @@ impl Reviewer<'_> {
             action == Action::Create && resource.change.may_be_unknown() && rows.has_policy();
         if compares || may_list_policies || importing.is_some() {
             let mut change = resource.values()?;
+            let is_planned_update = action == Action::Update && section == Section::Change;
+            let new_marks = if is_planned_update && resource.change.may_change_marks() {
+                changed_marks(&change)
+            } else {
+                Vec::new()
+            };
             let secrets = self.vault.conceal_resource(&resource.address, &mut change);
             entry.importing = importing.map(|raw| {
                 let mut id = expression(Some(raw)).at("id").clone();
@@ -117,6 +138,19 @@ impl Reviewer<'_> {
             let mut findings = if compares { Walk { subject, rows: &rows }.findings() } else { Vec::new() };
             if resource.change.may_be_unknown() {
                 self.explain(resource, unknown_policies(&subject, &rows), &mut findings)?;
+            }
+            for (place, reason) in new_marks {
+                // A real change of the value says enough.
+                let is_real = |found: &Finding<'_>| {
+                    found.attribute.verdict == Verdict::Real && is_within(&found.place.path, &place.path)
+                };
+                if !findings.iter().any(is_real) {
+                    let attribute = Attribute { sensitive: true, ..Attribute::new(Verdict::Real, reason) };
+                    findings.push(finding(attribute, place, &Value::Null, &Value::Null));
+                }
+            }
+            if action == Action::Update {
+                findings.extend(changed_identity(resource)?);
             }
             if action == Action::Replace {
                 entry.replaced_by_noise = mark_forcing(resource, &mut findings);
@@ -165,8 +199,7 @@ impl Reviewer<'_> {
         // Parts of a document meet the plan's secrets only now that they stand alone.
         for hunk in &mut attribute.hunks {
             hunk.edits.iter_mut().for_each(|edit| self.vault.blank_out_text(&mut edit.path));
-            let sides = hunk.edits.iter_mut().flat_map(|edit| edit.before.iter_mut().chain(&mut edit.after));
-            for value in sides.chain(&mut hunk.context) {
+            for value in hunk.values_mut() {
                 self.vault.conceal(value, &[], &[secrets]);
                 self.vault.blank_out(value);
             }
@@ -183,6 +216,29 @@ impl Reviewer<'_> {
         }
         attribute
     }
+}
+
+/// The attributes whose sensitivity changes, and how. What is unknown has no marks yet.
+fn changed_marks(change: &Change) -> Vec<(Place, &'static str)> {
+    let known = change.after.members().iter().filter(|(_, after)| !after.has_unknown());
+    let changed = known.filter_map(|(name, after)| {
+        let masks = change.masks.each_ref().map(|mask| member_mask(mask, name));
+        let reason = change_of_marks([change.before.at(name), after], masks)?;
+        Some((Place::default().member(name), reason))
+    });
+    changed.collect()
+}
+
+/// The identity is what the provider finds the object by. Plans keep it apart from the attributes.
+fn changed_identity(resource: &ResourceChange<'_>) -> Result<Option<Finding<'static>>, ReadError> {
+    let before = decode_value(resource.change.before_identity, &resource.address)?;
+    let after = decode_value(resource.change.after_identity, &resource.address)?;
+    if before == after || before == Value::Null || after == Value::Null {
+        return Ok(None);
+    }
+    let hunks = Hunk::plain(edits(&before, &after));
+    let attribute = Attribute { hunks, ..Attribute::new(Verdict::Real, "the resource's identity changes") };
+    Ok(Some(finding(attribute, Place::default().member("identity"), &Value::Null, &Value::Null)))
 }
 
 /// Marks what forces a replacement, and tells whether that is nothing but noise and order.

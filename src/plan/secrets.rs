@@ -9,8 +9,9 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use super::Change;
+use super::encoded;
 use super::read::is_marked;
-use crate::policy::{Element, Position};
+use crate::policy::{holds_iam_words, is_iam_word};
 use crate::syntax::Value;
 
 /// A shorter secret is found only as a whole word, or `1` would hide every ARN.
@@ -18,6 +19,9 @@ const SHORTEST_FRAGMENT: usize = 4;
 
 /// A secret up to this long may be a word of an argument's name, as `password` is.
 const LONGEST_WORD: usize = 8;
+
+/// Less text than this may come out of decoding a word that was never Base64.
+const SHORTEST_DECODED: usize = 6;
 
 /// How many levels of JSON inside a string inside JSON are searched.
 const ENCODING_LEVELS: usize = 4;
@@ -73,7 +77,7 @@ impl Secrets {
         match value {
             Value::String(text) if text.len() >= SHORTEST_FRAGMENT => self.add(value, ENCODING_LEVELS),
             Value::Number(number) if number.as_str().len() > SHORTEST_FRAGMENT => self.add(value, 0),
-            _ => value.children().for_each(|child| self.learn_distinctive(child)),
+            _ => telling_children(value).for_each(|child| self.learn_distinctive(child)),
         }
     }
 
@@ -83,39 +87,30 @@ impl Secrets {
                 self.add_spellings(text);
                 self.add_text(text.trim());
                 if let Some(document) = value.document().filter(|_| levels > 0) {
-                    self.add_document(Some(Position::Document), &document, levels - 1);
+                    self.add_document(&document, levels - 1);
                     self.wholes.extend((!document.is_empty_collection()).then_some(document));
                 }
             }
             Value::Number(number) => self.add_text(number.as_str()),
             Value::List(_) | Value::Map(_) if !value.is_empty_collection() => {
-                let named = value.members().iter().filter(|(_, member)| member.as_str() > Some(""));
+                let named = value.members().iter().filter(|(key, member)| {
+                    member.as_str().is_some_and(|text| !text.is_empty() && !is_iam_word(text))
+                        && !holds_iam_words(value, key)
+                });
                 self.members.extend(named.cloned());
                 self.wholes.insert(value.clone());
-                value.children().for_each(|child| self.add(child, levels));
+                telling_children(value).for_each(|child| self.add(child, levels));
             }
             _ => {}
         }
     }
 
-    /// Any string in a sensitive document may be the reason that it is sensitive, but for the words that every
-    /// policy shares.
-    fn add_document(&mut self, position: Option<Position>, value: &Value, levels: usize) {
-        if position == Some(Position::Values(Element::Action)) {
-            return;
-        }
+    /// Any string in a sensitive document may be the reason that it is sensitive.
+    fn add_document(&mut self, value: &Value, levels: usize) {
         match value {
             Value::String(text) if text.len() >= SHORTEST_FRAGMENT => self.add(value, levels),
             Value::Number(_) => self.learn_distinctive(value),
-            _ => {}
-        }
-        for item in value.items() {
-            self.add_document(position.and_then(Position::item), item, levels);
-        }
-        for (key, member) in value.members() {
-            if position.is_none() || !matches!(key.as_str(), "Version" | "Effect") {
-                self.add_document(position.and_then(|position| position.under_key(key)), member, levels);
-            }
+            _ => telling_children(value).for_each(|child| self.add_document(child, levels)),
         }
     }
 
@@ -135,6 +130,9 @@ impl Secrets {
     /// Adds a text, also as JSON and `jsonencode` write it: a script or a template may embed JSON and not be JSON.
     pub(super) fn add_spellings(&mut self, text: &str) {
         self.add_text(text);
+        if let Some(plain) = encoded::decoded(text).filter(|plain| plain.len() >= SHORTEST_DECODED) {
+            self.add_text(&plain);
+        }
         if text.contains(|c: char| c.is_control() || "\"\\<>&".contains(c)) {
             let quoted = Value::from(text).to_string();
             let escaped = &quoted[1..quoted.len() - 1];
@@ -144,7 +142,7 @@ impl Secrets {
     }
 
     pub(super) fn add_text(&mut self, text: &str) {
-        if !text.is_empty() && self.texts.insert(text.to_owned()) {
+        if !text.is_empty() && !is_iam_word(text) && self.texts.insert(text.to_owned()) {
             match text.as_bytes().first_chunk() {
                 Some(prefix) => _ = self.lengths.entry(*prefix).or_default().insert(text.len()),
                 None => self.short.push(text.to_owned()),
@@ -170,6 +168,14 @@ impl Secrets {
         })
     }
 
+    /// Where `text` holds one of the longer secrets in Base64, from left to right.
+    pub(super) fn find_encoded_in(&self, text: &str) -> Vec<Range<usize>> {
+        if self.lengths.is_empty() {
+            return Vec::new();
+        }
+        encoded::runs_encoding(text, |plain| self.find_in(plain).next().is_some())
+    }
+
     pub fn occur_in(&self, text: &str) -> bool {
         let is_word_in_text = |secret: &String| {
             text.match_indices(secret.as_str()).any(|(at, _)| {
@@ -180,6 +186,9 @@ impl Secrets {
         self.texts.contains(text)
             || self.find_in(text).next().is_some()
             || self.short.iter().any(is_word_in_text)
+            || !self.find_encoded_in(text).is_empty()
+            || (!self.short.is_empty()
+                && encoded::decoded(text).is_some_and(|plain| self.texts.contains(&plain)))
     }
 
     /// Whether printing `value` would give a secret away, apart from what its children would.
@@ -196,7 +205,7 @@ impl Secrets {
                     document
                         .any(&|part| !matches!(part, Value::Bool(_)) && self.occur_in_value(part, levels - 1))
                 };
-                self.occur_in(text)
+                (!is_iam_word(text) && self.occur_in(text))
                     || self.wholes.contains(value)
                     || (levels > 0 && value.document().is_some_and(in_document))
             }
@@ -214,10 +223,18 @@ impl Secrets {
 
     /// Keys are mostly a schema's own words, so a secret such as `password` must not hide `password_length`.
     fn occur_in_key(&self, key: &str) -> bool {
-        if key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
+        if is_iam_word(key) {
+            false
+        } else if key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
             self.find_in(key).any(|span| span.len() > LONGEST_WORD)
         } else {
             self.occur_in(key)
         }
     }
+}
+
+/// The children of a sensitive value, less the words that every policy shares.
+pub(super) fn telling_children(value: &Value) -> impl Iterator<Item = &Value> {
+    let members = value.members().iter().filter(|(key, _)| !holds_iam_words(value, key));
+    value.items().iter().chain(members.map(|(_, member)| member))
 }

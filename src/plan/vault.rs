@@ -5,8 +5,10 @@ use foldhash::{HashMap, HashSet};
 use super::configuration::Configuration;
 use super::input::decode_value;
 use super::read::is_marked;
+use super::secrets::telling_children;
 use super::state::sensitive_data_sources;
 use super::{Change, Plan, ReadError, Secrets};
+use crate::policy::{holds_iam_words, is_iam_word};
 use crate::syntax::Value;
 
 /// In another resource, a shorter string that equals a secret is taken for a coincidence.
@@ -54,8 +56,12 @@ impl Vault {
         Ok(vault)
     }
 
+    /// The old value that a secret replaces is taken for a secret too.
     fn remember_change(&mut self, change: &Change) {
         self.remember(&change.before, &change.masks[0]);
+        if change.masks[0] != change.masks[1] {
+            self.remember(&change.before, &change.masks[1]);
+        }
         self.remember(&change.after, &change.masks[1]);
     }
 
@@ -67,19 +73,38 @@ impl Vault {
                 let lines = text.lines().map(str::trim).filter(|line| line.len() >= 2 * SHORTEST_FOREIGN);
                 lines.for_each(|line| self.foreign.add_text(line));
                 self.foreign.add_spellings(text);
+                if let Some(document) = value.document() {
+                    self.remember_members(&document);
+                }
             }
             (Value::Bool(true), _) => {
                 self.brief.add_copy(value);
-                value.children().for_each(|child| self.remember(child, mask));
+                telling_children(value).for_each(|child| self.remember(child, mask));
             }
             (Value::List(flags), _) => {
                 value.items().iter().zip(flags).for_each(|(item, flag)| self.remember(item, flag));
             }
             _ => {
-                for (key, flag) in mask.members().iter().filter(|(_, flag)| is_marked(flag)) {
-                    self.remember(value.at(key), flag);
+                for (key, flag) in mask.members() {
+                    if is_marked(flag) && !holds_iam_words(value, key) {
+                        self.remember(value.at(key), flag);
+                    }
                 }
             }
+        }
+    }
+
+    /// `jsondecode` hands out the members of a sensitive JSON string one by one.
+    fn remember_members(&mut self, document: &Value) {
+        match document {
+            Value::Number(number) if number.as_str().len() >= SHORTEST_FOREIGN => {
+                self.foreign.add_text(number.as_str());
+            }
+            Value::String(text) if text.len() >= SHORTEST_FOREIGN => self.remember(document, &true.into()),
+            Value::String(_) | Value::Number(_) if document.as_str() != Some("*") => {
+                self.brief.add_copy(document)
+            }
+            _ => telling_children(document).for_each(|member| self.remember_members(member)),
         }
     }
 
@@ -93,6 +118,7 @@ impl Vault {
     pub fn blank_out(&self, value: &mut Value) {
         match value {
             Value::String(text) => self.blank_out_text(text),
+            Value::Number(number) if self.foreign.holds_text(number.as_str()) => hide(value),
             Value::Map(members) => members.iter_mut().for_each(|(key, _)| self.blank_out_text(key)),
             _ => {}
         }
@@ -100,16 +126,20 @@ impl Vault {
     }
 
     pub(super) fn blank_out_text(&self, text: &mut String) {
+        let mut spans = self.foreign.find_encoded_in(text);
+        spans.extend(self.foreign.find_in(text));
+        if spans.is_empty() || is_iam_word(text) {
+            return;
+        }
+        spans.sort_unstable_by_key(|span| span.start);
         let (mut blanked, mut done) = (String::new(), 0);
-        for span in self.foreign.find_in(text) {
+        for span in spans {
             if span.start >= done {
                 blanked.extend([&text[done..span.start], Value::SECRET_TEXT]);
             }
             done = done.max(span.end);
         }
-        if done > 0 {
-            *text = blanked + &text[done..];
-        }
+        *text = blanked + &text[done..];
     }
 
     /// Whether a sensitive variable recurs in `value`.

@@ -3,7 +3,9 @@
 mod canonical;
 mod document;
 mod grammar;
+mod words;
 
 pub use canonical::{Respelling, Spellings};
 pub use document::{Rendered, render_document};
 pub use grammar::{Element, Position};
+pub use words::{holds_iam_words, is_iam_word};

@@ -12,7 +12,7 @@ use crate::align::ballot::{Request, Vote, Voter};
 use crate::align::pairing::{api_order, partners};
 use crate::align::placement::{Placement, Standing, Unplaced, place_items};
 use crate::align::shape::{List, Member, Sequence, Shape, Spot};
-use crate::plan::key_repeats;
+use crate::compare::key_repeats;
 use crate::syntax::Value;
 
 /// The two sides of one list.

@@ -165,7 +165,7 @@ impl<'a> Survey<'_, 'a> {
         if instances.is_empty() {
             let shape = evaluate(&Value::Unknown);
             let may_have_none = has_instances(block.node()) || env.is_hypothetical;
-            if !may_have_none || !self.values.plan.complete {
+            if !may_have_none || self.values.plan.complete == Some(false) {
                 evaluator.consume([&shape], &|| env.describe(&format!("{name}, which the plan leaves out,")));
             }
         }

@@ -1,6 +1,6 @@
 //! ECS and Batch container definitions and ECR lifecycle rules, by what the AWS provider itself forgives.
 
-use crate::plan::key_repeats;
+use crate::compare::key_repeats;
 use crate::syntax::Value;
 
 /// Lists of an ECS container for which empty and absent are the same. Nested ones are not among them.

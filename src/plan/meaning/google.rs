@@ -43,16 +43,20 @@ fn grants(bindings: &Value) -> Option<Grants> {
     Some(grants)
 }
 
-/// E-mail addresses and domains ignore case. A member's type and a federated identity do not.
+/// E-mail addresses and domains ignore case. A member's type and a federated identity do not, whatever stands
+/// before it: `iamMember:principal://…/Alice`, or `serviceAccount:p.svc.id.goog[namespace/name]`.
 fn canonical_member(member: &str) -> String {
-    let live = member.strip_prefix("deleted:").unwrap_or(member);
-    let mut canonical = member.to_owned();
-    if let Some((kind, name)) = live.split_once(':')
-        && !kind.starts_with("principal")
-    {
-        canonical[member.len() - name.len()..].make_ascii_lowercase();
+    match member.rsplit_once(':') {
+        Some((kind, name)) if !member.contains(['/', '[']) && ignores_case(kind) => {
+            format!("{kind}:{}", name.to_ascii_lowercase())
+        }
+        _ => member.to_owned(),
     }
-    canonical
+}
+
+fn ignores_case(kind: &str) -> bool {
+    let kind = kind.trim_start_matches("iamMember:").trim_start_matches("deleted:");
+    matches!(kind, "user" | "group" | "serviceAccount" | "domain")
 }
 
 /// The members that each role gains and loses, between two canonical policies.

@@ -8,8 +8,9 @@ mod text;
 pub use google::binding_hunks;
 pub use text::same_xml_but_for_attribute_order;
 
-use super::relation::{Order, key_repeats};
+use super::relation::Order;
 use crate::catalog::{Holds, organizations_type_is_iam};
+use crate::compare::key_repeats;
 use crate::policy::Spellings;
 use crate::syntax::Value;
 
@@ -45,6 +46,7 @@ pub fn is_json(holds: Holds) -> bool {
         Policy
             | GooglePolicy
             | Json
+            | EventPattern
             | OrderedJson
             | AzureMetadata
             | AzureSetMetadata
@@ -76,6 +78,11 @@ pub fn canonical(holds: Holds, value: &Value, resource: &Value, spellings: &Spel
         Holds::Policy => edited(&|document| _ = spellings.canonicalize(document)),
         Holds::GooglePolicy => edited(&google::canonicalize),
         Holds::Json | Holds::OrderedJson => value.document(),
+        Holds::EventPattern => {
+            let mut pattern = value.document()?;
+            compare_numbers_by_text(&mut pattern);
+            Some(pattern)
+        }
         Holds::AzureParameterValues | Holds::AzureMetadata | Holds::AzureSetMetadata if value.is_blank() => {
             Some(Value::Map(Vec::new()))
         }
@@ -103,6 +110,19 @@ pub fn canonical(holds: Holds, value: &Value, resource: &Value, spellings: &Spel
             _ => None,
         },
         _ => None,
+    }
+}
+
+/// To EventBridge, `300` and `300.0` are different values, except in a `numeric` comparison.
+fn compare_numbers_by_text(pattern: &mut Value) {
+    // `{"numeric": [">", 0]}` is a comparison only as an item of a list. Elsewhere it names a field.
+    let is_comparison = |item: &Value| item.get("numeric").is_some();
+    match pattern {
+        Value::Number(number) => number.compare_by_text(),
+        Value::List(items) => {
+            items.iter_mut().filter(|item| !is_comparison(item)).for_each(compare_numbers_by_text)
+        }
+        _ => pattern.children_mut().for_each(compare_numbers_by_text),
     }
 }
 
@@ -135,7 +155,7 @@ pub fn order(holds: Holds) -> Order {
             "dnsSearchDomains",
         ]),
         // A `numeric` filter is a comparison written as a list.
-        Holds::Json => Order::MattersUnder(&["numeric"]),
+        Holds::Json | Holds::EventPattern => Order::MattersUnder(&["numeric"]),
         Holds::FreeForm | Holds::Computed => Order::UNKNOWN,
         holds if is_set(holds) => Order::UNKNOWN,
         _ => Order::Matters,

@@ -92,7 +92,7 @@ pub fn summary(report: &Report) -> String {
 pub fn warning(report: &Report) -> Option<&'static str> {
     if report.errored {
         Some("This plan errored: it is incomplete and cannot be applied.")
-    } else if !report.complete {
+    } else if report.complete == Some(false) {
         Some("This plan is incomplete (targeted or deferred): another plan may change more.")
     } else {
         None

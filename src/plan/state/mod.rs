@@ -3,13 +3,14 @@
 mod read;
 
 use super::attributes::Rows;
+use super::masks::schema_mask;
 use super::report::child_path;
 use super::{ReadError, Secrets, Vault, meaning};
-use crate::catalog::{Catalog, Holds, is_declared_secret};
+use crate::catalog::{Catalog, Holds};
 use crate::policy::Spellings;
 use crate::syntax::Value;
-pub use read::sensitive_data_sources;
 use read::{Object, State};
+pub use read::{sensitive_data_sources, sensitive_outputs};
 
 /// The view of a shown or a raw state: `outputs` by name and `resources` by address.
 pub fn state_view(text: &str, catalog: &Catalog, shows_sensitive: bool) -> Result<Value, ReadError> {
@@ -35,8 +36,7 @@ pub fn state_view(text: &str, catalog: &Catalog, shows_sensitive: bool) -> Resul
 
 fn conceal(state: &mut State) -> Vault {
     let mut vault = Vault::default();
-    let masks_of =
-        |object: &Object| [object.mask.clone(), schema_mask(&object.resource_type, "", &object.value)];
+    let masks_of = |object: &Object| [object.mask.clone(), schema_mask(&object.resource_type, &object.value)];
     for object in state.resources.iter().chain(&state.outputs) {
         masks_of(object).iter().for_each(|mask| vault.remember(&object.value, mask));
     }
@@ -57,22 +57,6 @@ fn conceal(state: &mut State) -> Vault {
         vault.conceal_output(&mut output.value, &masks, &own);
     }
     vault
-}
-
-/// Marks in a block what providers declare sensitive, which older raw states do not record.
-fn schema_mask(resource_type: &str, pattern: &str, block: &Value) -> Value {
-    let flag = |(key, member): &(String, Value)| {
-        let pattern = child_path(pattern, key);
-        let flag = match member {
-            _ if is_declared_secret(resource_type, &pattern, member.as_str().is_some()) => true.into(),
-            Value::List(blocks) => {
-                blocks.iter().map(|block| schema_mask(resource_type, &pattern, block)).collect()
-            }
-            _ => Value::Null,
-        };
-        (key.clone(), flag)
-    };
-    if block.is_map() { Value::Map(block.members().iter().map(flag).collect()) } else { Value::Null }
 }
 
 /// Leaves out typed attributes that are null or empty: a refresh turns one into the other.

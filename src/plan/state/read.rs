@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::plan::input::{Content, Envelope, decode_value};
+use crate::plan::address::with_key;
+use crate::plan::input::{Content, Envelope, Members, decode_value};
+use crate::plan::json::{or_default, parse_part, present_members};
+use crate::plan::masks::schema_mask;
 use crate::plan::read::marks_anything;
 use crate::plan::{Mode, ReadError};
 use crate::syntax::Value;
@@ -29,16 +32,20 @@ pub struct State {
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "the values of a state")]
 struct Shown<'a> {
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "present_members")]
     outputs: BTreeMap<String, Output<'a>>,
+    #[serde(deserialize_with = "or_default")]
     root_module: ShownModule<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a module")]
 struct ShownModule<'a> {
-    #[serde(borrow)]
+    #[serde(deserialize_with = "or_default")]
+    address: String,
+    #[serde(borrow, deserialize_with = "or_default")]
     resources: Vec<ShownResource<'a>>,
+    #[serde(deserialize_with = "or_default")]
     child_modules: Vec<ShownModule<'a>>,
 }
 
@@ -46,15 +53,16 @@ struct ShownModule<'a> {
 #[serde(expecting = "a resource")]
 struct ShownResource<'a> {
     address: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     mode: Mode,
     #[serde(rename = "type")]
     resource_type: String,
     #[serde(borrow)]
     values: Option<&'a RawValue>,
+    index: Option<&'a RawValue>,
     sensitive_values: Option<&'a RawValue>,
     deposed_key: Option<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     tainted: bool,
 }
 
@@ -63,20 +71,21 @@ struct ShownResource<'a> {
 struct Output<'a> {
     #[serde(borrow)]
     value: Option<&'a RawValue>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
     sensitive: bool,
 }
 
 #[derive(Deserialize)]
 #[serde(expecting = "a resource")]
 struct RawResource<'a> {
-    module: Option<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "or_default")]
+    module: String,
+    #[serde(default, deserialize_with = "or_default")]
     mode: Mode,
     #[serde(rename = "type")]
     resource_type: String,
     name: String,
-    #[serde(default, borrow)]
+    #[serde(default, borrow, deserialize_with = "or_default")]
     instances: Vec<RawInstance<'a>>,
 }
 
@@ -93,49 +102,59 @@ struct RawInstance<'a> {
     status: Option<String>,
 }
 
-fn part<'a, T: Deserialize<'a> + Default>(
-    raw: Option<&'a RawValue>,
-    name: &'static str,
-) -> Result<T, ReadError> {
-    raw.map_or(Ok(T::default()), |raw| serde_json::from_str(raw.get()).map_err(ReadError::in_part(name)))
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a state")]
+struct PriorState<'a> {
+    #[serde(borrow, deserialize_with = "or_default")]
+    values: Shown<'a>,
+}
+
+/// The outputs that a plan's snapshots call sensitive.
+pub fn sensitive_outputs(
+    prior_state: Option<&RawValue>,
+    planned_values: Option<&RawValue>,
+) -> Result<Vec<String>, ReadError> {
+    let prior: PriorState<'_> = parse_part(prior_state, "prior_state")?;
+    let planned: Shown<'_> = parse_part(planned_values, "planned_values")?;
+    let outputs = prior.values.outputs.into_iter().chain(planned.outputs);
+    Ok(outputs.filter(|(_, output)| output.sensitive).map(|(name, _)| name).collect())
 }
 
 /// The data sources of a plan's `prior_state` that hold something sensitive. A plan lists them nowhere else.
 pub fn sensitive_data_sources(prior_state: Option<&RawValue>) -> Result<Vec<Object>, ReadError> {
-    #[derive(Default, Deserialize)]
-    #[serde(default, expecting = "a state")]
-    struct PriorState<'a> {
-        #[serde(borrow)]
-        values: Shown<'a>,
-    }
     // A search is far cheaper than a parse.
     let has_data = |raw: &&RawValue| {
         let mut found = memchr::memmem::find_iter(raw.get().as_bytes(), b"\"data\"");
         found.any(|at| raw.get()[..at].trim_end_matches([' ', ':', '\t', '\r', '\n']).ends_with("\"mode\""))
     };
-    let PriorState { values } = part(prior_state.filter(has_data), "prior_state")?;
+    let PriorState { values } = parse_part(prior_state.filter(has_data), "prior_state")?;
     let mut state = State::default();
-    state
-        .add_module(values.root_module, &|it| it.mode == Mode::Data && marks_anything(it.sensitive_values))?;
+    state.add_module(values.root_module, &|it| {
+        it.mode == Mode::Data && (it.sensitive_values.is_none() || marks_anything(it.sensitive_values))
+    })?;
     Ok(state.resources)
 }
 
 impl State {
     pub fn parse(text: &str) -> Result<Self, ReadError> {
-        let (envelope, content) = Envelope::parse(text)?;
         let mut state = Self::default();
+        // Terraform reads an empty file as no state, and Git hands one to `textconv`.
+        if text.trim().is_empty() {
+            return Ok(state);
+        }
+        let (envelope, content) = Envelope::parse(text)?;
         let outputs: BTreeMap<String, Output<'_>> = match content {
             Content::Plan => return Err(ReadError::PlanAsState),
             Content::ShownState => {
-                let shown: Shown<'_> = part(envelope.values, "values")?;
+                let shown: Shown<'_> = parse_part(envelope.values, "values")?;
                 state.add_module(shown.root_module, &|_| true)?;
                 shown.outputs
             }
             Content::RawState => {
-                for resource in part::<Vec<RawResource<'_>>>(envelope.resources, "resources")? {
+                for resource in parse_part::<Vec<RawResource<'_>>>(envelope.resources, "resources")? {
                     resource.instances.iter().try_for_each(|instance| state.add_raw(&resource, instance))?;
                 }
-                part(envelope.outputs, "outputs")?
+                parse_part::<Members<_>>(envelope.outputs, "outputs")?.0
             }
         };
         for (address, output) in outputs {
@@ -152,35 +171,54 @@ impl State {
         is_wanted: &dyn Fn(&ShownResource<'_>) -> bool,
     ) -> Result<(), ReadError> {
         for resource in module.resources.into_iter().filter(is_wanted) {
-            self.resources.push(Object {
-                resource_type: format!("{}{}", resource.mode.prefix(), resource.resource_type),
-                value: decode_value(resource.values, &resource.address)?,
-                mask: decode_value(resource.sensitive_values, &resource.address)?,
-                address: with_status(resource.address, resource.deposed_key.as_deref(), resource.tainted),
-            });
+            let address = full_address(&module.address, &resource)?;
+            let resource_type = format!("{}{}", resource.mode.prefix(), resource.resource_type);
+            let value = decode_value(resource.values, &address)?;
+            let mask = match resource.sensitive_values {
+                Some(mask) => decode_value(Some(mask), &address)?,
+                None => schema_mask(&resource_type, &value),
+            };
+            let address = with_status(address, resource.deposed_key.as_deref(), resource.tainted);
+            self.resources.push(Object { address, resource_type, value, mask });
         }
         module.child_modules.into_iter().try_for_each(|child| self.add_module(child, is_wanted))
     }
 
     fn add_raw(&mut self, resource: &RawResource<'_>, instance: &RawInstance<'_>) -> Result<(), ReadError> {
         let resource_type = format!("{}{}", resource.mode.prefix(), resource.resource_type);
-        let module = resource.module.as_ref().map(|module| format!("{module}.")).unwrap_or_default();
-        let mut address = format!("{module}{resource_type}.{}", resource.name);
-        match decode_value(instance.index_key, &address)? {
-            Value::Null => {}
-            key => address += &format!("[{key}]").replace("${", "$${").replace("%{", "%%{"),
-        }
+        let address = in_module(&resource.module, &format!("{resource_type}.{}", resource.name));
+        let address = with_key(&address, &decode_value(instance.index_key, &address)?);
         let mut value = decode_value(instance.attributes.or(instance.attributes_flat), &address)?;
-        value.children_mut().for_each(unwrap_dynamic);
+        value.children_mut().for_each(|attribute| unwrap_dynamic(attribute, false));
         let mut mask = Value::Null;
         for path in decode_value(instance.sensitive_attributes, &address)?.items() {
-            mark(&mut mask, &value, path.items());
+            // A path may outlive its attribute.
+            let name = path.items().first().and_then(|step| step.at("value").as_str());
+            if name.is_none_or(|name| value.get(name).is_some()) {
+                mark(&mut mask, &value, path.items());
+            }
         }
         let address =
             with_status(address, instance.deposed.as_deref(), instance.status.as_deref() == Some("tainted"));
         self.resources.push(Object { address, resource_type, value, mask });
         Ok(())
     }
+}
+
+/// Terraform 0.12 leaves the module and the instance key out of an address.
+fn full_address(module: &str, resource: &ShownResource<'_>) -> Result<String, ReadError> {
+    let mut address = resource.address.clone();
+    if !address.starts_with("module.") {
+        address = in_module(module, &address);
+    }
+    if !address.ends_with(']') {
+        address = with_key(&address, &decode_value(resource.index, &address)?);
+    }
+    Ok(address)
+}
+
+fn in_module(module: &str, address: &str) -> String {
+    if module.is_empty() { address.to_owned() } else { format!("{module}.{address}") }
 }
 
 fn with_status(address: String, deposed: Option<&str>, is_tainted: bool) -> String {
@@ -191,13 +229,14 @@ fn with_status(address: String, deposed: Option<&str>, is_tainted: bool) -> Stri
     }
 }
 
-/// A raw state stores an attribute of no fixed type as its value beside its type.
-fn unwrap_dynamic(attribute: &mut Value) {
+/// A raw state stores an attribute of no fixed type as its value beside its type, at any depth.
+fn unwrap_dynamic(attribute: &mut Value, is_item: bool) {
     let is_type = |kind: &Value| {
         let name = kind.items().first().unwrap_or(kind).as_str();
         match kind {
             Value::List(_) => matches!(name, Some("list" | "set" | "map" | "tuple" | "object")),
-            _ => matches!(name, Some("string" | "number" | "bool")),
+            // A block may well have the two arguments `type = "string"` and `value`.
+            _ => !is_item && matches!(name, Some("string" | "number" | "bool")),
         }
     };
     if attribute.members().len() == 2
@@ -205,6 +244,9 @@ fn unwrap_dynamic(attribute: &mut Value) {
         && let Some(value) = attribute.get_mut("value")
     {
         *attribute = std::mem::take(value);
+    } else {
+        let is_list = matches!(attribute, Value::List(_));
+        attribute.children_mut().for_each(|child| unwrap_dynamic(child, is_list));
     }
 }
 
@@ -215,7 +257,7 @@ fn mark(mask: &mut Value, value: &Value, path: &[Value]) {
     }
     let step = path.first().map(|step| step.at("value").get("value").unwrap_or(step.at("value")));
     match (value, step) {
-        (Value::Map(_), Some(Value::String(key))) => {
+        (Value::Map(_), Some(Value::String(key))) if value.get(key).is_some() => {
             if !mask.is_map() {
                 *mask = Value::Map(Vec::new());
             }

@@ -1,15 +1,31 @@
 //! Compares the known part of a deferred policy document with the current policy.
 
+use std::rc::Rc;
+
 use foldhash::HashMap;
 
+use super::origins::{Origins, Outlook, Replaced};
 use crate::plan::pairing::each_has_its_own;
 use crate::plan::report::{Attribute, Verdict};
 use crate::plan::statements;
 use crate::policy::{Rendered, Spellings};
 use crate::syntax::Value;
 
-/// Makes `attribute` real if no filling of the holes gives the policy `current`.
-pub fn compare(current: &Value, rendered: Rendered, is_create: bool, attribute: &mut Attribute) {
+/// A statement with holes.
+pub struct OpenStatement {
+    /// A policy of this statement alone.
+    pub document: Value,
+    pub origins: Rc<Origins>,
+}
+
+/// Makes `attribute` real unless each hole replaces a value of the policy `current`, and may come back as it.
+pub fn compare(
+    current: &Value,
+    rendered: Rendered,
+    open: Vec<OpenStatement>,
+    is_create: bool,
+    attribute: &mut Attribute,
+) {
     let Rendered { document: mut new, may_gain_statements, may_lose_named_statements } = rendered;
 
     let Some(mut old) = current.document().or_else(|| current.is_blank().then(|| Value::Map(Vec::new())))
@@ -21,23 +37,44 @@ pub fn compare(current: &Value, rendered: Rendered, is_create: bool, attribute: 
     spellings.canonicalize(&mut new);
     let (old_statements, new_statements) = (old.at("Statement").items(), new.at("Statement").items());
 
+    let mut origins: HashMap<Value, Vec<Rc<Origins>>> = HashMap::default();
+    for OpenStatement { mut document, origins: own } in open {
+        spellings.canonicalize(&mut document);
+        for statement in document.at("Statement").items() {
+            origins.entry(statement.clone()).or_default().push(Rc::clone(&own));
+        }
+    }
+
+    // For each new statement, the old ones that it fits, and how likely it is to become each.
     let index = Index::of(old_statements);
-    let fitting = |statement: &Value| -> Vec<usize> {
-        index
-            .candidates(statement)
-            .iter()
-            .copied()
-            .filter(|&at| fits(&old_statements[at], statement))
-            .collect()
+    let mut fitting: Vec<HashMap<usize, Outlook>> = Vec::new();
+    for statement in new_statements {
+        // Statements that look alike are interchangeable, so each takes the origins of any one of them.
+        let own = origins.get_mut(statement).and_then(Vec::pop);
+        let fit = |&at: &usize| {
+            let mut replaced = Vec::new();
+            if !fits(&old_statements[at], statement, &mut replaced) {
+                return None;
+            }
+            Some(match &own {
+                _ if !statement.has_unknown() => (at, Outlook::Returns),
+                Some(origins) => (at, origins.outlook(&replaced)),
+                None => (at, Outlook::Open),
+            })
+        };
+        fitting.push(index.candidates(statement).iter().filter_map(fit).collect());
+    }
+    let may_vanish = |at: &usize| may_lose_named_statements && new_statements[*at].get("Sid").is_some();
+    let lasting: Vec<usize> = (0..new_statements.len()).filter(|at| !may_vanish(at)).collect();
+    let pairs_up = |least: Outlook| {
+        let pairs = |old: usize, new: usize| fitting[new].get(&old).is_some_and(|outlook| *outlook >= least);
+        let adds_nothing =
+            each_has_its_own(lasting.len(), old_statements.len(), |new, old| pairs(old, lasting[new]));
+        adds_nothing
+            && (may_gain_statements || each_has_its_own(old_statements.len(), new_statements.len(), pairs))
     };
-    let fitting: Vec<_> = new_statements.iter().map(fitting).collect();
-    let may_vanish = |statement: &Value| may_lose_named_statements && statement.get("Sid").is_some();
-    let adds_nothing =
-        new_statements.iter().zip(&fitting).all(|(new, old)| !old.is_empty() || may_vanish(new));
-    let removes_nothing = may_gain_statements
-        || each_has_its_own(old_statements.len(), new_statements.len(), |old, new| {
-            fitting[new].binary_search(&old).is_ok()
-        });
+    let [fits_at_all, may_return, returns] =
+        [Outlook::Differs, Outlook::Open, Outlook::Returns].map(pairs_up);
     if may_gain_statements {
         // An unseen document may also raise the Version or set the Id.
         for side in [&mut old, &mut new] {
@@ -45,7 +82,7 @@ pub fn compare(current: &Value, rendered: Rendered, is_create: bool, attribute: 
         }
     }
     let keeps_the_rest = old.zip_members(&new).into_iter().all(|member| match member {
-        ("Statement", ..) | (_, _, Some(Value::Unknown)) => true,
+        ("Statement", ..) | (_, Some(_), Some(Value::Unknown)) => true,
         (_, old, new) => old == new,
     });
 
@@ -55,11 +92,17 @@ pub fn compare(current: &Value, rendered: Rendered, is_create: bool, attribute: 
             .hunks
             .retain(|hunk| hunk.context.first().and_then(Value::as_str) != Some(statements::REMOVED));
     }
-    let (verdict, reason) = match (is_create, adds_nothing && removes_nothing && keeps_the_rest) {
+    let (verdict, reason) = match (is_create, fits_at_all && keeps_the_rest) {
         (true, _) => (Verdict::Unknown, "known after apply; this much is known already"),
         (false, false) => (Verdict::Real, "known after apply, but the part that is known already differs"),
+        (false, true) if !may_return => {
+            (Verdict::Real, "known after apply, but it will name another resource than it does now")
+        }
         (false, true) if may_gain_statements => {
             (Verdict::Unknown, "known after apply; the known statements stay, but others cannot be seen yet")
+        }
+        (false, true) if !returns || new.children().any(|member| *member == Value::Unknown) => {
+            (Verdict::Unknown, "known after apply; the known part is unchanged, but the rest may differ")
         }
         (false, true) => {
             attribute.expected_equal = true;
@@ -72,21 +115,37 @@ pub fn compare(current: &Value, rendered: Rendered, is_create: bool, attribute: 
     (attribute.verdict, attribute.reasons) = (verdict, vec![reason.into()]);
 }
 
-/// Whether filling the holes of a canonical statement, or of a part of one, can give `old`.
-fn fits(old: &Value, new: &Value) -> bool {
+/// Whether a canonical statement, or a part of one, is `old` with holes in place of some values. Adds those values
+/// to `replaced`. A hole that replaces nothing does not fit: it grants something new.
+fn fits<'v>(old: &'v Value, new: &Value, replaced: &mut Vec<Replaced<'v>>) -> bool {
     match (old, new) {
-        (_, Value::Unknown) => true,
-        (Value::List(old), Value::List(new)) => {
-            let known = || new.iter().filter(|value| **value != Value::Unknown);
-            // A hole is one value, which may repeat another.
-            !old.is_empty() && old.len() <= new.len() && known().all(|value| old.binary_search(value).is_ok())
+        (_, Value::Unknown) => {
+            add_replaced(old, old.children().next().is_some(), replaced);
+            true
         }
-        (Value::Map(_), Value::Map(_)) => old.zip_members(new).into_iter().all(|member| match member {
-            (_, Some(old), Some(new)) => fits(old, new),
-            (_, None, Some(Value::Unknown)) => true,
-            _ => false,
-        }),
+        (Value::List(old), Value::List(new)) => {
+            let gone = old.iter().filter(|value| new.binary_search(value).is_err());
+            replaced.extend(gone.map(|value| Replaced { value, is_in_unknown_list: false }));
+            let mut known = new.iter().filter(|value| **value != Value::Unknown);
+            old.len() == new.len() && known.all(|value| old.binary_search(value).is_ok())
+        }
+        (Value::Map(_), Value::Map(_)) => {
+            old.members().len() == new.members().len()
+                && old
+                    .members()
+                    .iter()
+                    .all(|(key, old)| new.get(key).is_some_and(|new| fits(old, new, replaced)))
+        }
         _ => old == new,
+    }
+}
+
+fn add_replaced<'v>(value: &'v Value, is_in_unknown_list: bool, replaced: &mut Vec<Replaced<'v>>) {
+    match value {
+        Value::List(_) | Value::Map(_) => {
+            value.children().for_each(|child| add_replaced(child, is_in_unknown_list, replaced));
+        }
+        _ => replaced.push(Replaced { value, is_in_unknown_list }),
     }
 }
 

@@ -2,10 +2,13 @@
 
 mod cause;
 mod known_part;
+mod origins;
 mod reference;
 mod source;
 mod trail;
 mod world;
+
+use std::rc::Rc;
 
 pub use cause::Cause;
 pub use source::Source;
@@ -18,8 +21,10 @@ use super::{Action, Plan, ReadError, ResourceChange, Vault};
 use crate::catalog::Holds;
 use crate::policy::{Rendered, render_document};
 use crate::syntax::Value;
+use known_part::OpenStatement;
+use origins::Origins;
 use trail::Trail;
-use world::World;
+use world::{Block, World};
 
 /// How many deferred documents may be merged into one policy before the rest count as holes.
 const MAX_MERGED_DOCUMENTS: usize = 64;
@@ -74,9 +79,10 @@ impl<'a> Explainer<'a> {
         attribute.sensitive |= finding.before.is_secret()
             || (resource.change.may_be_sensitive() && resource.values()?.marks(&finding.place.pattern));
         if let Some([document]) = trail.documents() {
-            let rendered = self.render(document, &mut budget, &mut attribute.sensitive)?;
             let is_create = resource.change.action == Action::Create;
-            known_part::compare(&finding.before.revealed(), rendered, is_create, attribute);
+            let mut open = Vec::new();
+            let rendered = self.render(document, &mut budget, &mut attribute.sensitive, &mut open)?;
+            known_part::compare(&finding.before.revealed(), rendered, open, is_create, attribute);
             if attribute.sensitive {
                 attribute.hunks.clear();
             }
@@ -85,15 +91,18 @@ impl<'a> Explainer<'a> {
         Ok(())
     }
 
-    /// Renders a deferred `aws_iam_policy_document`, with the deferred documents that it merges.
+    /// Renders a deferred `aws_iam_policy_document`, with the deferred documents that it merges. Adds their
+    /// statements that have unknown parts to `open`.
     fn render(
         &self,
         document: &ResourceChange<'_>,
         budget: &mut usize,
         sensitive: &mut bool,
+        open: &mut Vec<OpenStatement>,
     ) -> Result<Rendered, ReadError> {
         let mut arguments = document.values()?.after;
-        *sensitive |= document.change.may_be_sensitive() || self.vault.hides_any_of(&arguments);
+        *sensitive |= document.change.has_marks() || self.vault.hides_any_of(&arguments);
+        self.trace_statements(document, arguments.at("statement").items(), open)?;
         let (mut may_gain, mut may_lose) = (false, false);
         for argument in ["source_policy_documents", "override_policy_documents"] {
             let Some(slots) = arguments.get_mut(argument).filter(|slots| slots.has_unknown()) else {
@@ -105,7 +114,7 @@ impl<'a> Explainer<'a> {
                 trail.documents().filter(|merged| merged.len() == holes.len() && merged.len() <= *budget);
             *budget -= merged.map_or(0, <[_]>::len);
             for (hole, merged) in holes.into_iter().zip(merged.unwrap_or_default()) {
-                let rendered = self.render(merged, budget, sensitive)?;
+                let rendered = self.render(merged, budget, sensitive, open)?;
                 may_gain |= rendered.may_gain_statements;
                 may_lose |= rendered.may_lose_named_statements
                     || (rendered.may_gain_statements && argument.starts_with("override"));
@@ -116,5 +125,36 @@ impl<'a> Explainer<'a> {
         rendered.may_gain_statements |= may_gain;
         rendered.may_lose_named_statements |= may_lose;
         Ok(rendered)
+    }
+
+    fn trace_statements(
+        &self,
+        document: &ResourceChange<'_>,
+        blocks: &[Value],
+        open: &mut Vec<OpenStatement>,
+    ) -> Result<(), ReadError> {
+        if !blocks.iter().any(Value::has_unknown) {
+            return Ok(());
+        }
+        let (block, all) = (Block::of(document), Place::default().member("statement"));
+        let trace = |place: &Place, is_shared: bool| {
+            let mut traced = Trail::of_argument(&self.world, document, place)?.into_traced();
+            traced.is_partial |= is_shared && !self.world.has_source(&block);
+            Origins::new(&self.world, traced, is_shared && blocks.len() > 1).map(Rc::new)
+        };
+        // With a `dynamic` block, a statement's position does not lead to its source.
+        let has_dynamic = self.world.static_blocks(&block, "statement") != blocks.len();
+        let shared = if has_dynamic { Some(trace(&all, true)?) } else { None };
+        for (at, block) in
+            blocks.iter().enumerate().filter(|(_, block)| block.is_map() && block.has_unknown())
+        {
+            let origins = match &shared {
+                Some(shared) => Rc::clone(shared),
+                None => trace(&all.member(&at.to_string()), false)?,
+            };
+            let alone = Value::from([("statement", Value::List(vec![block.clone()]))]);
+            open.push(OpenStatement { document: render_document(&alone).document, origins });
+        }
+        Ok(())
     }
 }

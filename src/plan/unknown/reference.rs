@@ -102,6 +102,30 @@ impl fmt::Display for Scope {
     }
 }
 
+/// A string with one interpolation, such as `"${aws_s3_bucket.b.arn}/*"`.
+#[derive(Clone, Debug)]
+pub struct Template {
+    prefix: String,
+    pub expression: String,
+    suffix: String,
+}
+
+impl Template {
+    /// Of several interpolations the first counts, and the others stay text that no value ends with.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (prefix, rest) = text.split_once("${")?;
+        let (expression, suffix) = rest.split_once('}')?;
+        // `aws_iam_policy_document` spells a policy variable `&{…}`.
+        let literal = |text: &str| text.replace("&{", "${");
+        Some(Self { prefix: literal(prefix), expression: expression.to_owned(), suffix: literal(suffix) })
+    }
+
+    /// What the interpolation must be for the template to give `text`.
+    pub fn filling<'t>(&self, text: &'t str) -> Option<&'t str> {
+        text.strip_prefix(&self.prefix)?.strip_suffix(&self.suffix)
+    }
+}
+
 /// What an expression reads.
 #[derive(Debug, Default)]
 pub struct Reads {
@@ -109,6 +133,7 @@ pub struct Reads {
     pub functions: Vec<String>,
     /// Every field that it selects anywhere: the best guess at what it takes from a whole resource.
     pub fields: Vec<String>,
+    pub templates: Vec<Template>,
     /// It builds new text around what it reads.
     pub is_template: bool,
     /// False if this comes from plan JSON alone, which hides functions and dynamic blocks.
@@ -148,7 +173,16 @@ impl Reads {
         self.references.extend(other.references);
         self.functions.extend(other.functions);
         self.fields.extend(other.fields);
+        self.templates.extend(other.templates);
         self.is_template |= other.is_template;
         self.is_complete &= other.is_complete;
+    }
+}
+
+/// Splits off the position that picks one of the repeated blocks, as in the path `statement.2.resources`.
+pub fn split_position<'p, 's>(path: &'p [&'s str]) -> (Option<usize>, &'p [&'s str]) {
+    match path.first().and_then(|step| step.parse().ok()) {
+        Some(position) => (Some(position), &path[1..]),
+        None => (None, path),
     }
 }

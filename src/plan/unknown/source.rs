@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::reference::{Reads, Reference, Step};
+use super::reference::{Reads, Reference, Step, Template, split_position};
 use crate::module::{Files, Site, Symbol, Workspace, local_folder, normalize_path};
 use crate::syntax::{Kind, Node, Value};
 
@@ -67,6 +67,11 @@ pub fn add_argument(
         return true;
     }
     let mut is_set = false;
+    let (position, below) = split_position(below);
+    if let Some(position) = position {
+        let nested = block.blocks(first).nth(position);
+        return nested.is_some_and(|nested| add_argument(nested, below, block_name, rest, reads));
+    }
     for nested in block.blocks(first) {
         let name = nested.attribute("name").and_then(Node::constant_string);
         if name.zip(block_name).is_none_or(|(name, wanted)| name == wanted) {
@@ -111,6 +116,7 @@ fn add_all(node: Node<'_>, reads: &mut Reads) {
     for node in node.subtree() {
         match node.kind() {
             Kind::Call => reads.functions.push(node.name().trim_start_matches("core::").to_owned()),
+            Kind::String => reads.templates.extend(Template::parse(&node.decoded())),
             Kind::Field => reads.fields.push(node.word().to_owned()),
             _ => reads.references.extend(reference(node)),
         }

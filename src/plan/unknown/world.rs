@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::reference::{Reads, Scope, Step};
+use super::reference::{Reads, Scope, Step, split_position};
 use super::source::{self, Modules, Source};
 use crate::module::Site;
 use crate::plan::configuration::{BlockConfig, Configuration, ModuleConfig, expression};
@@ -15,6 +15,9 @@ use crate::plan::{Action, Mode, Plan, ReadError, ResourceChange};
 use crate::syntax::Value;
 
 pub type Instance<'a> = &'a ResourceChange<'a>;
+
+/// Instances with their attributes before the change.
+type Existing<'a> = Rc<[(Instance<'a>, Value)]>;
 
 /// One instance of a resource or of a module call.
 pub struct Block {
@@ -58,12 +61,13 @@ pub struct World<'a> {
     index: OnceCell<Index<'a>>,
     folders: RefCell<HashMap<String, Option<PathBuf>>>,
     unknowns: RefCell<HashMap<&'a str, Rc<Value>>>,
+    existing: RefCell<HashMap<&'a str, Existing<'a>>>,
 }
 
 impl<'a> World<'a> {
     pub fn new(plan: &'a Plan<'a>, configuration: &'a Configuration<'a>, source: Option<Source<'a>>) -> Self {
-        let (index, folders, unknowns) = Default::default();
-        Self { plan, configuration, source: source.map(Modules::new), index, folders, unknowns }
+        let (index, folders, unknowns, existing) = Default::default();
+        Self { plan, configuration, source: source.map(Modules::new), index, folders, unknowns, existing }
     }
 
     fn index(&self) -> &Index<'a> {
@@ -119,6 +123,26 @@ impl<'a> World<'a> {
         }
         let after = instance.change.unknown_parts(&instance.address)?;
         Ok(self.unknowns.borrow_mut().entry(&instance.address).or_insert(Rc::new(after)).clone())
+    }
+
+    /// The managed resources of a type that exist, or did until they were deleted outside Terraform.
+    pub fn existing_of_type(&self, resource_type: &'a str) -> Result<Existing<'a>, ReadError> {
+        if let Some(known) = self.existing.borrow().get(resource_type) {
+            return Ok(known.clone());
+        }
+        let deleted = self.plan.drift.iter().filter(|resource| resource.change.action == Action::Delete);
+        let mut existing = Vec::new();
+        for resource in self.plan.changes.iter().chain(deleted) {
+            if resource.mode == Mode::Managed && resource.resource_type == resource_type {
+                existing.push((resource, resource.values()?.before));
+            }
+        }
+        Ok(self.existing.borrow_mut().entry(resource_type).or_insert(existing.into()).clone())
+    }
+
+    /// How many blocks called `name` a block spells out, apart from those that `dynamic` generates.
+    pub fn static_blocks(&self, block: &Block, name: &str) -> usize {
+        expression(self.config(block).and_then(|config| config.expressions)).at(name).items().len()
     }
 
     fn module(&self, scope: &Scope) -> Option<&'a ModuleConfig<'a>> {
@@ -262,7 +286,9 @@ fn planned_arguments<'v>(
                 let name = nested.at("name").at("constant_value").as_str();
                 name.zip(block_name).is_none_or(|(name, wanted)| name == wanted)
             };
-            blocks
+            let (position, below) = split_position(below);
+            let picked = position.map_or(&blocks[..], |at| blocks.get(at..=at).unwrap_or_default());
+            picked
                 .iter()
                 .filter(is_wanted)
                 .for_each(|nested| planned_arguments(nested, below, block_name, found));

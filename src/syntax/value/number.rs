@@ -9,24 +9,40 @@ const MOST_PADDING: u128 = 40;
 
 /// A number as written. Two are equal when their exact values are; their order is arbitrary but fixed.
 #[derive(Clone, Debug)]
-pub struct Number(pub(super) Box<str>);
+pub struct Number {
+    text: Box<str>,
+    is_compared_by_text: bool,
+}
 
 impl Number {
+    pub(super) fn new(text: &str) -> Self {
+        Self { text: text.into(), is_compared_by_text: false }
+    }
+
+    /// Makes this number differ from other spellings of its value.
+    pub fn compare_by_text(&mut self) {
+        self.is_compared_by_text = true;
+    }
+
     pub fn as_str(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     /// The one spelling of this value: plain decimal where that is short, else with an exponent.
     pub fn exact(&self) -> Cow<'_, str> {
         let is_short_integer =
-            self.0.len() as u128 <= MOST_PADDING && self.0.bytes().all(|byte| byte.is_ascii_digit());
-        if is_short_integer { Cow::Borrowed(&self.0) } else { Cow::Owned(self.respelled()) }
+            self.text.len() as u128 <= MOST_PADDING && self.text.bytes().all(|byte| byte.is_ascii_digit());
+        if is_short_integer || self.is_compared_by_text {
+            Cow::Borrowed(&self.text)
+        } else {
+            Cow::Owned(self.respelled())
+        }
     }
 
     fn respelled(&self) -> String {
-        let (sign, unsigned) = self.0.strip_prefix('-').map_or(("", &*self.0), |rest| ("-", rest));
+        let (sign, unsigned) = self.text.strip_prefix('-').map_or(("", &*self.text), |rest| ("-", rest));
         let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
-        let Ok(exponent) = exponent.parse::<i64>() else { return self.0.to_string() };
+        let Ok(exponent) = exponent.parse::<i64>() else { return self.text.to_string() };
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
         let all_digits = [whole, fraction].concat();
         let unpadded = all_digits.trim_start_matches('0');
@@ -49,13 +65,17 @@ impl Number {
 
 impl From<usize> for Number {
     fn from(count: usize) -> Self {
-        Self(count.to_string().into())
+        Self::new(&count.to_string())
     }
 }
 
 impl Ord for Number {
     fn cmp(&self, other: &Self) -> Ordering {
-        if self.0 == other.0 { Ordering::Equal } else { self.exact().cmp(&other.exact()) }
+        if self.text == other.text && self.is_compared_by_text == other.is_compared_by_text {
+            Ordering::Equal
+        } else {
+            self.exact().cmp(&other.exact())
+        }
     }
 }
 

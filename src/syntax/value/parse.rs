@@ -127,7 +127,7 @@ impl<'a> Parser<'a> {
             }
             self.digits()?;
         }
-        Some(Number(self.text[start..self.at].into()))
+        Some(Number::new(&self.text[start..self.at]))
     }
 
     fn digits(&mut self) -> Option<()> {

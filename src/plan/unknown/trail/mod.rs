@@ -5,6 +5,7 @@ mod deferral;
 use foldhash::HashMap;
 
 use super::cause::{Cause, CauseKind};
+use super::origins::Traced;
 use super::reference::{Reads, Reference, Scope, Step};
 use super::world::{Block, Instance, World};
 use crate::plan::attributes::Place;
@@ -57,6 +58,7 @@ pub struct Trail<'w, 'a> {
     documents: Vec<Instance<'a>>,
     /// Whether anything but those documents shapes the unknown value.
     is_mixed: bool,
+    traced: Traced<'a>,
 }
 
 type Followed = Result<(), ReadError>;
@@ -67,9 +69,18 @@ impl<'w, 'a> Trail<'w, 'a> {
         resource: &ResourceChange<'_>,
         place: &Place,
     ) -> Result<Self, ReadError> {
-        let (chain, seen, causes, documents) = Default::default();
-        let mut trail =
-            Self { world, chain, seen, causes, hits: 0, resources_passed: 0, documents, is_mixed: false };
+        let (chain, seen, causes, documents, traced) = Default::default();
+        let mut trail = Self {
+            world,
+            chain,
+            seen,
+            causes,
+            hits: 0,
+            resources_passed: 0,
+            documents,
+            is_mixed: false,
+            traced,
+        };
         let (block, path) = (Block::of(resource), place.pattern.split('.').collect::<Vec<_>>());
         let argument = format!("{}.{}", resource.address, place.path);
         let is_complete = match world.argument(&block, &path, place.block_name.as_deref(), &[]) {
@@ -90,12 +101,17 @@ impl<'w, 'a> Trail<'w, 'a> {
         (!self.is_mixed).then_some(&self.documents)
     }
 
+    pub fn into_traced(self) -> Traced<'a> {
+        self.traced
+    }
+
     pub fn into_causes(self) -> Vec<Cause> {
         self.causes
     }
 
     fn found(&mut self, kind: CauseKind, root: String) {
         self.hits += 1;
+        self.traced.is_partial |= kind != CauseKind::UnknownAttribute;
         self.is_mixed |= self.resources_passed == 0;
         if self.causes.len() < MAX_CAUSES && !self.causes.iter().any(|cause| cause.root == root) {
             self.causes.push(Cause { kind, root, chain: self.chain.clone() });
@@ -135,6 +151,9 @@ impl<'w, 'a> Trail<'w, 'a> {
         let of_provider = reads.functions.iter().find(|function| function.starts_with("provider::"));
         if let Some(function) = of_provider.filter(|_| self.hits == hits && self.chain.is_empty()) {
             self.found(CauseKind::ProviderFunction, format!("{function}()"));
+        }
+        if self.hits > hits {
+            self.traced.templates.extend_from_slice(&reads.templates);
         }
         let transforms =
             reads.functions.iter().any(|function| !CHOOSING_FUNCTIONS.contains(&function.as_str()));
@@ -229,6 +248,7 @@ impl<'w, 'a> Trail<'w, 'a> {
                 continue;
             } else if self.causes.len() == MAX_CAUSES {
                 self.is_mixed |= self.resources_passed == 0;
+                self.traced.is_partial = true;
                 break;
             }
             // Plan JSON drops the attribute after a computed index, so it may be any.
@@ -243,14 +263,27 @@ impl<'w, 'a> Trail<'w, 'a> {
             self.resources_passed += 1;
             if instance.change.action == Action::Read {
                 let link = if is_whole { instance.address.to_string() } else { link(names[0]) };
+                // What makes a data source wait says nothing about what it will return.
+                let traced = std::mem::take(&mut self.traced);
                 self.deferred_read(instance, link)?;
+                self.traced = Traced { is_partial: true, ..traced };
             } else if is_whole {
+                if names.contains(&"arn") {
+                    self.traced.attributes.push((instance, "arn".to_owned()));
+                } else {
+                    self.traced.is_partial = true;
+                }
                 self.found(CauseKind::UnknownAttribute, instance.address.to_string());
             } else {
                 let block = Block::of(instance);
                 for name in names {
                     let reads = world.argument(&block, &[name], None, below).unwrap_or_default();
                     if !self.through(link(name), |trail| trail.reads(scope, &reads, Goal::Unknown))? {
+                        if below.is_empty() {
+                            self.traced.attributes.push((instance, name.to_owned()));
+                        } else {
+                            self.traced.is_partial = true;
+                        }
                         self.found(CauseKind::UnknownAttribute, link(name));
                     }
                 }
