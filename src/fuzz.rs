@@ -18,7 +18,7 @@ fn check_tree(tree: &Tree) {
         assert!(node.parent().is_none_or(|parent| parent.span().contains(node.span())));
         assert!(tree.find(node.kind(), node.span()).is_some());
         if matches!(node.kind(), Kind::String | Kind::Heredoc) {
-            assert!(node.decoded().len() <= 3 * node.source().len());
+            assert!(node.decoded_as_written().len() <= 3 * node.source().len());
         }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 
-use crate::syntax::{Kind, Node, Span, Value};
+use crate::syntax::{Kind, Node, Span, Value, nfc};
 
 /// A node of a file: a list, the body that holds repeated blocks, or an expression to wrap.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -88,7 +88,8 @@ impl From<List> for Shape {
 
 impl FromIterator<(String, Shape)> for Shape {
     fn from_iter<I: IntoIterator<Item = (String, Shape)>>(members: I) -> Self {
-        Self::Map(Rc::new(members.into_iter().map(|(key, shape)| (key, shape.into())).collect()))
+        let member = |(key, shape): (String, Shape)| (nfc(key).into_owned(), shape.into());
+        Self::Map(Rc::new(members.into_iter().map(member).collect()))
     }
 }
 
@@ -136,7 +137,7 @@ impl Shape {
     }
 
     pub fn text(text: impl Into<String>) -> Self {
-        Self::Scalar(Value::String(text.into()))
+        Self::Scalar(Value::String(nfc(text.into()).into_owned()))
     }
 
     /// A value from a plan, behind which no literal is known.

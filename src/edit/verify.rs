@@ -47,7 +47,7 @@ impl Ignored {
             return hash(self.node(json.root()));
         }
         if node.tree().dialect() != Dialect::Hcl || node.child(0).is_none() {
-            return hash(&*node.decoded());
+            return hash(&*node.decoded_as_written());
         }
         node.parts().into_iter().fold(0, |so_far, part| match part {
             Part::Literal(span) => hash((so_far, &node.tree().text()[span.range()])),

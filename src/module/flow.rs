@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::{Symbol, functions};
 use crate::policy::Position;
-use crate::syntax::{Dialect, Kind, Node, Part};
+use crate::syntax::{Dialect, Kind, Node, Part, nfc};
 
 /// A value wrapped deeper than this is given up on, which also ends cycles that keep wrapping it.
 const MAX_STEPS: usize = 24;
@@ -220,7 +220,7 @@ impl Flow {
     /// Selects a key of the outermost map; `None` is a computed key.
     pub(super) fn select<'t>(&mut self, key: Option<&str>) -> Passed<'t> {
         match (self.steps.pop(), key) {
-            (Some(Step::Key(ours)), Some(key)) if *ours != *key => Err(Exit::Dropped),
+            (Some(Step::Key(ours)), Some(key)) if nfc(&*ours) != nfc(key) => Err(Exit::Dropped),
             (Some(Step::Key(_) | Step::AnyKey), _) => Ok(()),
             _ => opaque("an index"),
         }

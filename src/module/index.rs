@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
 
 use super::{FileKind, SourceFile, Symbol, field_name};
-use crate::syntax::{Kind, Node, NodeId, Tree, word_offsets};
+use crate::syntax::{Kind, Node, NodeId, Tree, nfc, word_offsets};
 
 /// A few look-ups are cheapest by searching the text and parsing only the files that match.
 /// Past this many, or this much text, an index of the files that parse is cheaper.
@@ -29,7 +29,7 @@ impl Role {
     pub const ANY_REFERENCE: RangeInclusive<Self> = Self::Whole..=Self::Field(u64::MAX);
 
     pub fn field(name: &str) -> Self {
-        Self::Field(hash(name))
+        Self::Field(hash(nfc(name)))
     }
 }
 

@@ -21,7 +21,7 @@ pub use printable::{is_unprintable, printable};
 pub use scanner::{Token, TokenKind, is_name_byte, scan_hcl};
 pub use span::{LineIndex, Span, line_end, line_start};
 pub use template::Part;
-pub use text::Text;
+pub use text::{Text, nfc};
 pub use tree::{Dialect, Kind, Node, NodeId, Tree};
 pub use value::{Value, ValueError};
 pub use words::{Words, mentions_statement, word_offsets};

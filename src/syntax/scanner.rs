@@ -113,6 +113,14 @@ fn is_plain_in_string(byte: u8) -> bool {
     PLAIN_BYTES[usize::from(byte)]
 }
 
+/// HCL trims every Unicode space from around a closing marker, the non-breaking one too.
+fn closes_heredoc(line: &[u8], delimiter: &[u8]) -> bool {
+    match line.trim_ascii() {
+        trimmed @ [b'!'..=b'~', .., b'!'..=b'~'] => trimmed == delimiter,
+        trimmed => std::str::from_utf8(trimmed).is_ok_and(|line| line.trim().as_bytes() == delimiter),
+    }
+}
+
 struct Scanner<'t> {
     text: &'t [u8],
     at: usize,
@@ -299,7 +307,7 @@ impl<'t> Scanner<'t> {
         loop {
             if let Some((_, delimiter)) = heredoc {
                 let line = &self.text[self.at..line_end(self.text, self.at)];
-                if line.trim_ascii() == delimiter {
+                if closes_heredoc(line, delimiter) {
                     self.take(TokenKind::CloseHeredoc, line.len());
                     return Ok(());
                 }

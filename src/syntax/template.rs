@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Dialect, Kind, Node, Span, line_start};
+use super::{Dialect, Kind, Node, Span, line_start, nfc};
 
 /// One stretch of a template.
 #[derive(Clone, Copy)]
@@ -79,11 +79,16 @@ impl<'t> Node<'t> {
     pub fn literal_text(self, literal: Span) -> String {
         let mut value = Vec::new();
         self.decode_literal(literal, |_, bytes| value.extend_from_slice(bytes));
-        String::from_utf8_lossy(&value).into_owned()
+        nfc(String::from_utf8_lossy(&value)).into_owned()
     }
 
     /// The value of a string or a heredoc, with each interpolation as its source text.
     pub fn decoded(self) -> Cow<'t, str> {
+        nfc(self.decoded_as_written())
+    }
+
+    /// The same before Unicode normalisation, for sorting and for finding the text again. Not for equality.
+    pub fn decoded_as_written(self) -> Cow<'t, str> {
         let source = self.source();
         let (text, span) = (self.tree().text(), self.span());
         let between = |quote: usize| text.lossy(span.start() + quote..span.end() - quote);

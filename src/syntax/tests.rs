@@ -39,6 +39,18 @@ fn reads_what_terraform_accepts() {
 }
 
 #[test]
+fn any_unicode_space_may_surround_a_closing_marker() {
+    let members = |line: String| member_count(format!("a = <<E\nx\n{line}\nb = <<E\ny\nE\n").as_bytes());
+    for space in ['\u{b}', '\u{c}', '\u{85}', '\u{a0}', '\u{2003}', '\u{2028}', '\u{3000}'] {
+        assert_eq!(members(format!(" {space} E")), 2, "{space:?}");
+        assert_eq!(members(format!("E{space}")), 2, "{space:?}");
+    }
+    for invisible in ['\u{1f}', '\u{200b}', '\u{feff}'] {
+        assert_eq!(members(format!("{invisible}E")), 1, "{invisible:?}");
+    }
+}
+
+#[test]
 fn names_the_place_and_the_cause_of_an_error() {
     let cases: &[(&[u8], (usize, usize), &str)] = &[
         (b"a = [1 2]", (1, 8), "expected `,` or `]`, found `2`"),

@@ -4,6 +4,14 @@ use std::borrow::Cow;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
 
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+/// A string as Terraform holds it: in Unicode's composed form, so that `"e\u0301"` equals `"é"`.
+pub fn nfc<'t>(text: impl Into<Cow<'t, str>>) -> Cow<'t, str> {
+    let text = text.into();
+    if text.is_ascii() || is_nfc(&text) { text } else { text.nfc().collect() }
+}
+
 /// A file's bytes. Comments need not be UTF-8, so this is no string.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Text(Arc<Content>);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use super::{Span, Text};
+use super::{Span, Text, nfc};
 
 /// What a node is; each variant names its children.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -257,22 +257,27 @@ impl<'t> Node<'t> {
 
     /// The key of a map entry, unless it is computed.
     pub fn key(self) -> Option<Cow<'t, str>> {
-        self.child(0)?.unwrapped().word_or_string()
+        self.child(0)?.unwrapped().word_or_string().map(nfc)
     }
 
     /// The value of a map under a constant key. Where the key repeats, the last one counts.
     pub fn get(self, key: &str) -> Option<Self> {
+        let key = nfc(key);
         let entries = self.children().filter(|child| child.kind() == Kind::Entry);
         entries.filter(|entry| entry.key().is_some_and(|found| found == key)).last()?.value()
     }
 
-    /// A block's label, counted from 0.
+    /// A block's label, counted from 0. Unlike a key, it is not normalised.
     pub fn label(self, index: usize) -> Option<Cow<'t, str>> {
         self.child(index + 1).filter(|_| self.kind() == Kind::Block)?.word_or_string()
     }
 
     fn word_or_string(self) -> Option<Cow<'t, str>> {
-        if self.kind() == Kind::Word { Some(self.word().into()) } else { self.constant_string() }
+        match self.kind() {
+            Kind::Word => Some(self.word().into()),
+            _ if self.is_constant_string() => Some(self.decoded_as_written()),
+            _ => None,
+        }
     }
 
     /// The attributes and blocks of a block or a body.

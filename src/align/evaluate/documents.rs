@@ -84,7 +84,7 @@ impl<'a> Evaluator<'a> {
                 other => self.consume(other.map(|(_, shape)| shape), &|| env.describe("a string template")),
             };
         }
-        let decoded = node.decoded();
+        let decoded = node.decoded_as_written();
         let (mut rest, mut parts) = (&*decoded, Vec::new());
         for (span, shape) in holes {
             let source = node.tree().text().lossy(span.range());

@@ -189,7 +189,7 @@ impl<'a> Evaluator<'a> {
             Symbol::referred_to_by(traversal).filter(|_| env.binding(root.word()).is_none())?;
         let scope = &env.scope;
         if symbol.scope == "module"
-            && let Some(output) = step.filter(|step| step.kind() == Kind::Field)
+            && let Some(output) = step.filter(|step| step.kind() == Kind::Field && step.word().is_ascii())
             && let Some(called) =
                 scope.module.definition(&symbol).and_then(|block| self.called_scopes(scope, &block))
             && let [only] = &called[..]
