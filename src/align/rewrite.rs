@@ -10,7 +10,7 @@ use super::ballot::{Ballot, Decision, Request, Vote};
 use super::evaluate::Documents;
 use super::shape::Spot;
 use super::{AlignedFile, Alignment, Disclosure, Options, Remark};
-use crate::edit::{self, AMBIGUOUS, Comments, Edit, Fix, Slots, Unverified};
+use crate::edit::{self, AMBIGUOUS, Edit, Fix, Slots, Unverified};
 use crate::format::Level;
 use crate::module::{FileError, Workspace, is_download_folder};
 use crate::syntax::{Kind, LineIndex, Node, Span, Text, Tree};
@@ -230,10 +230,5 @@ fn fix_for(node: Node<'_>, decision: &Decision) -> Option<Fix> {
             vec![Edit::insert(span.start(), "sort("), Edit::insert(span.end(), ")")],
         ));
     };
-    let slots = Slots::of(node);
-    // A heading stays while the items stay under it. Above an object or a block, a comment is about that one.
-    let stays_in_sections =
-        order.iter().enumerate().all(|(slot, &item)| slots.section(slot) == slots.section(item));
-    let has_scalars = node.children().all(|item| !matches!(item.kind(), Kind::Map | Kind::Block));
-    slots.permute(order, if stays_in_sections && has_scalars { Comments::Stay } else { Comments::Travel })
+    Slots::of(node).permute(order)
 }

@@ -7,7 +7,7 @@ mod splice;
 mod verify;
 
 pub use insert::{append_attribute, comment_above, prepend_entry, quote};
-pub use slots::{AMBIGUOUS, Comments, Slots};
+pub use slots::{AMBIGUOUS, Slots};
 pub use splice::{Edit, Fix};
 
 use crate::syntax::{Dialect, Kind, Span, Tree};

@@ -6,15 +6,6 @@ use crate::syntax::{Kind, Node, Span, line_end, line_start};
 /// What to tell the user when [`Slots::permute`] refuses.
 pub const AMBIGUOUS: &str = "moving an item would be ambiguous or would break the syntax";
 
-/// What a comment on a line of its own does when items move.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Comments {
-    /// It stays, as the heading of a section.
-    Stay,
-    /// It goes with the item directly below it.
-    Travel,
-}
-
 #[derive(Clone, Copy, Default)]
 struct Slot {
     item: Span,
@@ -31,6 +22,10 @@ struct Slot {
     shares_line: bool,
     /// Whether moving the item would be ambiguous or would break the syntax.
     is_pinned: bool,
+    /// Whether the line above the one where the item starts holds only a comment.
+    is_below_comment: bool,
+    /// Whether a comment on a line of its own may be about the item, and cannot move with it.
+    has_unclear_comment: bool,
 }
 
 /// The items of a list, or the members of a block's body.
@@ -50,6 +45,10 @@ impl<'t> Slots<'t> {
             let mut next = Slot { item: item_span, section: previous.section, ..Slot::default() };
             read_gap(container, &mut previous, &mut next);
             next.shares_line = index > 0 && !previous.ends_line && !text[item_span.range()].contains(&b'\n');
+            if previous.is_below_comment && item.is_some() && starts_on_same_line(text, &previous, &next) {
+                next.is_below_comment = true;
+                (previous.has_unclear_comment, next.has_unclear_comment) = (true, true);
+            }
             next.is_pinned |= item.is_some_and(cannot_move);
             if index > 0 {
                 slots.push(previous);
@@ -84,16 +83,42 @@ impl<'t> Slots<'t> {
         has_text(slot.tail) || slot.is_pinned || !self.container.tree().comments_in(slot.item).is_empty()
     }
 
-    /// Puts item `order[n]` into slot `n`. `None` if that would be ambiguous or would break the syntax.
-    pub fn permute(&self, order: &[usize], comments: Comments) -> Option<Fix> {
-        let mut edits = Vec::new();
-        for (to, from) in self.slots.iter().zip(order.iter().map(|&from| &self.slots[from])) {
-            if to.item == from.item {
-                continue;
-            }
-            let moves_above = comments == Comments::Travel && (has_text(from.above) || has_text(to.above));
+    /// Whether a comment on a line of its own may be about this item, so that sorting must leave it in place:
+    ///
+    /// ```hcl
+    /// #tfsec:ignore:aws-iam-no-policy-wildcards
+    /// "s3:Get*",
+    /// "s3:PutObject", # this comment
+    /// # may run on here
+    /// ```
+    pub fn touches_comment_line(&self, index: usize) -> bool {
+        self.slots[index].is_below_comment || self.slots[index].has_unclear_comment
+    }
+
+    /// Whether the items and their line-end comments can take this order, whatever stands on other lines.
+    pub fn items_can_move(&self, order: &[usize]) -> bool {
+        self.moves(order).all(|(to, from)| {
             let loses_owner = has_text(from.tail) && (!to.ends_line || self.joins_line(to, from));
-            if from.is_pinned || loses_owner || (moves_above && !to.starts_line) {
+            !from.is_pinned && !loses_owner
+        })
+    }
+
+    /// The target and the source of each item that moves.
+    fn moves(&self, order: &[usize]) -> impl Iterator<Item = (&Slot, &Slot)> {
+        let sources = order.iter().map(|&from| &self.slots[from]);
+        self.slots.iter().zip(sources).filter(|(to, from)| to.item != from.item)
+    }
+
+    /// Puts item `order[n]` into slot `n`, with the comments directly above it and at its line's end.
+    /// `None` if that would be ambiguous or would break the syntax.
+    pub fn permute(&self, order: &[usize]) -> Option<Fix> {
+        if !self.items_can_move(order) {
+            return None;
+        }
+        let mut edits = Vec::new();
+        for (to, from) in self.moves(order) {
+            let moves_above = has_text(from.above) || has_text(to.above);
+            if from.has_unclear_comment || (moves_above && !to.starts_line) {
                 return None;
             }
             if moves_above {
@@ -147,6 +172,10 @@ impl<'t> Slots<'t> {
     }
 }
 
+fn starts_on_same_line(text: &[u8], first: &Slot, second: &Slot) -> bool {
+    !text[first.item.start()..second.item.start()].contains(&b'\n')
+}
+
 fn has_text(span: Span) -> bool {
     !span.range().is_empty()
 }
@@ -167,6 +196,8 @@ fn read_gap(container: Node<'_>, before: &mut Slot, after: &mut Slot) {
     let mut comments = container.tree().comments_in(gap).iter().peekable();
     let (mut line_has_comment, mut line_has_comma) = (false, false);
     let mut above = None;
+    // Whether every line since the item's line-end comment has held only comments.
+    let mut may_run_on = false;
     before.tail = Span::empty(gap.start());
     let mut at = gap.start();
     while at < gap.end() {
@@ -195,6 +226,13 @@ fn read_gap(container: Node<'_>, before: &mut Slot, after: &mut Slot) {
                     after.section += 1;
                     above = None;
                 }
+                if before.ends_line {
+                    after.is_below_comment = line_has_comment && !line_has_comma;
+                    may_run_on &= after.is_below_comment;
+                    before.has_unclear_comment |= may_run_on;
+                } else {
+                    may_run_on = line_has_comment;
+                }
                 (before.ends_line, line_has_comment, line_has_comma) = (true, false, false);
             }
             _ => {}
@@ -208,4 +246,8 @@ fn read_gap(container: Node<'_>, before: &mut Slot, after: &mut Slot) {
         let line = line_start(text, gap.end());
         after.above = Span::new(above.unwrap_or(line), line);
     }
+    // What follows `[ # note` has no item before it to belong to.
+    let follows_item = before.item.start() > container.span().start();
+    after.has_unclear_comment =
+        after.is_below_comment && ((may_run_on && follows_item) || !has_text(after.above));
 }

@@ -26,13 +26,26 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
         return;
     }
     let slots = Slots::of(list);
-    let mut removable = Vec::new();
-    for twins in &twins {
-        let kept = twins.iter().find(|&&index| slots.has_comment(index)).unwrap_or(&twins[0]);
-        removable.extend(twins.iter().filter(|&index| index != kept && !slots.has_comment(*index)));
+    let items: Vec<_> = list.children().collect();
+    let (mut removable, mut reason) = (Vec::new(), "a comment would be lost");
+    // Removing a repeat in another Unicode form would make a file fail `--check` that passes it.
+    let spelling = |index: &usize| match items[*index] {
+        item if item.is_constant_string() => Some(item.decoded_as_written()),
+        _ => None,
+    };
+    for mut twins in twins {
+        twins.sort_by_cached_key(spelling);
+        for twins in twins.chunk_by(|a, b| spelling(a) == spelling(b)) {
+            if twins.len() == 1 {
+                reason = "it is written in two Unicode forms";
+            }
+            let kept = twins.iter().find(|&&index| slots.has_comment(index)).unwrap_or(&twins[0]);
+            let is_plain = |index: usize| !slots.has_comment(index) && !slots.touches_comment_line(index);
+            removable.extend(twins.iter().filter(|&index| index != kept && is_plain(*index)));
+        }
     }
     removable.sort_unstable();
-    let fix = slots.remove(&removable).ok_or("a comment would be lost");
+    let fix = slots.remove(&removable).ok_or(reason);
     let problem = format!("{} repeats `{}`", owner(list), sort_key(first));
     cx.warn_or_fix(Rule::DuplicateItem, list.span(), &problem, &readers, fix);
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{Rule, argument_holding, is_under, owner};
 use crate::catalog::Holds;
-use crate::edit::{AMBIGUOUS, Comments, Slots};
+use crate::edit::{AMBIGUOUS, Slots};
 use crate::format::context::Context;
 use crate::format::readers::{Change, Readers, Role};
 use crate::policy::Position;
@@ -21,7 +21,8 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
         return;
     }
     let slots = Slots::of(list);
-    let order = sorted_in_sections(&keys, &slots);
+    let sorted = sorted_in_sections(&keys, &slots);
+    let order = keeping_commented_items(&sorted, &slots);
     if order.is_sorted() {
         return;
     }
@@ -37,7 +38,9 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
             );
         }
         Some(rules @ [first, ..]) if rules.iter().all(|rule| cx.enables(*rule)) => {
-            let fix = slots.permute(&order, Comments::Stay).ok_or(AMBIGUOUS);
+            // A list that could not be sorted whole passes `--check`, and must go on passing.
+            let fix = if slots.items_can_move(&sorted) { slots.permute(&order) } else { None };
+            let fix = fix.ok_or(AMBIGUOUS);
             cx.rewrite(*rules.iter().min().unwrap_or(first), list.span(), &problem(), &readers, fix);
         }
         _ => {}
@@ -59,6 +62,16 @@ fn sorted_in_sections(keys: &[Cow<'_, str>], slots: &Slots<'_>) -> Vec<usize> {
     items.into_iter().map(|(.., index)| index).collect()
 }
 
+/// The order in which items that touch a comment line stay, and the others fill the slots around them.
+fn keeping_commented_items(sorted: &[usize], slots: &Slots<'_>) -> Vec<usize> {
+    let mut order: Vec<_> = (0..sorted.len()).collect();
+    let is_free = |index: &usize| !slots.touches_comment_line(*index);
+    for (slot, item) in (0..sorted.len()).filter(is_free).zip(sorted.iter().copied().filter(is_free)) {
+        order[slot] = item;
+    }
+    order
+}
+
 fn rule_for(role: Role, readers: &Readers) -> Option<Rule> {
     match role {
         Role::Policy(Position::Values(_)) if readers.is_rendered => Some(Rule::DocumentOrder),
@@ -72,7 +85,7 @@ fn rule_for(role: Role, readers: &Readers) -> Option<Rule> {
 /// The decoded value of a literal, with interpolations as written; `${e}` for any other expression.
 pub fn sort_key(item: Node<'_>) -> Cow<'_, str> {
     let key = match item.kind() {
-        Kind::String | Kind::Heredoc => item.decoded(),
+        Kind::String | Kind::Heredoc => item.decoded_as_written(),
         Kind::Number | Kind::Bool | Kind::Interpolation => item.lossy_source(),
         _ => ["${", &item.lossy_source(), "}"].concat().into(),
     };

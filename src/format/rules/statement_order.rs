@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::Rule;
 use super::order::sort_key;
-use crate::edit::{AMBIGUOUS, Comments, Slots};
+use crate::edit::{AMBIGUOUS, Slots};
 use crate::format::context::Context;
 use crate::format::readers::{Change, Readers};
 use crate::module::{Argument, Exit, Flow};
@@ -65,7 +65,7 @@ fn report(cx: &mut Context<'_, '_>, container: Node<'_>, order: &[usize], reader
     let fix = if readers.is_unified {
         Err("a conditional or a function above it matches the statements' types by position")
     } else {
-        Slots::of(container).permute(order, Comments::Travel).ok_or(AMBIGUOUS)
+        Slots::of(container).permute(order).ok_or(AMBIGUOUS)
     };
     cx.rewrite(RULE, container.span(), "the statements are not in order of Sid", readers, fix);
 }
