@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from judge.chain import Chain, Job, Outcome
 
 # A tool that edits nothing breaks nothing, so at least this share of the chains must be valid and edited.
-FLOORS = {Job.FORMAT: 0.2, Job.ALIGN: 0.2}
+FLOORS = {Job.FORMAT: 0.25, Job.ALIGN: 0.25}
 # In fewer chains, the share is left to chance.
-FLOOR_APPLIES_FROM = 100
+FLOOR_APPLIES_FROM = 200
 
 
 @dataclass

@@ -50,10 +50,11 @@ class Builder:
                 ["Resource"],
                 ["NotAction"],
                 ["Principal", "AWS"],
-                ["Condition", "StringLike", "k"],
+                ["Condition", "StringLike", "Team"],
             ]
         )
         self.mixed_pattern = random.choice([[False, True], [True, False], [False, True, False], [True, False, True]])
+        # The items of the literal that the chain starts from, as written.
         self.first_items: list[str] = []
         self.steps_left = random.randint(1, 7)
         self._names = 0

@@ -1,11 +1,22 @@
 """The steps that a value takes on its way, each of which gives a value of the same kind."""
 
+import re
 from collections.abc import Callable
 
 from judge.generator.builder import Builder, Module, Route, interpolated
 from judge.generator.literals import fill, other, type_of
 from judge.generator.readers import add_reader
-from judge.generator.values import LISTS, OBJECTS, Kind, Value
+from judge.generator.values import (
+    LISTS,
+    MAP,
+    OBJECTS,
+    STATEMENT,
+    STATEMENTS,
+    STRINGS,
+    TEXT,
+    Kind,
+    Value,
+)
 
 # A function, or a template as `fill` takes it.
 Hop = Callable[[Builder, Value], Value] | str
@@ -13,11 +24,16 @@ Hop = Callable[[Builder, Value], Value] | str
 # How a key is written in a map, and how it is asked for.
 KEYS = [
     ("k", '"k"'),
-    ("k", '"k"'),
     ('"k"', '"k"'),
     ('("k")', '"k"'),
     ('"${"k"}"', '"k"'),
+    # These look like parts of a policy.
     ("Action", '"Action"'),
+    ("Statement", '"Statement"'),
+    ("AWS", '"AWS"'),
+    ("Read", '"Read"'),
+    ("PROD", '"PROD"'),
+    ('"aws:SourceArn"', '"aws:SourceArn"'),
     ('"a.b c"', '"a.b c"'),
     ('""', '""'),
     ("1", '"1"'),
@@ -66,11 +82,27 @@ def overridden_local(builder: Builder, value: Value) -> Value:
     return value.written(reference)
 
 
+def typed_variable(builder: Builder, value: Value) -> Value:
+    """Only a constant can be a default; anything else gets its type from a module's variable."""
+    if re.search(r"\(|\$\{|\b(local|var|module|terraform_data)\.", value.expression):
+        return through_module(builder, value)
+    return value.written(builder.variable(value.expression, type_of(builder, value)))
+
+
+def concatenated_from_map(builder: Builder, value: Value) -> Value:
+    """The usual way to keep lists by environment or by level of access."""
+    lists = builder.local(f"{{ Read = {value.expression}, Write = {other(builder, value)} }}")
+    joined = f"concat({lists}.Read, {lists}.Write)"
+    return value.written(joined if builder.chance(0.5) else f"try({joined}, {other(builder, value)})")
+
+
 def in_map(builder: Builder, value: Value) -> Value:
     written, asked = builder.random.choice(KEYS)
     members = [f"{written} = {value.expression}"]
     if builder.chance(0.7):
-        members.insert(builder.random.randint(0, 1), f"zz = {other(builder, value)}")
+        members.insert(
+            builder.random.randint(0, 1), f"{builder.random.choice(['zz', 'Write'])} = {other(builder, value)}"
+        )
     carrier = travel(builder, Value("{ " + ", ".join(members) + " }", Kind.MAP, value, asked))
     if builder.chance(0.6):
         carrier = local(builder, carrier)
@@ -179,11 +211,6 @@ CALLS: list[Route[Callable[[Builder, str, str, str], None]]] = [
     Route(1, computed_call),
 ]
 
-STRINGS = frozenset({Kind.STRINGS})
-STATEMENT = frozenset({Kind.STATEMENT})
-STATEMENTS = frozenset({Kind.STATEMENTS})
-TEXT = frozenset({Kind.TEXT})
-MAP = frozenset({Kind.MAP})
 # Lists whose items are not asked for by position later.
 FREE_LISTS = LISTS - {Kind.LIST}
 
@@ -192,7 +219,9 @@ HOPS: list[Route[Hop]] = [
     Route(16, shared_local),
     Route(0.5, json_local),
     Route(0.7, overridden_local),
+    Route(1.5, typed_variable),
     Route(9, in_map),
+    Route(2, concatenated_from_map, FREE_LISTS),
     Route(3, in_list),
     Route(0.4, through_resource),
     Route(1, into_module),

@@ -3,7 +3,7 @@
 import json
 import re
 
-from judge.chain import Json
+from judge.chain import Job, Json
 from judge.generator.builder import Builder
 from judge.generator.values import Kind, Value
 
@@ -66,6 +66,9 @@ def other(builder: Builder, like: Value) -> str:
 
 def other_literal(builder: Builder, like: Value) -> str:
     strings = some(builder, OTHER_ITEMS)
+    if builder.chain.job is Job.FORMAT and builder.chance(0.15):
+        # Sorting makes this equal to the chain's own list, which `distinct` or a set would notice.
+        strings = sorted(builder.first_items)
     if like.carried is not None:
         inner = other(builder, like.carried)
         return f"{{ {like.key} = {inner} }}" if like.kind is Kind.MAP else f"[{inner}, {inner}]"

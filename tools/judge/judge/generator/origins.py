@@ -6,7 +6,7 @@ from collections.abc import Callable
 from judge.chain import Job, Json
 from judge.generator.builder import Builder, Route
 from judge.generator.literals import OTHER_ITEMS, OWN_ITEMS, document, fill, hcl, mixed, some, statement, tuple_of
-from judge.generator.values import Kind, Value
+from judge.generator.values import DOCUMENT, MIXED, STATEMENT, STATEMENTS, STRINGS, Kind, Value
 
 
 def start(builder: Builder) -> Value:
@@ -159,14 +159,14 @@ def encoded(builder: Builder, value: Value) -> Value:
 
 
 WIDENINGS: list[Route[Callable[[Builder, Value], Value]]] = [
-    Route(1, flattened, frozenset({Kind.MIXED})),
-    Route(20, into_statement, frozenset({Kind.STRINGS})),
-    Route(1, statement_for_each_item, frozenset({Kind.STRINGS})),
-    Route(1, into_heredoc, frozenset({Kind.STRINGS})),
-    Route(0.5, into_template_file, frozenset({Kind.STRINGS})),
-    Route(1, into_statements, frozenset({Kind.STATEMENT})),
-    Route(1, into_document, frozenset({Kind.STATEMENTS})),
-    Route(1, encoded, frozenset({Kind.DOCUMENT})),
+    Route(1, flattened, MIXED),
+    Route(20, into_statement, STRINGS),
+    Route(1, statement_for_each_item, STRINGS),
+    Route(1, into_heredoc, STRINGS),
+    Route(0.5, into_template_file, STRINGS),
+    Route(1, into_statements, STATEMENT),
+    Route(1, into_document, STATEMENTS),
+    Route(1, encoded, DOCUMENT),
 ]
 
 

@@ -5,9 +5,14 @@ from collections.abc import Callable
 
 from judge.generator.builder import Builder, Route, interpolated
 from judge.generator.literals import fill
-from judge.generator.values import LISTS, OBJECTS, Kind, Value, bare
-
-STRINGS = frozenset({Kind.STRINGS})
+from judge.generator.values import (
+    LISTS,
+    OBJECTS,
+    STRINGS,
+    Kind,
+    Value,
+    bare,
+)
 
 # `<same>` is a literal that equals the list which the chain starts from.
 READINGS = [
@@ -175,6 +180,16 @@ def json_output(builder: Builder, expression: str) -> None:
     repeat_in_probe(builder, expression, in_json=True)
 
 
+def opentofu_file(builder: Builder, expression: str) -> None:
+    name = builder.name("o")
+    in_json = builder.chance(0.5)
+    if in_json:
+        builder.write_json({"output": {name: {"value": interpolated(expression)}}}, ".tofu.json")
+    else:
+        builder.block(f'output "{name}"', {"value": expression}, f"{name}.tofu")
+    repeat_in_probe(builder, expression, in_json=in_json)
+
+
 def test(builder: Builder, expression: str) -> None:
     choice = builder.random.choice
     file = choice(["", "tests/"]) + builder.name("t") + choice([".tftest", ".tofutest"])
@@ -213,6 +228,7 @@ PLACES: list[Route[Place]] = [
 ROOT_PLACES: list[Route[Place]] = [
     Route(4, output),
     Route(0.7, json_output),
+    Route(0.7, opentofu_file),
     Route(3, test),
     Route(0.7, terragrunt_generate),
 ]

@@ -7,7 +7,7 @@ from judge.chain import Comparison, Job
 from judge.generator.builder import Builder, Route, interpolated
 from judge.generator.literals import other
 from judge.generator.readers import add_reader, assertion, reading
-from judge.generator.values import Kind, Value, bare
+from judge.generator.values import STRINGS, TEXT, Kind, Value, bare
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,6 @@ class Argument:
     def __str__(self) -> str:
         return f"{self.type}.{self.name}"
 
-
-TEXT = frozenset({Kind.TEXT})
-STRINGS = frozenset({Kind.STRINGS})
 
 FORMATTED = [
     Route(6, Argument("aws_s3_bucket_policy", "policy", Comparison.POLICY), TEXT),

@@ -18,7 +18,15 @@ class Kind(Enum):
     LIST = auto()
 
 
+# The kinds that a route takes.
 ANY = frozenset(Kind)
+MIXED = frozenset({Kind.MIXED})
+STRINGS = frozenset({Kind.STRINGS})
+STATEMENT = frozenset({Kind.STATEMENT})
+STATEMENTS = frozenset({Kind.STATEMENTS})
+DOCUMENT = frozenset({Kind.DOCUMENT})
+TEXT = frozenset({Kind.TEXT})
+MAP = frozenset({Kind.MAP})
 LISTS = frozenset({Kind.MIXED, Kind.STRINGS, Kind.STATEMENTS, Kind.LIST})
 OBJECTS = frozenset({Kind.STATEMENT, Kind.DOCUMENT, Kind.MAP})
 
