@@ -1,5 +1,8 @@
 //! What the fuzz targets in `tests/fuzz` call. Each function panics if a promise is broken.
 
+#[cfg(test)]
+mod second_parser;
+
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
