@@ -106,6 +106,10 @@ fn add_to_plan(plan: &mut Value, entry: &str) {
         plan["variables"][name] = json!({"value": parse(values)});
         return;
     }
+    if address == "configuration" {
+        plan[address] = parse(values);
+        return;
+    }
     let mut sides = values.split(" => ").map(parse);
     let before = sides.next().unwrap();
     let after = sides.next().unwrap_or(before.clone());

@@ -312,6 +312,35 @@ fn align_shows_no_diff_of_a_file_with_a_secret() {
 }
 
 #[test]
+fn align_shows_no_secret_that_the_plan_lacks() {
+    let change = json!({"actions": ["update"], "before": {"l": ["b", "a"]}, "after": {"l": ["a", "b"]}});
+    let resource = json!({"address": "x_y.r", "type": "x_y", "name": "r", "change": change});
+    let plan = json!({"format_version": "1.2", "resource_changes": [resource]}).to_string();
+    let reader = "variable \"v\" {}\nresource \"x_y\" \"r\" { l = var.v.l }\n";
+    let in_json = ("terraform.tfvars.json", r#"{"key": "hunter\u0032", "v": {"l": ["a", "b"]}}"#);
+    let in_hcl = ("a.auto.tfvars", "key = \"hunter2\"\nv = { l = [\"a\", \"b\"] }\n");
+    let declared = |flag: &str| ("key.tf", format!("variable \"key\" {{ {flag} }}\n"));
+    let diff = |declaration: (&str, String), (name, values): (&str, &str)| {
+        let scratch = Scratch::with([("main.tf", reader.to_owned()), declaration, (name, values.to_owned())]);
+        scratch.pipe("align - --diff", &plan).expect(1, &[]).both()
+    };
+    let in_json_syntax = ("key.tf.json", r#"{"variable": {"key": {"ephemeral": true}}}"#.to_owned());
+    for declaration in [declared("ephemeral = true"), declared("sensitive = true"), in_json_syntax] {
+        for values in [in_json, in_hcl] {
+            let printed = diff(declaration.clone(), values);
+            assert!(printed.contains("diff is not shown") && !printed.contains("hunter"), "{printed}");
+        }
+    }
+    assert!(diff(declared("sensitive = false"), in_json).contains("hunter"));
+
+    let source = r#"resource "x_y" "r" { l = { key = sensitive("hunter2"), l = ["a", "b"] }.l }"#;
+    let scratch = Scratch::with([("main.tf", source)]);
+    assert!(
+        !scratch.pipe("align - --diff", &plan).expect(1, &["diff is not shown"]).both().contains("hunter")
+    );
+}
+
+#[test]
 fn align_handles_the_plans_of_known_provider_diffs() {
     let align = |name: &str| {
         run_in(&project_path("fixtures/plans").join(name), &["align", "plan.json", "--check"], "")

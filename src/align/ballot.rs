@@ -1,8 +1,9 @@
 //! What the readers of each literal want, and whether they agree.
 
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::pairing::positions_in;
 use super::shape::Spot;
@@ -16,6 +17,7 @@ pub struct Voter {
     /// The resource's block, or the call of the module that it is in.
     pub block: Option<Spot>,
     pub is_sensitive: bool,
+    pub has_known_order: bool,
     /// Which of several plans it is in, from 1.
     pub plan: Option<usize>,
 }
@@ -51,7 +53,13 @@ pub struct Ballot {
     /// Uses of files whose result was not followed, each with the name of the file it stands in.
     pub path_uses: Vec<(String, PathUse)>,
     pub unreadable: Vec<FileError>,
+    /// The real paths of the files of modules that an unfollowed call may use, each with that call.
+    pub shared_files: HashMap<PathBuf, String>,
     pub secrets: Secrets,
+    /// The real paths of the files in which a sensitive or ephemeral value is written.
+    pub secret_files: HashSet<Rc<Path>>,
+    /// The calls of `sensitive()` on a literal.
+    pub sensitive_calls: Vec<Spot>,
     /// Whether the source marks anything as sensitive or ephemeral, which a plan need not show.
     pub source_has_secrets: bool,
     pub is_incomplete: bool,
@@ -69,6 +77,9 @@ impl Ballot {
         }
         if let Some(reader) = self.vetoes.get(spot) {
             return Err(format!("{reader} also reads it, and may depend on its order"));
+        }
+        if let Some(call) = self.shared_files.get(&*spot.path) {
+            return Err(format!("{call} may share its module and need the present order"));
         }
         let mut order = Vec::new();
         for wish in wishes {

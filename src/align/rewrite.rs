@@ -13,9 +13,12 @@ use super::{AlignedFile, Alignment, Disclosure, Options, Remark};
 use crate::edit::{self, AMBIGUOUS, Edit, Fix, Slots, Unverified};
 use crate::format::Level;
 use crate::module::{FileError, Workspace, is_download_folder};
-use crate::syntax::{Kind, LineIndex, Node, Span, Text, Tree};
+use crate::syntax::{Kind, LineIndex, Node, Span, Text, Tree, line_end, line_start};
 
 const SKIP_COMMENT: &str = "# tfnorm: skip (the order that the API returns)";
+
+const CAUTION: &str =
+    "; caution: the catalogue does not know whether this order has a meaning, so check that it has none";
 
 struct Rewriter<'r> {
     ballot: &'r Ballot,
@@ -49,10 +52,18 @@ pub fn rewrite<'r>(
         let fixes: Vec<_> = changes.iter().map(|(_, fix, _)| fix).collect();
         match rewriter.with_tree(path, |tree| rewriter.apply(path, tree, &fixes)) {
             Some(Ok((old, new, is_unguarded))) => {
-                let is_sensitive = changes
-                    .iter()
-                    .flat_map(|(.., requests)| requests)
-                    .any(|request| request.voter.is_sensitive);
+                let changed = changed_lines(&old, &new);
+                let is_shown = |call: &Spot| {
+                    *call.path == *path
+                        && call.span.start() < changed.end()
+                        && changed.start() < call.span.end()
+                };
+                let is_sensitive = ballot.secret_files.contains(path)
+                    || ballot.sensitive_calls.iter().any(is_shown)
+                    || changes
+                        .iter()
+                        .flat_map(|(.., requests)| requests)
+                        .any(|request| request.voter.is_sensitive);
                 let disclosure = match ballot.secrets.occur_in(&String::from_utf8_lossy(&old)) || is_sensitive
                 {
                     true => Disclosure::Nothing,
@@ -170,10 +181,12 @@ impl<'r> Rewriter<'r> {
                 .flat_map(|request| &request.spots)
                 .any(|(_, vote)| matches!(vote, Vote::Sort(_)));
             let how = if is_wrap { "is wrapped in sort(), which gives" } else { "takes" };
+            let is_known = requests.iter().all(|request| request.voter.has_known_order);
+            let caution = if is_known { "" } else { CAUTION };
             self.remarks.push((
                 Some(spot),
                 Level::Change,
-                format!("{}{others} {how} the API's order", names[0]),
+                format!("{}{others} {how} the API's order{caution}", names[0]),
             ));
         }
         if let Some((spot, ..)) = changes.first().filter(|_| is_unguarded) {
@@ -211,6 +224,13 @@ impl<'r> Rewriter<'r> {
         }
         placed
     }
+}
+
+/// The lines of `old` from the first that differs to the last.
+fn changed_lines(old: &[u8], new: &[u8]) -> Span {
+    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    Span::new(line_start(old, head), line_end(old, old.len() - tail))
 }
 
 /// The string, heredoc or template whose JSON holds `span`.

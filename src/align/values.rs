@@ -50,6 +50,11 @@ impl<'p> PlanValues<'p> {
         Self { plan, resources, modules, data_sources: OnceCell::new() }
     }
 
+    /// The addresses of the module instances that hold resources.
+    pub fn modules(&self) -> impl Iterator<Item = &'p str> {
+        self.modules.iter().copied()
+    }
+
     pub fn variable(&self, name: &str) -> Option<Value> {
         self.plan.variables.get(name).map(|variable| decode(variable.value))
     }

@@ -10,20 +10,24 @@ use crate::syntax::{Dialect, Kind, Node, Part, Span, Tree};
 /// literals, and whatever lies inside `ignored`.
 pub(super) fn fingerprint(tree: &Tree, mut ignored: Vec<Span>) -> (u64, u64) {
     ignored.sort_unstable();
-    let ignored = Ignored(ignored);
-    let comments = tree.comments().iter().filter(|comment| !ignored.covers(**comment));
+    let fingerprinter = Fingerprinter { ignored, tree };
+    let comments = tree.comments().iter().filter(|comment| !fingerprinter.covers(**comment));
     (
-        ignored.node(tree.root()),
+        fingerprinter.node(tree.root()),
         sum(comments.map(|comment| hash(tree.text()[comment.range()].trim_ascii_end()))),
     )
 }
 
-struct Ignored(Vec<Span>);
+struct Fingerprinter<'t> {
+    ignored: Vec<Span>,
+    /// The file's own tree, as opposed to those of the JSON in its strings.
+    tree: &'t Tree,
+}
 
-impl Ignored {
+impl Fingerprinter<'_> {
     fn covers(&self, span: Span) -> bool {
-        let following = self.0.partition_point(|ignored| ignored.start() <= span.start());
-        self.0[..following].last().is_some_and(|ignored| ignored.contains(span))
+        let following = self.ignored.partition_point(|ignored| ignored.start() <= span.start());
+        self.ignored[..following].last().is_some_and(|ignored| ignored.contains(span))
     }
 
     fn node(&self, node: Node<'_>) -> u64 {
@@ -37,6 +41,10 @@ impl Ignored {
             // A call that the fix wrapped around an expression.
             Kind::Call if node.child(0).is_some_and(|name| self.covers(name.span())) => sum(children),
             Kind::String | Kind::Heredoc | Kind::Template => self.text(node),
+            // To the JSON around it, `${jsonencode([...])}` is a leaf, but a list in it may have moved.
+            Kind::Interpolation if node.tree().dialect() != Dialect::Hcl => {
+                self.tree.find(Kind::Interpolation, node.span()).map_or(0, |code| self.node(code))
+            }
             _ if node.child(0).is_none() => hash(node.word()),
             kind => children.fold(hash(kind), |so_far, child| hash((so_far, child))),
         }

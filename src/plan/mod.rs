@@ -33,6 +33,7 @@ mod statements;
 mod unknown;
 mod vault;
 
+pub use configuration::Configuration;
 pub use error::ReadError;
 #[cfg(any(test, fuzzing))]
 pub use fuzz::exercise;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::types::Comparison;
 use super::{Env, Evaluator};
 use crate::align::shape::{Item, List, Sequence, Shape};
 use crate::syntax::{Kind, Node};
@@ -14,6 +15,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn call(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
         let (name, arguments) = (node.name(), self.arguments(env, node));
         let reader = || env.describe(&format!("`{name}()`"));
+        self.read_whole_values(name, &arguments, &reader);
         match (name, &arguments[..]) {
             ("jsonencode", [value]) => Shape::Encoded(Rc::new(value.clone())),
             ("jsondecode", [Shape::Encoded(value)]) => (**value).clone(),
@@ -31,6 +33,9 @@ impl<'a> Evaluator<'a> {
             ("flatten", [Shape::List(list)]) => self.flatten(list).into(),
             ("tolist" | "compact" | "distinct", [_]) => {
                 let list = self.concatenate(env, &arguments);
+                if name == "distinct" {
+                    self.compare_items(&list, Comparison::Distinct, &reader);
+                }
                 List {
                     sequence: Sequence::List,
                     is_filtered: list.is_filtered || may_drop_items(name, &list),
@@ -38,7 +43,11 @@ impl<'a> Evaluator<'a> {
                 }
                 .into()
             }
-            ("toset" | "setunion", _) => self.concatenate(env, &arguments).as_set().into(),
+            ("toset" | "setunion", _) => {
+                let list = self.concatenate(env, &arguments);
+                self.compare_items(&list, Comparison::Set, &reader);
+                list.as_set().into()
+            }
             ("sort", [_]) => List { is_ascending: true, ..List::unknown(Sequence::List) }.into(),
             ("formatlist", [_, ..])
                 if arguments.iter().filter(|argument| argument.as_text().is_none()).count() == 1 =>
@@ -98,6 +107,33 @@ impl<'a> Evaluator<'a> {
                     result
                 }
             }
+        }
+    }
+
+    /// Records what a function that passes items on still reads of their order, by comparing or unifying them.
+    fn read_whole_values(&self, function: &str, arguments: &[Shape], reader: &dyn Fn() -> String) {
+        let items = || arguments.iter().flat_map(Shape::children);
+        match (function, arguments) {
+            ("contains", [list, wanted]) => {
+                let candidates = list.children();
+                let may_match = |shape: &Shape| !matches!(shape, Shape::Scalar(_));
+                if may_match(wanted) {
+                    self.consume(candidates.into_iter().chain([wanted]), reader);
+                }
+            }
+            ("tolist" | "tomap" | "toset" | "setunion" | "distinct", _) => self.unify(items(), reader),
+            ("coalesce", _) => self.unify(arguments, reader),
+            // `try` passes on an argument that may yet fail, and then a later one is read in its place.
+            ("try", [first, rest @ ..])
+                if !first.children().is_empty()
+                    && self.any_part(first, |part| match part {
+                        Shape::List(list) => !list.gaps.is_empty(),
+                        _ => matches!(part, Shape::Unknown(_)),
+                    }) =>
+            {
+                self.consume(rest, reader);
+            }
+            _ => {}
         }
     }
 

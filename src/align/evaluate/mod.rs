@@ -8,7 +8,9 @@ mod calls;
 mod documents;
 mod loops;
 mod operators;
+mod overrides;
 mod scope;
+mod types;
 mod variables;
 
 use std::cell::{Cell, RefCell};
@@ -189,11 +191,21 @@ impl<'a> Evaluator<'a> {
     }
 
     fn conditional(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
-        match self.child(env, node, 0).as_text() {
-            Some("true") => self.child(env, node, 1),
-            Some("false") => self.child(env, node, 2),
-            _ => self.either(env, [1, 2].map(|branch| self.child(env, node, branch))),
+        let reader = || env.describe("a conditional, which matches types by position,");
+        let (taken, other) = match self.child(env, node, 0).as_text() {
+            Some("true") => (self.child(env, node, 1), 2),
+            Some("false") => (self.child(env, node, 2), 1),
+            _ => {
+                let branches = [1, 2].map(|branch| self.child(env, node, branch));
+                self.unify(&branches, &reader);
+                return self.either(env, branches);
+            }
+        };
+        // The branch that is not taken still has a say in the type of a collection.
+        if !taken.children().is_empty() {
+            self.unify([&taken, &self.child(env, node, other)], &reader);
         }
+        taken
     }
 
     /// One of two values. The items of two lists are later told apart by their values.

@@ -33,6 +33,19 @@ impl Scope<'_> {
         std::iter::successors(Some(self), |scope| Some(&*scope.call.as_ref()?.0))
     }
 
+    /// The instance that calls this one, and its `module` block.
+    pub fn caller(&self) -> Option<(&Rc<Self>, &Site)> {
+        self.call.as_ref().map(|(caller, block, _)| (caller, block))
+    }
+
+    /// The names of the calls that lead from the root to this instance.
+    pub fn call_names(&self) -> Vec<String> {
+        let name = |scope: &Self| Some(scope.call.as_ref()?.1.node().label(0)?.into_owned());
+        let mut names: Vec<_> = self.and_callers().filter_map(name).collect();
+        names.reverse();
+        names
+    }
+
     /// The top-level blocks of every file that parses.
     pub fn blocks(&self) -> Vec<Site> {
         let files = self.module.members().iter().filter(|file| file.kind() == FileKind::Configuration);
@@ -135,17 +148,28 @@ impl<'a> Evaluator<'a> {
 
     /// The arguments of one instance of a resource or a data source.
     pub fn resource(&self, scope: &Rc<Scope<'a>>, block: &Site, key: &Value) -> Shape {
-        self.body(&Env { is_in_resource: true, ..self.instance_env(scope, block, key) }, block.node())
+        let env = Env { is_in_resource: true, ..self.instance_env(scope, block, key) };
+        let arguments = self.body(&env, block.node());
+        if !block.node().subtree().any(|node| node.kind() == Kind::Variable && node.source() == b"self") {
+            return arguments;
+        }
+        // Once more, for the conditions and provisioners that read the arguments back.
+        let own = with_echo(block, arguments);
+        self.body(&env.with([("self".into(), own)]), block.node())
     }
 
     /// The instances of a call to a local module; `None` if its source is elsewhere.
     pub fn called_scopes(&self, scope: &Rc<Scope<'a>>, block: &Site) -> Option<Vec<Rc<Scope<'a>>>> {
+        let symbol = Symbol::defined_by(block.node())?;
+        if self.is_overridden(&scope.module, &symbol) {
+            return None;
+        }
         let depth = scope.and_callers().count();
         let module = self
             .workspace
             .called_module(&scope.module, block.node())
             .filter(|_| depth < MAX_MODULE_DEPTH && self.spend(64))?;
-        let call = address_in(&scope.address, Symbol::defined_by(block.node())?);
+        let call = address_in(&scope.address, symbol);
         let mut instances: Vec<_> = self
             .values
             .module_instances(&call)
@@ -210,7 +234,11 @@ impl<'a> Evaluator<'a> {
             _ => {
                 let block = scope.module.definition(&symbol).filter(|_| !symbol.is_data);
                 let instance = |(key, planned): (Value, Value)| {
-                    let written = block.as_ref().map(|block| self.resource(scope, block, &key));
+                    let is_new = *planned.at("id") == Value::Unknown;
+                    let written = block.as_ref().map(|block| match self.resource(scope, block, &key) {
+                        arguments if is_new => with_echo(block, arguments),
+                        arguments => arguments,
+                    });
                     (
                         key,
                         written.map_or_else(|| Shape::of(&planned), |written| written.completed_by(&planned)),
@@ -249,6 +277,17 @@ impl<'a> Evaluator<'a> {
         let called = self.called_scopes(scope, &scope.module.definition(call)?)?;
         Some(by_instance(called.into_iter().filter_map(outputs).collect()))
     }
+}
+
+/// Adds the `output` in which `terraform_data` hands back its `input`.
+fn with_echo(block: &Site, mut arguments: Shape) -> Shape {
+    if let Shape::Map(members) = &mut arguments
+        && block.node().label(0).is_some_and(|label| label == "terraform_data")
+        && let Some(input) = members.get("input").cloned()
+    {
+        Rc::make_mut(members).insert("output".into(), input);
+    }
+    arguments
 }
 
 /// What a reference to a block gives: its one instance, a list for `count`, or a map for `for_each`.

@@ -1,11 +1,14 @@
 //! Where a variable's value is written: a module call, a `.tfvars` file, or its default.
 
+use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
+use super::types::Comparison;
 use super::{Env, Evaluator, Scope};
 use crate::align::placement::fit;
 use crate::align::shape::{Item, List, Sequence, Shape};
-use crate::module::{Site, Symbol};
+use crate::module::{Site, SourceFile, Symbol};
 use crate::syntax::{Kind, Node, Value};
 
 impl<'a> Evaluator<'a> {
@@ -49,27 +52,60 @@ impl<'a> Evaluator<'a> {
         typed(shape.unwrap_or_else(Shape::unknown))
     }
 
-    /// The value in the `.tfvars` files that Terraform loads by itself, of which the last wins.
-    fn automatic_value(&self, scope: &Rc<Scope<'a>>, name: &str) -> Option<Shape> {
+    /// The `.tfvars` files that Terraform loads by itself, of which the last wins.
+    fn automatic_files(&self, scope: &Scope<'a>) -> Vec<Arc<SourceFile>> {
         let names = self.workspace.files().list(self.root);
         let is_automatic =
             |name: &&str| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json");
         let automatic = names.iter().filter_map(|name| name.to_str()).filter(is_automatic);
-        ["terraform.tfvars", "terraform.tfvars.json"].into_iter().chain(automatic).rev().find_map(
-            |file_name| {
-                let file = scope.module.open(file_name.as_ref());
-                let env = self.env(scope, &file);
-                if file_name.ends_with(".json") {
-                    let tree = self.documents.load(self.workspace.files(), &env.path, false)?;
-                    return Some(self.evaluate(&env, tree.root().get(name)?));
-                }
-                Some(self.evaluate(&env, file.tree().ok()?.root().attribute(name)?))
-            },
-        )
+        let names = ["terraform.tfvars", "terraform.tfvars.json"].into_iter().chain(automatic);
+        names.map(|name| scope.module.open(name.as_ref())).collect()
+    }
+
+    /// Calls `read` with the attributes or JSON entries of a `.tfvars` file.
+    fn with_assignments<T>(
+        &self,
+        env: &Env<'a, '_>,
+        file: &SourceFile,
+        read: impl FnOnce(Node<'_>) -> Option<T>,
+    ) -> Option<T> {
+        if file.path().extension().is_some_and(|extension| extension == "json") {
+            read(self.documents.load(self.workspace.files(), &env.path, false)?.root())
+        } else {
+            read(file.tree().ok()?.root())
+        }
+    }
+
+    fn automatic_value(&self, scope: &Rc<Scope<'a>>, name: &str) -> Option<Shape> {
+        self.automatic_files(scope).iter().rev().find_map(|file| {
+            let env = self.env(scope, file);
+            self.with_assignments(&env, file, |root| {
+                Some(self.evaluate(&env, root.get(name).or_else(|| root.attribute(name))?))
+            })
+        })
+    }
+
+    /// The real path of each automatic `.tfvars` file, and the variables that it sets.
+    pub fn automatic_names(&self, scope: &Rc<Scope<'a>>) -> Vec<(Rc<Path>, Vec<String>)> {
+        let names_in = |file: &Arc<SourceFile>| {
+            let env = self.env(scope, file);
+            self.with_assignments(&env, file, |root| {
+                Some((env.path.clone(), root.children().filter_map(Node::key).map(String::from).collect()))
+            })
+        };
+        self.automatic_files(scope).iter().filter_map(names_in).collect()
     }
 
     /// What a type constraint does: a set has no order, and an optional attribute may have a default.
     fn convert(&self, env: &Env<'a, '_>, shape: &Shape, constraint: Node<'_>) -> Shape {
+        let reader = || env.describe("a variable's type");
+        // A bare `list` or `map` is short for `list(any)` or `map(any)`.
+        let collection = if constraint.kind() == Kind::Call { constraint.name() } else { constraint.word() };
+        let is_open =
+            constraint.child(1).is_none() || constraint.subtree().any(|node| node.source() == b"any");
+        if matches!(collection, "list" | "set" | "map") && is_open {
+            self.unify(shape.children(), &reader);
+        }
         let Some(inner) = constraint.child(1).filter(|_| constraint.kind() == Kind::Call && self.spend(1))
         else {
             return shape.clone();
@@ -89,7 +125,25 @@ impl<'a> Evaluator<'a> {
                 let mut converted = list.with_items(list.items.iter().map(convert).collect());
                 converted.is_filtered |= list.sequence == Sequence::Set;
                 (converted.sequence, converted.choices) = (Sequence::List, list.choices.clone());
-                if sequence == "set" { converted.as_set() } else { converted }.into()
+                if sequence == "list" {
+                    return converted.into();
+                }
+                self.compare_items(&converted, Comparison::Set, &reader);
+                converted.as_set().into()
+            }
+            ("tuple", Shape::List(list)) => {
+                let types: Vec<_> = inner.children().collect();
+                if types.windows(2).any(|pair| pair[0].source() != pair[1].source()) {
+                    self.consume_positions(list, &reader);
+                }
+                if !list.is_exact() || list.items.len() != types.len() {
+                    return shape.clone();
+                }
+                let convert = |(item, of): (&Item, _)| Item {
+                    shape: self.convert(env, &item.shape, of),
+                    ..item.clone()
+                };
+                list.with_items(list.items.iter().zip(types).map(convert).collect()).into()
             }
             ("map", Shape::Map(members)) => members
                 .iter()

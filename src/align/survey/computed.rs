@@ -38,7 +38,8 @@ pub fn cure<'e>(
     }
     if subject.block.is_none() {
         return Err("its block is not in the .tf files under --source: \
-                    it is in a .tf.json file, --source is another module, or the plan is stale"
+                    it is in a .tf.json file or behind a call that align cannot follow, \
+                    --source is another module, or the plan is stale"
             .into());
     }
     // A provider converts its own attributes to their type, and JSON has only one kind of list.

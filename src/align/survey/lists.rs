@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use super::Survey;
 use super::computed::{cure, is_ascending};
 use super::place::{Place, Subject};
+use super::rules::{changes_precedence, have_different_outcomes};
 use super::votes::{cures, votes};
 use crate::align::ballot::{Request, Vote, Voter};
 use crate::align::pairing::{api_order, partners};
@@ -39,6 +40,7 @@ impl<'s> Survey<'s, '_> {
             name: place.name(subject),
             block: subject.block.clone(),
             is_sensitive: place.is_sensitive,
+            has_known_order: place.has_known_order(),
             plan,
         })
     }
@@ -192,10 +194,12 @@ impl<'s> Survey<'s, '_> {
             }
             return;
         }
+        let has_meaning =
+            place.has_meaning || (place.may_hold_rules() && have_different_outcomes(sides.planned));
         // A quiet reader whose value is in another order than the source is a set, or is ignored.
         if ignores_order(place, list, sides)
             || placement.standing == Standing::Neither
-            || (subject.is_new && !place.has_meaning)
+            || (subject.is_new && !has_meaning)
         {
             return;
         }
@@ -227,6 +231,14 @@ fn objection(
     Some(match placement {
         _ if is_reordered && place.has_meaning && !subject.is_named => {
             "its order has a meaning; if the API reorders it all the same, name the resource with --target"
+        }
+        _ if is_reordered
+            && !subject.is_named
+            && place.may_hold_rules()
+            && changes_precedence(sides.planned, &sides.wanted) =>
+        {
+            "its items differ in their action or effect, so they may be rules that apply in order; \
+             if the API reorders them all the same, name the resource with --target"
         }
         _ if is_reordered
             && (key_repeats(sides.stored) || key_repeats(sides.planned) || has_twins(sides.planned)) =>

@@ -1,8 +1,12 @@
 //! Visiting every block of every module instance, so that no reader of a literal is missed.
 
+mod calls;
 mod computed;
 mod lists;
+mod other_files;
 mod place;
+mod rules;
+mod secrets;
 mod votes;
 
 use std::rc::Rc;
@@ -15,10 +19,10 @@ use super::evaluate::{Evaluator, Scope};
 use super::shape::{Member, Shape, Spot};
 use super::values::{PlanValues, address_in, address_without_key, decode};
 use crate::catalog::Holds;
-use crate::module::{FileKind, Site, Symbol, file_name_of, has_instances};
+use crate::module::{Site, Symbol, has_instances};
 use crate::plan::address::is_within;
 use crate::plan::{Action, ReadError, ResourceChange};
-use crate::syntax::{Value, Words};
+use crate::syntax::Value;
 use place::{Place, Subject};
 
 const OVERRIDE: &str = "a block that an override file changes";
@@ -34,6 +38,8 @@ struct Survey<'s, 'a> {
     found: HashSet<&'a str>,
     /// The calls of modules whose source is elsewhere: their address, block and arguments.
     foreign_calls: Vec<(String, Spot, Shape)>,
+    /// The calls that are overridden or have a computed source, each as the names that lead to it from the root.
+    unfollowed: Vec<Vec<String>>,
 }
 
 pub fn survey<'a>(
@@ -51,6 +57,7 @@ pub fn survey<'a>(
         ballot,
         found: HashSet::default(),
         foreign_calls: Vec::new(),
+        unfollowed: Vec::new(),
     };
     let mut scopes = vec![evaluator.root_scope()];
     let mut next = 0;
@@ -63,13 +70,12 @@ pub fn survey<'a>(
     let mut folders = HashSet::default();
     for scope in &scopes {
         survey.unparsed_readers(scope);
+        survey.secret_variables(scope);
         if folders.insert(scope.module.folder()) {
-            static MARKS: Words = Words::new(&["sensitive", "ephemeral"]);
-            survey.ballot.source_has_secrets |=
-                scope.module.members().iter().flat_map(|file| file.text()).any(|text| MARKS.any_in(text));
             survey.ballot.path_uses.extend(evaluator.other_path_uses(&scope.module));
         }
     }
+    survey.unfollowed_calls(&scopes)?;
     for resource in &values.plan.changes {
         if resource.change.may_be_sensitive() {
             survey.ballot.secrets.learn_change(&resource.values()?);
@@ -100,33 +106,36 @@ impl<'a> Survey<'_, 'a> {
                 if let Some(called) = evaluator.called_scopes(scope, block) {
                     // `count` and `for_each` read values even if no argument does.
                     evaluator.instance_env(scope, block, &Value::Unknown);
-                    if scope.module.definitions(&call).len() > 1 {
-                        evaluator.consume([&evaluator.body(&env, node)], &|| OVERRIDE.into());
-                    }
                     return Ok(called);
                 }
                 let address = address_in(&scope.address, &call);
+                let is_overridden = evaluator.is_overridden(&scope.module, &call);
+                let source = node.attribute("source").and_then(|source| source.constant_string());
+                let is_foreign = !is_overridden && source.is_some_and(|source| calls::is_remote(&source));
+                if !is_foreign {
+                    self.unfollowed.push([scope.call_names(), vec![call.name.to_string()]].concat());
+                }
                 let mut keys: Vec<_> =
                     self.values.module_instances(&address).into_iter().map(|(_, key)| key).collect();
                 keys.extend(keys.is_empty().then_some(Value::Null));
                 for key in keys {
                     let arguments = evaluator.body(&evaluator.instance_env(scope, block, &key), node);
-                    evaluator.consume([&arguments], &|| format!("{address}, which is not a local module,"));
-                    self.foreign_calls.push((address.clone(), Spot::new(&env.path, node), arguments));
+                    if is_foreign {
+                        evaluator
+                            .consume([&arguments], &|| format!("{address}, which is not a local module,"));
+                        self.foreign_calls.push((address.clone(), Spot::new(&env.path, node), arguments));
+                    } else {
+                        evaluator.consume([&arguments], &|| {
+                            format!("{address}, a call that align cannot follow,")
+                        });
+                    }
                 }
             }
             ("output", Some(output)) if scope.address.is_empty() => self.output(scope, output)?,
-            ("variable", Some(variable)) => {
-                if scope.address.is_empty()
-                    && node.attribute("sensitive").is_some_and(|flag| flag.source() != b"false")
-                {
-                    self.ballot
-                        .secrets
-                        .learn(&self.values.variable(&variable.name).unwrap_or_default(), &Value::Bool(true));
-                }
+            ("variable", _) => {
                 node.blocks("validation").for_each(|validation| drop(evaluator.body(&env, validation)));
             }
-            ("provider" | "import" | "check", _) => {
+            ("provider" | "import" | "check" | "ephemeral" | "action" | "removed", _) => {
                 evaluator.consume([&evaluator.body(&env, node)], &|| {
                     env.describe(&format!("a `{}` block", node.name()))
                 });
@@ -144,7 +153,7 @@ impl<'a> Survey<'_, 'a> {
     ) -> Result<(), ReadError> {
         let evaluator = self.evaluator;
         let env = evaluator.env(scope, block.file());
-        let is_overridden = scope.module.definitions(resource).len() > 1;
+        let is_overridden = evaluator.is_overridden(&scope.module, resource);
         let evaluate = |key: &Value| {
             let shape = evaluator.resource(scope, block, key);
             if is_overridden {
@@ -229,7 +238,12 @@ impl<'a> Survey<'_, 'a> {
     /// An output that would change is a difference in the next plan too.
     fn output(&mut self, scope: &Rc<Scope<'a>>, output: Symbol<'_>) -> Result<(), ReadError> {
         let shape = Member::from(self.evaluator.symbol(scope, output.clone()));
-        let Some(planned) = self.values.plan.outputs.get(&*output.name) else { return Ok(()) };
+        let Some(planned) = self.values.plan.outputs.get(&*output.name) else {
+            if self.values.plan.complete == Some(false) {
+                self.evaluator.consume([&shape.shape], &|| format!("{output}, which the plan leaves out,"));
+            }
+            return Ok(());
+        };
         let address = output.to_string();
         let change = planned.values(&address)?;
         self.ballot.secrets.learn_change(&change);
@@ -245,25 +259,5 @@ impl<'a> Survey<'_, 'a> {
         };
         self.visit(&subject, &Place::default(), &shape, &change.before, &change.after);
         Ok(())
-    }
-
-    /// A file that does not parse stops the run, and a `.tf.json` file may read anything that it names.
-    fn unparsed_readers(&mut self, scope: &Rc<Scope<'a>>) {
-        let members = scope.module.members();
-        let configuration = members.iter().filter(|file| file.kind() == FileKind::Configuration);
-        self.ballot.unreadable.extend(configuration.filter_map(|file| file.tree().err().cloned()));
-        if members.iter().all(|file| file.kind() == FileKind::Configuration) {
-            return;
-        }
-        for block in scope.blocks() {
-            let defined =
-                std::iter::once(block.node()).chain(block.node().members()).filter_map(Symbol::defined_by);
-            for symbol in defined.filter(|symbol| ["local", "var", "module"].contains(&&*symbol.scope)) {
-                if let Some(file) = scope.module.references(&symbol, None).1.first() {
-                    let reader = || file_name_of(file.path()).display().to_string();
-                    self.evaluator.consume([&self.evaluator.symbol(scope, symbol)], &reader);
-                }
-            }
-        }
     }
 }

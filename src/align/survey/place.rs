@@ -31,6 +31,8 @@ pub struct Place<'r> {
     pub row: Option<&'r Row>,
     pub is_in_document: bool,
     pub has_meaning: bool,
+    /// Whether it is at or below the `Statement` of a document, where IAM gives order no meaning.
+    pub is_in_statements: bool,
     pub is_sensitive: bool,
 }
 
@@ -48,6 +50,7 @@ impl<'r> Place<'r> {
                     .into_iter()
                     .any(|holds| place.holds(holds));
         }
+        place.is_in_statements |= key == "Statement" && (self.is_in_document || self.holds(Holds::FreeForm));
         // The keys inside a sensitive value are part of it.
         if !self.is_sensitive {
             place.shown = address_in(&self.shown, key);
@@ -69,6 +72,30 @@ impl<'r> Place<'r> {
 
     pub fn holds(&self, holds: Holds) -> bool {
         self.row.is_some_and(|row| row.holds == holds)
+    }
+
+    /// Whether the catalogue says what the order of a list here means.
+    pub fn has_known_order(&self) -> bool {
+        use Holds as H;
+        self.has_meaning
+            || self.row.is_some_and(|row| {
+                matches!(
+                    row.holds,
+                    H::Policy
+                        | H::OrganizationsPolicy
+                        | H::GooglePolicy
+                        | H::InlinePolicies
+                        | H::Acl
+                        | H::Sorted
+                        | H::Unordered
+                        | H::SecurityGroupRules
+                )
+            })
+    }
+
+    /// Whether a list of objects here may be rules that apply in order.
+    pub fn may_hold_rules(&self) -> bool {
+        !self.has_known_order() && !self.is_in_statements
     }
 
     /// Whether the provider plans nothing for another order here.

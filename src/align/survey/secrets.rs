@@ -1,0 +1,90 @@
+//! Finding where sensitive and ephemeral values are written. A plan need not hold them, so the source is asked.
+
+use std::rc::Rc;
+
+use super::Survey;
+use crate::align::evaluate::Scope;
+use crate::align::shape::{Shape, Spot};
+use crate::module::{Site, Symbol};
+use crate::syntax::{Kind, Node, Value, Words};
+
+impl<'a> Survey<'_, 'a> {
+    pub(super) fn secret_variables(&mut self, scope: &Rc<Scope<'a>>) {
+        static MARKS: Words = Words::new(&["sensitive", "ephemeral"]);
+        if !scope.module.members().iter().flat_map(|file| file.text()).any(|text| MARKS.any_in(text)) {
+            return;
+        }
+        self.ballot.source_has_secrets = true;
+        let (evaluator, is_root) = (self.evaluator, scope.address.is_empty());
+        // A declaration in JSON is not read, so it may say anything.
+        let is_secret = |name: &str| {
+            let variable = Symbol::new("var", name);
+            let declarations = scope.module.definitions(&variable);
+            declarations.iter().any(|declaration| is_marked(declaration.node()))
+                || evaluator.is_defined_in_json(&scope.module, &variable)
+        };
+        if is_root {
+            for (path, names) in evaluator.automatic_names(scope) {
+                if names.iter().any(|name| is_secret(name)) {
+                    self.ballot.secret_files.insert(path);
+                }
+            }
+        }
+        for block in scope.blocks() {
+            let node = block.node();
+            for call in node.subtree().filter(|inner| marks_a_literal(*inner)) {
+                self.ballot.sensitive_calls.push(Spot::new(&evaluator.env(scope, block.file()).path, call));
+            }
+            let Some(name) = node.label(0).filter(|name| node.name() == "variable" && is_secret(name)) else {
+                continue;
+            };
+            if node.attribute("default").is_some_and(has_literal) {
+                self.withhold(scope, &block);
+            }
+            match scope.caller() {
+                Some((caller, call)) if call.node().attribute(&name).is_some_and(has_literal) => {
+                    self.withhold(caller, call)
+                }
+                Some(_) => {}
+                None => self.learn(&self.values.variable(&name).unwrap_or_default()),
+            }
+            // The value may come from a local in any file.
+            let value = evaluator.symbol(scope, Symbol::new("var", name));
+            let mut pending = vec![&value];
+            while let Some(part) = pending.pop().filter(|_| evaluator.spend(1)) {
+                pending.extend(part.children());
+                match part {
+                    Shape::Scalar(scalar) => self.learn(scalar),
+                    Shape::Unknown(texts) => texts.iter().for_each(|text| self.learn(&text.as_str().into())),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn learn(&mut self, secret: &Value) {
+        self.ballot.secrets.learn(secret, &Value::Bool(true));
+    }
+
+    fn withhold(&mut self, scope: &Rc<Scope<'a>>, block: &Site) {
+        self.ballot.secret_files.insert(self.evaluator.env(scope, block.file()).path);
+    }
+}
+
+fn is_marked(variable: Node<'_>) -> bool {
+    let mut flags = ["sensitive", "ephemeral"].into_iter().filter_map(|name| variable.attribute(name));
+    flags.any(|flag| flag.source() != b"false")
+}
+
+fn marks_a_literal(node: Node<'_>) -> bool {
+    node.kind() == Kind::Call && node.name() == "sensitive" && has_literal(node)
+}
+
+fn has_literal(expression: Node<'_>) -> bool {
+    expression.subtree().any(|node| {
+        let is_index = node.parent().is_some_and(|parent| parent.kind() == Kind::Index);
+        matches!(node.kind(), Kind::String | Kind::Heredoc | Kind::Number)
+            && node.source() != b"\"\""
+            && !is_index
+    })
+}
