@@ -33,7 +33,8 @@ class Chain:
     job: Job
     # What tfnorm sees.
     files: Files = field(default_factory=dict)
-    # What only Terraform sees: files that collect the values to compare.
+    # What only Terraform sees: an expression for the values to compare, called probes, and the outputs that it needs.
+    report: str = ""
     probe_files: Files = field(default_factory=dict)
     # By probe name. The value of a probe in a called module is reported as `CALL/NAME`.
     comparisons: dict[str, Comparison] = field(default_factory=dict)

@@ -17,6 +17,10 @@ from judge.files import write_files
 # A run costs 0.1 s to start, and its cost for each chain rises with the size of the module.
 CHAINS_PER_RUN = 100
 
+# After any error Terraform prints no value, but it still prints the errors of all that does not depend on it.
+# So each chain reports in an error of its own, that of `tonumber("chain7:BASE64")`, and an invalid one spoils no run.
+REPORT = re.compile(r'cannot\s+convert\s+"(chain\d+):([A-Za-z0-9+/=]+)"')
+
 # A chain with its files as they were before tfnorm, or after.
 Version = tuple[Chain, Files]
 # By probe.
@@ -59,24 +63,19 @@ class Terraform:
     def _evaluate_together(self, versions: Sequence[Version]) -> dict[str, Values | Invalid]:
         if not versions:
             return {}
-        # `console -plan` plans as `plan` does, and prints the values in the same run.
-        names = [chain.name for chain, _ in versions]
-        question = "[" + ", ".join(f"terraform_data.{name}_probes.input" for name in names) + "]\n"
+        # Unlike `plan`, `console -plan` skips validation, where the first error would end the run for all chains.
         with _root_module(versions, with_probes=True) as folder:
-            result = self._run(folder, "console", "-no-color", "-plan", stdin=question)
+            stderr = self._run(folder, "console", "-no-color", "-plan", stdin="null\n").stderr
 
-        # An error stops only what depends on it, so the other chains usually have their answers all the same.
-        results: dict[str, Values | Invalid] = {}
-        for encoded in re.findall(r'^  "(chain\d+ [A-Za-z0-9+/=]*)",$', result.stdout, re.MULTILINE):
-            name, _, payload = encoded.partition(" ")
-            results[name] = _flatten(json.loads(b64decode(payload)))
-        results |= _errors_by_chain(result.stderr)
+        reports = {name: _flatten(json.loads(b64decode(payload))) for name, payload in REPORT.findall(stderr)}
+        results: dict[str, Values | Invalid] = {**reports, **_errors_by_chain(stderr)}
 
+        # A chain that does not even load hides the others. If it is not named, halving finds it.
         rest = [version for version in versions if version[0].name not in results]
         if len(rest) < len(versions):
             return results | self._evaluate_together(rest)
         if len(versions) == 1:
-            return {names[0]: Invalid(result.stderr.strip() or f"no value: {result.stdout.strip()}")}
+            return {versions[0][0].name: Invalid(stderr.strip())}
         half = len(versions) // 2
         return self._evaluate_together(versions[:half]) | self._evaluate_together(versions[half:])
 
@@ -102,7 +101,8 @@ def _root_module(versions: Sequence[Version], *, with_probes: bool) -> Iterator[
     files: Files = {}
     modules = [{"Key": "", "Source": "", "Dir": "."}]
     for chain, own_files in versions:
-        for name, text in (own_files | chain.probe_files if with_probes else own_files).items():
+        probe_files = chain.probe_files | _report_file(chain) if with_probes else {}
+        for name, text in (own_files | probe_files).items():
             # The rest are tests and the settings of other tools, which a plan does not read.
             if name.startswith(chain.name) and not re.search(r"\.(tf|tofu)test\.", name):
                 for original, stand_in in chain.stand_ins.items():
@@ -112,17 +112,24 @@ def _root_module(versions: Sequence[Version], *, with_probes: bool) -> Iterator[
             modules.append({"Key": key, "Source": f"./{Path(path).name}", "Dir": path})
     # All that `terraform init` would write for local modules.
     files[".terraform/modules/modules.json"] = json.dumps({"Modules": modules})
+    # A folder without configuration cannot be planned.
     files["empty.tf"] = ""
     with tempfile.TemporaryDirectory(prefix="judge-") as folder:
         write_files(Path(folder), files)
         yield Path(folder)
 
 
+def _report_file(chain: Chain) -> Files:
+    encoded = f"base64encode(nonsensitive(sensitive(jsonencode({chain.report}))))"
+    report = f'tonumber("{chain.name}:${{{encoded}}}")'
+    return {f"{chain.name}_report.tf": f"locals {{\n  {chain.name}_report = {report}\n}}\n"}
+
+
 def _errors_by_chain(stderr: str) -> dict[str, Invalid]:
     errors: dict[str, Invalid] = {}
     for message in re.split(r"^(?=Error: |Warning: )", stderr, flags=re.MULTILINE):
         name = CHAIN_NAME.search(message)
-        if name and message.startswith("Error: ") and "<console-input>" not in message:
+        if name and message.startswith("Error: ") and not REPORT.search(message):
             errors.setdefault(name[0], Invalid(message.strip()))
     return errors
 

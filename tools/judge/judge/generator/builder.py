@@ -100,12 +100,7 @@ class Builder:
         self.chain.comparisons[name] = comparison
 
     def finish(self) -> Chain:
-        name = self.chain.name
-        # The console shows no sensitive value, and Base64 spares reading its quoting.
-        encoded = f"base64encode(nonsensitive(sensitive(jsonencode({self._report(self.root, [''])}))))"
-        self.chain.probe_files[f"{name}_probes.tf"] = (
-            f'resource "terraform_data" "{name}_probes" {{\n  input = "{name} ${{{encoded}}}"\n}}\n'
-        )
+        self.chain.report = self._report(self.root, [""])
         return self.chain
 
     def _report(self, module: Module, prefixes: list[str]) -> str:

@@ -221,7 +221,7 @@ HOPS: list[Route[Hop]] = [
     Route(0.7, overridden_local),
     Route(1.5, typed_variable),
     Route(9, in_map),
-    Route(2, concatenated_from_map, FREE_LISTS),
+    Route(4, concatenated_from_map, FREE_LISTS),
     Route(3, in_list),
     Route(0.4, through_resource),
     Route(1, into_module),
