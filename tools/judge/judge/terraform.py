@@ -15,7 +15,7 @@ from judge.chain import CHAIN_NAME, Chain, Files, Json
 from judge.files import write_files
 
 # A run costs 0.1 s to start, and its cost for each chain rises with the size of the module.
-CHAINS_PER_RUN = 100
+CHAINS_PER_RUN = 200
 
 # After any error Terraform prints no value, but it still prints the errors of all that does not depend on it.
 # So each chain reports in an error of its own, that of `tonumber("chain7:BASE64")`, and an invalid one spoils no run.

@@ -270,6 +270,7 @@ HOPS: list[Route[Hop]] = [
     Route(1.5, "distinct(<x>)", STRINGS | STATEMENTS),
     Route(1, "distinct(concat(<x>, <other>))", STRINGS | STATEMENTS),
     Route(1, "toset(<x>)", STRINGS | STATEMENTS),
+    Route(3, "toset(concat(<x>, <other>))", STATEMENTS),
     Route(1, "tolist(toset(<x>))", STRINGS | STATEMENTS),
     Route(1, "setunion(<x>, <other>)", STRINGS | STATEMENTS),
     Route(2, "compact(<x>)", STRINGS),

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 
+from judge.chain import Job
 from judge.generator.builder import Builder, Route, interpolated
 from judge.generator.literals import fill
 from judge.generator.values import (
@@ -181,6 +182,10 @@ def json_output(builder: Builder, expression: str) -> None:
 
 
 def opentofu_file(builder: Builder, expression: str) -> None:
+    if builder.chain.job is Job.ALIGN:
+        # Its plan comes from Terraform, and would lack this output.
+        output(builder, expression)
+        return
     name = builder.name("o")
     in_json = builder.chance(0.5)
     if in_json:
