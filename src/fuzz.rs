@@ -89,13 +89,13 @@ impl Files for OneFile {
     fn repository_root(&self, folder: &Path) -> PathBuf {
         folder.into()
     }
-}
 
-impl RepositoryFiles for OneFile {
     fn for_each_file(&self, root: &Path, visit: &mut dyn FnMut(&Path, &OsStr, bool)) {
         visit(root, "main.tf".as_ref(), false);
     }
+}
 
+impl RepositoryFiles for OneFile {
     fn has_walked(&self, _: &Path) -> bool {
         // Both ways of finding the locals to trace get their share of inputs.
         self.0.len().is_multiple_of(2)

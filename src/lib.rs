@@ -10,6 +10,7 @@ mod edit;
 mod format;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod lang;
 mod module;
 mod plan;
 mod policy;

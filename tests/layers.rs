@@ -5,8 +5,8 @@ mod support;
 use support::{files_below, project_path};
 
 /// Each module may use those before it.
-const LAYERS: [&str; 10] =
-    ["syntax", "edit", "catalog", "policy", "compare", "module", "format", "plan", "align", "cli"];
+const LAYERS: [&str; 11] =
+    ["syntax", "edit", "catalog", "policy", "lang", "compare", "module", "format", "plan", "align", "cli"];
 
 #[test]
 fn no_module_imports_one_above_it() {

@@ -178,6 +178,8 @@ pub struct Row {
     /// What a rewrite plans on providers below the given version, where that is worse.
     pub older: Option<(Version, Rewrite)>,
     pub traits: Traits,
+    /// Whether the provider stores it as a set, so that reading it back shows no order.
+    pub is_set: bool,
     /// The provider release from which another order no longer shows in a plan.
     pub fixed_in: Option<Version>,
 }
@@ -192,6 +194,7 @@ impl Row {
             rewrite: Rewrite::None,
             older: None,
             traits: Traits::NONE,
+            is_set: false,
             fixed_in: None,
         }
     }
@@ -213,11 +216,13 @@ impl Row {
                 }
             },
             traits: Traits::NONE,
+            is_set: false,
             fixed_in: None,
         };
         for name in cell()?.split(',').filter(|name| *name != "-") {
             match name.strip_prefix("fixed-in:") {
                 Some(version) => row.fixed_in = Some(Version::parse(version)?),
+                None if name == "set" => row.is_set = true,
                 None => row.traits = row.traits.union(named(Traits::NAMES, name)?),
             }
         }

@@ -139,9 +139,7 @@ impl Files for Disk {
             candidates.find(|root| folder.starts_with(root)).map_or_else(|| folder.to_owned(), Clone::clone)
         })
     }
-}
 
-impl RepositoryFiles for Disk {
     fn for_each_file(&self, root: &Path, visit: &mut dyn FnMut(&Path, &OsStr, bool)) {
         let list = |folder: &Path, above: &dyn Fn() -> Ignores| {
             self.listing(folder).or_else(|| Listing::read(folder, above()).ok().map(Arc::new))
@@ -154,7 +152,9 @@ impl RepositoryFiles for Disk {
             pending.extend(folders.filter_map(|it| list(&listing.path_of(it), &|| listing.ignores.clone())));
         }
     }
+}
 
+impl RepositoryFiles for Disk {
     fn has_walked(&self, root: &Path) -> bool {
         self.listing(root).is_some()
     }

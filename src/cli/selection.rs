@@ -154,7 +154,9 @@ impl Selection<'_> {
         let kind = FileKind::of(&path);
         let is_declared_policy = matches!(kind, FileKind::Document | FileKind::Other)
             && config.policy_files.matches_file_or_folder_above(&path);
-        if matches!(kind, FileKind::Other | FileKind::OtherReader) && !is_declared_policy {
+        if matches!(kind, FileKind::Other | FileKind::JsonConfiguration | FileKind::Test)
+            && !is_declared_policy
+        {
             return Ok(None);
         }
         let (link_target, config) = match is_link.then(|| resolve(&path)) {

@@ -127,22 +127,39 @@ impl<'c, 'a> Context<'c, 'a> {
         self.readers_after(&exit, flow, change)
     }
 
+    /// A first look, which tells what the value is taken for and is not enough to allow a rewrite.
+    pub fn readers_in_module(&self, node: Node<'_>, mut flow: Flow, change: Change) -> Readers {
+        let exit = flow.climb(node, self.host);
+        self.trace(&exit, &Route::new(flow, change)).0
+    }
+
     pub fn readers_after(&self, exit: &Exit<'_>, flow: Flow, change: Change) -> Readers {
-        let (tracer, route) = (&self.formatter.tracer, Route { flow, change, only_vetoes: false });
+        let route = Route::new(flow, change);
+        let (readers, needs_repository) = self.trace(exit, &route);
+        // The rest of the repository can only object, and searching it is slow.
+        if needs_repository && readers.effect != Effect::Forbidden && !readers.roles.is_empty() {
+            return self.trace(exit, &Route { searches_repository: true, ..route }).0;
+        }
+        readers
+    }
+
+    /// The readers, and whether other files could add to them.
+    fn trace(&self, exit: &Exit<'_>, route: &Route) -> (Readers, bool) {
+        let tracer = &self.formatter.tracer;
         let (path, real_path, home) = match self.origin {
             Origin::Hcl { path, real_path, home, .. } => (path, real_path, home),
-            Origin::PolicyFile(file) => return file.readers(tracer, exit, &route),
+            Origin::PolicyFile(file) => return (file.readers(tracer, exit, route), true),
         };
         let (mut readers, uses_module) = tracer.readers(home, path, exit, route.clone());
         let is_pending = readers.effect != Effect::Forbidden
-            && (change != Change::Spelling || readers.traits_of_all != Traits::NONE);
+            && (route.change != Change::Spelling || readers.traits_of_all != Traits::NONE);
         // Finding the other modules may take a walk of the repository, so they are asked only if they could differ.
         if is_pending && (uses_module || path != real_path) {
             for module in self.linking_modules() {
                 readers.merge(&tracer.readers(module, path, exit, route.clone()).0);
             }
         }
-        readers
+        (readers, uses_module)
     }
 
     pub fn is_protected(&self, span: Span) -> bool {

@@ -26,7 +26,7 @@ pub use settings::Settings;
 
 use crate::edit::{self, Unverified};
 use crate::module::{FileError, FileKind, Files, Module, SourceFile, Workspace, file_name_of};
-use crate::syntax::{MAX_NESTING, Text, Tree, mentions_statement};
+use crate::syntax::{MAX_NESTING, Text, Tree, mentions_statement, uses_shortcuts};
 use context::{Context, Origin};
 use nearby::NearbyUses;
 use relevance::{Relevant, Work};
@@ -125,7 +125,7 @@ impl<'a> Formatter<'a> {
             }
             _ if target.is_declared_policy => return self.analyse_policy_file(target, file),
             FileKind::Document => return self.analyse_policy_file(target, file),
-            FileKind::OtherReader | FileKind::Other => false,
+            FileKind::JsonConfiguration | FileKind::Test | FileKind::Generated | FileKind::Other => false,
         };
         if !is_needed {
             return Ok(None);
@@ -136,6 +136,9 @@ impl<'a> Formatter<'a> {
     }
 
     fn is_needed(&self, module: &Module<'_>, file: &SourceFile) -> Result<bool, FileError> {
+        if !uses_shortcuts() && file.tree().is_ok() {
+            return Ok(true);
+        }
         let catalog = &self.settings.catalog;
         Ok(match relevance::work_in(file.text().map_err(Clone::clone)?, catalog) {
             Work::None => false,
@@ -148,6 +151,9 @@ impl<'a> Formatter<'a> {
     /// The only parts of the module that are worth checking for `path`, or `None` for all. Finding them takes the whole
     /// module and its links, so it pays only in a run that has walked the repository anyway.
     fn relevant(&self, module: &Rc<Module<'a>>, path: &Path) -> Option<Rc<Relevant>> {
+        if !uses_shortcuts() {
+            return None;
+        }
         let find = || {
             let linked = self.repository.linked_members(module)?;
             Some((linked, Rc::new(relevance::relevant_parts(module, &self.settings.catalog)?)))

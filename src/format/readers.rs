@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::catalog::Traits;
-use crate::module::FileError;
+use crate::module::{FileError, Typing};
 use crate::policy::Position;
 
 /// How a rewrite changes a value.
@@ -49,10 +49,8 @@ pub struct Readers {
     pub unparsed: Option<Rc<FileError>>,
     pub traits_of_all: Traits,
     pub traits_of_any: Traits,
-    /// On some way to a reader, its type has to match another's.
-    pub is_unified: bool,
-    /// On some way to a reader, `merge` may add keys to it.
-    pub is_extended: bool,
+    /// What the type system does to it on any way, even one that ends in no reader.
+    pub typing: Typing,
     /// Its place in a policy that `aws_iam_policy_document` merges, if it reaches one.
     pub merged_at: Option<Position>,
     /// It is a `condition.values` of `aws_iam_policy_document`.
@@ -68,8 +66,7 @@ impl Default for Readers {
             unparsed: None,
             traits_of_all: Traits::ALL,
             traits_of_any: Traits::NONE,
-            is_unified: false,
-            is_extended: false,
+            typing: Typing::empty(),
             merged_at: None,
             is_rendered: false,
         }
@@ -105,8 +102,7 @@ impl Readers {
         self.traits_of_all = self.traits_of_all.intersection(other.traits_of_all);
         self.traits_of_any = self.traits_of_any.union(other.traits_of_any);
         self.unparsed = self.unparsed.take().or_else(|| other.unparsed.clone());
-        self.is_unified |= other.is_unified;
-        self.is_extended |= other.is_extended;
+        self.typing |= other.typing;
         self.merged_at = self.merged_at.or(other.merged_at);
         self.is_rendered |= other.is_rendered;
     }

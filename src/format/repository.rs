@@ -4,21 +4,18 @@
 
 mod survey;
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
-use crate::module::{Files, Module, PathUse, folder_of};
+use crate::module::{Files, Graphs, Module, PathUse, Workspace, folder_of};
 use crate::syntax::Text;
 use survey::Survey;
 
 /// Access to a repository as a whole.
 pub trait RepositoryFiles: Files {
-    /// Visits each file below `root` that is not ignored, in a fixed order: its folder, its name, and whether
-    /// it is a link.
-    fn for_each_file(&self, root: &Path, visit: &mut dyn FnMut(&Path, &OsStr, bool));
     /// Whether this run has listed `root` already, so that visiting its files is cheap.
     fn has_walked(&self, root: &Path) -> bool;
     /// A cheap look at the start of a file.
@@ -31,6 +28,7 @@ pub struct Repository<'f> {
     pub(super) files: &'f dyn RepositoryFiles,
     by_root: Mutex<HashMap<OsString, Arc<Searches>>>,
     known_links: Links,
+    graphs: Arc<Graphs>,
 }
 
 /// What has been found out about one repository.
@@ -74,7 +72,12 @@ pub(super) struct Uses {
 
 impl<'f> Repository<'f> {
     pub fn new(files: &'f dyn RepositoryFiles) -> Self {
-        Self { files, by_root: Mutex::default(), known_links: Links::default() }
+        Self { files, by_root: Mutex::default(), known_links: Links::default(), graphs: Arc::default() }
+    }
+
+    /// A workspace for one thread.
+    pub fn workspace(&self) -> Workspace<'f> {
+        Workspace::sharing(self.files, self.graphs.clone())
     }
 
     /// Adds links that a search might miss: they may be ignored, or lie in another repository than their file.

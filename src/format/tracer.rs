@@ -1,6 +1,7 @@
 //! Following a value from symbol to symbol until every reader is found.
 
 mod arguments;
+mod exits;
 
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
@@ -9,12 +10,10 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::readers::{Change, Effect, Readers, Role};
+use super::readers::{Change, Readers};
 use super::relevance::{Work, work_in};
-use crate::catalog::{Catalog, Traits};
-use crate::module::{
-    Exit, FileKind, Flow, Module, Step, Symbol, Workspace, file_name_of, has_instances, up_to_repository_root,
-};
+use crate::catalog::Catalog;
+use crate::module::{Exit, FileKind, Flow, Module, Site, Step, Symbol, Workspace, file_name_of};
 use crate::policy::Position;
 use crate::syntax::Node;
 
@@ -28,6 +27,24 @@ pub struct Route {
     pub change: Change,
     /// Readers from here on can only make the effect worse: they see the value after a reader that counts.
     pub only_vetoes: bool,
+    /// Whether to ask what takes a search of the repository: callers, tests, Terragrunt units and version pins.
+    pub searches_repository: bool,
+}
+
+impl Route {
+    pub fn new(flow: Flow, change: Change) -> Self {
+        Self { flow, change, only_vetoes: false, searches_repository: false }
+    }
+
+    /// Whoever reads a set sees the same, whatever order its items were written in.
+    fn is_invisible(&self) -> bool {
+        self.flow.became_set && self.change == Change::Order
+    }
+
+    /// Whether it is the text of a policy as a resource stores it, which is harmless until something looks inside.
+    fn is_stored_text(&self) -> bool {
+        self.flow.is_read_back && (self.flow.is_encoded() || self.flow.steps.contains(&Step::Derived))
+    }
 }
 
 /// A value that has arrived in a symbol.
@@ -46,6 +63,8 @@ struct Frontier<'a> {
     pending: Vec<(Rc<Module<'a>>, State)>,
     /// Whether the module's other files had a say: its references, its locals or its provider's version.
     uses_module: bool,
+    /// How many exits were reached without passing through a symbol.
+    arrivals: usize,
 }
 
 impl<'a> Frontier<'a> {
@@ -143,24 +162,22 @@ impl<'a> Tracer<'a> {
 
     fn references(&self, module: &Rc<Module<'a>>, State { symbol, route, .. }: &State) -> Frontier<'a> {
         let mut frontier = Frontier::default();
-        let (sites, hidden) = module.references(symbol, route.flow.outermost_key());
-        for file in hidden {
-            frontier.readers.forbid(|| format!("{} may read {symbol}", file_name(file.path())));
-            let error = (file.kind() == FileKind::Configuration).then(|| file.tree().err()).flatten();
-            let Some(error) = error.map(|error| error.needed_because(format!("it may read {symbol}"))) else {
-                continue;
-            };
-            if file.text().ok().is_none_or(|text| work_in(text, self.catalog) == Work::Arguments) {
-                // The policy that the value is for may be in that very file.
-                module.note_error(error);
-            } else {
-                frontier.readers.unparsed.get_or_insert_with(|| error.into());
+        let mut route = route.clone();
+        if symbol.scope == "var" {
+            for declaration in module.definitions(symbol) {
+                if let Some(Err(exit)) = declaration.node().attribute("type").map(|it| route.flow.convert(it))
+                {
+                    self.arrive(&mut frontier, module, declaration.file().path(), &exit, route);
+                    return frontier;
+                }
             }
+            frontier.readers.typing |= route.flow.typing;
         }
-        for site in sites {
+        for site in self.sites(&mut frontier.readers, module, symbol, &route) {
             let mut route = route.clone();
             let exit = route.flow.climb_from_reference(site.node());
-            if !matches!(exit, Exit::Dropped) && site.file().directives().protects(site.node().span()) {
+            let is_protected = || site.file().directives().protects(site.node().span());
+            if !matches!(exit, Exit::Dropped) && !route.flow.is_read_back && is_protected() {
                 frontier.readers.forbid(|| format!("a `# tfnorm:` comment protects a reader of {symbol}"));
             }
             self.arrive(&mut frontier, module, site.file().path(), &exit, route);
@@ -168,93 +185,40 @@ impl<'a> Tracer<'a> {
         frontier
     }
 
-    fn arrive(
+    /// The references to follow. A file that may hold another forbids the change.
+    fn sites(
         &self,
-        frontier: &mut Frontier<'a>,
-        module: &Rc<Module<'a>>,
-        file: &Path,
-        exit: &Exit<'_>,
-        route: Route,
-    ) {
-        // Whoever reads a set sees the same, whatever order its items were written in.
-        let is_invisible = route.flow.became_set && route.change == Change::Order;
-        if !matches!(exit, Exit::Dropped) {
-            frontier.readers.is_unified |= route.flow.unified;
-            frontier.readers.is_extended |= route.flow.extended;
-        }
-        let veto_through =
-            |frontier: &mut Frontier<'a>, reader: &str, next: Option<(Rc<Module<'a>>, Symbol<'_>)>| {
-                if !is_invisible
-                    && unseen_reader(&mut frontier.readers, reader, &route)
-                    && let Some((module, symbol)) = next
-                {
-                    frontier.follow(&module, symbol, Route { only_vetoes: true, ..route.clone() });
+        readers: &mut Readers,
+        module: &Module<'a>,
+        symbol: &Symbol<'_>,
+        route: &Route,
+    ) -> Vec<Site> {
+        let (mut sites, hidden) = module.references(symbol, route.flow.outermost_key());
+        let elsewhere =
+            if route.searches_repository { self.workspace.readers_elsewhere(module) } else { Vec::new() };
+        for file in hidden.into_iter().chain(elsewhere.iter().filter(|file| file.may_read(symbol))) {
+            // Nearly every test names a resource, so here it pays to see which attribute it reads.
+            if route.flow.is_read_back
+                && let Ok(references) = file.references(symbol)
+            {
+                sites.extend(references);
+                continue;
+            }
+            readers.forbid(|| format!("{} may read {symbol}", file_name(file.path())));
+            let is_needed = file.kind() == FileKind::Configuration
+                && !route.flow.is_read_back
+                && file.path().parent() == Some(module.folder());
+            if is_needed && let Err(error) = file.tree() {
+                let error = error.needed_because(format!("it may read {symbol}"));
+                if file.text().ok().is_none_or(|text| work_in(text, self.catalog) == Work::Arguments) {
+                    // The policy that the value is for may be in that very file.
+                    module.note_error(error);
+                } else {
+                    readers.unparsed.get_or_insert_with(|| error.into());
                 }
-            };
-        match exit {
-            Exit::Dropped => {}
-            Exit::Counted if route.change == Change::Order => {}
-            Exit::Counted => {
-                frontier.readers.forbid(|| format!("its size or its items are tested in {}", file_name(file)))
-            }
-            Exit::Opaque(..) if is_invisible => {}
-            Exit::Opaque(what) => {
-                frontier.readers.forbid(|| format!("it goes into {what} in {}", file_name(file)))
-            }
-            Exit::Local(local) => frontier.follow(module, local.clone(), route),
-            Exit::Argument(argument) => self.arrive_at_argument(frontier, module, argument, route),
-            Exit::Output(output) => {
-                let is_trusted = !is_invisible && unseen_reader(&mut frontier.readers, "an output", &route);
-                for (caller, call) in
-                    is_trusted.then(|| self.workspace.callers_above(module)).into_iter().flatten()
-                {
-                    let mut route = Route { only_vetoes: true, ..route.clone() };
-                    route.flow.steps.push(Step::Key(output.name.as_ref().into()));
-                    route.flow.steps.extend(has_instances(call.node()).then_some(Step::AnyKey));
-                    Symbol::defined_by(call.node())
-                        .into_iter()
-                        .for_each(|call| frontier.follow(&caller, call, route.clone()));
-                }
-            }
-            Exit::VariableDefault(variable) => {
-                veto_through(frontier, "a variable's default", Some((module.clone(), variable.clone())));
-            }
-            Exit::ModuleInput(attribute) => {
-                let called =
-                    attribute.enclosing_block().and_then(|block| self.workspace.called_module(module, block));
-                let variable = Symbol::new("var", attribute.name());
-                veto_through(frontier, "a module argument", called.map(|called| (called, variable)));
-            }
-            Exit::TopLevel(name) if FileKind::of(file) == FileKind::Variables => {
-                veto_through(
-                    frontier,
-                    "a variable's value",
-                    Some((self.module_for_values(module), Symbol::new("var", *name))),
-                );
-            }
-            Exit::TopLevel("inputs") if FileKind::of(file) == FileKind::Terragrunt => {
-                if unseen_reader(&mut frontier.readers, "a Terragrunt input", &route) {
-                    let mut route = Route { only_vetoes: true, ..route };
-                    if let Some(Step::Key(name)) = route.flow.steps.pop() {
-                        frontier.follow(
-                            &self.workspace.module(module.folder()),
-                            Symbol::new("var", &*name),
-                            route,
-                        );
-                    }
-                }
-            }
-            Exit::TopLevel(_) | Exit::FileContent => {
-                frontier.readers.forbid(|| "its reader is not known".into())
             }
         }
-    }
-
-    /// A `.tfvars` file belongs to the nearest folder at or above it that has a configuration.
-    fn module_for_values(&self, module: &Rc<Module<'a>>) -> Rc<Module<'a>> {
-        let folders = up_to_repository_root(self.workspace.files(), module.folder());
-        let mut modules = folders.map(|folder| self.workspace.module(folder));
-        modules.find(|module| !module.members().is_empty()).unwrap_or_else(|| module.clone())
+        sites
     }
 
     /// The entity that the ACL in `attribute` names twice, if any.
@@ -270,23 +234,6 @@ impl<'a> Tracer<'a> {
     }
 }
 
-/// Counts a reader that cannot be seen. Only a value shaped like a policy may be trusted to it.
-fn unseen_reader(readers: &mut Readers, reader: &str, route: &Route) -> bool {
-    let steps = &route.flow.steps;
-    let document = steps.iter().position(|step| matches!(step, Step::Key(key) if &**key == "Statement"));
-    let position = document.and_then(|outermost| position_in_document(&steps[..=outermost]));
-    match position.filter(|_| route.flow.has_effect && !steps.contains(&Step::Derived)) {
-        Some(position) if !route.only_vetoes => readers.add_role(Role::Policy(position), Traits::NONE),
-        _ if route.only_vetoes => {}
-        _ => {
-            readers.forbid(|| format!("it is {reader}, whose reader cannot be seen"));
-            return false;
-        }
-    }
-    readers.raise(Effect::Update, || format!("it is in {reader}, whose reader cannot be seen"));
-    true
-}
-
 /// Where steps lead in the JSON text of a policy.
 pub fn position_in_policy(steps: &[Step]) -> Option<Position> {
     position_in_document(steps.strip_suffix(&[Step::Encoded])?)
@@ -298,7 +245,7 @@ fn position_in_document(steps: &[Step]) -> Option<Position> {
         Step::Key(key) => position.under_key(key),
         Step::AnyKey => position.under_any_key(),
         Step::Item => position.item(),
-        Step::Encoded | Step::Derived => None,
+        Step::Instance | Step::Encoded | Step::Derived => None,
     })
 }
 

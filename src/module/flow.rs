@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::rc::Rc;
 
-use super::{Symbol, functions};
+use super::loops::Loop;
+use super::{Argument, Symbol, functions};
+use crate::lang::Function;
 use crate::policy::Position;
 use crate::syntax::{Dialect, Kind, Node, Part, nfc};
 
@@ -14,8 +16,10 @@ const MAX_STEPS: usize = 24;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {
     Key(Rc<str>),
-    /// A computed key, or the key of a resource instance.
+    /// A computed key, or the key of an instance of a block with `for_each`.
     AnyKey,
+    /// An instance of a block with `count`.
+    Instance,
     Item,
     /// The JSON text of what lies inside.
     Encoded,
@@ -23,34 +27,41 @@ pub enum Step {
     Derived,
 }
 
+bitflags::bitflags! {
+    /// What Terraform's type system did with a value on its way.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Typing: u8 {
+        /// Its type had to match another's: `c ? ours : null`.
+        const UNIFIED = 1;
+        /// Its items may have been matched by position with another tuple's: `c ? ours : theirs`.
+        const PAIRED = 1 << 1;
+        /// It was paired with a literal, and the items of the two are not all of one kind.
+        const BESIDE_MIXED = 1 << 2;
+        /// `flatten` took it, so its items may be lists.
+        const FLATTENED = 1 << 3;
+        /// Something that fails on a string took it: `concat(ours, more)`.
+        const NEEDS_LIST = 1 << 4;
+        /// `merge` may have added keys to it.
+        const EXTENDED = 1 << 5;
+    }
+}
+
 /// Where the followed value sits in the expression reached so far, and what happened to it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Flow {
     /// Innermost first.
     pub steps: Vec<Step>,
-    /// Its type had to match another's, as in the branches of a conditional.
-    pub unified: bool,
+    pub typing: Typing,
     /// It became a set, so its order can no longer be seen.
     pub became_set: bool,
-    /// `merge` may have added keys to it.
-    pub extended: bool,
-    /// A conditional paired its items with another list's, which matters if they may be lists themselves.
-    pub is_paired: bool,
+    /// It lies in a member of a set, where its content decides the member's place.
+    pub is_in_set: bool,
     /// It came through a reference, so what stands beside it is out of sight.
     pub was_referenced: bool,
     /// It lies in a map that has an `Effect`.
     pub has_effect: bool,
-}
-
-/// An argument of a resource or a data source.
-pub struct Argument<'t> {
-    pub resource: Symbol<'t>,
-    /// The top-level block.
-    pub block: Node<'t>,
-    /// The attribute, or the nested block.
-    pub member: Node<'t>,
-    /// Nested block names and the argument's own, joined by dots.
-    pub path: String,
+    /// It was read back from a resource that plans nothing for the change.
+    pub is_read_back: bool,
 }
 
 pub enum Exit<'t> {
@@ -62,6 +73,10 @@ pub enum Exit<'t> {
     VariableDefault(Symbol<'t>),
     /// An attribute outside any block, as in `.tfvars` and Terragrunt files.
     TopLevel(&'t str),
+    /// An attribute of any other block, such as `to` in `moved`.
+    OtherAttribute(String),
+    /// The collection of a `for` expression or of a `for_each`.
+    Loop(Loop<'t>),
     /// The value is the content of its file.
     FileContent,
     /// Only its size or its members are used, not their order.
@@ -87,33 +102,6 @@ pub fn field_name(step: Node<'_>) -> Option<Cow<'_, str>> {
     }
 }
 
-impl<'t> Argument<'t> {
-    /// The argument that an attribute or a nested block sets, seen through `dynamic` blocks.
-    pub fn of(member: Node<'t>) -> Option<Self> {
-        let is_dynamic = |node: Node<'_>| node.kind() == Kind::Block && node.name() == "dynamic";
-        let mut names = Vec::new();
-        let mut node = member;
-        while let Some(outer) = node.enclosing_block().filter(|outer| outer.name() != "check") {
-            if is_dynamic(node) {
-                names.push(node.label(0)?);
-            } else if !is_dynamic(outer) {
-                names.push(node.name().into());
-            } else if node.kind() != Kind::Block {
-                return None;
-            }
-            node = outer;
-        }
-        names.reverse();
-        let resource = Symbol::defined_by(node).filter(|_| matches!(node.name(), "resource" | "data"))?;
-        Some(Self { resource, block: node, member, path: names.join(".") })
-    }
-}
-
-/// Whether a resource or a module call has `count` or `for_each`, so that references select an instance.
-pub fn has_instances(block: Node<'_>) -> bool {
-    block.attribute("count").is_some() || block.attribute("for_each").is_some()
-}
-
 impl Flow {
     pub fn outermost(&self) -> Option<&Step> {
         self.steps.last()
@@ -124,8 +112,20 @@ impl Flow {
         if let Some(Step::Key(key)) = self.outermost() { Some(key) } else { None }
     }
 
-    pub(super) fn is_encoded(&self) -> bool {
+    pub fn is_encoded(&self) -> bool {
         self.steps.contains(&Step::Encoded)
+    }
+
+    /// Whether the value is followed into loops and out of the items of lists.
+    pub fn follows_elements(&self) -> bool {
+        self.is_read_back
+    }
+
+    /// Records what the type system does to the value. It cannot see into JSON text.
+    pub(super) fn note(&mut self, typing: Typing) {
+        if !self.is_encoded() {
+            self.typing |= typing;
+        }
     }
 
     /// Follows `node` out of its expression. `host` is the string that holds it, if it is embedded JSON.
@@ -138,6 +138,8 @@ impl Flow {
                 Some(parent) if parent.kind() == Kind::Attribute => return attribute_exit(parent),
                 Some(parent) => match self.enter(parent, node) {
                     Ok(()) => parent,
+                    // State keeps the old text, so `sha1(aws_iam_policy.p.policy)` stays as it is.
+                    Err(Exit::Opaque(_)) if self.is_read_back && is_hashed(node) => return Exit::Dropped,
                     Err(exit) => return exit,
                 },
                 None => {
@@ -189,39 +191,67 @@ impl Flow {
                     return opaque("a string template");
                 }
             }
-            Kind::Operation if is_presence_test(parent) => return Err(Exit::Dropped),
-            Kind::Clause => return opaque("a `for` expression, as its collection, key or filter"),
+            Kind::Operation if is_presence_test(parent) => {
+                if self.steps.is_empty() && parent.children().any(|operand| operand.source() == b"\"\"") {
+                    // `[""] != ""` holds, and `"" != ""` does not.
+                    self.note(Typing::NEEDS_LIST);
+                }
+                return Err(Exit::Dropped);
+            }
+            Kind::Clause => return Err(Loop::over(parent).map_or(Exit::Opaque(Loop::FOR.into()), Exit::Loop)),
             _ => return opaque("an expression that may depend on it"),
         }
         Ok(())
     }
 
     fn enter_branch<'t>(&mut self, conditional: Node<'t>, branch: Node<'t>) -> Passed<'t> {
-        self.unified |= !self.is_encoded();
-        // Tuples of one length unify item by item, so items of different types must keep their places.
-        let branches = conditional.children().skip(1);
-        let is_tuple_of_our_length = |other: Node<'_>| {
-            other.kind() == Kind::List && other.children().count() == branch.children().count()
+        let branches = conditional.as_conditional().map_or([branch; 2], |it| it.branches);
+        let other = if branches[0] == branch { branches[1] } else { branches[0] };
+        self.note(Typing::UNIFIED);
+        if self.may_pair(branch.unwrapped(), other.unwrapped()) {
+            self.note(Typing::PAIRED);
+        }
+        let is_tuple_of_our_length = |node: &Node<'_>| {
+            node.kind() == Kind::List && node.children().count() == branch.children().count()
         };
-        if self.steps.is_empty() && branches.clone().all(is_tuple_of_our_length) {
-            let kinds: Vec<_> =
-                branches.flat_map(Node::children).map(|item| item.unwrapped().kind()).collect();
+        if self.steps.is_empty() && branches.iter().all(is_tuple_of_our_length) {
+            let items = branches.into_iter().flat_map(Node::children);
+            let kinds: Vec<_> = items.map(|item| item.unwrapped().kind()).collect();
             let is_mixed = kinds
                 .iter()
                 .any(|kind| *kind != kinds[0] || !matches!(kind, Kind::String | Kind::Number | Kind::Bool));
             if is_mixed && kinds.iter().any(|kind| matches!(kind, Kind::Number | Kind::Bool)) {
                 return opaque(PAIRED);
             }
-            self.is_paired |= is_mixed;
+            if is_mixed {
+                self.note(Typing::BESIDE_MIXED);
+            }
         }
         Ok(())
     }
 
-    /// Selects a key of the outermost map; `None` is a computed key.
+    /// Whether unifying two branches can match the value with another one.
+    /// `c ? [ours] : []` cannot, but `c ? [ours, theirs] : []` makes a list of the two.
+    fn may_pair(&self, branch: Node<'_>, other: Node<'_>) -> bool {
+        let length = |node: Node<'_>| node.children().count();
+        match (branch.kind(), other.kind()) {
+            (_, Kind::Null) => false,
+            (Kind::List, Kind::List) if self.steps.is_empty() => length(branch) == length(other),
+            (_, Kind::List | Kind::Map) if length(other) == 0 => {
+                let is_alone = matches!(branch.kind(), Kind::List | Kind::Map) && length(branch) == 1;
+                !self.steps.is_empty() && !is_alone
+            }
+            _ => true,
+        }
+    }
+
+    /// Selects a key of the outermost map, or an item of the outermost list; `None` is a computed key.
     pub(super) fn select<'t>(&mut self, key: Option<&str>) -> Passed<'t> {
         match (self.steps.pop(), key) {
             (Some(Step::Key(ours)), Some(key)) if nfc(&*ours) != nfc(key) => Err(Exit::Dropped),
-            (Some(Step::Key(_) | Step::AnyKey), _) => Ok(()),
+            (Some(Step::Key(_) | Step::AnyKey | Step::Instance), _) => Ok(()),
+            // The list that is indexed keeps its order: the value lies inside one of its items.
+            (Some(Step::Item), _) if self.follows_elements() && !self.is_in_set => Ok(()),
             _ => opaque("an index"),
         }
     }
@@ -234,7 +264,8 @@ impl Flow {
             match step.kind() {
                 Kind::Splat => {
                     match self.outermost() {
-                        Some(Step::Item | Step::AnyKey) => drop(self.steps.pop()),
+                        Some(Step::Item | Step::Instance) => drop(self.steps.pop()),
+                        // A splat wraps anything else in a list of one.
                         Some(_) => {}
                         None => return opaque("a splat"),
                     }
@@ -252,6 +283,10 @@ impl Flow {
 }
 
 pub(super) const PAIRED: &str = "a conditional that pairs items by position";
+
+fn is_hashed(node: Node<'_>) -> bool {
+    node.ancestors().any(|outer| Function::of(outer) == Some(Function::Hash))
+}
 
 /// Whether a template is one interpolation with only white space around it.
 fn is_only_content(template: Node<'_>) -> bool {
@@ -277,12 +312,13 @@ fn attribute_exit(attribute: Node<'_>) -> Exit<'_> {
     }
     match (block.name(), name, Symbol::defined_by(block)) {
         (_, "depends_on", Some(_)) => Exit::Dropped,
-        (_, "count" | "for_each", _) => Exit::Opaque(format!("`{name}`").into()),
+        (_, "for_each", _) => Exit::Loop(Loop::Block(block)),
+        (_, "count", _) => Exit::Opaque("`count`".into()),
         ("module", _, Some(_)) => Exit::ModuleInput(attribute),
         ("output", "value", Some(output)) => Exit::Output(output),
         ("variable", "default", Some(variable)) => Exit::VariableDefault(variable),
         _ => Argument::of(attribute).map_or_else(
-            || Exit::Opaque(format!("`{name}` of a `{}` block", block.name()).into()),
+            || Exit::OtherAttribute(format!("`{name}` of a `{}` block", block.name())),
             Exit::Argument,
         ),
     }

@@ -8,16 +8,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use memchr::memmem::Finder;
 
 use super::index::{Index, Role};
-use super::workspace::local_source;
 use super::{
     FileError, FileKind, Files, Site, SourceFile, Symbol, file_name_of, folder_of, is_hidden, path_in,
-    providers,
 };
-use crate::catalog::Version;
-use crate::syntax::{Node, Words};
+use crate::syntax::Node;
 
 pub struct Module<'f> {
     files: &'f dyn Files,
@@ -25,16 +21,13 @@ pub struct Module<'f> {
     opened: RefCell<HashMap<OsString, Arc<SourceFile>>>,
     members: OnceCell<Vec<Arc<SourceFile>>>,
     index: RefCell<Index>,
-    /// The `module` blocks with a local source, by the folder that they call.
-    calls: OnceCell<HashMap<PathBuf, Vec<Site>>>,
-    versions: RefCell<HashMap<String, Option<Version>>>,
     errors: RefCell<BTreeSet<FileError>>,
 }
 
 impl<'f> Module<'f> {
     pub(super) fn of_folder(files: &'f dyn Files, folder: &Path) -> Self {
-        let (opened, members, index, calls, versions, errors) = Default::default();
-        Self { files, folder: folder.to_owned(), opened, members, index, calls, versions, errors }
+        let (opened, members, index, errors) = Default::default();
+        Self { files, folder: folder.to_owned(), opened, members, index, errors }
     }
 
     pub(super) fn of_file(files: &'f dyn Files, path: &Path) -> Self {
@@ -67,8 +60,10 @@ impl<'f> Module<'f> {
 
     /// Whether Terraform loads a file of this name.
     pub fn loads(name: &OsStr) -> bool {
-        matches!(FileKind::of(name.as_ref()), FileKind::Configuration | FileKind::OtherReader)
-            && !is_hidden(name)
+        matches!(
+            FileKind::of(name.as_ref()),
+            FileKind::Configuration | FileKind::JsonConfiguration | FileKind::Test
+        ) && !is_hidden(name)
     }
 
     /// The files that Terraform loads from this folder.
@@ -84,14 +79,32 @@ impl<'f> Module<'f> {
         })
     }
 
-    /// The block or `locals` attribute that defines `symbol`, unless there is none or an override file adds another.
+    /// The block or `locals` attribute that defines `symbol`, unless there is none, an override file adds another,
+    /// or it is in JSON syntax.
     pub fn definition(&self, symbol: &Symbol<'_>) -> Option<Site> {
-        let mut sites = self.definitions(symbol);
-        sites.pop().filter(|_| sites.is_empty())
+        let [site] = <[Site; 1]>::try_from(self.definitions(symbol)).ok()?;
+        site.file().is_native().then_some(site)
     }
 
+    /// Every block or `locals` attribute that defines `symbol`, in either syntax.
     pub fn definitions(&self, symbol: &Symbol<'_>) -> Vec<Site> {
-        self.find(symbol, &[Role::Definition..=Role::Definition]).0
+        let (mut sites, others) = self.find(symbol, &[Role::Definition..=Role::Definition]);
+        for file in others.into_iter().filter(|file| file.kind() == FileKind::JsonConfiguration) {
+            let blocks = file.tree().into_iter().flat_map(|tree| tree.root().members());
+            let nodes = blocks.flat_map(|block| std::iter::once(block).chain(block.members()));
+            let defining = nodes.filter(|node| Symbol::defined_by(*node).as_ref() == Some(symbol));
+            sites.extend(defining.map(|node| Site::new(file, node.id())));
+        }
+        sites
+    }
+
+    /// The blocks that Terraform merges for `symbol` if an override file changes it; otherwise none.
+    pub fn merged_blocks(&self, symbol: &Symbol<'_>) -> Vec<Site> {
+        let is_override =
+            |file: &Arc<SourceFile>| file_name_of(file.path()).to_string_lossy().contains("override.");
+        let blocks =
+            if self.members().iter().any(is_override) { self.definitions(symbol) } else { Vec::new() };
+        if blocks.len() > 1 { blocks } else { Vec::new() }
     }
 
     /// The expression of the local that `reference` names, if it is exactly `local.name`.
@@ -108,9 +121,7 @@ impl<'f> Module<'f> {
             Some(field) => self.find(symbol, &[Role::Whole..=Role::Whole, field..=field]),
             None => self.find(symbol, &[Role::ANY_REFERENCE]),
         };
-        unparsed.retain(|file| {
-            file.kind() != FileKind::OtherReader || file.may_mention(&Finder::new(&symbol.to_string()))
-        });
+        unparsed.retain(|file| file.is_native() || file.may_read(symbol));
         (sites, unparsed)
     }
 
@@ -124,34 +135,6 @@ impl<'f> Module<'f> {
         let found = self.index.borrow_mut().find(members, symbol, roles);
         let sites = found.nodes.into_iter().map(|(member, id)| Site::new(&members[member], id));
         (sites.collect(), found.unparsed.into_iter().map(|member| &members[member]).collect())
-    }
-
-    /// The `module` blocks that call the module in `folder`.
-    pub(super) fn calls_of(&self, folder: &Path) -> &[Site] {
-        let calls = self.calls.get_or_init(|| {
-            static LOCAL_PATHS: Words = Words::new(&["\"./", "\"../", "\".\\", "\"..\\"]);
-            let may_call = |file: &&Arc<SourceFile>| file.text().is_ok_and(|text| LOCAL_PATHS.any_in(text));
-            let mut calls = HashMap::<_, Vec<_>>::default();
-            for file in self.members().iter().filter(may_call) {
-                for block in file.tree().into_iter().flat_map(|tree| tree.root().blocks("module")) {
-                    if let Some(called) = local_source(&self.folder, block) {
-                        calls.entry(called).or_default().push(Site::new(file, block.id()));
-                    }
-                }
-            }
-            calls
-        });
-        calls.get(folder).map_or(&[], Vec::as_slice)
-    }
-
-    /// The newest release of a provider, such as `aws`, that the module's own files and lock file allow.
-    pub(super) fn newest_version(&self, provider: &str) -> Option<Version> {
-        let known = self.versions.borrow().get(provider).copied();
-        known.unwrap_or_else(|| {
-            let newest = providers::newest_version(self, self.files, provider);
-            self.versions.borrow_mut().insert(provider.to_owned(), newest);
-            newest
-        })
     }
 
     /// Records that a file which was not asked for is needed, and cannot be used.

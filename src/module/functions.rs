@@ -1,86 +1,167 @@
 //! What each of Terraform's functions does to a value that passes through it.
-//!
-//! A function that is not named here is opaque.
-
-use foldhash::HashSet;
 
 use super::flow::{PAIRED, Passed, opaque};
-use super::{Exit, Flow, Step};
+use super::{Exit, Flow, Step, Typing};
+use crate::lang::Function;
 use crate::syntax::{Kind, Node};
+
+/// A call with more items than this is not searched for two that could become equal.
+const MAX_COMPARED_ITEMS: usize = 256;
 
 /// Whether the call around `x...` treats all its arguments alike.
 pub(super) fn takes_spread(spread: Node<'_>) -> bool {
-    spread.parent().is_some_and(|call| matches!(call.name(), "concat" | "merge" | "setunion"))
+    let function = spread.parent().and_then(Function::of);
+    matches!(function, Some(Function::Concat | Function::Merge | Function::SetUnion))
 }
 
 pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> Passed<'t> {
-    let name = call.name();
-    let is_first = call.child(1) == Some(argument);
+    use Function as F;
+    let function = F::named(call.name());
+    let is_first = call.argument(0) == Some(argument);
     let outermost = flow.outermost().cloned();
-    let is_list = matches!(outermost, None | Some(Step::Item));
-    let is_map = matches!(outermost, Some(Step::Key(_) | Step::AnyKey));
+    let is_own = outermost.is_none();
+    let is_item = outermost == Some(Step::Item);
+    let is_map = matches!(outermost, Some(Step::Key(_) | Step::AnyKey | Step::Instance));
     let is_text = outermost == Some(Step::Encoded);
-    match name {
-        "jsonencode" => flow.steps.push(Step::Encoded),
-        "jsondecode" if is_text => drop(flow.steps.pop()),
-        "trimspace" | "chomp" | "tostring" if is_text => {}
-        "sensitive" | "nonsensitive" | "try" => {}
-        "concat" | "coalescelist" if is_list => {}
-        "merge" if is_map || outermost.is_none() => flow.extended |= outermost.is_none(),
-        "flatten" if flow.is_paired && outermost.is_none() => return opaque(PAIRED),
-        "flatten" if is_list => {
-            let nesting = flow.steps.iter().rev().take_while(|step| **step == Step::Item).count();
-            let inside = flow.steps.len() - nesting;
-            // A nested list dissolves into the result; anything else becomes one of its items.
-            flow.steps.truncate(if inside == 0 { 0 } else { inside + 1 });
+    match function {
+        F::JsonEncode => flow.steps.push(Step::Encoded),
+        F::JsonDecode if is_text => drop(flow.steps.pop()),
+        F::Trim | F::ToString if is_text => {}
+        F::Mark | F::Try => {}
+        F::Concat | F::CoalesceList if is_own => flow.note(Typing::NEEDS_LIST),
+        F::Concat | F::CoalesceList if is_item => {}
+        F::Merge if is_own => flow.note(Typing::EXTENDED),
+        F::Merge if is_map => {}
+        F::Flatten if is_own || is_item => return flatten(flow),
+        F::Compact | F::Distinct | F::ToList | F::ToSet | F::SetUnion if is_own => {
+            flow.note(Typing::UNIFIED | Typing::NEEDS_LIST);
+            flow.became_set |= matches!(function, F::ToSet | F::SetUnion);
         }
-        "distinct" | "toset" | "setunion"
-            if outermost.is_some() && (flow.was_referenced || has_lookalike_items(call)) =>
-        {
-            return opaque(format!("`{name}()`, which could then drop an item"));
+        F::Distinct | F::ToSet | F::SetUnion if flow.was_referenced || may_become_equal(call) => {
+            return opaque(format!("`{}()`, which could then drop an item", call.name()));
         }
-        "compact" | "distinct" | "tolist" | "toset" | "setunion" if is_list => {
-            flow.unified |= !flow.is_encoded();
-            flow.became_set |= outermost.is_none() && name.contains("set");
+        // A set of strings is sorted by their text.
+        F::ToSet | F::SetUnion if is_item && flow.is_encoded() => {
+            return opaque(format!("`{}()`, which could then move an item", call.name()));
         }
-        "tomap" | "coalesce" => flow.unified |= !flow.is_encoded(),
-        "values" if is_map => {
+        F::Compact | F::Distinct | F::ToList | F::ToSet | F::SetUnion if is_item => {
+            flow.note(Typing::UNIFIED | Typing::PAIRED);
+            flow.is_in_set |= matches!(function, F::ToSet | F::SetUnion);
+        }
+        F::ToMap | F::Coalesce => flow.note(Typing::UNIFIED | Typing::PAIRED),
+        F::Values if is_map => {
             flow.steps.pop();
             flow.steps.push(Step::Item);
         }
-        "lookup" if is_first => {
-            return flow.select(call.child(2).and_then(Node::constant_string).as_deref());
+        F::Lookup if is_first => {
+            return flow.select(call.argument(1).and_then(Node::constant_string).as_deref());
         }
-        "lookup" if call.child(3) == Some(argument) => flow.unified |= !flow.is_encoded(),
+        F::Lookup if call.argument(2) == Some(argument) => flow.note(Typing::UNIFIED | Typing::PAIRED),
+        F::Element if is_first && !is_own && flow.follows_elements() => return flow.select(None),
         // Both spell "the instance, if there is one" for a resource with `count`.
-        "one" if outermost == Some(Step::Item) => drop(flow.steps.pop()),
-        "join" if flow.steps.ends_with(&[Step::Encoded, Step::Item]) && joins_without_separator(call) => {
+        F::One if is_item || (outermost == Some(Step::Instance) && flow.follows_elements()) => {
+            drop(flow.steps.pop())
+        }
+        F::Join if flow.steps.ends_with(&[Step::Encoded, Step::Item]) && joins_without_separator(call) => {
             flow.steps.pop();
         }
-        "keys" if is_map => return Err(Exit::Dropped),
-        "length" if is_map || outermost == Some(Step::Item) => return Err(Exit::Dropped),
-        "length" | "can" => return Err(Exit::Counted),
-        "contains" | "sort" if is_first && outermost.is_none() => return Err(Exit::Counted),
-        _ => return opaque(format!("`{name}()`")),
+        F::Keys if is_map => return Err(Exit::Dropped),
+        F::Length if is_map || is_item => return Err(Exit::Dropped),
+        F::Length | F::Can => return Err(Exit::Counted),
+        F::Contains | F::Sort if is_first && is_own => return Err(Exit::Counted),
+        F::CoalesceList
+        | F::Compact
+        | F::Concat
+        | F::Contains
+        | F::Distinct
+        | F::Element
+        | F::Flatten
+        | F::Hash
+        | F::Join
+        | F::JsonDecode
+        | F::Keys
+        | F::Lookup
+        | F::Merge
+        | F::One
+        | F::SetUnion
+        | F::Sort
+        | F::ToList
+        | F::ToSet
+        | F::ToString
+        | F::Trim
+        | F::Values
+        | F::Other => return opaque(format!("`{}()`", call.name())),
     }
     Ok(())
 }
 
-fn joins_without_separator(call: Node<'_>) -> bool {
-    call.child(1).is_some_and(|separator| separator.source() == b"\"\"")
+/// A nested list dissolves into the result; anything else becomes one of its items.
+fn flatten<'t>(flow: &mut Flow) -> Passed<'t> {
+    let nesting = flow.steps.iter().rev().take_while(|step| **step == Step::Item).count();
+    let inside = flow.steps.len() - nesting;
+    if inside > 0 {
+        flow.steps.truncate(inside + 1);
+        return Ok(());
+    }
+    if flow.steps.is_empty() && flow.typing.contains(Typing::BESIDE_MIXED) {
+        return opaque(PAIRED);
+    }
+    flow.steps.clear();
+    flow.note(Typing::FLATTENED | Typing::NEEDS_LIST);
+    Ok(())
 }
 
-/// Whether two statements under `call` hold the same strings, so that sorting could make them equal.
-fn has_lookalike_items(call: Node<'_>) -> bool {
-    let is_item = |node: &Node<'_>| {
-        node.kind() == Kind::Map && node.parent().is_some_and(|parent| parent.kind() == Kind::List)
+fn joins_without_separator(call: Node<'_>) -> bool {
+    call.argument(0).is_some_and(|separator| separator.source() == b"\"\"")
+}
+
+/// Whether a rewrite inside one item of the call's lists could make it equal to another.
+fn may_become_equal(call: Node<'_>) -> bool {
+    let mut items = Vec::new();
+    if !call.arguments().all(|list| collect_items(list, &mut items)) {
+        return true;
+    }
+    let members: Vec<_> = items.into_iter().map(constant_members).collect();
+    let differ = |a: &[Member<'_>], b: &[Member<'_>]| {
+        a.iter().any(|(key, ours)| b.iter().any(|(other, theirs)| key == other && ours != theirs))
     };
-    let mut seen = HashSet::default();
-    call.subtree().filter(is_item).any(|item| {
-        let is_leaf = |node: &Node<'_>| node.child(0).is_none() || node.kind() == Kind::String;
-        let mut leaves: Vec<_> = item.subtree().filter(is_leaf).map(Node::source).collect();
+    members.iter().enumerate().any(|(index, a)| members[..index].iter().any(|b| !differ(a, b)))
+}
+
+/// Adds the items of a list that is written out; false if there may be others.
+fn collect_items<'t>(list: Node<'t>, items: &mut Vec<Node<'t>>) -> bool {
+    let list = list.unwrapped();
+    if let Some(conditional) = list.as_conditional() {
+        return conditional.branches.into_iter().all(|branch| collect_items(branch, items));
+    }
+    if Function::of(list) == Some(Function::Concat) {
+        return list.arguments().all(|part| collect_items(part, items));
+    }
+    items.extend(list.children().take(MAX_COMPARED_ITEMS + 1));
+    list.kind() == Kind::List && items.len() <= MAX_COMPARED_ITEMS
+}
+
+/// A key, and the strings, numbers and booleans under it, as no rewrite changes them: unquoted, sorted and distinct.
+type Member<'t> = (Option<std::borrow::Cow<'t, str>>, Vec<std::borrow::Cow<'t, str>>);
+
+/// The members of an item that hold nothing computed. An item that is no map is its own member.
+fn constant_members(item: Node<'_>) -> Vec<Member<'_>> {
+    let leaves = |value| {
+        let mut leaves = Vec::new();
+        for node in Node::subtree(value) {
+            match node.kind() {
+                Kind::String => leaves.push(node.constant_string()?),
+                Kind::Word | Kind::Number | Kind::Bool | Kind::Null => leaves.push(node.word().into()),
+                Kind::List | Kind::Map | Kind::Entry => {}
+                _ => return None,
+            }
+        }
         leaves.sort_unstable();
         leaves.dedup();
-        !seen.insert(leaves)
-    })
+        Some(leaves)
+    };
+    if item.kind() != Kind::Map {
+        return Vec::from_iter(leaves(item).map(|leaves| (None, leaves)));
+    }
+    item.children().filter_map(|entry| Some((Some(entry.key()?), leaves(entry.value()?)?))).collect()
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
 
-use super::{FileKind, SourceFile, Symbol, field_name};
-use crate::syntax::{Kind, Node, NodeId, Tree, nfc, word_offsets};
+use super::{SourceFile, Symbol, field_name};
+use crate::syntax::{Kind, Node, NodeId, Tree, nfc, uses_shortcuts, word_offsets};
 
 /// A few look-ups are cheapest by searching the text and parsing only the files that match.
 /// Past this many, or this much text, an index of the files that parse is cheaper.
@@ -65,7 +65,8 @@ impl Index {
                 .is_some_and(|(named, role)| named == *symbol && roles.iter().any(|it| it.contains(&role)))
         };
         let mut found = Found::default();
-        if self.lookups < LOOKUPS_BEFORE_INDEX && self.bytes_searched < BYTES_BEFORE_INDEX {
+        if uses_shortcuts() && self.lookups < LOOKUPS_BEFORE_INDEX && self.bytes_searched < BYTES_BEFORE_INDEX
+        {
             self.lookups += 1;
             self.bytes_searched +=
                 members.iter().flat_map(|file| file.text()).map(|text| text.len()).sum::<usize>();
@@ -109,7 +110,8 @@ impl Index {
         let scope = Finder::new(scope);
         let mut trees = Vec::new();
         for (member, file) in members.iter().enumerate() {
-            if !self.is_taken[member] && file.text().ok().is_none_or(|text| scope.find(text).is_some()) {
+            let may_name_scope = || file.text().ok().is_none_or(|text| scope.find(text).is_some());
+            if !self.is_taken[member] && (!uses_shortcuts() || may_name_scope()) {
                 self.is_taken[member] = true;
                 match hcl_tree(file) {
                     Some(tree) => trees.push((member, tree)),
@@ -175,7 +177,7 @@ impl Table {
 }
 
 fn hcl_tree(file: &SourceFile) -> Option<&Tree> {
-    (file.kind() != FileKind::OtherReader).then(|| file.tree().ok())?
+    if file.is_native() { file.tree().ok() } else { None }
 }
 
 /// The nodes that have `name` as a child, as a definition and a reference do, and perhaps others.

@@ -7,7 +7,7 @@ use super::workspace::local_source;
 use crate::syntax::{Kind, Node, Part, Span, Tree};
 
 /// Stands for text that is only known when Terraform runs.
-const ANY: char = '\0';
+pub(super) const ANY: char = '\0';
 /// Stands for the root module's folder, against which Terraform resolves relative paths.
 const ROOT: char = '\u{1}';
 
@@ -90,7 +90,7 @@ fn matches_pattern(pattern: &str, path: &str) -> bool {
     })
 }
 
-fn slashed(path: &Path) -> String {
+pub(super) fn slashed(path: &Path) -> String {
     path.to_string_lossy().replace('\\', "/")
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use memchr::memmem::Finder;
 
-use super::{Directives, FileError};
+use super::{Directives, FileError, Symbol, json_syntax};
 use crate::syntax::{Node, NodeId, SyntaxError, Text, Tree, word_offsets};
 
 /// What a file's name says about it.
@@ -14,8 +14,12 @@ use crate::syntax::{Node, NodeId, SyntaxError, Text, Tree, word_offsets};
 pub enum FileKind {
     /// `.tf` and `.tofu`.
     Configuration,
-    /// `.tf.json`, `.tofu.json` and test files: they can read a module's values, and are never rewritten.
-    OtherReader,
+    /// `.tf.json` and `.tofu.json`, which are read and never rewritten.
+    JsonConfiguration,
+    /// A test of either tool, in either syntax.
+    Test,
+    /// What a Terragrunt `generate` block writes.
+    Generated,
     /// `.tfvars`.
     Variables,
     /// Any other `.hcl` file, which may set Terragrunt `inputs`.
@@ -32,8 +36,8 @@ impl FileKind {
         let follows = |inner: [&[u8]; 2]| inner.iter().any(|inner| name[..dot].ends_with(inner));
         match &name[dot..] {
             b".tf" | b".tofu" => Self::Configuration,
-            b".json" if follows([b".tf", b".tofu"]) => Self::OtherReader,
-            b".hcl" if follows([b".tftest", b".tofutest"]) => Self::OtherReader,
+            b".json" if follows([b".tf", b".tofu"]) => Self::JsonConfiguration,
+            b".hcl" | b".json" if follows([b".tftest", b".tofutest"]) => Self::Test,
             b".hcl" if follows([b".lock", b".pkr"]) => Self::Other,
             b".hcl" => Self::Terragrunt,
             b".tfvars" => Self::Variables,
@@ -45,6 +49,8 @@ impl FileKind {
 
 pub struct SourceFile {
     path: PathBuf,
+    kind: FileKind,
+    /// For a file in JSON syntax, what it says in the native one.
     text: Result<Text, FileError>,
     is_missing: bool,
     tree: OnceLock<Result<Tree, FileError>>,
@@ -59,7 +65,37 @@ impl SourceFile {
                 SyntaxError::check_readable(&text).map_err(|error| FileError::new(&path, error.cause))?;
                 Ok(text)
             });
-        Self { path, text, is_missing, tree: OnceLock::new(), directives: OnceLock::new() }
+        let mut file = Self::of_kind(FileKind::of(&path), path, text, is_missing);
+        if matches!(file.kind, FileKind::JsonConfiguration | FileKind::Test)
+            && file.path.extension().is_some_and(|extension| extension == "json")
+        {
+            file.translate_json();
+        }
+        file
+    }
+
+    /// What a `generate` block in the Terragrunt file at `path` writes.
+    pub(super) fn generated(path: &Path, text: Vec<u8>) -> Arc<Self> {
+        Arc::new(Self::of_kind(FileKind::Generated, path.into(), Ok(text.into()), false))
+    }
+
+    fn of_kind(kind: FileKind, path: PathBuf, text: Result<Text, FileError>, is_missing: bool) -> Self {
+        Self { path, kind, text, is_missing, tree: OnceLock::new(), directives: OnceLock::new() }
+    }
+
+    fn translate_json(&mut self) {
+        let Ok(text) = self.text.clone() else { return };
+        let json =
+            Tree::parse_json(text.clone()).map_err(|error| FileError::syntax(&self.path, &text, &error));
+        let native = json.and_then(|json| {
+            // A place in the translation would mean nothing to the user.
+            Tree::parse_hcl(json_syntax::as_native(&json))
+                .map_err(|error| FileError::new(&self.path, error.cause))
+        });
+        if let Ok(tree) = &native {
+            self.text = Ok(tree.text().clone());
+        }
+        self.tree = native.into();
     }
 
     pub fn path(&self) -> &Path {
@@ -67,7 +103,12 @@ impl SourceFile {
     }
 
     pub fn kind(&self) -> FileKind {
-        FileKind::of(&self.path)
+        self.kind
+    }
+
+    /// False for the files that can read a module's values and are never rewritten.
+    pub fn is_native(&self) -> bool {
+        !matches!(self.kind, FileKind::JsonConfiguration | FileKind::Test | FileKind::Generated)
     }
 
     pub fn is_missing(&self) -> bool {
@@ -94,6 +135,26 @@ impl SourceFile {
     /// Whether a word stands in the text. An unreadable file might hold it.
     pub fn may_mention(&self, word: &Finder<'_>) -> bool {
         self.text.as_ref().ok().is_none_or(|text| word_offsets(text, word).next().is_some())
+    }
+
+    /// The traversals that start with `symbol`.
+    pub fn references(self: &Arc<Self>, symbol: &Symbol<'_>) -> Result<Vec<Site>, &FileError> {
+        if !self.may_mention(&Finder::new(&*symbol.name)) || !self.may_mention(&Finder::new(&*symbol.scope)) {
+            return Ok(Vec::new());
+        }
+        let refers =
+            |node: &Node<'_>| Symbol::referred_to_by(*node).is_some_and(|(named, _)| named == *symbol);
+        Ok(self.tree()?.nodes().filter(refers).map(|node| Site::new(self, node.id())).collect())
+    }
+
+    /// Whether a file whose references are not followed may read `symbol`.
+    pub fn may_read(self: &Arc<Self>, symbol: &Symbol<'_>) -> bool {
+        if symbol.scope == "output" {
+            // A test says `output.name` or `run.label.name`.
+            return self.kind == FileKind::Test && self.may_mention(&Finder::new(&*symbol.name));
+        }
+        self.may_mention(&Finder::new(&symbol.to_string()))
+            || self.references(symbol).ok().is_none_or(|sites| !sites.is_empty())
     }
 }
 

@@ -1,7 +1,7 @@
 //! Modules, loaded on demand from whatever stands for the file system.
 
 use std::cell::RefCell;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -9,7 +9,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{FileKind, Module, Site, SourceFile, file_name_of, folder_of, normalize_path};
+use super::graph::{Graph, Graphs};
+use super::sources::Constants;
+use super::{
+    FileKind, Module, PathPattern, Site, SourceFile, Symbol, file_name_of, folder_of, normalize_path,
+    providers,
+};
 use crate::catalog::Version;
 use crate::syntax::{Kind, LineIndex, Node, Span, SyntaxError, Text};
 
@@ -22,6 +27,9 @@ pub trait Files: Sync {
     fn real_path(&self, path: &Path) -> Option<PathBuf>;
     /// The top of the repository that holds `folder`; without one, the working directory. It is at or above `folder`.
     fn repository_root(&self, folder: &Path) -> PathBuf;
+    /// Visits each file below `root` that is not ignored, in a fixed order: its folder, its name, and whether
+    /// it is a link.
+    fn for_each_file(&self, root: &Path, visit: &mut dyn FnMut(&Path, &OsStr, bool));
 }
 
 /// `folder` and each one above it, as far as the top of its repository.
@@ -62,15 +70,19 @@ impl FileError {
 pub struct Workspace<'f> {
     files: &'f dyn Files,
     modules: RefCell<HashMap<OsString, Rc<Module<'f>>>>,
-    callers: RefCell<HashMap<OsString, Vec<Call<'f>>>>,
+    graphs: Arc<Graphs>,
+    /// By folder and provider.
+    versions: RefCell<HashMap<(PathBuf, String), Option<Version>>>,
 }
-
-/// A module, and a `module` block in it.
-type Call<'f> = (Rc<Module<'f>>, Site);
 
 impl<'f> Workspace<'f> {
     pub fn new(files: &'f dyn Files) -> Self {
-        Self { files, modules: RefCell::default(), callers: RefCell::default() }
+        Self::sharing(files, Arc::default())
+    }
+
+    /// A workspace that shares what it learns about whole repositories with other threads.
+    pub fn sharing(files: &'f dyn Files, graphs: Arc<Graphs>) -> Self {
+        Self { files, modules: RefCell::default(), graphs, versions: RefCell::default() }
     }
 
     pub fn files(&self) -> &'f dyn Files {
@@ -102,32 +114,56 @@ impl<'f> Workspace<'f> {
         self.module_of(path).open(file_name_of(path))
     }
 
-    /// The module behind a `module` block of `caller`, if its source is a local path.
-    pub fn called_module(&self, caller: &Module<'_>, block: Node<'_>) -> Option<Rc<Module<'f>>> {
-        Some(self.module(&local_source(caller.folder(), block)?))
+    fn graph(&self, module: &Module<'_>) -> Arc<Graph> {
+        self.graphs.holding(self.files, module.folder())
     }
 
-    /// The calls of a module from the folders above it. Callers elsewhere would take a search of the repository.
-    pub fn callers_above(&self, module: &Module<'f>) -> Vec<Call<'f>> {
-        let find = || {
-            let mut calls = Vec::new();
-            for folder in up_to_repository_root(self.files, module.folder()).skip(1) {
-                let caller = self.module(folder);
-                calls.extend(
-                    caller.calls_of(module.folder()).iter().map(|block| (caller.clone(), block.clone())),
-                );
-            }
-            calls
+    /// The local folders that a `module` block may call, by its own `source` or by an override's.
+    fn sources(&self, caller: &Module<'f>, block: Node<'_>) -> Vec<PathPattern> {
+        let merged = Symbol::defined_by(block).map(|call| caller.merged_blocks(&call)).unwrap_or_default();
+        let constants = Constants { files: self.files, module: caller, unit: None };
+        let sources =
+            merged.iter().map(Site::node).chain([block]).filter_map(|block| block.attribute("source"));
+        let mut folders: Vec<_> = sources.flat_map(|source| constants.folders(source)).collect();
+        folders.dedup();
+        folders
+    }
+
+    /// The module behind a `module` block of `caller`, if its source is certainly one local folder.
+    pub fn called_module(&self, caller: &Module<'f>, block: Node<'_>) -> Option<Rc<Module<'f>>> {
+        match &self.sources(caller, block)[..] {
+            [PathPattern::Exact(folder)] => Some(self.module(folder)),
+            _ => None,
+        }
+    }
+
+    /// Every local module that a `module` block of `caller` may call.
+    pub fn possible_modules(&self, caller: &Module<'f>, block: Node<'_>) -> Vec<Rc<Module<'f>>> {
+        let folders = |source: PathPattern| match source {
+            PathPattern::Exact(folder) => vec![self.files.real_path(&folder).unwrap_or(folder)],
+            PathPattern::Computed(_) => self.graph(caller).matching(self.files, &source),
         };
-        self.callers.borrow_mut().entry(module.folder().into()).or_insert_with(find).clone()
+        self.sources(caller, block).into_iter().flat_map(folders).map(|folder| self.module(&folder)).collect()
     }
 
-    /// The newest release of a provider that a module can run with, given what its callers allow.
+    /// The `module` blocks anywhere in the repository that may call a module, each as its module and its symbol.
+    pub fn callers(&self, module: &Module<'f>) -> Vec<(Rc<Module<'f>>, Symbol<'static>)> {
+        let graph = self.graph(module);
+        let calls = graph.folder(module.folder()).into_iter().flat_map(|folder| &folder.callers);
+        calls
+            .filter_map(|call| Some((self.module(&call.caller), Symbol::new("module", call.name.clone()?))))
+            .collect()
+    }
+
+    /// The files outside a module that can read its values: its tests, and what Terragrunt puts beside it.
+    pub fn readers_elsewhere(&self, module: &Module<'f>) -> Vec<Arc<SourceFile>> {
+        self.graph(module).folder(module.folder()).map(|folder| folder.readers.clone()).unwrap_or_default()
+    }
+
+    /// The newest release of a provider, such as `aws`, that a module can run with.
     pub fn newest_version(&self, module: &Module<'f>, provider: &str) -> Option<Version> {
-        let mut callers = self.callers_above(module);
-        callers.dedup_by_key(|(caller, _)| Rc::as_ptr(caller));
-        let inherited = callers.iter().filter_map(|(caller, _)| self.newest_version(caller, provider));
-        inherited.chain(module.newest_version(provider)).min()
+        let find = || providers::newest_version(module, &self.graph(module), self.files, provider);
+        *self.versions.borrow_mut().entry((module.folder().into(), provider.into())).or_insert_with(find)
     }
 
     /// The node of this kind and span in an HCL file.

@@ -14,6 +14,7 @@ mod tests;
 mod text;
 mod tree;
 mod value;
+mod views;
 mod words;
 
 pub use error::{MAX_FILE_BYTES, MAX_NESTING, SyntaxError};
@@ -24,7 +25,7 @@ pub use template::Part;
 pub use text::{Text, nfc};
 pub use tree::{Dialect, Kind, Node, NodeId, Tree};
 pub use value::{Value, ValueError};
-pub use words::{Words, mentions_statement, word_offsets};
+pub use words::{Words, mentions_statement, uses_shortcuts, word_offsets};
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 

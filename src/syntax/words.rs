@@ -1,10 +1,16 @@
 //! Searching text for words, which is much cheaper than parsing it.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use memchr::memmem::Finder;
 
 use super::is_name_byte;
+
+/// Whether a search of the text may spare a file the parser. A debug build lets a test switch that off.
+pub fn uses_shortcuts() -> bool {
+    static IS_OFF: LazyLock<bool> = LazyLock::new(|| std::env::var_os("TFNORM_TEST_NO_SHORTCUTS").is_some());
+    !(cfg!(debug_assertions) && *IS_OFF)
+}
 
 /// Fixed words whose searchers are built once.
 pub struct Words {

@@ -10,7 +10,7 @@ use crate::cli::progress::Progress;
 use crate::cli::report::{Diagnostic, ErrorEntry, Report, Rewrite};
 use crate::cli::selection::Job;
 use crate::format::{Analysis, Formatter, Level, Link, Repository, Rule, preload};
-use crate::module::{FileError, FileKind, SourceFile, Workspace};
+use crate::module::{FileError, FileKind, SourceFile};
 use crate::syntax::LineIndex;
 
 /// The most files that one thread takes together. A folder that has more is shared among all threads.
@@ -60,7 +60,7 @@ impl<'r> Run<'r> {
 
     /// `preloaded` are files of the first job's folder.
     fn format_share(&self, jobs: &[Job], preloaded: &[Arc<SourceFile>]) -> Report {
-        let workspace = Workspace::new(self.disk);
+        let workspace = self.repository.workspace();
         workspace.module(&jobs[0].folder).adopt(preloaded);
         let formatter = Formatter::new(&workspace, &self.repository, &jobs[0].config.settings);
         let mut report = Report::default();

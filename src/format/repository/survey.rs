@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use foldhash::{HashMap, HashSet};
 
 use super::RepositoryFiles;
-use crate::module::{FileKind, PathPattern, PathUse, Usage, file_name_of, path_uses};
-use crate::syntax::{Kind, Text, Tree, Words, is_name_byte};
+use crate::module::{FileKind, PathPattern, PathUse, SourceFile, Usage, file_name_of, path_uses};
+use crate::syntax::{Tree, Words, is_name_byte, uses_shortcuts};
 
 /// Files are given by their index among the paths that were searched.
 #[derive(Default)]
@@ -94,7 +94,7 @@ fn search(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>, Vec
         Words::new(&["file(", "file (", "fileset", "filemd5", "filesha", "filebase64"]);
     static OTHER_PATHS: Words = Words::new(&["path.", " source", "\tsource", "\"source", "filename"]);
     let calls_file_function = || FILE_CALLS.any_in(&text);
-    let may_use_path = || calls_file_function() || OTHER_PATHS.any_in(&text);
+    let may_use_path = || !uses_shortcuts() || calls_file_function() || OTHER_PATHS.any_in(&text);
     let uses_in = |tree: Tree| path_uses(&tree, folder, files);
     let kind = FileKind::of(path);
     let uses = match kind {
@@ -102,7 +102,16 @@ fn search(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>, Vec
             let unparsed = |_| Vec::from_iter(calls_file_function().then(PathUse::of_anything));
             Tree::parse_hcl(text.clone()).map_or_else(unparsed, uses_in)
         }
-        FileKind::OtherReader if may_use_path() => uses_in_json(files, &text, folder),
+        // What becomes of their paths is not followed.
+        FileKind::JsonConfiguration | FileKind::Test if may_use_path() => {
+            let file = SourceFile::new(path.into(), Ok(text.clone()));
+            let uses = file.tree().map(|tree| path_uses(tree, folder, files)).unwrap_or_default();
+            let as_bytes = |used: PathUse| match used.usage {
+                Usage::Module => used,
+                _ => PathUse { usage: Usage::Bytes, ..used },
+            };
+            uses.into_iter().map(as_bytes).collect()
+        }
         FileKind::Document if calls_file_function() => {
             let uses = Tree::parse_template(text.clone()).map(uses_in).unwrap_or_default();
             uses.into_iter().map(|used| PathUse { usage: Usage::Bytes, ..used }).collect()
@@ -126,18 +135,6 @@ fn search(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>, Vec
     names.sort_unstable();
     names.dedup();
     Some((uses, names))
-}
-
-/// The paths in a `.tf.json` file, whose strings are templates. What becomes of them is not followed.
-fn uses_in_json(files: &dyn RepositoryFiles, text: &Text, folder: &Path) -> Vec<PathUse> {
-    let Ok(json) = Tree::parse_json(text.clone()) else { return Vec::new() };
-    let as_hcl = json.nodes().filter(|node| node.kind() == Kind::String).filter_map(|string| {
-        let key =
-            string.parent()?.key().filter(|key| key.bytes().all(is_name_byte)).unwrap_or("value".into());
-        Tree::parse_hcl(format!("{key} = \"{}\"", string.decoded()).into_bytes().into()).ok()
-    });
-    let uses = as_hcl.flat_map(|tree| path_uses(&tree, folder, files));
-    uses.map(|used| PathUse { usage: Usage::Bytes, ..used }).collect()
 }
 
 /// The run of file-name characters around `offset`, without a sentence's full stop.

@@ -3,6 +3,7 @@
 use super::{Rule, owner};
 use crate::format::context::Context;
 use crate::format::readers::Change;
+use crate::module::Flow;
 use crate::policy::{Element, Position};
 use crate::syntax::{Kind, Node};
 
@@ -10,7 +11,8 @@ pub fn check(cx: &mut Context<'_, '_>, value: Node<'_>) {
     let results = value.children().skip(usize::from(value.kind() == Kind::Conditional));
     let Some(number) = results.chain([value]).find(|node| node.kind() == Kind::Number) else { return };
     if cx.enables(Rule::DroppedCondition)
-        && cx.readers(value, Change::Order).merged_at == Some(Position::Values(Element::Condition))
+        && cx.readers_in_module(value, Flow::default(), Change::Order).merged_at
+            == Some(Position::Values(Element::Condition))
     {
         let message = format!(
             "aws_iam_policy_document cannot merge the number in {} and silently drops the condition; \

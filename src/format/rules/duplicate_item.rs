@@ -7,7 +7,7 @@ use std::hash::BuildHasher;
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use super::order::sort_key;
+use super::order::{keeps_types, sort_key};
 use super::{Rule, owner};
 use crate::edit::Slots;
 use crate::format::context::Context;
@@ -45,7 +45,7 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
         }
     }
     removable.sort_unstable();
-    let fix = slots.remove(&removable).ok_or(reason);
+    let fix = keeps_types(cx, list, &readers).and_then(|()| slots.remove(&removable).ok_or(reason));
     let problem = format!("{} repeats `{}`", owner(list), sort_key(first));
     cx.warn_or_fix(Rule::DuplicateItem, list.span(), &problem, &readers, fix);
 }

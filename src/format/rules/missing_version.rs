@@ -5,7 +5,7 @@ use crate::catalog::Traits;
 use crate::edit::prepend_entry;
 use crate::format::context::Context;
 use crate::format::readers::Change;
-use crate::module::{Module, Symbol};
+use crate::module::{Flow, Module, Symbol, Typing};
 use crate::policy::Position;
 use crate::syntax::{Dialect, Kind, Node, Part, Span};
 
@@ -17,20 +17,21 @@ pub fn check(cx: &mut Context<'_, '_>, map: Node<'_>) {
     if map.children().any(|entry| entry.key().is_none_or(|key| key.eq_ignore_ascii_case("Version"))) {
         return;
     }
-    let readers = cx.readers(map, Change::Content);
+    let readers = cx.readers_in_module(map, Flow::default(), Change::Content);
     let is_whole_policy = readers.all_at(|position| position == Position::Document)
-        && !readers.is_extended
+        && !readers.typing.contains(Typing::EXTENDED)
         && readers.merged_at.is_none();
     if !is_whole_policy || !readers.traits_of_any.has(Traits::NEEDS_VERSION) {
         return;
     }
+    let readers = cx.readers(map, Change::Content);
     let mut search = Search { module: cx.module().map(|module| &**module), references_left: MAX_REFERENCES };
     let written = cx.host().unwrap_or(map);
     let fix = if search.may_hold_variable(written) {
         Err("adding it could turn `${...}` from text into a policy variable")
     } else if !is_written_out(statements) {
         Err("its statements cannot be checked for text that would become a policy variable")
-    } else if readers.is_unified {
+    } else if readers.typing.contains(Typing::UNIFIED) {
         Err("a conditional or a function above it needs the types to unify")
     } else {
         prepend_entry(map, "Version", "2012-10-17").ok_or("there is no place to add it")

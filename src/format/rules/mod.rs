@@ -161,7 +161,7 @@ fn check_text(cx: &mut Context<'_, '_>, text: Node<'_>) {
         Err(error) if cx.enables(Rule::PolicyOrder) => {
             let as_policy = Flow { steps: vec![Step::Encoded], ..Flow::default() };
             if cx
-                .readers_with(text, as_policy, Change::Order)
+                .readers_in_module(text, as_policy, Change::Order)
                 .any_at(|position| position == Position::Document)
             {
                 let masked = if text.child(0).is_some() { " once interpolations are masked" } else { "" };

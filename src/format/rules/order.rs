@@ -7,6 +7,7 @@ use crate::catalog::Holds;
 use crate::edit::{AMBIGUOUS, Slots};
 use crate::format::context::Context;
 use crate::format::readers::{Change, Readers, Role};
+use crate::module::{ItemTypes, Typing};
 use crate::policy::Position;
 use crate::syntax::{Kind, Node};
 
@@ -40,10 +41,26 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
         Some(rules @ [first, ..]) if rules.iter().all(|rule| cx.enables(*rule)) => {
             // A list that could not be sorted whole passes `--check`, and must go on passing.
             let fix = if slots.items_can_move(&sorted) { slots.permute(&order) } else { None };
-            let fix = fix.ok_or(AMBIGUOUS);
+            let fix = keeps_types(cx, list, &readers).and(fix.ok_or(AMBIGUOUS));
             cx.rewrite(*rules.iter().min().unwrap_or(first), list.span(), &problem(), &readers, fix);
         }
         _ => {}
+    }
+}
+
+/// Tuples of one length unify item by item: `c ? ["a", ["b"]] : ["c", ["d"]]` fails once one branch is reordered.
+pub fn keeps_types(cx: &Context<'_, '_>, list: Node<'_>, readers: &Readers) -> Result<(), &'static str> {
+    let is_kept = !readers.typing.contains(Typing::PAIRED)
+        || match ItemTypes::of(list, cx.module().map(|module| &**module)) {
+            ItemTypes::Same => true,
+            // Every reader takes strings, so only `flatten` lets an item be a list.
+            ItemTypes::Unknown => !readers.typing.contains(Typing::FLATTENED),
+            ItemTypes::Different => false,
+        };
+    if is_kept {
+        Ok(())
+    } else {
+        Err("a conditional or a function above it matches the items' types by position")
     }
 }
 

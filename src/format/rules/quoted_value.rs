@@ -5,6 +5,7 @@ use crate::catalog::Traits;
 use crate::edit::{Edit, Fix, quote};
 use crate::format::context::Context;
 use crate::format::readers::Change;
+use crate::module::Typing;
 use crate::policy::{Element, Position};
 use crate::syntax::{Kind, Node};
 
@@ -24,7 +25,13 @@ pub fn check(cx: &mut Context<'_, '_>, value: Node<'_>) {
         let ends = bare.iter().flat_map(|item| [item.span().start(), item.span().end()]);
         let fix = Fix::new(value.span(), ends.map(|offset| Edit::insert(offset, quote(value))).collect());
         let problem = format!("{} has a bare value, which the service returns as a string", owner(value));
-        cx.rewrite(Rule::QuotedValue, value.span(), &problem, &readers, Ok(fix));
+        // In `tomap({ a = 1, b = 2 })`, quoting `a` turns `b` into a string too.
+        let fix = if readers.typing.contains(Typing::PAIRED) {
+            Err("a conditional or a function above it would convert other values along with it")
+        } else {
+            Ok(fix)
+        };
+        cx.rewrite(Rule::QuotedValue, value.span(), &problem, &readers, fix);
     }
 }
 

@@ -19,7 +19,7 @@ pub fn check(cx: &mut Context<'_, '_>, map: Node<'_>) {
         return;
     }
     let flow = Flow { has_effect: map.get("Effect").is_some(), ..Flow::default() };
-    let readers = cx.readers_with(map, flow, Change::Order);
+    let readers = cx.readers_in_module(map, flow, Change::Order);
     if readers.any_at(|_| true) || readers.merged_at.is_some() {
         for (node, key) in repeats {
             cx.warn(

@@ -5,6 +5,7 @@ use crate::catalog::Traits;
 use crate::edit::{Edit, Fix};
 use crate::format::context::Context;
 use crate::format::readers::Change;
+use crate::module::{Flow, Typing};
 use crate::policy::Position;
 use crate::syntax::{Dialect, Kind, Node, Span};
 
@@ -13,18 +14,24 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
     else {
         return;
     };
-    let readers = cx.readers(list, Change::Spelling);
+    let mut readers = cx.readers_in_module(list, Flow::default(), Change::Spelling);
     let is_wanted = readers.all_at(|position| matches!(position, Position::Values(_)))
         && readers.traits_of_all.has(Traits::SINGLE_VALUE);
     if !is_wanted {
         return;
     }
+    // Most such lists hold a reference, and are not worth a search of the repository.
+    if is_one_value(item) {
+        readers = cx.readers(list, Change::Spelling);
+    }
     let fix = if !is_one_value(item) {
         Err("the item is not certainly one string")
     } else if !list.tree().comments_in(list.span()).is_empty() {
         Err("a comment would be lost")
-    } else if readers.is_unified {
+    } else if readers.typing.contains(Typing::UNIFIED) {
         Err("a conditional or a function above it needs the types to unify")
+    } else if readers.typing.contains(Typing::NEEDS_LIST) {
+        Err("a function or an operator needs it to be a list")
     } else {
         let (outer, inner) = (list.span(), item.span());
         let brackets = [Span::new(outer.start(), inner.start()), Span::new(inner.end(), outer.end())];

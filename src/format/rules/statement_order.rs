@@ -7,7 +7,7 @@ use super::order::sort_key;
 use crate::edit::{AMBIGUOUS, Slots};
 use crate::format::context::Context;
 use crate::format::readers::{Change, Readers};
-use crate::module::{Argument, Exit, Flow};
+use crate::module::{Argument, Exit, Flow, Typing};
 use crate::policy::Position;
 use crate::syntax::{Kind, Node};
 
@@ -62,7 +62,7 @@ fn report(cx: &mut Context<'_, '_>, container: Node<'_>, order: &[usize], reader
     if !readers.all_at(|position| position == Position::Statements) {
         return;
     }
-    let fix = if readers.is_unified {
+    let fix = if readers.typing.contains(Typing::UNIFIED) {
         Err("a conditional or a function above it matches the statements' types by position")
     } else {
         Slots::of(container).permute(order).ok_or(AMBIGUOUS)

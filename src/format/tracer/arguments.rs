@@ -1,27 +1,57 @@
 //! What a value's arrival in a resource argument means, by the catalogue.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use super::{Frontier, Route, Tracer, position_in_policy};
 use crate::catalog::{Holds, Rewrite, Row, Traits, Version, organizations_type_is_iam, provider_of};
 use crate::format::readers::{Change, Effect, Role};
-use crate::module::{Argument, Module, Step, has_instances};
+use crate::module::{Argument, Flow, Module, Site, Step, uses_of};
+use crate::syntax::Node;
+
+/// An argument, with the module and the file that it is written in.
+pub(super) struct Target<'r, 'a> {
+    pub module: &'r Rc<Module<'a>>,
+    pub file: &'r Path,
+    pub argument: &'r Argument<'r>,
+}
+
+impl Target<'_, '_> {
+    fn name(&self) -> String {
+        format!("{}.{}", self.argument.resource, self.argument.path)
+    }
+
+    /// The steps from the resource to a value that has these steps within the argument.
+    fn within_resource(&self, mut steps: Vec<Step>) -> Vec<Step> {
+        for (depth, segment) in self.argument.path.rsplit('.').enumerate() {
+            if depth > 0 {
+                steps.push(Step::Item);
+            }
+            steps.push(key(segment));
+        }
+        steps
+    }
+
+    fn may_be_iam_organizations_policy(&self) -> bool {
+        let merged = self.module.merged_blocks(&self.argument.resource);
+        let types =
+            merged.iter().map(Site::node).chain([self.argument.block]).filter_map(|it| it.attribute("type"));
+        types.filter_map(Node::constant_string).all(|policy_type| organizations_type_is_iam(&policy_type))
+    }
+}
 
 impl<'a> Tracer<'a> {
     pub(super) fn arrive_at_argument(
         &self,
         frontier: &mut Frontier<'a>,
-        module: &Rc<Module<'a>>,
-        argument: &Argument<'_>,
+        target: &Target<'_, 'a>,
         mut route: Route,
     ) {
-        let is_invisible = route.flow.became_set && route.change == Change::Order;
-        let stored_steps = route.flow.steps.clone();
-        let row = self.row(argument, &mut route.flow.steps);
-        let name = || format!("{}.{}", argument.resource, argument.path);
+        let as_given = route.clone();
+        let row = self.row(target.argument, &mut route.flow.steps);
         let steps = &mut route.flow.steps;
         let role = match row.map(|row| row.holds) {
-            Some(Holds::OrganizationsPolicy) if !may_be_iam_organizations_policy(argument) => None,
+            Some(Holds::OrganizationsPolicy) if !target.may_be_iam_organizations_policy() => None,
             Some(Holds::Policy | Holds::OrganizationsPolicy) => position_in_policy(steps).map(Role::Policy),
             Some(Holds::DocumentSet) => steps.is_empty().then_some(Role::DocumentSet),
             Some(Holds::Sorted | Holds::Acl) => steps.is_empty().then_some(Role::List),
@@ -30,77 +60,148 @@ impl<'a> Tracer<'a> {
             }
             Some(holds @ (Holds::DocumentValues | Holds::DocumentStatements)) => {
                 if holds == Holds::DocumentValues {
-                    frontier.readers.is_rendered = true;
+                    frontier.readers.is_rendered |= !as_given.flow.is_read_back;
                     steps.extend([Step::AnyKey, Step::AnyKey, key("Condition"), Step::Item]);
                 }
                 steps.extend([key("Statement"), Step::Encoded]);
-                return follow_rendered(frontier, module, argument, route);
+                return self.follow_rendered(frontier, target, route);
             }
             Some(Holds::MergedDocuments) if steps.ends_with(&[Step::Encoded, Step::Item]) => {
                 steps.pop();
-                return follow_merged(frontier, module, argument, route);
+                return self.follow_merged(frontier, target, route);
             }
             Some(Holds::MergedDocument) if steps.ends_with(&[Step::Encoded]) => {
-                return follow_merged(frontier, module, argument, route);
+                return self.follow_merged(frontier, target, route);
             }
             _ => None,
         };
-        let (Some(row), Some(role)) = (row, role) else {
-            if !is_invisible {
-                frontier.readers.forbid(|| format!("{} is not known to ignore such a change", name()));
+        match (row, role) {
+            _ if as_given.flow.is_read_back && target.argument.is_meta() => {}
+            _ if as_given.is_stored_text() => self.read_back(frontier, target, as_given),
+            (Some(row), Some(role)) => self.arrive_at_row(frontier, target, row, role, as_given),
+            _ if as_given.is_invisible() => {}
+            _ => {
+                frontier.readers.forbid(|| format!("{} is not known to ignore such a change", target.name()))
             }
-            return;
-        };
+        }
+    }
+
+    fn arrive_at_row(
+        &self,
+        frontier: &mut Frontier<'a>,
+        target: &Target<'_, 'a>,
+        row: &Row,
+        role: Role,
+        route: Route,
+    ) {
+        let (Target { module, argument, .. }, readers) = (target, &mut frontier.readers);
         if !route.only_vetoes {
-            frontier.readers.add_role(role, row.traits);
+            readers.add_role(role, row.traits);
         }
         if route.change == Change::Spelling && row.traits == Traits::NONE {
-            // No respelling can follow, so the provider's version need not be looked up.
-            return frontier.readers.forbid(|| format!("{} keeps what it is sent", name()));
+            return readers.forbid(|| format!("{} keeps what it is sent", target.name()));
         }
+        if role == Role::DocumentSet {
+            return;
+        }
+        frontier.uses_module = true;
         if row.holds == Holds::Acl
             && let Some(entity) = self.repeated_entity(module, &argument.resource, argument.member)
         {
-            frontier.readers.forbid(|| format!("{} names `{entity}` twice", name()));
+            readers.forbid(|| format!("{} names `{entity}` twice", target.name()));
         }
         let provider = provider_of(&argument.resource.scope);
-        let version = row.older.and_then(|_| self.workspace.newest_version(module, provider));
-        frontier.uses_module |= row.older.is_some() || row.holds == Holds::Acl;
+        let depends_on_version = route.searches_repository && row.older.is_some() && !route.flow.is_read_back;
+        let version = if depends_on_version { self.workspace.newest_version(module, provider) } else { None };
         if version == Some(Version::UNREADABLE) {
-            return frontier
-                .readers
-                .forbid(|| format!("a file that may pin the {provider} provider cannot be read"));
+            return readers.forbid(|| format!("a file that may pin the {provider} provider cannot be read"));
         }
         let rewrite = row.rewrite_on(version);
-        let on_version = || {
-            version.filter(|_| rewrite != row.rewrite).map(|version| format!(" with {provider} {version}"))
-        };
-        let reason = |what: &str| format!("{} would plan {what}{}", name(), on_version().unwrap_or_default());
-        match (rewrite, route.change) {
-            _ if role == Role::DocumentSet => {}
-            (Rewrite::None | Rewrite::NoneOrReplace, Change::Order | Change::Spelling) => {}
-            (Rewrite::None | Rewrite::Update, _) => {
-                frontier.readers.raise(Effect::Update, || reason("an update"));
-                // The update stores the new text, so whoever reads the attribute or a revision sees it too.
-                for revision in self
-                    .catalog
-                    .rows_of(&argument.resource.resource_type())
-                    .filter(|row| row.holds == Holds::Computed)
-                {
-                    let mut route = Route { only_vetoes: true, ..route.clone() };
-                    route.flow.steps = vec![Step::Derived, key(&revision.attribute)];
-                    follow_resource(frontier, module, argument, route);
-                }
-                route.flow.steps = stored_steps;
-                for (depth, segment) in argument.path.rsplit('.').enumerate() {
-                    route
-                        .flow
-                        .steps
-                        .extend((depth > 0).then_some(Step::Item).into_iter().chain([key(segment)]));
-                }
-                follow_resource(frontier, module, argument, Route { only_vetoes: true, ..route });
+        let reason = |what: &str| match version {
+            Some(version) if rewrite != row.rewrite => {
+                format!("{} would plan {what} with {provider} {version}", target.name())
             }
-            _ => frontier.readers.forbid(|| reason("a replacement")),
+            _ => format!("{} would plan {what}", target.name()),
+        };
+        match (rewrite, route.change) {
+            (Rewrite::None | Rewrite::NoneOrReplace, Change::Order | Change::Spelling) => {
+                if route.searches_repository && !row.is_set && !route.is_invisible() {
+                    self.read_back(frontier, target, route);
+                }
+            }
+            (Rewrite::None | Rewrite::Update, _) => {
+                readers.raise(Effect::Update, || reason("an update"));
+                self.follow_update(frontier, target, Route { only_vetoes: true, ..route });
+            }
+            _ => readers.forbid(|| reason("a replacement")),
+        }
+    }
+
+    /// An update stores the new text, so whoever reads the attribute or a revision sees it too.
+    fn follow_update(&self, frontier: &mut Frontier<'a>, target: &Target<'_, 'a>, mut route: Route) {
+        let resource_type = target.argument.resource.resource_type();
+        for revision in self.catalog.rows_of(&resource_type).filter(|row| row.holds == Holds::Computed) {
+            let mut route = route.clone();
+            route.flow.steps = vec![Step::Derived, key(&revision.attribute)];
+            self.follow_resource(frontier, target, route);
+        }
+        route.flow.steps = target.within_resource(route.flow.steps);
+        self.follow_resource(frontier, target, route);
+    }
+
+    /// An existing resource keeps its old text, but a new one has the source's: `jsondecode(self.policy)` sees it.
+    fn read_back(&self, frontier: &mut Frontier<'a>, target: &Target<'_, 'a>, route: Route) {
+        let steps = target.within_resource(route.flow.steps);
+        let mut route =
+            Route { flow: Flow { steps, is_read_back: true, ..Flow::default() }, only_vetoes: true, ..route };
+        self.follow_resource(frontier, target, route.clone());
+        if target.argument.resource.scope == "terraform_data" && target.argument.path == "input" {
+            route.flow.steps.pop();
+            route.flow.steps.push(key("output"));
+            self.follow_resource(frontier, target, route);
+        }
+    }
+
+    /// Follows an attribute of the target's resource, both through its name and through `self`.
+    fn follow_resource(&self, frontier: &mut Frontier<'a>, target: &Target<'_, 'a>, mut route: Route) {
+        let Target { module, file, argument } = target;
+        let merged = module.merged_blocks(&argument.resource);
+        let blocks = || merged.iter().map(Site::node).chain([argument.block]);
+        for own in blocks().flat_map(|block| uses_of("self", block)) {
+            let mut route = route.clone();
+            route.flow.was_referenced = true;
+            let exit = route.flow.climb(own, None);
+            self.arrive(frontier, module, file, &exit, route);
+        }
+        route.flow.steps.extend(blocks().find_map(instance_step));
+        frontier.follow(module, argument.resource.clone(), route);
+    }
+
+    /// The data source reads and prints a merged document again, and treats some spellings differently.
+    fn follow_merged(&self, frontier: &mut Frontier<'a>, target: &Target<'_, 'a>, route: Route) {
+        if !route.only_vetoes {
+            frontier.readers.merged_at = frontier.readers.merged_at.or(position_in_policy(&route.flow.steps));
+        }
+        if route.change == Change::Spelling {
+            let document = &target.argument.resource;
+            frontier.readers.forbid(|| format!("{document} merges it, where its spelling can change access"));
+        }
+        self.follow_rendered(frontier, target, route);
+    }
+
+    /// Follows the JSON that an `aws_iam_policy_document` makes of the value.
+    fn follow_rendered(&self, frontier: &mut Frontier<'a>, target: &Target<'_, 'a>, mut route: Route) {
+        route.flow.has_effect = true;
+        for output in ["json", "minified_json"] {
+            let mut route = route.clone();
+            route.flow.steps.push(key(output));
+            self.follow_resource(frontier, target, route);
+        }
+        // The id is a hash of the JSON, and the argument itself can be read back.
+        for output in ["id", target.argument.path.split('.').next().unwrap_or_default()] {
+            let mut route = route.clone();
+            route.flow.steps = vec![Step::Derived, key(output)];
+            self.follow_resource(frontier, target, route);
         }
     }
 
@@ -129,56 +230,8 @@ fn key(name: &str) -> Step {
     Step::Key(name.into())
 }
 
-fn may_be_iam_organizations_policy(argument: &Argument<'_>) -> bool {
-    let policy_type = argument.block.attribute("type").and_then(|value| value.constant_string());
-    policy_type.is_none_or(|policy_type| organizations_type_is_iam(&policy_type))
-}
-
-fn follow_resource<'a>(
-    frontier: &mut Frontier<'a>,
-    module: &Rc<Module<'a>>,
-    argument: &Argument<'_>,
-    mut route: Route,
-) {
-    route.flow.steps.extend(has_instances(argument.block).then_some(Step::AnyKey));
-    frontier.follow(module, argument.resource.clone(), route);
-}
-
-/// The data source reads and prints a merged document again, and treats some spellings differently.
-fn follow_merged<'a>(
-    frontier: &mut Frontier<'a>,
-    module: &Rc<Module<'a>>,
-    argument: &Argument<'_>,
-    route: Route,
-) {
-    if !route.only_vetoes {
-        frontier.readers.merged_at = frontier.readers.merged_at.or(position_in_policy(&route.flow.steps));
-    }
-    if route.change == Change::Spelling {
-        frontier
-            .readers
-            .forbid(|| format!("{} merges it, where its spelling can change access", argument.resource));
-    }
-    follow_rendered(frontier, module, argument, route);
-}
-
-/// Follows the JSON that an `aws_iam_policy_document` makes of the value.
-fn follow_rendered<'a>(
-    frontier: &mut Frontier<'a>,
-    module: &Rc<Module<'a>>,
-    argument: &Argument<'_>,
-    mut route: Route,
-) {
-    route.flow.has_effect = true;
-    for output in ["json", "minified_json"] {
-        let mut route = route.clone();
-        route.flow.steps.push(key(output));
-        follow_resource(frontier, module, argument, route);
-    }
-    // The id is a hash of the JSON, and the argument itself can be read back.
-    for output in ["id", argument.path.split('.').next().unwrap_or_default()] {
-        let mut route = route.clone();
-        route.flow.steps = vec![Step::Derived, key(output)];
-        follow_resource(frontier, module, argument, route);
-    }
+/// The step from a block with `count` or `for_each` to one of its instances.
+pub(super) fn instance_step(block: Node<'_>) -> Option<Step> {
+    let step = |name, step| block.attribute(name).map(|_| step);
+    step("count", Step::Instance).or_else(|| step("for_each", Step::AnyKey))
 }

@@ -1,0 +1,5 @@
+//! The names of the Terraform language, and what they stand for.
+
+mod function;
+
+pub use function::Function;
