@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use serde_json::{Value, json};
-use support::{Files, Scratch, files_below, project_path};
+use support::{Files, Scratch, command, files_below, finish, project_path};
 
 #[derive(Clone, Default)]
 struct Case {
@@ -30,6 +30,9 @@ impl Case {
         if scratch.files() != self.input {
             return Some("--check wrote".into());
         }
+        if let Some(fault) = self.fault_of_shortcuts(&scratch) {
+            return Some(fault);
+        }
         let rewrite = run("");
         let files = scratch.files();
         if let Some((name, text)) = files.iter().find(|(name, text)| self.result.get(*name) != Some(text)) {
@@ -45,6 +48,26 @@ impl Case {
             None => (codes != [i32::from(self.input != self.result), 0, 0])
                 .then(|| format!("exit codes {codes:?}\n{printed}")),
         }
+    }
+
+    /// Searching the text before parsing it may save time, and never change a finding.
+    fn fault_of_shortcuts(&self, scratch: &Scratch) -> Option<String> {
+        let findings = |variables: &[(&str, &str)]| {
+            let mut command = command(&scratch.path(""));
+            command.args(self.arguments.split_whitespace()).args([
+                "--check",
+                "-v",
+                "--output-format",
+                "json",
+            ]);
+            finish(command.envs(variables.iter().copied()), "").json()["findings"]
+                .as_array()
+                .unwrap()
+                .clone()
+        };
+        let (with, without) = (findings(&[]), findings(&[("TFNORM_TEST_NO_SHORTCUTS", "1")]));
+        (with != without)
+            .then(|| format!("without shortcuts it finds\n{without:#?}\nand with them\n{with:#?}"))
     }
 
     fn as_saved_on_windows(&self) -> Self {
@@ -190,4 +213,4 @@ macro_rules! scenarios {
     )*};
 }
 
-scenarios!(moving reach directives readers policy_files versions forms lasting_diffs align align_harm);
+scenarios!(types other_readers moving reach directives readers policy_files versions forms lasting_diffs align align_harm);

@@ -20,7 +20,7 @@ use super::relevance::is_known_resource;
 use crate::catalog::Holds;
 use crate::module::{Argument, Flow, Step};
 use crate::policy::Position;
-use crate::syntax::{Dialect, Kind, Node, Span, Tree};
+use crate::syntax::{Dialect, Kind, Node, Span, Tree, uses_shortcuts};
 
 macro_rules! rules {
     ($($rule:ident $name:literal,)*) => {
@@ -82,6 +82,10 @@ impl fmt::Display for Rule {
 
 pub(super) fn check_file(cx: &mut Context<'_, '_>, root: Node<'_>) {
     if root.kind() != Kind::Body {
+        return check_values(cx, root);
+    }
+    if !uses_shortcuts() {
+        root.subtree().for_each(|node| check_argument(cx, node));
         return check_values(cx, root);
     }
     let has_policy = mentions_statement(root);
