@@ -12,7 +12,7 @@ use super::shape::Spot;
 use super::{AlignedFile, Alignment, Disclosure, Options, Remark};
 use crate::edit::{self, AMBIGUOUS, Edit, Fix, Slots, Unverified};
 use crate::format::Level;
-use crate::module::{FileError, Workspace, is_download_folder};
+use crate::module::{FileError, FileKind, Workspace, is_download_folder};
 use crate::syntax::{Kind, LineIndex, Node, Span, Text, Tree, line_end, line_start};
 
 const SKIP_COMMENT: &str = "# tfnorm: skip (the order that the API returns)";
@@ -129,6 +129,9 @@ impl<'r> Rewriter<'r> {
         if below_root.is_none_or(is_downloaded) {
             let place = if below_root.is_none() { "outside --source" } else { "in a downloaded module" };
             return Err(format!("the list is written {place}, so change it there yourself"));
+        }
+        if FileKind::of(&spot.path) == FileKind::JsonConfiguration {
+            return Err("the list is written in JSON syntax, so change it there yourself".into());
         }
         let other_use = self.ballot.path_uses.iter().find(|(_, used)| used.pattern.may_cover(&spot.path));
         if let Some((file, _)) = other_use.filter(|_| self.documents.get(&spot.path).is_some()) {

@@ -8,7 +8,6 @@ mod calls;
 mod documents;
 mod loops;
 mod operators;
-mod overrides;
 mod scope;
 mod types;
 mod variables;
@@ -35,7 +34,7 @@ const MAX_STEPS: usize = 8_000_000;
 const MAX_FRAGMENTS: usize = 16;
 
 pub struct Evaluator<'a> {
-    workspace: &'a Workspace<'a>,
+    pub workspace: &'a Workspace<'a>,
     documents: &'a Documents,
     values: &'a PlanValues<'a>,
     root: &'a Path,

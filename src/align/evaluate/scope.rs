@@ -33,6 +33,11 @@ impl Scope<'_> {
         std::iter::successors(Some(self), |scope| Some(&*scope.call.as_ref()?.0))
     }
 
+    /// Whether an override file changes a definition, so that its literals may not be the planned ones.
+    pub fn is_overridden(&self, symbol: &Symbol<'_>) -> bool {
+        self.module.definitions(symbol).len() > 1
+    }
+
     /// The instance that calls this one, and its `module` block.
     pub fn caller(&self) -> Option<(&Rc<Self>, &Site)> {
         self.call.as_ref().map(|(caller, block, _)| (caller, block))
@@ -161,7 +166,7 @@ impl<'a> Evaluator<'a> {
     /// The instances of a call to a local module; `None` if its source is elsewhere.
     pub fn called_scopes(&self, scope: &Rc<Scope<'a>>, block: &Site) -> Option<Vec<Rc<Scope<'a>>>> {
         let symbol = Symbol::defined_by(block.node())?;
-        if self.is_overridden(&scope.module, &symbol) {
+        if scope.is_overridden(&symbol) {
             return None;
         }
         let depth = scope.and_callers().count();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::Survey;
 use crate::align::evaluate::Scope;
@@ -27,8 +27,9 @@ impl<'a> Survey<'_, 'a> {
     pub(super) fn unfollowed_calls(&mut self, scopes: &[Rc<Scope<'a>>]) -> Result<(), ReadError> {
         let files = self.options.files;
         let real = |folder: &Path| files.real_path(folder).unwrap_or_else(|| folder.into());
-        let followed: HashSet<_> = scopes.iter().map(|scope| scope.call_names()).collect();
-        let mut explained = followed.clone();
+        let followed: HashMap<_, _> =
+            scopes.iter().map(|scope| (scope.call_names(), scope.module.folder())).collect();
+        let mut explained: HashSet<_> = followed.keys().cloned().collect();
         let mut remote = HashSet::default();
         // Each unfollowed call, with its folder if that is known.
         let mut calls = Vec::new();
@@ -44,8 +45,14 @@ impl<'a> Survey<'_, 'a> {
                     if explained.insert(names.clone()) {
                         calls.push((names.clone(), Some(real(&folder))));
                     }
+                    // The survey took the call for one of another module, so it knows the readers of neither.
+                    if let Some(taken) = followed.get(&names).filter(|taken| real(taken) != real(&folder)) {
+                        calls.extend(
+                            [taken, folder.as_path()].map(|folder| (names.clone(), Some(real(folder)))),
+                        );
+                    }
                     pending.extend(call.module.as_deref().map(|module| (names, folder, module)));
-                } else if !followed.contains(&names) {
+                } else if !followed.contains_key(&names) {
                     calls.push((names, None));
                 }
             }

@@ -69,7 +69,7 @@ pub fn survey<'a>(
     }
     let mut folders = HashSet::default();
     for scope in &scopes {
-        survey.unparsed_readers(scope);
+        survey.other_files(scope);
         survey.secret_variables(scope);
         if folders.insert(scope.module.folder()) {
             survey.ballot.path_uses.extend(evaluator.other_path_uses(&scope.module));
@@ -109,7 +109,7 @@ impl<'a> Survey<'_, 'a> {
                     return Ok(called);
                 }
                 let address = address_in(&scope.address, &call);
-                let is_overridden = evaluator.is_overridden(&scope.module, &call);
+                let is_overridden = scope.is_overridden(&call);
                 let source = node.attribute("source").and_then(|source| source.constant_string());
                 let is_foreign = !is_overridden && source.is_some_and(|source| calls::is_remote(&source));
                 if !is_foreign {
@@ -153,7 +153,7 @@ impl<'a> Survey<'_, 'a> {
     ) -> Result<(), ReadError> {
         let evaluator = self.evaluator;
         let env = evaluator.env(scope, block.file());
-        let is_overridden = evaluator.is_overridden(&scope.module, resource);
+        let is_overridden = scope.is_overridden(resource);
         let evaluate = |key: &Value| {
             let shape = evaluator.resource(scope, block, key);
             if is_overridden {

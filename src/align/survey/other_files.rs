@@ -1,76 +1,78 @@
 //! Readers in files that align does not evaluate: JSON, tests, and what Terragrunt generates.
 
 use std::rc::Rc;
-
-use memchr::memmem::Finder;
+use std::sync::Arc;
 
 use super::{OVERRIDE, Survey};
 use crate::align::evaluate::Scope;
 use crate::align::shape::{List, Shape};
-use crate::module::{FileKind, SourceFile, Symbol, file_name_of, has_instances};
-use crate::syntax::{is_name_byte, word_offsets};
+use crate::module::{FileKind, SourceFile, Symbol, field_name, file_name_of, has_instances};
+use crate::syntax::{Node, nfc};
 
 impl<'a> Survey<'_, 'a> {
     /// A file that does not parse stops the run, and one that is not evaluated may read anything that it names.
-    pub(super) fn unparsed_readers(&mut self, scope: &Rc<Scope<'a>>) {
+    pub(super) fn other_files(&mut self, scope: &Rc<Scope<'a>>) {
         let (evaluator, members) = (self.evaluator, scope.module.members());
-        let configuration = members.iter().filter(|file| file.kind() == FileKind::Configuration);
-        self.ballot.unreadable.extend(configuration.filter_map(|file| file.tree().err().cloned()));
-        if members.iter().all(|file| file.kind() == FileKind::Configuration) {
+        let is_configuration = |file: &&Arc<SourceFile>| {
+            matches!(file.kind(), FileKind::Configuration | FileKind::JsonConfiguration)
+        };
+        let errors = members.iter().filter(is_configuration).filter_map(|file| file.tree().err().cloned());
+        self.ballot.unreadable.extend(errors);
+
+        let mut files = evaluator.workspace.readers_elsewhere(&scope.module);
+        files.extend(members.iter().filter(|file| !file.is_native()).cloned());
+        if files.is_empty() {
             return;
         }
         for block in scope.blocks() {
             let node = block.node();
-            for symbol in std::iter::once(node).chain(node.members()).filter_map(Symbol::defined_by) {
+            for symbol in defined_in(node) {
                 let value = || evaluator.symbol(scope, symbol.clone());
-                if evaluator.is_overridden(&scope.module, &symbol) {
+                if scope.is_overridden(&symbol) || files.iter().any(|file| generates(file, &symbol)) {
                     evaluator.consume([&value()], &|| OVERRIDE.into());
                 }
-                for file in scope.module.references(&symbol, None).1 {
+                for file in files.iter().filter(|file| file.may_read(&symbol)) {
                     let value = value();
-                    let instances = if has_instances(node) { value.children() } else { vec![&value] };
-                    let read = parts_read(file, &symbol, instances, has_instances(node));
-                    evaluator.consume([&read.unwrap_or(value)], &|| {
-                        file_name_of(file.path()).display().to_string()
-                    });
+                    let read = attributes_read(file, &symbol, &value, has_instances(node)).unwrap_or(value);
+                    evaluator.consume([&read], &|| file_name_of(file.path()).display().to_string());
                 }
             }
         }
     }
 }
 
-/// The attributes that `file` selects from the instances of `symbol`; `None` if it may read the whole.
-fn parts_read(
-    file: &SourceFile,
+fn defined_in(block: Node<'_>) -> impl Iterator<Item = Symbol<'_>> {
+    std::iter::once(block).chain(block.members()).filter_map(Symbol::defined_by)
+}
+
+/// Whether Terragrunt writes another definition of `symbol`, which can only be an override.
+fn generates(file: &SourceFile, symbol: &Symbol<'_>) -> bool {
+    let defines = |block| defined_in(block).any(|defined| defined == *symbol);
+    file.kind() == FileKind::Generated && file.tree().is_ok_and(|tree| tree.root().members().any(defines))
+}
+
+/// The attributes that `file` selects by name from each instance of `symbol`; `None` if it may read the whole.
+fn attributes_read(
+    file: &Arc<SourceFile>,
     symbol: &Symbol<'_>,
-    instances: Vec<&Shape>,
+    value: &Shape,
     has_key: bool,
 ) -> Option<Shape> {
-    let (text, name) = (file.text().ok()?, symbol.to_string());
-    let mut attributes = Vec::new();
-    for offset in word_offsets(text, &Finder::new(&name)) {
-        let mut rest = &text[offset + name.len()..];
-        if has_key {
-            let key = rest.strip_prefix(b"[")?;
-            rest = &key[memchr::memchr2(b'[', b']', key)? + 1..];
-        }
-        let rest = rest.strip_prefix(b".")?;
-        let attribute = &rest[..rest.iter().take_while(|byte| is_name_byte(**byte)).count()];
-        if !attribute.first()?.is_ascii_alphabetic() || !attribute.is_ascii() {
-            return None;
-        }
-        attributes.push(attribute);
+    let mut names = Vec::new();
+    for reference in file.references(symbol).ok()? {
+        let first_step = Symbol::referred_to_by(reference.node())?.1?;
+        let step = if has_key { first_step.next_sibling()? } else { first_step };
+        names.push(nfc(field_name(step)?).into_owned());
     }
-    // The file names it in some other way.
-    if attributes.is_empty() {
+    // A test may also name an output as `run.label.name`.
+    if names.is_empty() || symbol.scope == "output" {
         return None;
     }
-    let mut parts = Vec::new();
-    for instance in instances {
+    let selected = |instance: &Shape| {
         let Shape::Map(members) = instance else { return None };
-        let selected = members.iter().filter(|(key, _)| attributes.contains(&key.as_bytes()));
-        parts
-            .push(Shape::Map(Rc::new(selected.map(|(key, member)| (key.clone(), member.clone())).collect())));
-    }
-    Some(List::of(parts).into())
+        let read = members.iter().filter(|(key, _)| names.contains(key));
+        Some(Shape::Map(Rc::new(read.map(|(key, member)| (key.clone(), member.clone())).collect())))
+    };
+    let instances = if has_key { value.children() } else { vec![value] };
+    Some(List::of(instances.into_iter().map(selected).collect::<Option<Vec<_>>>()?).into())
 }

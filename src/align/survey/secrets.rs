@@ -16,12 +16,9 @@ impl<'a> Survey<'_, 'a> {
         }
         self.ballot.source_has_secrets = true;
         let (evaluator, is_root) = (self.evaluator, scope.address.is_empty());
-        // A declaration in JSON is not read, so it may say anything.
         let is_secret = |name: &str| {
-            let variable = Symbol::new("var", name);
-            let declarations = scope.module.definitions(&variable);
+            let declarations = scope.module.definitions(&Symbol::new("var", name));
             declarations.iter().any(|declaration| is_marked(declaration.node()))
-                || evaluator.is_defined_in_json(&scope.module, &variable)
         };
         if is_root {
             for (path, names) in evaluator.automatic_names(scope) {
