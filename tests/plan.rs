@@ -122,6 +122,107 @@ fn a_hole_covers_one_value_only() {
 }
 
 #[test]
+fn a_policy_is_expected_to_be_equal_only_if_each_hole_comes_back() {
+    let expected_equal = |report: Value| -> Vec<Value> {
+        let entries = report["resources"].as_array().unwrap().iter();
+        let equal = entries.filter(|entry| entry["attributes"][0]["expected_equal"] == true);
+        equal.map(|entry| entry["address"].clone()).collect()
+    };
+    assert_eq!(
+        expected_equal(report_of("expected-equal")),
+        ["aws_iam_policy.new_address", "aws_iam_policy.rebuilt", "aws_iam_policy.rebuilt_in_template"]
+    );
+    assert!(expected_equal(report_of("expected-equal-new-grant")).is_empty());
+}
+
+#[test]
+fn a_move_is_shown_beside_an_edit() {
+    let text = text_of("reorder-beside-an-edit");
+    assert!(text.contains(r#"["cp","src","dst"] -> ["cp","-f","dst","src"]"#), "{text}");
+    assert!(text.contains(r#"["10.0.0.1","10.0.0.2"] -> ["10.0.0.2","10.0.0.1","10.0.0.3"]"#), "{text}");
+    assert!(text.contains("deny"), "{text}");
+
+    let printed = |before: Value, after: Value| {
+        run(&["plan"], plan_of([resource("a_b.c", json!({"before": {"a": before}, "after": {"a": after}}))]))
+            .stdout
+    };
+    assert!(printed(json!(["cp", "a", "b"]), json!(["cp", "b", "c"])).contains(r#"-> ["cp","b","c"]"#));
+    for no_move in [json!(["-e", "B", "-e", "A", "-e", "C"]), json!(["-e", "C", "-e", "A"])] {
+        assert!(!printed(json!(["-e", "B", "-e", "A"]), no_move).contains("->"));
+    }
+    let block = |name: &str, port: u16| json!({"name": name, "port": port});
+    let swapped =
+        |port| printed(json!([block("x", 1), block("y", 2)]), json!([block("y", port), block("x", 1)]));
+    assert!(swapped(3).contains(r#"["x","y"] -> ["y","x"]"#) && !swapped(3).contains("the same"));
+    assert!(swapped(2).contains("the same content"));
+}
+
+#[test]
+fn noise_hides_no_change_of_marks_or_identity() {
+    let code = |before: (&str, Value), after: (&str, Value)| {
+        let change = json!({"before": {"members": ["a", "b"], "role": "r"}, "after": {"members": ["b", "a"], "role": "r"},
+            before.0: before.1, after.0: after.1});
+        run(&["plan", "--check"], plan_of([resource("google_project_iam_binding.b", change)])).code
+    };
+    let marks = |before, after| code(("before_sensitive", before), ("after_sensitive", after));
+    assert_eq!(marks(json!({}), json!({"role": true})), 1);
+    assert_eq!(marks(json!({"role": true}), json!(false)), 1);
+    assert_eq!(marks(json!({"role": true}), json!({"role": true, "members": [false, false]})), 0);
+    assert_eq!(marks(json!({"members": [true, false]}), json!({"members": [true, false]})), 1);
+    assert_eq!(marks(json!({"members": [true, false]}), json!({"members": [false, true]})), 0);
+    let identity = |before, after| code(("before_identity", before), ("after_identity", after));
+    assert_eq!(identity(json!({"id": "a"}), json!({"id": "b"})), 1);
+    assert_eq!(identity(json!({"id": "a"}), json!({"id": "a"})), 0);
+}
+
+#[test]
+fn noise_hides_no_deferred_action_and_no_unmasked_output() {
+    let mut plan: Value = serde_json::from_str(&read("equivalent-drift/plan.json")).unwrap();
+    let code = |plan: &Value| run(&["plan", "--check"], plan.to_string()).code;
+    let mut deferring = plan.clone();
+    deferring["deferred_action_invocations"] =
+        json!([{"reason": "absent_prereq", "action_invocation": {"address": "action.a_b.c"}}]);
+    assert_eq!(code(&deferring), 1);
+
+    plan["output_changes"]["untagged"]["before_sensitive"] = true.into();
+    plan["output_changes"]["untagged"]["after_sensitive"] = true.into();
+    assert_eq!(code(&plan), 1);
+    plan["configuration"]["root_module"]["outputs"]["untagged"]["sensitive"] = true.into();
+    assert_eq!(code(&plan), 0);
+}
+
+#[test]
+fn null_counts_as_absent() {
+    let mut created = resource("a_b.c", json!({"actions": ["create"], "after": {}}));
+    for field in ["module_address", "mode", "name", "index", "deposed"] {
+        created[field] = Value::Null;
+    }
+    let module = json!({"resources": [{"address": "a_b.c", "depends_on": null}], "outputs": null,
+        "module_calls": {"m": {"source": null}}, "variables": {"v": {"sensitive": null}}});
+    let plan = json!({"format_version": "1.2", "resource_changes": [created], "variables": {"v": null},
+        "output_changes": {"o": null}, "configuration": {"provider_config": null, "root_module": module}});
+    assert_eq!(report(&plan.to_string())["resources"][0]["action"], "create");
+}
+
+#[test]
+fn an_error_names_its_field() {
+    let mut wrong = resource("a_b.c", json!({}));
+    wrong["module_address"] = 7.into();
+    assert!(
+        run(&["plan"], plan_of([wrong])).stderr.contains("`resource_changes[0].module_address` at line 1")
+    );
+    let plan = r#"{"format_version":"1.2","configuration":{"root_module":{"resources":7}}}"#;
+    assert!(run(&["plan"], plan).stderr.contains("`configuration.root_module.resources`: expected"));
+}
+
+#[test]
+fn complete_is_reported_only_where_the_plan_says_so() {
+    assert_eq!(report_of("lifecycle-terraform")["summary"]["complete"], true);
+    assert_eq!(report_of("lifecycle-opentofu")["summary"]["complete"], json!(null));
+    assert!(!text_of("lifecycle-opentofu").contains("incomplete"));
+}
+
+#[test]
 fn a_first_policy_on_an_existing_resource_is_real() {
     let mut plan: Value = serde_json::from_str(&read("deferred-update/plan.json")).unwrap();
     plan["resource_changes"][2]["change"]["before"]["policy"] = "".into();

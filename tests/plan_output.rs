@@ -106,6 +106,76 @@ fn an_output_that_reads_an_unmarked_copy_is_masked() {
     }
 }
 
+/// A plan in which one resource holds `secret`, and the attribute `a` of another changes.
+fn beside_secret(secret: Value, before: Value, after: Value) -> String {
+    let owner = json!({"actions": ["create"], "after": {"v": secret}, "after_sensitive": {"v": true}});
+    let other = json!({"before": {"a": before}, "after": {"a": after}});
+    all_formats(&plan_of([resource("a_b.owner", owner), resource("a_b.other", other)]))
+}
+
+#[test]
+fn the_members_of_a_sensitive_document_are_masked() {
+    assert!(!all_formats(&read("secret-json-member/plan.json")).contains("dummy"));
+    let secret = json!({"db": [{"password": "hunter22", "pin": 42_424_242}], "inner": r#"{"a":"hunter33"}"#});
+    let copies = json!(["db://hunter22", 42_424_242, "hunter33", "password"]);
+    let printed = beside_secret(secret.to_string().into(), json!([]), copies);
+    assert!(
+        !printed.contains("hunter") && !printed.contains("4242") && printed.contains("password"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn the_value_that_a_secret_replaces_is_masked() {
+    let side = |key: &str, plain: &str| json!({"keys": ["kept", key], "plain": plain}).to_string().into();
+    for old in ["hunter11", "hun"] {
+        let printed = beside_secret(json!("hunter22"), side(old, "was-shown"), side("hunter22", "is-shown"));
+        assert!(!printed.contains("hun") && printed.contains("was-shown"), "{printed}");
+    }
+    assert!(
+        beside_secret(json!("hunter22"), side("public-1", ""), side("public-2", "")).contains("public-1")
+    );
+}
+
+#[test]
+fn a_copy_in_base64_is_masked() {
+    // "hunter22" alone, after "a:" and after "app:".
+    for encoded in ["aHVudGVyMjI=", "YTpodW50ZXIyMg==", "YXBwOmh1bnRlcjIy"] {
+        let printed = beside_secret(json!("hunter22"), json!(null), json!(format!("Basic x/{encoded}")));
+        assert!(!printed.contains(&encoded[2..8]) && printed.contains("Basic"), "{printed}");
+        assert!(beside_secret(json!("hunter33"), json!(null), json!(encoded)).contains(encoded));
+    }
+    assert!(!beside_secret(json!("aHVudGVyMjI="), json!(null), json!("hunter22")).contains("hunter"));
+}
+
+#[test]
+fn a_plan_without_masks_is_masked_by_the_catalogue() {
+    let side = |n: u8| json!({"password": format!("hunter2{n}"), "engine": format!("shown{n}")});
+    let plan = json!({
+        "format_version": "0.1",
+        "resource_changes": [resource("aws_db_instance.x", json!({"before": side(1), "after": side(2)}))],
+        "output_changes": {
+            "url": {"actions": ["create"], "after": "db://hunter22"},
+            "gone": {"actions": ["delete"], "before": "hunter33"},
+        },
+        "prior_state": {"values": {"outputs": {"gone": {"sensitive": true}}}},
+    });
+    let printed = all_formats(&plan.to_string());
+    assert!(!printed.contains("hunter") && printed.contains("shown2"), "{printed}");
+}
+
+#[test]
+fn the_words_of_iam_are_never_secrets() {
+    let printed = all_formats(&read("condition-keys-masked/plan.json"));
+    assert!(printed.contains("Condition.StringEqualsIfExists.aws:PrincipalOrgID"), "{printed}");
+    let condition = json!([{"test": "StringLike", "variable": "sts:ExternalId", "values": ["app:hunter22"]}]);
+    let printed =
+        beside_secret(condition, json!([]), json!(["StringLike", "sts:ExternalId", "app:hunter22"]));
+    assert!(
+        printed.contains("StringLike") && printed.contains("sts:ExternalId") && !printed.contains("hunter")
+    );
+}
+
 #[test]
 fn a_sensitive_network_mode_still_gives_its_default_port() {
     let side = |mapping: Value| {

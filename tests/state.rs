@@ -2,7 +2,7 @@
 
 mod plan_support;
 
-use plan_support::{read, run};
+use plan_support::{read, run, run_in};
 use serde_json::{Value, json};
 
 fn raw_state(resource_type: &str, instance: Value) -> String {
@@ -89,6 +89,51 @@ fn a_sensitive_path_that_cannot_be_followed_masks_all_below() {
         "sensitive_attributes": [path], "index_key": "k", "deposed": "0f"});
     let view = run(&["state"], raw_state("a_b", instance)).json();
     assert_eq!(view["resources"], json!({"a_b.x[\"k\"] (deposed 0f)": {"set": "(sensitive value)"}}));
+}
+
+#[test]
+fn a_sensitive_path_leads_through_nested_dynamic_values() {
+    let dynamic = json!({"value": {"pin": "hunter22", "plain": "shown"}, "type": ["object", {}]});
+    let path = ["store", "version", "pin"].map(|name| json!({"type": "get_attr", "value": name}));
+    let block = json!([{"type": "string", "value": "v"}]);
+    let attributes = json!({"store": {"version": dynamic}, "block": block});
+    let instance = json!({"attributes": attributes, "sensitive_attributes": [path]});
+    assert_eq!(
+        run(&["state"], raw_state("a_b", instance)).json()["resources"]["a_b.x"],
+        json!({"block": block, "store": {"version": {"pin": "(sensitive value)", "plain": "shown"}}})
+    );
+}
+
+#[test]
+fn addresses_are_those_of_terraform() {
+    let addresses = |state: String| -> Vec<String> {
+        run(&["state"], state).json()["resources"].as_object().unwrap().keys().cloned().collect()
+    };
+    let shown = |address: &str| {
+        let resources =
+            json!([{"address": address, "type": "a_b", "index": 0, "tainted": null, "values": {}}]);
+        let child = json!({"address": "module.m", "resources": resources, "child_modules": null});
+        let values = json!({"outputs": null, "root_module": {"resources": null, "child_modules": [child]}});
+        json!({"format_version": "0.1", "values": values}).to_string()
+    };
+    // Terraform 0.12 writes the first.
+    for address in ["a_b.x", "module.m.a_b.x[0]"] {
+        assert_eq!(addresses(shown(address)), ["module.m.a_b.x[0]"]);
+    }
+    let raw = raw_state("a_b", json!({"index_key": "é'\u{a0}\u{8}\"${x}", "attributes": {}}));
+    assert_eq!(addresses(raw), [r#"a_b.x["é'\u00a0\u0008\"$${x}"]"#]);
+}
+
+#[test]
+fn an_empty_file_is_no_state_but_an_empty_pipe_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    for content in ["", "\u{feff}\r\n"] {
+        std::fs::write(folder.path().join("empty.tfstate"), content).unwrap();
+        let view = run_in(folder.path(), &["state", "empty.tfstate"], "").json();
+        assert_eq!(view, json!({"outputs": {}, "resources": {}}));
+        assert_eq!(run_in(folder.path(), &["plan", "empty.tfstate"], "").code, 2);
+    }
+    assert_eq!(run(&["state"], "").code, 2);
 }
 
 #[test]

@@ -95,6 +95,11 @@ impl<'a> Configuration<'a> {
         self.root_module.outputs.get(name).is_some_and(|output| output.sensitive)
     }
 
+    /// Whether the configuration has this output, and does not call it sensitive.
+    pub fn is_plain_output(&self, name: &str) -> bool {
+        self.root_module.outputs.get(name).is_some_and(|output| !output.sensitive)
+    }
+
     /// What a root output refers to; `None` if the plan does not say.
     pub fn output_references(&self, name: &str) -> Option<Vec<String>> {
         let expression = expression(Some(self.root_module.outputs.get(name)?.expression?));

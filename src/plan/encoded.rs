@@ -20,7 +20,9 @@ pub fn runs_encoding(text: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Range<
     for run in text.as_bytes().split(|byte| !is_digit(byte)) {
         // The encoded part may begin anywhere in the run, as in `token/aHVudGVyMg`.
         if run.len() >= SHORTEST_RUN && (0..4).any(|skipped| is_wanted(&decode_run(&run[skipped..]))) {
-            runs.push(start..start + run.len());
+            let end = start + run.len();
+            let padding = text.as_bytes()[end..].iter().take_while(|byte| **byte == b'=').count();
+            runs.push(start..end + padding);
         }
         start += run.len() + 1;
     }

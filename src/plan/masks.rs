@@ -5,6 +5,8 @@ use super::report::child_path;
 use crate::catalog::is_declared_secret;
 use crate::syntax::Value;
 
+pub const NO_LONGER_SENSITIVE: &str = "is no longer sensitive";
+
 /// Marks in a resource what its provider declares sensitive, which raw states and older plans do not record.
 pub fn schema_mask(resource_type: &str, attributes: &Value) -> Value {
     block_mask(resource_type, "", attributes)
@@ -41,7 +43,7 @@ pub fn change_of_marks(sides: [&Value; 2], masks: [&Value; 2]) -> Option<&'stati
     match (&old[..], &new[..]) {
         _ if old == new => None,
         ([], _) => Some("becomes sensitive"),
-        (_, []) => Some("is no longer sensitive"),
+        (_, []) => Some(NO_LONGER_SENSITIVE),
         _ => Some("other parts of it are sensitive now"),
     }
 }

@@ -7,7 +7,7 @@ use super::configuration::Configuration;
 use super::cure::Cure;
 use super::edits::edits;
 use super::judge::judge_plainly;
-use super::masks::change_of_marks;
+use super::masks::{NO_LONGER_SENSITIVE, change_of_marks};
 use super::read::RawChange;
 use super::relation::Order;
 use super::report::{Attribute, Entry, Hunk, Section, Verdict};
@@ -64,10 +64,13 @@ impl Outputs<'_> {
         let is_update = output.action == Action::Update;
         let mirrored = self.mirrors.find(&change.before, &change.after, references.as_deref());
         let [old_mask, new_mask] = &change.masks;
-        let new_marks = if is_update && output.may_change_marks() {
-            change_of_marks([&change.before, &change.after], [old_mask, new_mask])
-        } else {
+        let new_marks = if !is_update || !output.may_change_marks() {
             None
+        } else if *new_mask == Value::Bool(true) && self.configuration.is_plain_output(name) {
+            // Terraform marks both sides of an output if either is sensitive.
+            Some(NO_LONGER_SENSITIVE)
+        } else {
+            change_of_marks([&change.before, &change.after], [old_mask, new_mask])
         };
         let judged = match mirrored {
             _ if !is_update || change.before == change.after => Attribute::default(),

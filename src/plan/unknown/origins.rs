@@ -22,6 +22,8 @@ pub struct Traced<'a> {
     pub templates: Vec<Template>,
     /// They may also come from something else: a data source, a function, or what the plan leaves out.
     pub is_partial: bool,
+    /// A function on the way, such as `format`, may have made other text of them.
+    pub is_transformed: bool,
 }
 
 /// An old value that an unknown part stands in for.
@@ -36,6 +38,7 @@ pub struct Origins {
     origins: Vec<Origin>,
     templates: Vec<Template>,
     is_partial: bool,
+    is_transformed: bool,
     /// They were traced for all statements at once, as for a `dynamic` block, so some may feed only others.
     is_shared: bool,
 }
@@ -45,11 +48,17 @@ impl Origins {
         let origins = traced.attributes.iter().map(|(instance, name)| Origin::new(world, instance, name));
         let origins = origins.collect::<Result<Vec<_>, _>>()?;
         let is_partial = traced.is_partial || origins.is_empty();
-        Ok(Self { origins, templates: traced.templates, is_partial, is_shared })
+        Ok(Self {
+            origins,
+            templates: traced.templates,
+            is_partial,
+            is_transformed: traced.is_transformed,
+            is_shared,
+        })
     }
 
     pub fn outlook(&self, replaced: &[Replaced<'_>]) -> Outlook {
-        let mut worst = if self.is_partial { Outlook::Open } else { Outlook::Returns };
+        let mut worst = if self.is_partial || self.is_transformed { Outlook::Open } else { Outlook::Returns };
         let mut best_of_origin = vec![Outlook::Differs; self.origins.len()];
         for Replaced { value, is_in_unknown_list } in replaced {
             let mut best =
@@ -142,7 +151,9 @@ impl Origin {
             ["arn", _, service, ..] => self.resource_type.split('_').any(|word| word == service),
             _ => true,
         };
-        is_of_this_kind && ends_with_argument(old, &self.planned) && !self.taken.iter().any(|it| it == old)
+        is_of_this_kind
+            && ends_with_argument(old, &self.planned)
+            && !self.taken.iter().any(|taken| taken == old)
     }
 }
 

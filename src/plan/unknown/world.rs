@@ -133,7 +133,8 @@ impl<'a> World<'a> {
         let deleted = self.plan.drift.iter().filter(|resource| resource.change.action == Action::Delete);
         let mut existing = Vec::new();
         for resource in self.plan.changes.iter().chain(deleted) {
-            if resource.mode == Mode::Managed && resource.resource_type == resource_type {
+            let exists = resource.mode == Mode::Managed && resource.change.action != Action::Create;
+            if exists && resource.resource_type == resource_type {
                 existing.push((resource, resource.values()?.before));
             }
         }

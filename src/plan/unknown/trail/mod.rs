@@ -154,6 +154,7 @@ impl<'w, 'a> Trail<'w, 'a> {
         }
         if self.hits > hits {
             self.traced.templates.extend_from_slice(&reads.templates);
+            self.traced.is_transformed |= !reads.functions.iter().all(|function| keeps_text(function));
         }
         let transforms =
             reads.functions.iter().any(|function| !CHOOSING_FUNCTIONS.contains(&function.as_str()));
@@ -292,6 +293,12 @@ impl<'w, 'a> Trail<'w, 'a> {
         }
         Ok(())
     }
+}
+
+/// Whether a function hands on the strings that it is given as they are.
+fn keeps_text(function: &str) -> bool {
+    matches!(function, "distinct" | "merge" | "setunion" | "sort" | "toset" | "values")
+        || (function != "join" && CHOOSING_FUNCTIONS.contains(&function))
 }
 
 /// Splits off the step that picks an instance of a resource or module, with its key if that is known.
