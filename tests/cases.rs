@@ -60,10 +60,7 @@ impl Case {
                 "--output-format",
                 "json",
             ]);
-            finish(command.envs(variables.iter().copied()), "").json()["findings"]
-                .as_array()
-                .unwrap()
-                .clone()
+            finish(command.envs(variables.iter().copied()), "").json()["findings"].as_array().unwrap().clone()
         };
         let (with, without) = (findings(&[]), findings(&[("TFNORM_TEST_NO_SHORTCUTS", "1")]));
         (with != without)

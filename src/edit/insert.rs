@@ -12,7 +12,12 @@ pub fn quote(node: Node<'_>) -> &'static str {
 fn own_line(node: Node<'_>) -> Option<(&str, &'static str)> {
     let (text, start) = (node.tree().text(), node.span().start());
     let indent = std::str::from_utf8(&text[line_start(text, start)..start]).ok()?;
-    let newline = if text.get(line_end(text, start)) == Some(&b'\r') { "\r\n" } else { "\n" };
+    // A last line without an end follows the line above it.
+    let is_crlf = match text.get(line_end(text, start)) {
+        Some(byte) => *byte == b'\r',
+        None => text[..line_start(text, start)].ends_with(b"\r\n"),
+    };
+    let newline = if is_crlf { "\r\n" } else { "\n" };
     indent.trim_ascii().is_empty().then_some((indent, newline))
 }
 
