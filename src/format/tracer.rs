@@ -40,11 +40,6 @@ impl Route {
     fn is_invisible(&self) -> bool {
         self.flow.became_set && self.change == Change::Order
     }
-
-    /// Whether it is the text of a policy as a resource stores it, which is harmless until something looks inside.
-    fn is_stored_text(&self) -> bool {
-        self.flow.is_read_back && (self.flow.is_encoded() || self.flow.steps.contains(&Step::Derived))
-    }
 }
 
 /// A value that has arrived in a symbol.

@@ -62,6 +62,8 @@ pub struct Flow {
     pub has_effect: bool,
     /// It was read back from a resource that plans nothing for the change.
     pub is_read_back: bool,
+    /// It was read back as text, and nothing has decoded that text.
+    pub is_stored_text: bool,
 }
 
 pub enum Exit<'t> {
@@ -139,7 +141,7 @@ impl Flow {
                 Some(parent) => match self.enter(parent, node) {
                     Ok(()) => parent,
                     // State keeps the old text, so `sha1(aws_iam_policy.p.policy)` stays as it is.
-                    Err(Exit::Opaque(_)) if self.is_read_back && is_hashed(node) => return Exit::Dropped,
+                    Err(Exit::Opaque(_)) if self.is_stored_text && is_hashed(node) => return Exit::Dropped,
                     Err(exit) => return exit,
                 },
                 None => {
@@ -284,8 +286,11 @@ impl Flow {
 
 pub(super) const PAIRED: &str = "a conditional that pairs items by position";
 
+/// Whether the text goes into a hash before anything could look inside it.
 fn is_hashed(node: Node<'_>) -> bool {
-    node.ancestors().any(|outer| Function::of(outer) == Some(Function::Hash))
+    let mut calls = node.ancestors().filter_map(Function::of);
+    calls.find(|function| matches!(function, Function::Hash | Function::JsonDecode | Function::Other))
+        == Some(Function::Hash)
 }
 
 /// Whether a template is one interpolation with only white space around it.

@@ -25,7 +25,10 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
     let is_text = outermost == Some(Step::Encoded);
     match function {
         F::JsonEncode => flow.steps.push(Step::Encoded),
-        F::JsonDecode if is_text => drop(flow.steps.pop()),
+        F::JsonDecode if is_text => {
+            flow.steps.pop();
+            flow.is_stored_text = false;
+        }
         F::Trim | F::ToString if is_text => {}
         F::Mark | F::Try => {}
         F::Concat | F::CoalesceList if is_own => flow.note(Typing::NEEDS_LIST),

@@ -77,7 +77,7 @@ impl<'a> Tracer<'a> {
         };
         match (row, role) {
             _ if as_given.flow.is_read_back && target.argument.is_meta() => {}
-            _ if as_given.is_stored_text() => self.read_back(frontier, target, as_given),
+            _ if as_given.flow.is_stored_text => self.read_back(frontier, target, as_given),
             (Some(row), Some(role)) => self.arrive_at_row(frontier, target, row, role, as_given),
             _ if as_given.is_invisible() => {}
             _ => {
@@ -151,9 +151,13 @@ impl<'a> Tracer<'a> {
 
     /// An existing resource keeps its old text, but a new one has the source's: `jsondecode(self.policy)` sees it.
     fn read_back(&self, frontier: &mut Frontier<'a>, target: &Target<'_, 'a>, route: Route) {
+        let is_stored_text = route.flow.is_stored_text || route.flow.is_encoded();
         let steps = target.within_resource(route.flow.steps);
-        let mut route =
-            Route { flow: Flow { steps, is_read_back: true, ..Flow::default() }, only_vetoes: true, ..route };
+        let mut route = Route {
+            flow: Flow { steps, is_read_back: true, is_stored_text, ..Flow::default() },
+            only_vetoes: true,
+            ..route
+        };
         self.follow_resource(frontier, target, route.clone());
         if target.argument.resource.scope == "terraform_data" && target.argument.path == "input" {
             route.flow.steps.pop();

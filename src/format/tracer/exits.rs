@@ -25,7 +25,7 @@ impl<'a> Tracer<'a> {
         readers.typing |= route.flow.typing;
         match exit {
             Exit::Dropped => {}
-            Exit::Counted if route.change == Change::Order || route.is_stored_text() => {}
+            Exit::Counted if route.change == Change::Order || route.flow.is_stored_text => {}
             Exit::Counted => {
                 readers.forbid(|| format!("its size or its items are tested in {}", file_name(file)))
             }
@@ -144,7 +144,7 @@ fn past_unseen_reader(readers: &mut Readers, reader: &str, route: Route) -> Opti
     if route.is_invisible() {
         return None;
     }
-    if route.is_stored_text() {
+    if route.flow.is_stored_text {
         return Some(route);
     }
     if route.flow.is_read_back {
