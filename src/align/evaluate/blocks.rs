@@ -21,8 +21,9 @@ impl<'a> Evaluator<'a> {
                 (Some(_), "error_message") => {}
                 (Some(value), name) => drop(members.insert(name.to_owned(), self.member(env, value))),
                 (None, "dynamic") => {
-                    let name = member.label(0).unwrap_or_default();
-                    nested.entry(name.to_string()).or_default().append(&self.dynamic(env, member, &name));
+                    if let Some(parts) = member.as_dynamic_block() {
+                        nested.entry(parts.name.to_string()).or_default().append(&self.dynamic(env, member));
+                    }
                 }
                 (None, name) => {
                     let origin = member.parent().map(|body| (Spot::new(&env.path, body), index));
@@ -38,10 +39,10 @@ impl<'a> Evaluator<'a> {
         Shape::Map(Rc::new(members))
     }
 
-    fn dynamic(&self, env: &Env<'a, '_>, block: Node<'_>, name: &str) -> List {
-        let iterator = block.attribute("iterator").map_or(name, Node::word);
-        let collection =
-            block.attribute("for_each").map_or_else(Shape::unknown, |value| self.evaluate(env, value));
+    fn dynamic(&self, env: &Env<'a, '_>, block: Node<'_>) -> List {
+        let Some(parts) = block.as_dynamic_block() else { return List::default() };
+        let iterator = &*parts.iterator;
+        let collection = parts.for_each.map_or_else(Shape::unknown, |value| self.evaluate(env, value));
         let uses_key = block.subtree().any(|node| {
             node.kind() == Kind::Variable
                 && node.word() == iterator
@@ -49,7 +50,7 @@ impl<'a> Evaluator<'a> {
         });
         self.each_element(env, &collection, uses_key, |key, value| {
             let element = Shape::from_iter([("key".into(), key), ("value".into(), value)]);
-            Some(self.body(&env.with([(iterator.to_owned(), element)]), block.blocks("content").next()?))
+            Some(self.body(&env.with([(iterator.to_owned(), element)]), parts.content?))
         })
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{Env, Evaluator};
 use crate::align::shape::{Item, List, Member, Sequence, Shape};
-use crate::syntax::{Kind, Node, TokenKind, scan_hcl};
+use crate::syntax::{Kind, Node};
 
 impl<'a> Evaluator<'a> {
     /// Maps each element of a collection, given its key, to a result or to nothing.
@@ -55,24 +55,20 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn comprehension(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
-        let (Some(source), Some(result)) =
-            (node.child(0), node.children().find(|child| child.kind() != Kind::Clause))
-        else {
-            return Shape::unknown();
-        };
-        let names = loop_variables(node, source);
-        let is_key =
-            |inner: Node<'_>| names.len() == 2 && inner.kind() == Kind::Variable && inner.word() == names[0];
-        let (collection, mut keys, mut is_filtered) = (self.evaluate(env, source), Vec::new(), false);
+        let Some(parts) = node.as_for() else { return Shape::unknown() };
+        let (result, (key_name, value_name)) = (parts.result, parts.variables());
+        let is_key = |inner: Node<'_>| inner.kind() == Kind::Variable && Some(inner.word()) == key_name;
+        let (collection, mut keys, mut is_filtered) =
+            (self.evaluate(env, parts.collection), Vec::new(), false);
         let mut results = self.each_element(env, &collection, node.subtree().any(is_key), |key, value| {
-            let env = env.with(names.iter().rev().cloned().zip([value, key]));
-            match result.next_sibling().map(|filter| self.evaluate(&env, filter)).as_ref().map(Shape::as_text)
-            {
+            let key = key_name.map(|name| (name.to_owned(), key));
+            let env = env.with(key.into_iter().chain([(value_name.to_owned(), value)]));
+            match parts.filter.map(|filter| self.evaluate(&env, filter)).as_ref().map(Shape::as_text) {
                 None | Some(Some("true")) => {}
                 Some(Some(_)) => return None,
                 Some(None) => is_filtered = true,
             }
-            keys.extend((node.kind() == Kind::ForMap).then(|| self.child(&env, node, 1)));
+            keys.extend(parts.result_key.map(|key| self.evaluate(&env, key)));
             Some(self.evaluate(&env, result))
         });
         results.is_filtered |= is_filtered;
@@ -87,15 +83,4 @@ impl<'a> Evaluator<'a> {
             keys.into_iter().zip(results.items).map(|(key, item)| (key, Member::from(item.shape))).collect(),
         )
     }
-}
-
-/// The one or two names between `for` and `in`.
-fn loop_variables(node: Node<'_>, collection: Node<'_>) -> Vec<String> {
-    let head = &node.tree().text()[node.span().start()..collection.span().start()];
-    let tokens = scan_hcl(head).unwrap_or_default().tokens;
-    let words = tokens.iter().filter(|token| token.kind == TokenKind::Name).skip(1);
-    let mut names: Vec<_> =
-        words.map(|word| String::from_utf8_lossy(&head[word.span.range()]).into_owned()).collect();
-    names.pop();
-    names
 }

@@ -191,18 +191,20 @@ impl<'a> Evaluator<'a> {
 
     fn conditional(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
         let reader = || env.describe("a conditional, which matches types by position,");
-        let (taken, other) = match self.child(env, node, 0).as_text() {
-            Some("true") => (self.child(env, node, 1), 2),
-            Some("false") => (self.child(env, node, 2), 1),
+        let Some(parts) = node.as_conditional() else { return Shape::unknown() };
+        let [if_true, if_false] = parts.branches;
+        let (taken, other) = match self.evaluate(env, parts.condition).as_text() {
+            Some("true") => (self.evaluate(env, if_true), if_false),
+            Some("false") => (self.evaluate(env, if_false), if_true),
             _ => {
-                let branches = [1, 2].map(|branch| self.child(env, node, branch));
+                let branches = parts.branches.map(|branch| self.evaluate(env, branch));
                 self.unify(&branches, &reader);
                 return self.either(env, branches);
             }
         };
         // The branch that is not taken still has a say in the type of a collection.
-        if !taken.children().is_empty() {
-            self.unify([&taken, &self.child(env, node, other)], &reader);
+        if matches!(taken, Shape::Unknown(_)) || !taken.children().is_empty() {
+            self.unify([&taken, &self.evaluate(env, other)], &reader);
         }
         taken
     }
