@@ -3,6 +3,7 @@
 //! The command line is the supported interface; this library only runs it.
 
 mod align;
+mod analysis;
 mod catalog;
 mod cli;
 mod compare;
@@ -10,10 +11,13 @@ mod edit;
 mod format;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod iam;
 mod lang;
-mod module;
 mod plan;
-mod policy;
 mod syntax;
+mod text;
+mod tfjson;
+mod value;
+mod workspace;
 
 pub use cli::run;

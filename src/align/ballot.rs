@@ -6,9 +6,9 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use super::pairing::positions_in;
-use super::shape::Spot;
-use crate::module::{FileError, PathUse};
+use crate::analysis::eval::Spot;
 use crate::plan::Secrets;
+use crate::workspace::{FileError, PathUse};
 
 /// One list in one planned resource.
 pub struct Voter {

@@ -5,24 +5,21 @@
 //! the edits on which all agree.
 
 mod ballot;
-mod evaluate;
 mod pairing;
 mod placement;
 mod rewrite;
-mod shape;
 mod survey;
-mod values;
 
 use std::path::{Path, PathBuf};
 
+use crate::analysis::eval::{Documents, Evaluator};
 use crate::catalog::Catalog;
 use crate::format::Level;
-use crate::module::{FileError, Files, Workspace};
 use crate::plan::{Plan, ReadError};
-use crate::syntax::{Span, Text};
+use crate::text::{Span, Text};
+use crate::tfjson::PlanValues;
+use crate::workspace::{FileError, Files, Workspace};
 use ballot::Ballot;
-use evaluate::{Documents, Evaluator};
-use values::PlanValues;
 
 pub struct Options<'a> {
     pub files: &'a dyn Files,

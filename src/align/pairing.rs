@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 
-use super::shape::scalar_text;
+use crate::analysis::eval::scalar_text;
 use crate::compare::name_of;
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// For each item of `after`, its index in `before`, unless it is new.
 pub fn partners(before: &[Value], after: &[Value]) -> Vec<Option<usize>> {

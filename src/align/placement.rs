@@ -1,64 +1,10 @@
 //! Finding the items of a list in the source among the items of the plan.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::pairing::positions_in;
-use super::shape::{List, Sequence, Shape, scalar_text};
-use crate::syntax::Value;
-
-/// Comparing every item with every other is given up past this many pairs.
-const MAX_COMPARISONS: usize = 250_000;
-
-/// How much speaks for `shape` being `value`, whatever the order inside them; `None` if it cannot be.
-pub fn fit(shape: &Shape, value: &Value) -> Option<usize> {
-    match (shape, value) {
-        (Shape::Scalar(Value::Null), _) | (_, Value::Unknown) => Some(0),
-        (Shape::Scalar(written), _) if written == value => Some(2),
-        (Shape::Scalar(_), _) => {
-            let (written, planned) = (shape.as_text()?, scalar_text(value).unwrap_or_default());
-            // Providers change the case of names, and store an empty string as null.
-            if written == planned { Some(2) } else { written.eq_ignore_ascii_case(planned).then_some(1) }
-        }
-        (Shape::Unknown(fragments), _) => {
-            let text = scalar_text(value).map_or_else(|| value.to_string(), str::to_owned);
-            // Whole words only: a digit or a letter is found inside almost anything.
-            let words = |text: &'_ str| {
-                text.to_lowercase()
-                    .split(|c: char| !c.is_alphanumeric())
-                    .map(str::to_owned)
-                    .collect::<HashSet<_>>()
-            };
-            let found = words(&text);
-            Some(
-                words(&fragments.join(" ").replace("%s", " "))
-                    .iter()
-                    .filter(|word| !word.is_empty() && found.contains(*word))
-                    .count(),
-            )
-        }
-        (Shape::Encoded(inner), _) => fit(inner, &value.document()?),
-        (Shape::Map(members), Value::Map(_)) => members
-            .iter()
-            .map(|(key, member)| value.get(key).map_or(Some(0), |planned| fit(&member.shape, planned)))
-            .sum(),
-        // A block that may stand only once is a map in some providers' plans.
-        (Shape::List(list), Value::Map(_)) if list.items.len() == 1 => fit(&list.items[0].shape, value),
-        (Shape::List(list), Value::List(items)) => fit_items(list, items),
-        (Shape::List(list), Value::Null) => (list.items.is_empty() || list.is_filtered).then_some(0),
-        _ => None,
-    }
-}
-
-fn fit_items(list: &List, items: &[Value]) -> Option<usize> {
-    let texts: HashSet<_> = items.iter().filter_map(scalar_text).collect();
-    let is_cheap = list.items.len() * items.len() <= MAX_COMPARISONS / 100;
-    let best = |shape: &Shape| match shape.as_text() {
-        Some(text) if texts.contains(text) => Some(2),
-        None if !is_cheap => Some(0),
-        _ => items.iter().filter_map(|item| fit(shape, item)).max(),
-    };
-    list.items.iter().map(|item| best(&item.shape).or(list.is_filtered.then_some(0))).sum()
-}
+use crate::analysis::eval::{List, MAX_COMPARISONS, Sequence, Shape, fit, scalar_text};
+use crate::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {

@@ -7,13 +7,13 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::ballot::{Ballot, Decision, Request, Vote};
-use super::evaluate::Documents;
-use super::shape::Spot;
 use super::{AlignedFile, Alignment, Disclosure, Options, Remark};
+use crate::analysis::eval::{Documents, Spot};
 use crate::edit::{self, AMBIGUOUS, Edit, Fix, Slots, Unverified};
 use crate::format::Level;
-use crate::module::{FileError, FileKind, Workspace, is_download_folder};
-use crate::syntax::{Kind, LineIndex, Node, Span, Text, Tree, line_end, line_start};
+use crate::syntax::{Kind, Node, Tree};
+use crate::text::{LineIndex, Span, Text, line_end, line_start};
+use crate::workspace::{FileError, FileKind, Workspace, is_download_folder};
 
 const SKIP_COMMENT: &str = "# tfnorm: skip (the order that the API returns)";
 

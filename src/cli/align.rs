@@ -17,10 +17,10 @@ use super::terminal::Terminal;
 use super::{Failure, Status, write};
 use crate::align::{AlignedFile, Disclosure, Options, Remark, align};
 use crate::format::{Formatter, Level, Repository};
-use crate::module::{Files, Module, Workspace};
 use crate::plan::Plan;
 use crate::plan::address::is_within;
-use crate::syntax::{Span, Text};
+use crate::text::{Span, Text};
+use crate::workspace::{Files, Module, Workspace};
 
 #[derive(Args)]
 #[command(after_help = "Example: terraform show -json plan.bin | tfnorm align\n\n\

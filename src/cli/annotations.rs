@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::disk::{Disk, shown};
 use super::report::{Diagnostic, ErrorEntry};
 use crate::format::{Level, Rule};
-use crate::syntax::printable;
+use crate::text::printable;
 
 #[derive(Clone, Copy)]
 enum Severity {

@@ -14,8 +14,9 @@ use super::config_file::ConfigFile;
 use super::walk::Listing;
 use crate::catalog::Catalog;
 use crate::format::{Rule, Settings};
-use crate::module::{FileError, folder_of, normalize_path};
-use crate::syntax::{SyntaxError, content_start};
+use crate::syntax::SyntaxError;
+use crate::text::content_start;
+use crate::workspace::{FileError, folder_of, normalize_path};
 
 const FILE_NAME: &str = "tfnorm.toml";
 

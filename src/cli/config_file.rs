@@ -7,7 +7,8 @@ use toml::Spanned;
 
 use crate::catalog::{Holds, Row};
 use crate::format::Rule;
-use crate::syntax::{SyntaxError, is_name_byte};
+use crate::syntax::SyntaxError;
+use crate::text::is_name_byte;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

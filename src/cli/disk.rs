@@ -12,8 +12,9 @@ use super::Failure;
 use super::ignores::Ignores;
 use super::walk::{EntryKind, Listing, Walk};
 use crate::format::RepositoryFiles;
-use crate::module::{Files, is_download_folder, normalize_path};
-use crate::syntax::{MAX_FILE_BYTES, Text, mentions_statement};
+use crate::syntax::MAX_FILE_BYTES;
+use crate::text::{Text, mentions_statement};
+use crate::workspace::{Files, is_download_folder, normalize_path};
 
 /// How much of a file is read to tell whether the rest is worth reading.
 const HEAD_BYTES: usize = 64 << 10;

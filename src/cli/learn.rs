@@ -15,8 +15,9 @@ use super::selection::{Selected, Selection};
 use super::terminal::Terminal;
 use super::{Failure, Status};
 use crate::catalog::Holds;
-use crate::module::{Argument, FileKind, Files, SourceFile};
+use crate::lang::Argument;
 use crate::syntax::Kind;
+use crate::workspace::{FileKind, Files, SourceFile};
 
 const SCHEMA_COMMAND: &str = "terraform providers schema -json";
 

@@ -12,7 +12,7 @@ use super::config::{Config, Configs, Patterns};
 use super::disk::Disk;
 use super::walk::{EntryKind, Listing};
 use crate::format::{Link, Target};
-use crate::module::{FileError, FileKind, file_name_of, folder_of, is_hidden};
+use crate::workspace::{FileError, FileKind, file_name_of, folder_of, is_hidden};
 
 /// A file to format.
 pub struct Job {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::ignores::Ignores;
-use crate::module::{FileError, path_in};
+use crate::workspace::{FileError, path_in};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum EntryKind {

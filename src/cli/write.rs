@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::progress::Progress;
 use super::report::{ErrorEntry, Report, Rewrite};
 use crate::format::Level;
-use crate::module::{FileError, folder_of};
+use crate::workspace::{FileError, folder_of};
 
 /// Writes every rewrite in the report. A file that fails becomes an error instead of a change.
 pub fn write_all(report: &mut Report, working_folder: &Path, progress: &Progress) {

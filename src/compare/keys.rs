@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// The members that name a block or an object in a list, by preference.
 const NAME_KEYS: &[&str] = &["name", "Name", "rule_name", "key", "Key", "origin_id"];

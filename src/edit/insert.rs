@@ -1,7 +1,8 @@
 //! New text, written in the style of the text around it.
 
 use super::{Edit, Fix};
-use crate::syntax::{Dialect, Kind, Node, Span, line_end, line_start};
+use crate::syntax::{Dialect, Kind, Node};
+use crate::text::{Span, line_end, line_start};
 
 /// The quotation mark of the language that `node` is written in.
 pub fn quote(node: Node<'_>) -> &'static str {

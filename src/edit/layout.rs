@@ -8,7 +8,8 @@ use foldhash::{HashMap, HashSet};
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::splice::Origins;
-use crate::syntax::{Span, Token, TokenKind, content_start, scan_hcl};
+use crate::syntax::{Token, TokenKind, scan_hcl};
+use crate::text::{Span, content_start};
 
 /// Tokens that `fmt` lines up together, each with the number of spaces it wants before it.
 type Run = Vec<(usize, usize)>;

@@ -10,7 +10,8 @@ pub use insert::{append_attribute, comment_above, prepend_entry, quote};
 pub use slots::{AMBIGUOUS, Slots};
 pub use splice::{Edit, Fix};
 
-use crate::syntax::{Dialect, Kind, Span, Tree};
+use crate::syntax::{Dialect, Kind, Tree};
+use crate::text::Span;
 
 /// An edit that failed its own checks. Nothing is written after one.
 #[derive(Debug, thiserror::Error)]

@@ -1,7 +1,8 @@
 //! The one way to move or remove items: a list as slots that keep their commas and white space.
 
 use super::{Edit, Fix};
-use crate::syntax::{Kind, Node, Span, line_end, line_start};
+use crate::syntax::{Kind, Node};
+use crate::text::{Span, line_end, line_start};
 
 /// What to tell the user when [`Slots::permute`] refuses.
 pub const AMBIGUOUS: &str = "moving an item would be ambiguous or would break the syntax";

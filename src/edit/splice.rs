@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::syntax::Span;
+use crate::text::Span;
 
 #[derive(Clone, Debug)]
 enum Replacement {

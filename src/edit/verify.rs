@@ -4,7 +4,8 @@
 
 use std::hash::{BuildHasher, Hash};
 
-use crate::syntax::{Dialect, Kind, Node, Part, Span, Tree};
+use crate::syntax::{Dialect, Kind, Node, Part, Tree};
+use crate::text::Span;
 
 /// Equal for two trees that differ only in order, padding, one-item lists, quotes around
 /// literals, and whatever lies inside `ignored`.

@@ -3,8 +3,9 @@
 use foldhash::HashSet;
 
 use crate::compare::AclEntry;
-use crate::module::{Module, Symbol, field_name};
+use crate::lang::Symbol;
 use crate::syntax::{Kind, Node};
+use crate::workspace::{Module, field_name};
 
 /// How many locals an ACL is followed through, which also ends cycles.
 const MAX_LOCALS: usize = 256;

@@ -11,8 +11,10 @@ use super::tracer::Route;
 use super::{Finding, Formatter, Level, Rule, Target, rules};
 use crate::catalog::{Catalog, Traits, Version};
 use crate::edit::Fix;
-use crate::module::{Argument, Directives, Exit, FileKind, Flow, Module};
-use crate::syntax::{Node, Span, Tree};
+use crate::lang::Argument;
+use crate::syntax::{Node, Tree};
+use crate::text::Span;
+use crate::workspace::{Directives, Exit, FileKind, Flow, Module};
 
 /// Where the values of a file go once they leave their expressions.
 pub enum Origin<'a> {

@@ -2,7 +2,7 @@
 
 use super::Rule;
 use crate::edit::Fix;
-use crate::syntax::Span;
+use crate::text::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]

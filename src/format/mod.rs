@@ -25,8 +25,9 @@ pub use rules::Rule;
 pub use settings::Settings;
 
 use crate::edit::{self, Unverified};
-use crate::module::{FileError, FileKind, Files, Module, SourceFile, Workspace, file_name_of};
-use crate::syntax::{MAX_NESTING, Text, Tree, mentions_statement, uses_shortcuts};
+use crate::syntax::{MAX_NESTING, Tree};
+use crate::text::{Text, mentions_statement, uses_shortcuts};
+use crate::workspace::{FileError, FileKind, Files, Module, SourceFile, Workspace, file_name_of};
 use context::{Context, Origin};
 use nearby::NearbyUses;
 use relevance::{Relevant, Work};

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use super::repository::Uses;
-use crate::module::{
+use crate::workspace::{
     FileKind, Module, PathPattern, PathUse, Workspace, file_name_of, folder_of, path_uses,
     up_to_repository_root,
 };

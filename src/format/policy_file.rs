@@ -10,8 +10,9 @@ use super::repository::Uses;
 use super::tracer::{Route, Tracer, position_in_policy};
 use super::{Analysis, Finding, Formatter, Level, Rule, Target};
 use crate::catalog::Traits;
-use crate::module::{Exit, FileError, Module, PathPattern, Site, SourceFile, Usage, folder_of};
-use crate::syntax::{Kind, Span, SyntaxError, Text, Tree, mentions_statement};
+use crate::syntax::{Kind, SyntaxError, Tree};
+use crate::text::{Span, Text, mentions_statement};
+use crate::workspace::{Exit, FileError, Module, PathPattern, Site, SourceFile, Usage, folder_of};
 
 /// The readers of one policy file.
 #[derive(Default)]

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use crate::catalog::Traits;
-use crate::module::{FileError, Typing};
-use crate::policy::Position;
+use crate::iam::Position;
+use crate::workspace::{FileError, Typing};
 
 /// How a rewrite changes a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

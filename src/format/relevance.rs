@@ -8,8 +8,10 @@ use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
 
 use crate::catalog::{Catalog, Holds, Row};
-use crate::module::{Argument, FileKind, Module, SourceFile, Symbol};
-use crate::syntax::{Kind, Node, Words, is_name_byte, mentions_statement};
+use crate::lang::{Argument, Symbol};
+use crate::syntax::{Kind, Node};
+use crate::text::{Words, is_name_byte, mentions_statement};
+use crate::workspace::{FileKind, Module, SourceFile};
 
 /// Past this many names, parsing the remaining files is cheaper than searching them for each.
 const MAX_SEARCHES: usize = 64;

@@ -13,7 +13,8 @@ use proptest::test_runner::TestRunner;
 
 use crate::catalog::Catalog;
 use crate::format::{Rule, Settings};
-use crate::syntax::{Kind, Node, Text, Tree};
+use crate::syntax::{Kind, Node, Tree};
+use crate::text::Text;
 
 /// What both parsers must find in a file.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,6 +1,6 @@
 //! The addresses of resources and modules, such as `module.app["eu"].aws_iam_role.main[0]`.
 
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// Whether `outer` names the instance at `address`, its resource, or a module around it.
 pub fn is_within(address: &str, outer: &str) -> bool {

@@ -9,7 +9,7 @@ use super::relation::Order;
 use super::report::{Attribute, Edit, Hunk, Verdict, child_path};
 use crate::catalog::{Catalog, Holds, Row, provider_of};
 use crate::compare::{key_repeats, name_of};
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// Providers whose lists of objects are all blocks, but for the catalogue's free-form rows. The schemas of the first
 /// three were scanned; the others are from general knowledge.

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::json::{or_default, parse_part, present_members};
 use super::{Plan, ReadError};
 use crate::catalog::Version;
-use crate::syntax::Value;
+use crate::value::Value;
 
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a configuration")]

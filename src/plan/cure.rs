@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::catalog::{Holds, Rewrite, Row, Traits, Upgrade, Version, provider_of};
-use crate::policy::Respelling;
+use crate::iam::Respelling;
 
 /// From this release the AWS provider keeps an equivalent policy or MQ configuration out of the state.
 const AWS_KEEPS_EQUIVALENT: Version = Version([4, 50, 0]);

@@ -9,7 +9,7 @@ use super::pairing::Pairing;
 use super::relation::unmatched;
 use super::report::{Edit, child_path};
 use crate::compare::name_of;
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// After this long, a line diff settles for a longer answer.
 const LINE_DIFF_PATIENCE: Duration = Duration::from_secs(1);

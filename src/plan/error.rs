@@ -2,7 +2,8 @@
 
 use serde_json::error::Category;
 
-use crate::syntax::{ValueError, printable};
+use crate::text::printable;
+use crate::value::ValueError;
 
 const SHOW_PLAN: &str =
     "run `terraform plan -out=plan.bin`, then `terraform show -json plan.bin` (or `tofu`)";

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::report::Report;
 use super::{Plan, decode, normalized, render, review, state_view};
 use crate::catalog::Catalog;
-use crate::syntax::Value;
+use crate::value::Value;
 
 type Renderer = fn(&Report, &mut dyn Write) -> io::Result<()>;
 
@@ -26,7 +26,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
         String::from_utf8(out).expect("reports are UTF-8")
     });
     assert!(markdown.len() < 65_000 && !markdown.contains('\x1b'));
-    assert!(!matches!(Value::parse(&json), Err(crate::syntax::ValueError::Invalid(_))));
+    assert!(!matches!(Value::parse(&json), Err(crate::value::ValueError::Invalid(_))));
     if let Ok(normalized) = normalized(&text, &plan, &report, &catalog) {
         assert!(Plan::parse(&normalized).is_ok());
     }

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::ReadError;
 use super::json::{self, present_members};
 use super::read::{Deferred, DeferredInvocation, Invocation, RawChange, ResourceChange, Variable};
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// Decodes UTF-8 or UTF-16, with or without a byte order mark. PowerShell's `>` writes both.
 pub fn decode(mut bytes: Vec<u8>) -> Result<String, ReadError> {

@@ -7,8 +7,8 @@ use super::report::{Attribute, Hunk, Verdict};
 use super::{meaning, statements};
 use crate::catalog::{Holds, Row, Version};
 use crate::compare::key_repeats;
-use crate::policy::{Respelling, Spellings};
-use crate::syntax::Value;
+use crate::iam::{Respelling, Spellings};
+use crate::value::Value;
 
 pub const ORDER_UNKNOWN: &str = "the same content in another order or layout, which may or may not matter";
 pub const ORDER_MATTERS: &str = "the same items in another order, and here order has a meaning";

@@ -3,7 +3,7 @@
 use super::read::is_marked;
 use super::report::child_path;
 use crate::catalog::is_declared_secret;
-use crate::syntax::Value;
+use crate::value::Value;
 
 pub const NO_LONGER_SENSITIVE: &str = "is no longer sensitive";
 

@@ -13,8 +13,8 @@ use super::read::is_marked;
 use super::report::{Report, Section, Verdict};
 use super::{Action, Plan, ReadError, ResourceChange, meaning};
 use crate::catalog::{Catalog, Holds};
-use crate::policy::Spellings;
-use crate::syntax::Value;
+use crate::iam::Spellings;
+use crate::value::Value;
 
 /// New values for top-level attributes, and whether each is sensitive in any part.
 type Patch = Vec<(String, Value, bool)>;

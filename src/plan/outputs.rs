@@ -12,7 +12,7 @@ use super::read::RawChange;
 use super::relation::Order;
 use super::report::{Attribute, Entry, Hunk, Section, Verdict};
 use super::{Action, ReadError, Secrets, Vault};
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// The two sides, in the clear, of each noise attribute, with the resources that have it.
 #[derive(Default)]

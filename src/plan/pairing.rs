@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// How many look-alikes are considered for each feature of an item. The bound is what keeps pairing linear.
 const CANDIDATES_PER_FEATURE: usize = 8;

@@ -11,7 +11,7 @@ use super::input::{Content, Envelope, decode_value};
 use super::json::{or_default, or_empty};
 use super::masks::schema_mask;
 use super::state::sensitive_outputs;
-use crate::syntax::Value;
+use crate::value::Value;
 
 pub struct Plan<'a> {
     /// Every resource instance, those without a change too.

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::pairing::each_has_its_own;
 use crate::compare::key_repeats;
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// What is known about the order of the lists in a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

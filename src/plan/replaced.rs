@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use super::Vault;
 use super::report::{Attribute, Entry, Hunk, child_path};
 use super::statements::REMOVED;
-use crate::syntax::Value;
+use crate::value::Value;
 
 pub fn mask_replaced_values(entries: &mut [Entry]) {
     let mut vault = Vault::default();

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::cure::Cure;
 use super::unknown::Cause;
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

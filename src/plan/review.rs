@@ -15,7 +15,7 @@ use super::report::{Attribute, Entry, Hunk, Report, Section, Verdict};
 use super::unknown::{Explainer, Source, unknown_policies};
 use super::{Action, Change, Plan, ReadError, ResourceChange, Secrets, Vault};
 use crate::catalog::{Catalog, Version, provider_of};
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// Judges every change of `plan`. `source` lets the trail of an unknown policy pass through locals.
 pub fn review(plan: &Plan<'_>, catalog: &Catalog, source: Option<Source<'_>>) -> Result<Report, ReadError> {

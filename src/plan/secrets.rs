@@ -8,11 +8,10 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use super::Change;
-use super::encoded;
 use super::read::is_marked;
-use crate::policy::{holds_iam_words, is_iam_word};
-use crate::syntax::Value;
+use super::{Change, encoded};
+use crate::iam::{holds_iam_words, is_iam_word};
+use crate::value::Value;
 
 /// A shorter secret is found only as a whole word, or `1` would hide every ARN.
 const SHORTEST_FRAGMENT: usize = 4;

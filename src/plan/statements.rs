@@ -4,8 +4,8 @@ use super::edits::add_edits;
 use super::pairing::Pairing;
 use super::relation::unmatched;
 use super::report::{Edit, Hunk, child_path};
-use crate::policy::{Element, Position};
-use crate::syntax::Value;
+use crate::iam::{Element, Position};
+use crate::value::Value;
 
 /// The first piece of the heading of a statement that only the old policy has.
 pub const REMOVED: &str = "removed statement";

@@ -8,8 +8,8 @@ use super::read::is_marked;
 use super::secrets::telling_children;
 use super::state::sensitive_data_sources;
 use super::{Change, Plan, ReadError, Secrets};
-use crate::policy::{holds_iam_words, is_iam_word};
-use crate::syntax::Value;
+use crate::iam::{holds_iam_words, is_iam_word};
+use crate::value::Value;
 
 /// In another resource, a shorter string that equals a secret is taken for a coincidence.
 const SHORTEST_FOREIGN: usize = 8;

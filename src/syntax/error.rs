@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::line_start;
+use crate::text::line_start;
 
 pub const MAX_FILE_BYTES: usize = 32 << 20;
 pub const MAX_NESTING: usize = 256;

@@ -8,7 +8,8 @@ use jsonc_parser::common::{Range, Ranged};
 use jsonc_parser::{CollectOptions, ParseOptions};
 
 use super::tree::{Builder, JsonString};
-use super::{Dialect, Kind, MAX_NESTING, Node, Part, Span, SyntaxError, Text, Tree, content_start};
+use super::{Dialect, Kind, MAX_NESTING, Node, Part, SyntaxError, Tree};
+use crate::text::{Span, Text, content_start};
 
 /// Stands for an interpolation. Unicode reserves it for such internal use.
 const MASK: &str = "\u{FFFF}";

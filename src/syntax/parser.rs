@@ -2,7 +2,8 @@
 
 use super::scanner::{Scan, Token, TokenKind as T, scan_hcl, scan_template};
 use super::tree::{Builder, Mark};
-use super::{Dialect, Kind, MAX_NESTING, Span, SyntaxError, Text, Tree, content_start};
+use super::{Dialect, Kind, MAX_NESTING, SyntaxError, Tree};
+use crate::text::{Span, Text, content_start};
 
 type Parsed<V = ()> = Result<V, SyntaxError>;
 

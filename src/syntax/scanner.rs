@@ -1,6 +1,7 @@
 //! HCL text to tokens. The literal text of a template is whatever lies between its tokens.
 
-use super::{MAX_NESTING, Span, SyntaxError, content_start, line_end};
+use super::{MAX_NESTING, SyntaxError};
+use crate::text::{Span, content_start, is_name_byte, line_end};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
@@ -83,20 +84,6 @@ pub fn scan_hcl(text: &[u8]) -> Scanned<Scan> {
 /// Scans a file that `templatefile` reads.
 pub(super) fn scan_template(text: &[u8]) -> Scanned<Scan> {
     Scanner::run(text, |scanner| scanner.lines(None))
-}
-
-/// Whether the byte may stand inside an identifier.
-pub fn is_name_byte(byte: u8) -> bool {
-    static NAME_BYTES: [bool; 256] = {
-        let mut table = [true; 256];
-        let mut byte = 0u8;
-        while byte.is_ascii() {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
-            byte += 1;
-        }
-        table
-    };
-    NAME_BYTES[usize::from(byte)]
 }
 
 /// A table, because comparisons would branch on every byte of a string.

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{Dialect, Kind, Node, Span, line_start, nfc};
+use super::{Dialect, Kind, Node};
+use crate::text::{Span, line_start, nfc};
 
 /// One stretch of a template.
 #[derive(Clone, Copy)]

@@ -1,4 +1,5 @@
 use super::*;
+use crate::text::LineIndex;
 
 fn parse(text: impl AsRef<[u8]>) -> Result<Tree, SyntaxError> {
     Tree::parse_hcl(text.as_ref().to_vec().into())

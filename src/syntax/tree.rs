@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use super::{Span, Text, nfc};
+use crate::text::{Span, Text, nfc};
 
 /// What a node is; each variant names its children.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use super::Survey;
-use crate::align::evaluate::Scope;
-use crate::module::{Usage, local_folder, path_uses};
+use crate::analysis::eval::Scope;
 use crate::plan::address::{is_within, split_key};
 use crate::plan::{Configuration, ReadError};
+use crate::workspace::{Usage, local_folder, path_uses};
 
 /// Whether Terraform works on a copy of the module, which no edit here reaches.
 pub fn is_remote(source: &str) -> bool {

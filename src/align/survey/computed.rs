@@ -1,10 +1,10 @@
 //! A reordering that no order of literals gives: `sort()` may cure it, and otherwise the user is told what remains.
 
 use super::place::{Place, Subject};
-use crate::align::placement::fit;
-use crate::align::shape::{List, Sequence, Shape, Spot};
+use crate::analysis::eval::fit;
+use crate::analysis::eval::{List, Sequence, Shape, Spot};
 use crate::catalog::Holds;
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// Fewer strings are too often in ascending order by chance.
 const FEWEST_TO_SORT: usize = 4;

@@ -12,9 +12,9 @@ use super::votes::{cures, votes};
 use crate::align::ballot::{Request, Vote, Voter};
 use crate::align::pairing::{api_order, partners};
 use crate::align::placement::{Placement, Standing, Unplaced, place_items};
-use crate::align::shape::{List, Member, Sequence, Shape, Spot};
+use crate::analysis::eval::{List, Member, Sequence, Shape, Spot};
 use crate::compare::key_repeats;
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// The two sides of one list.
 struct Sides<'v> {

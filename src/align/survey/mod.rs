@@ -15,14 +15,14 @@ use foldhash::HashSet;
 
 use super::Options;
 use super::ballot::Ballot;
-use super::evaluate::{Evaluator, Scope};
-use super::shape::{Member, Shape, Spot};
-use super::values::{PlanValues, address_in, address_without_key, decode};
+use crate::analysis::eval::{Evaluator, Member, Scope, Shape, Spot};
 use crate::catalog::Holds;
-use crate::module::{Site, Symbol, has_instances};
+use crate::lang::{Symbol, has_instances};
 use crate::plan::address::is_within;
 use crate::plan::{Action, ReadError, ResourceChange};
-use crate::syntax::Value;
+use crate::tfjson::{PlanValues, address_in, address_without_key, decode};
+use crate::value::Value;
+use crate::workspace::Site;
 use place::{Place, Subject};
 
 const OVERRIDE: &str = "a block that an override file changes";

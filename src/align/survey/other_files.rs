@@ -4,10 +4,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{OVERRIDE, Survey};
-use crate::align::evaluate::Scope;
-use crate::align::shape::{List, Shape};
-use crate::module::{FileKind, SourceFile, Symbol, field_name, file_name_of, has_instances};
-use crate::syntax::{Node, nfc};
+use crate::analysis::eval::{List, Scope, Shape};
+use crate::lang::{Symbol, has_instances};
+use crate::syntax::Node;
+use crate::text::nfc;
+use crate::workspace::{FileKind, SourceFile, field_name, file_name_of};
 
 impl<'a> Survey<'_, 'a> {
     /// A file that does not parse stops the run, and one that is not evaluated may read anything that it names.

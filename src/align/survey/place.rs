@@ -1,9 +1,9 @@
 //! Where in a plan the survey stands.
 
-use crate::align::shape::{Shape, Spot};
-use crate::align::values::address_in;
+use crate::analysis::eval::{Shape, Spot};
 use crate::catalog::{Catalog, Holds, Rewrite, Row};
 use crate::plan::{Change, Order, order_in};
+use crate::tfjson::address_in;
 
 /// A resource instance or an output.
 pub struct Subject<'s> {

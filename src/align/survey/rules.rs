@@ -1,6 +1,6 @@
 //! Recognising firewall rules and their like, of which the first that matches decides.
 
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// The last word of an attribute that says what a rule does, as in `rule_action`.
 const OUTCOME_WORDS: &[&str] = &[

@@ -3,10 +3,12 @@
 use std::rc::Rc;
 
 use super::Survey;
-use crate::align::evaluate::Scope;
-use crate::align::shape::{Shape, Spot};
-use crate::module::{Site, Symbol};
-use crate::syntax::{Kind, Node, Value, Words};
+use crate::analysis::eval::{Scope, Shape, Spot};
+use crate::lang::Symbol;
+use crate::syntax::{Kind, Node};
+use crate::text::Words;
+use crate::value::Value;
+use crate::workspace::Site;
 
 impl<'a> Survey<'_, 'a> {
     pub(super) fn secret_variables(&mut self, scope: &Rc<Scope<'a>>) {

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::align::placement::Placement;
-use crate::align::shape::{List, Spot};
+use crate::analysis::eval::{List, Spot};
 
 /// The order that each literal's items should have. Only items that the API holds have a say, unless `is_quiet`.
 pub fn votes(

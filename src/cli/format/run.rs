@@ -10,8 +10,8 @@ use crate::cli::progress::Progress;
 use crate::cli::report::{Diagnostic, ErrorEntry, Report, Rewrite};
 use crate::cli::selection::Job;
 use crate::format::{Analysis, Formatter, Level, Link, Repository, Rule, preload};
-use crate::module::{FileError, FileKind, SourceFile};
-use crate::syntax::LineIndex;
+use crate::text::LineIndex;
+use crate::workspace::{FileError, FileKind, SourceFile};
 
 /// The most files that one thread takes together. A folder that has more is shared among all threads.
 const FILES_PER_TASK: usize = 256;

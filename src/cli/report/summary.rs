@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Diagnostic, Report, Voice};
 use crate::cli::args::OutputArgs;
 use crate::format::Level;
-use crate::syntax::printable;
+use crate::text::printable;
 
 #[derive(Serialize)]
 pub struct Summary {

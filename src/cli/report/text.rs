@@ -8,7 +8,7 @@ use crate::cli::args::OutputArgs;
 use crate::cli::terminal::{BOLD, CYAN, Painter, RED, Terminal, YELLOW};
 use crate::cli::{Failure, diff};
 use crate::format::Level;
-use crate::syntax::printable;
+use crate::text::printable;
 
 impl Report {
     pub(super) fn print_errors(&self, terminal: &Terminal) {

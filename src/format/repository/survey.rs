@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use foldhash::{HashMap, HashSet};
 
 use super::RepositoryFiles;
-use crate::module::{FileKind, PathPattern, PathUse, SourceFile, Usage, file_name_of, path_uses};
-use crate::syntax::{Tree, Words, is_name_byte, uses_shortcuts};
+use crate::syntax::Tree;
+use crate::text::{Words, is_name_byte, uses_shortcuts};
+use crate::workspace::{FileKind, PathPattern, PathUse, SourceFile, Usage, file_name_of, path_uses};
 
 /// Files are given by their index among the paths that were searched.
 #[derive(Default)]

@@ -5,8 +5,9 @@ use crate::catalog::Holds;
 use crate::edit::append_attribute;
 use crate::format::context::Context;
 use crate::format::readers::Change;
-use crate::module::{Argument, Exit, Flow};
+use crate::lang::Argument;
 use crate::syntax::Node;
+use crate::workspace::{Exit, Flow};
 
 pub fn check(cx: &mut Context<'_, '_>, block: Node<'_>) {
     let Some(mut argument) = Argument::of(block).filter(|_| cx.enables(Rule::DefaultSchedule)) else {

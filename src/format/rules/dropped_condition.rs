@@ -3,9 +3,9 @@
 use super::{Rule, owner};
 use crate::format::context::Context;
 use crate::format::readers::Change;
-use crate::module::Flow;
-use crate::policy::{Element, Position};
+use crate::iam::{Element, Position};
 use crate::syntax::{Kind, Node};
+use crate::workspace::Flow;
 
 pub fn check(cx: &mut Context<'_, '_>, value: Node<'_>) {
     let results = value.children().skip(usize::from(value.kind() == Kind::Conditional));

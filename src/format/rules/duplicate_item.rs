@@ -12,7 +12,7 @@ use super::{Rule, owner};
 use crate::edit::Slots;
 use crate::format::context::Context;
 use crate::format::readers::Change;
-use crate::policy::Position;
+use crate::iam::Position;
 use crate::syntax::{Kind, Node};
 
 pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {

@@ -7,8 +7,8 @@ use crate::catalog::{Holds, Version};
 use crate::edit::{Edit, Fix};
 use crate::format::context::Context;
 use crate::format::readers::Change;
-use crate::module::{Exit, Flow, Module};
 use crate::syntax::{Kind, Node};
+use crate::workspace::{Exit, Flow, Module};
 
 /// How many locals that only name another are followed, which also ends cycles.
 const MAX_LOCALS: usize = 32;

@@ -4,8 +4,8 @@ use super::Rule;
 use crate::catalog::{Holds, Traits};
 use crate::format::context::Context;
 use crate::format::readers::Change;
-use crate::module::{Exit, Flow, Step};
 use crate::syntax::{Kind, Node};
+use crate::workspace::{Exit, Flow, Step};
 
 const SHORTHAND: &str = "execute-api:/";
 

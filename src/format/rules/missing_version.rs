@@ -5,9 +5,11 @@ use crate::catalog::Traits;
 use crate::edit::prepend_entry;
 use crate::format::context::Context;
 use crate::format::readers::Change;
-use crate::module::{Flow, Module, Symbol, Typing};
-use crate::policy::Position;
-use crate::syntax::{Dialect, Kind, Node, Part, Span};
+use crate::iam::Position;
+use crate::lang::Symbol;
+use crate::syntax::{Dialect, Kind, Node, Part};
+use crate::text::Span;
+use crate::workspace::{Flow, Module, Typing};
 
 /// How many locals and variables are searched for `${`, which also ends cycles.
 const MAX_REFERENCES: usize = 256;

@@ -18,9 +18,11 @@ use super::context::Context;
 use super::readers::Change;
 use super::relevance::is_known_resource;
 use crate::catalog::Holds;
-use crate::module::{Argument, Flow, Step};
-use crate::policy::Position;
-use crate::syntax::{Dialect, Kind, Node, Span, Tree, uses_shortcuts};
+use crate::iam::Position;
+use crate::lang::Argument;
+use crate::syntax::{Dialect, Kind, Node, Tree};
+use crate::text::{Span, uses_shortcuts};
+use crate::workspace::{Flow, Step};
 
 macro_rules! rules {
     ($($rule:ident $name:literal,)*) => {
@@ -183,7 +185,7 @@ fn check_text(cx: &mut Context<'_, '_>, text: Node<'_>) {
 }
 
 fn mentions_statement(node: Node<'_>) -> bool {
-    crate::syntax::mentions_statement(node.source())
+    crate::text::mentions_statement(node.source())
 }
 
 /// Whether `node` is written inside a map entry with this key.

@@ -7,9 +7,9 @@ use crate::catalog::Holds;
 use crate::edit::{AMBIGUOUS, Slots};
 use crate::format::context::Context;
 use crate::format::readers::{Change, Readers, Role};
-use crate::module::{ItemTypes, Typing};
-use crate::policy::Position;
+use crate::iam::Position;
 use crate::syntax::{Kind, Node};
+use crate::workspace::{ItemTypes, Typing};
 
 pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
     // Statements are maps, and have a rule of their own.

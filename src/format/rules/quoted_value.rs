@@ -5,9 +5,9 @@ use crate::catalog::Traits;
 use crate::edit::{Edit, Fix, quote};
 use crate::format::context::Context;
 use crate::format::readers::Change;
-use crate::module::Typing;
-use crate::policy::{Element, Position};
+use crate::iam::{Element, Position};
 use crate::syntax::{Kind, Node};
+use crate::workspace::Typing;
 
 /// The provider compares numbers as 64-bit floats, which hold every integer of this many digits.
 const MAX_DIGITS: usize = 15;

@@ -5,8 +5,8 @@ use foldhash::HashSet;
 use super::Rule;
 use crate::format::context::Context;
 use crate::format::readers::Change;
-use crate::module::Flow;
 use crate::syntax::Node;
+use crate::workspace::Flow;
 
 pub fn check(cx: &mut Context<'_, '_>, map: Node<'_>) {
     if map.child(1).is_none() || !cx.enables(Rule::RepeatedKey) {

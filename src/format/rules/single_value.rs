@@ -5,9 +5,10 @@ use crate::catalog::Traits;
 use crate::edit::{Edit, Fix};
 use crate::format::context::Context;
 use crate::format::readers::Change;
-use crate::module::{Flow, Typing};
-use crate::policy::Position;
-use crate::syntax::{Dialect, Kind, Node, Span};
+use crate::iam::Position;
+use crate::syntax::{Dialect, Kind, Node};
+use crate::text::Span;
+use crate::workspace::{Flow, Typing};
 
 pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
     let Some(item) = list.only_child().filter(|_| list.kind() == Kind::List && cx.enables(Rule::SingleValue))

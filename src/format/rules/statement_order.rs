@@ -7,9 +7,10 @@ use super::order::sort_key;
 use crate::edit::{AMBIGUOUS, Slots};
 use crate::format::context::Context;
 use crate::format::readers::{Change, Readers};
-use crate::module::{Argument, Exit, Flow, Typing};
-use crate::policy::Position;
+use crate::iam::Position;
+use crate::lang::Argument;
 use crate::syntax::{Kind, Node};
+use crate::workspace::{Exit, Flow, Typing};
 
 const RULE: Rule = Rule::StatementOrder;
 

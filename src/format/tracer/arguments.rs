@@ -6,8 +6,9 @@ use std::rc::Rc;
 use super::{Frontier, Route, Tracer, position_in_policy};
 use crate::catalog::{Holds, Rewrite, Row, Traits, Version, organizations_type_is_iam, provider_of};
 use crate::format::readers::{Change, Effect, Role};
-use crate::module::{Argument, Flow, Module, Site, Step, uses_of};
+use crate::lang::Argument;
 use crate::syntax::Node;
+use crate::workspace::{Flow, Module, Site, Step, uses_of};
 
 /// An argument, with the module and the file that it is written in.
 pub(super) struct Target<'r, 'a> {

@@ -7,7 +7,8 @@ use super::arguments::{Target, instance_step};
 use super::{Frontier, Route, Tracer, file_name, position_in_document};
 use crate::catalog::Traits;
 use crate::format::readers::{Change, Effect, Readers, Role};
-use crate::module::{Exit, FileKind, Loop, Module, Step, Symbol, up_to_repository_root};
+use crate::lang::Symbol;
+use crate::workspace::{Exit, FileKind, Loop, Module, Step, up_to_repository_root};
 
 /// Loops within loops multiply the ways that one value takes. Real blocks have far fewer.
 const MAX_ARRIVALS: usize = 512;

@@ -1,7 +1,7 @@
 //! ECS and Batch container definitions and ECR lifecycle rules, by what the AWS provider itself forgives.
 
 use crate::compare::key_repeats;
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// Lists of an ECS container for which empty and absent are the same. Nested ones are not among them.
 const ECS_LISTS: &[&str] = &[

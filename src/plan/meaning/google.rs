@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::plan::edits::add_edits;
 use crate::plan::report::{Edit, Hunk, child_path};
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// Each binding less its members, with the members of all bindings like it.
 type Grants = BTreeMap<Value, BTreeSet<String>>;

@@ -11,8 +11,8 @@ pub use text::same_xml_but_for_attribute_order;
 use super::relation::Order;
 use crate::catalog::{Holds, organizations_type_is_iam};
 use crate::compare::key_repeats;
-use crate::policy::Spellings;
-use crate::syntax::Value;
+use crate::iam::Spellings;
+use crate::value::Value;
 
 const DEFAULT_BACKUP_SCHEDULE: &str = "cron(0 5 ? * * *)";
 /// Policy sets get all but the last.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::syntax::Value;
+use crate::value::Value;
 
 const SOURCE_LISTS: [&str; 4] = ["cidr_blocks", "ipv6_cidr_blocks", "prefix_list_ids", "security_groups"];
 const SETTINGS: [&str; 5] = ["description", "from_port", "protocol", "self", "to_port"];

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use roxmltree::{Document, Node, NodeType};
 
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// The XML parser recurses. Broker configurations nest about ten levels.
 const MAX_XML_DEPTH: usize = 100;

@@ -6,7 +6,7 @@ use super::lines::context;
 use crate::plan::cure::Cure;
 use crate::plan::report::{Attribute, Edit, Entry, Hunk, Report, Section, Verdict};
 use crate::plan::unknown::Cause;
-use crate::syntax::Value;
+use crate::value::Value;
 
 const FORMAT_VERSION: &str = "1.0";
 

@@ -6,7 +6,8 @@ use std::fmt::Write;
 use crate::plan::cure::Cure;
 use crate::plan::report::{Attribute, Edit, Entry, Report, Section, Verdict};
 use crate::plan::unknown::Cause;
-use crate::syntax::{Value, is_unprintable, printable};
+use crate::text::{is_unprintable, printable};
+use crate::value::Value;
 
 /// A list or a map that is longer than this is spread over several lines.
 const WIDEST_INLINE: usize = 100;

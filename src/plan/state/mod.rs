@@ -7,8 +7,8 @@ use super::masks::schema_mask;
 use super::report::child_path;
 use super::{ReadError, Secrets, Vault, meaning};
 use crate::catalog::{Catalog, Holds};
-use crate::policy::Spellings;
-use crate::syntax::Value;
+use crate::iam::Spellings;
+use crate::value::Value;
 use read::{Object, State};
 pub use read::{sensitive_data_sources, sensitive_outputs};
 

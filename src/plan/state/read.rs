@@ -11,7 +11,7 @@ use crate::plan::json::{or_default, parse_part, present_members};
 use crate::plan::masks::schema_mask;
 use crate::plan::read::marks_anything;
 use crate::plan::{Mode, ReadError};
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// A resource instance, or an output.
 pub struct Object {

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::origins::{Origins, Outlook, Replaced};
+use crate::iam::{Rendered, Spellings};
 use crate::plan::pairing::each_has_its_own;
 use crate::plan::report::{Attribute, Verdict};
 use crate::plan::statements;
-use crate::policy::{Rendered, Spellings};
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// A statement with holes.
 pub struct OpenStatement {

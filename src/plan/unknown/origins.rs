@@ -3,7 +3,7 @@
 use super::reference::Template;
 use super::world::{Instance, World};
 use crate::plan::{Action, ReadError};
-use crate::syntax::Value;
+use crate::value::Value;
 
 /// From worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

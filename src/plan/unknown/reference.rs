@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::plan::address;
-use crate::syntax::Value;
+use crate::value::Value;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Step {

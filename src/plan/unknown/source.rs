@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::reference::{Reads, Reference, Step, Template, split_position};
-use crate::module::{Files, Site, Symbol, Workspace, local_folder, normalize_path};
-use crate::syntax::{Kind, Node, Value};
+use crate::lang::Symbol;
+use crate::syntax::{Kind, Node};
+use crate::value::Value;
+use crate::workspace::{Files, Site, Workspace, local_folder, normalize_path};
 
 /// The root module that was planned. Its files are read only if a policy is unknown.
 #[derive(Clone, Copy)]

@@ -9,10 +9,10 @@ use foldhash::HashMap;
 
 use super::reference::{Reads, Scope, Step, split_position};
 use super::source::{self, Modules, Source};
-use crate::module::Site;
 use crate::plan::configuration::{BlockConfig, Configuration, ModuleConfig, expression};
 use crate::plan::{Action, Mode, Plan, ReadError, ResourceChange};
-use crate::syntax::Value;
+use crate::value::Value;
+use crate::workspace::Site;
 
 pub type Instance<'a> = &'a ResourceChange<'a>;
 

@@ -5,7 +5,7 @@ use crate::plan::unknown::cause::CauseKind;
 use crate::plan::unknown::reference::{Reference, Scope, Step};
 use crate::plan::unknown::world::{Block, Instance};
 use crate::plan::{Action, Mode};
-use crate::syntax::Value;
+use crate::value::Value;
 
 impl<'a> Trail<'_, 'a> {
     pub(super) fn deferred_read(&mut self, data: Instance<'a>, link: String) -> Followed {

@@ -10,7 +10,7 @@ use super::reference::{Reads, Reference, Scope, Step};
 use super::world::{Block, Instance, World};
 use crate::plan::attributes::Place;
 use crate::plan::{Action, Mode, ReadError, ResourceChange};
-use crate::syntax::Value;
+use crate::value::Value;
 
 const IMPURE_FUNCTIONS: &[&str] = &["timestamp", "uuid", "bcrypt"];
 /// Functions that hand a document on as it is, or choose among documents.

@@ -1,0 +1,301 @@
+//! From expressions to shapes, for one plan.
+//!
+//! This follows where items come from and computes little: functions are not run, and a list that goes
+//! into one whose result may depend on order is recorded as `consumed`.
+
+mod blocks;
+mod calls;
+mod documents;
+mod fit;
+mod loops;
+mod operators;
+mod scope;
+mod shape;
+mod types;
+mod variables;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+
+pub use documents::Documents;
+pub use fit::{MAX_COMPARISONS, fit};
+pub use scope::{Env, Scope};
+pub use shape::{Item, List, Member, Sequence, Shape, Spot, scalar_text};
+
+use crate::syntax::{Kind, Node};
+use crate::text::Span;
+use crate::tfjson::PlanValues;
+use crate::value::Value;
+use crate::workspace::Workspace;
+
+/// Bounds on the work for one plan, far above real use. Past them nothing is changed.
+const MAX_DEPTH: usize = 600;
+const MAX_STEPS: usize = 8_000_000;
+/// How many of the strings that went into an unknown value are kept to recognise it by.
+const MAX_FRAGMENTS: usize = 16;
+
+pub struct Evaluator<'a> {
+    pub workspace: &'a Workspace<'a>,
+    documents: &'a Documents,
+    values: &'a PlanValues<'a>,
+    root: &'a Path,
+    /// Every module instance met so far, by address.
+    scopes: RefCell<BTreeMap<String, Rc<Scope<'a>>>>,
+    /// The literals whose order something depends on, each with what that is.
+    consumed: RefCell<HashMap<Spot, String>>,
+    /// The `file()` and `templatefile()` calls whose file was found.
+    followed_calls: RefCell<HashSet<(Rc<Path>, Span)>>,
+    depth: Cell<usize>,
+    steps: Cell<usize>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(
+        workspace: &'a Workspace<'a>,
+        documents: &'a Documents,
+        values: &'a PlanValues<'a>,
+        root: &'a Path,
+    ) -> Self {
+        let (scopes, consumed, followed_calls, depth, steps) = Default::default();
+        Self { workspace, documents, values, root, scopes, consumed, followed_calls, depth, steps }
+    }
+
+    /// Whether the bounds were passed, so that a reader may have been missed.
+    pub fn gave_up(&self) -> bool {
+        self.steps.get() > MAX_STEPS
+    }
+
+    /// Accounts for work; false once there has been too much.
+    pub fn spend(&self, steps: usize) -> bool {
+        self.steps.set(self.steps.get().saturating_add(steps));
+        !self.gave_up()
+    }
+
+    pub fn take_consumed(&self) -> HashMap<Spot, String> {
+        self.consumed.take()
+    }
+
+    /// Records that `reader` may depend on the order of any list in `shape`. The result is what it computes.
+    pub fn consume<'s>(
+        &self,
+        shapes: impl IntoIterator<Item = &'s Shape>,
+        reader: &dyn Fn() -> String,
+    ) -> Shape {
+        let mut pending: Vec<_> = shapes.into_iter().collect();
+        let mut fragments = Vec::new();
+        while let Some(shape) = pending.pop().filter(|_| self.spend(1)) {
+            match shape {
+                Shape::List(list) => self.consume_positions(list, reader),
+                Shape::Map(members) => {
+                    members.values().for_each(|member| self.forbid_wrapping(member, reader))
+                }
+                Shape::Unknown(inner) => fragments.extend(inner.iter().cloned()),
+                _ => fragments
+                    .extend(shape.as_text().filter(|_| fragments.len() < MAX_FRAGMENTS).map(str::to_owned)),
+            }
+            fragments.truncate(MAX_FRAGMENTS);
+            pending.extend(shape.children());
+        }
+        Shape::Unknown(fragments.into())
+    }
+
+    /// Records that `reader` depends on the order of this list, though not on that of lists inside it.
+    pub fn consume_positions(&self, list: &List, reader: &dyn Fn() -> String) {
+        self.spend(list.items.len() / 16);
+        let mut literals: Vec<_> =
+            list.items.iter().filter_map(|item| Some(&item.origin.as_ref()?.0)).collect();
+        literals.dedup_by_key(|literal| (Rc::as_ptr(&literal.path).addr(), literal.span));
+        for literal in literals {
+            self.consumed.borrow_mut().entry(literal.clone()).or_insert_with(reader);
+        }
+    }
+
+    /// Records that `reader` would see it if the member's expression were wrapped in `sort()`.
+    fn forbid_wrapping(&self, member: &Member, reader: &dyn Fn() -> String) {
+        if let Some(expression) =
+            member.written_at.as_ref().filter(|expression| expression.kind != Kind::List)
+        {
+            self.consumed.borrow_mut().entry(expression.clone()).or_insert_with(reader);
+        }
+    }
+
+    pub fn evaluate(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
+        if !self.spend(if self.depth.get() < MAX_DEPTH { 1 } else { usize::MAX }) {
+            return Shape::unknown();
+        }
+        self.depth.set(self.depth.get() + 1);
+        let shape = match node.kind() {
+            Kind::Null | Kind::Bool | Kind::Number => {
+                Value::parse(node.word()).map_or_else(|_| Shape::unknown(), Shape::Scalar)
+            }
+            Kind::Word => Shape::text(node.word()),
+            Kind::String | Kind::Heredoc | Kind::Template | Kind::Interpolation => self.text(env, node),
+            Kind::Paren | Kind::Clause => self.child(env, node, 0),
+            Kind::List => self.list(env, node),
+            Kind::Map => self.map(env, node),
+            Kind::Conditional => self.conditional(env, node),
+            Kind::Call => self.call(env, node),
+            Kind::ForList | Kind::ForMap => self.comprehension(env, node),
+            Kind::Variable => env.binding(node.word()).unwrap_or_else(Shape::unknown),
+            Kind::Traversal => self.traversal(env, node),
+            Kind::Operation => self.operation(env, node),
+            _ => self.consume(&self.children(env, node), &|| env.describe("an expression")),
+        };
+        self.depth.set(self.depth.get() - 1);
+        shape
+    }
+
+    fn child(&self, env: &Env<'a, '_>, node: Node<'_>, index: usize) -> Shape {
+        node.child(index).map_or_else(Shape::unknown, |child| self.evaluate(env, child))
+    }
+
+    fn children(&self, env: &Env<'a, '_>, node: Node<'_>) -> Vec<Shape> {
+        node.children().map(|child| self.evaluate(env, child)).collect()
+    }
+
+    fn list(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
+        let literal = Spot::new(&env.path, node);
+        let item = |(index, shape)| Item { shape, origin: Some((literal.clone(), index)) };
+        List {
+            items: self.children(env, node).into_iter().enumerate().map(item).collect(),
+            ..List::default()
+        }
+        .into()
+    }
+
+    fn member(&self, env: &Env<'a, '_>, value: Node<'_>) -> Member {
+        Member {
+            shape: self.evaluate(env, value),
+            written_at: env.is_in_resource.then(|| Spot::new(&env.path, value)),
+        }
+    }
+
+    fn map(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
+        let entries = node
+            .children()
+            .filter_map(|entry| Some((self.child(env, entry, 0), self.member(env, entry.value()?))));
+        self.keyed(env, entries.collect())
+    }
+
+    /// A map, if all its keys are known.
+    fn keyed(&self, env: &Env<'a, '_>, entries: Vec<(Shape, Member)>) -> Shape {
+        let members = entries.iter().map(|(key, member)| Some((key.as_text()?.to_owned(), member.clone())));
+        members.collect::<Option<_>>().map_or_else(
+            || {
+                self.consume(entries.iter().map(|(_, member)| &member.shape), &|| {
+                    env.describe("a map with a computed key")
+                })
+            },
+            |members| Shape::Map(Rc::new(members)),
+        )
+    }
+
+    fn conditional(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
+        let reader = || env.describe("a conditional, which matches types by position,");
+        let Some(parts) = node.as_conditional() else { return Shape::unknown() };
+        let [if_true, if_false] = parts.branches;
+        let (taken, other) = match self.evaluate(env, parts.condition).as_text() {
+            Some("true") => (self.evaluate(env, if_true), if_false),
+            Some("false") => (self.evaluate(env, if_false), if_true),
+            _ => {
+                let branches = parts.branches.map(|branch| self.evaluate(env, branch));
+                self.unify(&branches, &reader);
+                return self.either(env, branches);
+            }
+        };
+        // The branch that is not taken still has a say in the type of a collection.
+        if matches!(taken, Shape::Unknown(_)) || !taken.children().is_empty() {
+            self.unify([&taken, &self.evaluate(env, other)], &reader);
+        }
+        taken
+    }
+
+    /// One of two values. The items of two lists are later told apart by their values.
+    fn either(&self, env: &Env<'a, '_>, choices: [Shape; 2]) -> Shape {
+        match &choices {
+            [only, other] | [other, only] if other.is_null() && only.as_text().is_none() => only.clone(),
+            [Shape::List(_), Shape::List(_) | Shape::Unknown(_)] | [Shape::Unknown(_), Shape::List(_)] => {
+                let lists = choices.iter().flat_map(|choice| match choice {
+                    Shape::List(list) if list.choices.is_empty() => vec![list.clone()],
+                    Shape::List(list) => list.choices.clone(),
+                    _ => vec![Rc::new(List::unknown(Sequence::Tuple))],
+                });
+                List { is_filtered: true, choices: lists.collect(), ..self.concatenate(env, &choices) }.into()
+            }
+            _ => self.consume(&choices, &|| env.describe("a choice that the plan does not settle")),
+        }
+    }
+
+    fn concatenate(&self, env: &Env<'a, '_>, parts: &[Shape]) -> List {
+        let mut joined = List::default();
+        for part in parts {
+            match part {
+                Shape::List(list) if self.spend(list.items.len()) => joined.append(list),
+                _ => {
+                    self.consume([part], &|| env.describe("an expression"));
+                    joined.append(&List::unknown(joined.sequence));
+                }
+            }
+        }
+        joined
+    }
+
+    fn traversal(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
+        let (base, step) =
+            self.reference(env, node).unwrap_or_else(|| (self.child(env, node, 0), node.child(1)));
+        self.steps_from(env, base, step)
+    }
+
+    fn steps_from(&self, env: &Env<'a, '_>, mut shape: Shape, mut next: Option<Node<'_>>) -> Shape {
+        while let Some(step) = next {
+            next = step.next_sibling();
+            let is_indexed_after = || {
+                std::iter::successors(next, |step| step.next_sibling()).any(|step| step.kind() == Kind::Index)
+            };
+            shape = match (step.kind(), &shape) {
+                (Kind::Field, _) => self.select(env, &shape, &Shape::text(step.word())),
+                (Kind::Index, _) => self.select(env, &shape, &self.child(env, step, 0)),
+                // After `.*`, an index picks from the resulting list.
+                (_, Shape::List(list)) if step.source().starts_with(b"[") || !is_indexed_after() => {
+                    let each = |item: &Item| Item {
+                        shape: self.steps_from(env, item.shape.clone(), next),
+                        ..item.clone()
+                    };
+                    return list.with_items(list.items.iter().map(each).collect()).into();
+                }
+                _ => self.consume([&shape], &|| env.describe("a splat")),
+            };
+        }
+        shape
+    }
+
+    fn select(&self, env: &Env<'a, '_>, collection: &Shape, key: &Shape) -> Shape {
+        let reader = || env.describe("an index");
+        match (collection, key.as_text()) {
+            (Shape::Map(members), Some(key)) => {
+                let member = members
+                    .get(key)
+                    .inspect(|member| self.forbid_wrapping(member, &|| env.describe("a reference")));
+                member.map_or_else(Shape::unknown, |member| member.shape.clone())
+            }
+            (Shape::List(list), Some(index)) if list.is_exact() => {
+                self.consume_positions(list, &reader);
+                let item = index.parse().ok().and_then(|index: usize| list.items.get(index));
+                item.map_or_else(Shape::unknown, |item| item.shape.clone())
+            }
+            // An instance that the plan does not have reads nothing.
+            (Shape::Map(_), None) if env.is_hypothetical => Shape::unknown(),
+            (Shape::Map(members), None)
+                if members.values().all(|member| matches!(member.shape, Shape::List(_))) =>
+            {
+                let lists = members.values().map(|member| member.shape.clone());
+                lists.reduce(|so_far, next| self.either(env, [so_far, next])).unwrap_or_else(Shape::unknown)
+            }
+            _ => self.consume([collection, key], &reader),
+        }
+    }
+}

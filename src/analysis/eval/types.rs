@@ -1,0 +1,143 @@
+//! Where Terraform compares whole values or unifies their types, and so depends on the order of lists in them.
+
+use std::collections::BTreeMap;
+
+use super::{Evaluator, List, Sequence, Shape};
+use crate::value::Value;
+
+/// What a function does with items that it compares.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Comparison {
+    /// It drops the equal ones.
+    Distinct,
+    /// It also sorts the rest by their content.
+    Set,
+}
+
+impl Evaluator<'_> {
+    /// Records the lists whose order decides the common type of `values`. Tuples of one length are
+    /// unified by position: beside `[2, 3]`, `["a", 1]` makes a string of the 2, and `[1, "a"]` of the 3.
+    pub(super) fn unify<'s>(&self, values: impl IntoIterator<Item = &'s Shape>, reader: &dyn Fn() -> String) {
+        let mut groups = vec![Vec::from_iter(values)];
+        while let Some(mut group) = groups.pop() {
+            group.retain(|shape| !shape.is_null());
+            if group.len() < 2 || !self.spend(group.len()) {
+                continue;
+            }
+            let (mut lists, mut maps) = (Vec::new(), Vec::new());
+            for shape in &group {
+                match shape {
+                    Shape::List(list) => lists.push(&**list),
+                    Shape::Map(members) => maps.push(&**members),
+                    _ => {}
+                }
+            }
+            let lengths = || lists.iter().filter(|list| list.is_exact()).map(|list| list.items.len());
+            let is_by_position = lengths().min() == lengths().max();
+            if is_by_position && lists.iter().any(|list| self.has_mixed_types(list)) {
+                lists.iter().for_each(|list| self.consume_positions(list, reader));
+            }
+            // What meets what, one level down. Values of different lengths or keys become one collection.
+            let mut by_index = BTreeMap::<usize, Vec<&Shape>>::new();
+            let keeps_positions = is_by_position && lists.iter().all(|list| list.is_exact());
+            for (index, item) in lists.iter().flat_map(|list| list.items.iter().enumerate()) {
+                by_index.entry(if keeps_positions { index } else { 0 }).or_default().push(&item.shape);
+            }
+            let mut by_key = BTreeMap::<&str, Vec<&Shape>>::new();
+            let keeps_keys = maps.windows(2).all(|pair| pair[0].keys().eq(pair[1].keys()));
+            for (key, member) in maps.into_iter().flatten() {
+                by_key.entry(if keeps_keys { key } else { "" }).or_default().push(&member.shape);
+            }
+            for mut inner in by_index.into_values().chain(by_key.into_values()) {
+                // A value that is not computed here may have a part to meet them.
+                inner.extend(group.iter().find(|shape| matches!(shape, Shape::Unknown(_))));
+                groups.push(inner);
+            }
+        }
+    }
+
+    fn has_mixed_types(&self, list: &List) -> bool {
+        list.sequence == Sequence::Tuple
+            && !list.items.windows(2).all(|pair| self.have_one_type(&pair[0].shape, &pair[1].shape))
+    }
+
+    /// An item that is not computed here is taken for a string, as nearly all are.
+    fn have_one_type(&self, a: &Shape, b: &Shape) -> bool {
+        let is_string = |shape: &Shape| {
+            matches!(shape, Shape::Scalar(Value::String(_)) | Shape::Unknown(_) | Shape::Encoded(_))
+        };
+        let have_one_type_inside =
+            || a.children().into_iter().zip(b.children()).all(|(a, b)| self.have_one_type(a, b));
+        self.spend(1)
+            && match (a, b) {
+                (Shape::Scalar(a), Shape::Scalar(b)) => {
+                    std::mem::discriminant(a) == std::mem::discriminant(b)
+                }
+                (Shape::List(a), Shape::List(b)) => {
+                    a.sequence == b.sequence
+                        && (a.sequence != Sequence::Tuple || a.items.len() == b.items.len())
+                        && have_one_type_inside()
+                }
+                (Shape::Map(a), Shape::Map(b)) => a.keys().eq(b.keys()) && have_one_type_inside(),
+                _ => is_string(a) && is_string(b),
+            }
+    }
+
+    /// Records the lists inside the items of `list` whose order may decide how two items compare.
+    pub(super) fn compare_items(&self, list: &List, comparison: Comparison, reader: &dyn Fn() -> String) {
+        let items = || list.items.iter().map(|item| &item.shape).enumerate();
+        for (index, item) in items().filter(|(_, item)| self.holds_literal(item)) {
+            let is_settled = |(other_index, other)| {
+                other_index == index || (self.spend(1) && differ_in_any_order(item, other, comparison))
+            };
+            if !list.gaps.is_empty() || !items().all(is_settled) {
+                self.consume([item], reader);
+            }
+        }
+    }
+
+    /// Whether a list that could be reordered is part of `shape`.
+    pub(super) fn holds_literal(&self, shape: &Shape) -> bool {
+        self.any_part(
+            shape,
+            |part| matches!(part, Shape::List(list) if list.items.iter().any(|item| item.origin.is_some())),
+        )
+    }
+
+    pub(super) fn any_part(&self, shape: &Shape, is_wanted: impl Fn(&Shape) -> bool) -> bool {
+        let mut pending = vec![shape];
+        while let Some(part) = pending.pop() {
+            if is_wanted(part) || !self.spend(1) {
+                return true;
+            }
+            pending.extend(part.children());
+        }
+        false
+    }
+}
+
+/// Whether two values compare the same way whatever the order of the lists in them.
+fn differ_in_any_order(a: &Shape, b: &Shape, comparison: Comparison) -> bool {
+    match (a, b) {
+        (Shape::Map(a), Shape::Map(b)) => {
+            // A set compares objects attribute by attribute, so only those before the first list can settle it.
+            let comes_first =
+                |shape: &Shape| comparison == Comparison::Distinct || shape.children().is_empty();
+            let mut members = a.iter().take_while(|(_, member)| comes_first(&member.shape));
+            members.any(|(key, ours)| {
+                b.get(key).is_some_and(|theirs| differ_in_any_order(&ours.shape, &theirs.shape, comparison))
+            })
+        }
+        (Shape::List(a), Shape::List(b)) => {
+            comparison == Comparison::Distinct
+                && matches!((sorted_texts(a), sorted_texts(b)), (Some(a), Some(b)) if a != b)
+        }
+        _ => matches!((a.as_text(), b.as_text()), (Some(a), Some(b)) if a != b),
+    }
+}
+
+fn sorted_texts(list: &List) -> Option<Vec<&str>> {
+    let mut texts = list.items.iter().map(|item| item.shape.as_text()).collect::<Option<Vec<_>>>()?;
+    texts.sort_unstable();
+    list.is_exact().then_some(texts)
+}

@@ -1,0 +1,180 @@
+//! Where a variable's value is written: a module call, a `.tfvars` file, or its default.
+
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::types::Comparison;
+use super::{Env, Evaluator, Item, List, Scope, Sequence, Shape, fit};
+use crate::lang::Symbol;
+use crate::syntax::{Kind, Node};
+use crate::value::Value;
+use crate::workspace::{Site, SourceFile};
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn variable(&self, scope: &Rc<Scope<'a>>, symbol: &Symbol<'_>) -> Shape {
+        let declaration = scope.module.definition(symbol);
+        let default = || {
+            let site = declaration.as_ref()?;
+            Some(self.evaluate(&self.env(scope, site.file()), site.node().attribute("default")?))
+        };
+        let typed = |shape: Shape| {
+            let convert = |site: &Site| {
+                Some(self.convert(&self.env(scope, site.file()), &shape, site.node().attribute("type")?))
+            };
+            declaration.as_ref().and_then(convert).unwrap_or(shape)
+        };
+        let shape = match &scope.call {
+            Some((caller, block, key)) => {
+                let argument = block.node().attribute(&symbol.name);
+                let nullable = declaration.as_ref().and_then(|site| site.node().attribute("nullable"));
+                let is_nullable = nullable.is_none_or(|flag| flag.source() != b"false");
+                let given =
+                    argument.map(|value| self.evaluate(&self.instance_env(caller, block, key), value));
+                given.filter(|given| is_nullable || !given.is_null()).or_else(default)
+            }
+            // `-var`, `-var-file` and the environment may have set it, and only the plan knows.
+            None => match (
+                self.values.variable(&symbol.name),
+                self.automatic_value(scope, &symbol.name).or_else(default),
+            ) {
+                // A plan holds some values as they were given and some as they were converted.
+                (Some(planned), Some(written))
+                    if is_source_of(&written, &planned)
+                        || is_source_of(&typed(written.clone()), &planned) =>
+                {
+                    Some(written)
+                }
+                (Some(planned), _) => Some(Shape::supplied(&planned, Some(&symbol.to_string().into()))),
+                (None, written) => written,
+            },
+        };
+        typed(shape.unwrap_or_else(Shape::unknown))
+    }
+
+    /// The `.tfvars` files that Terraform loads by itself, of which the last wins.
+    fn automatic_files(&self, scope: &Scope<'a>) -> Vec<Arc<SourceFile>> {
+        let names = self.workspace.files().list(self.root);
+        let is_automatic =
+            |name: &&str| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json");
+        let automatic = names.iter().filter_map(|name| name.to_str()).filter(is_automatic);
+        let names = ["terraform.tfvars", "terraform.tfvars.json"].into_iter().chain(automatic);
+        names.map(|name| scope.module.open(name.as_ref())).collect()
+    }
+
+    /// Calls `read` with the attributes or JSON entries of a `.tfvars` file.
+    fn with_assignments<T>(
+        &self,
+        env: &Env<'a, '_>,
+        file: &SourceFile,
+        read: impl FnOnce(Node<'_>) -> Option<T>,
+    ) -> Option<T> {
+        if file.path().extension().is_some_and(|extension| extension == "json") {
+            read(self.documents.load(self.workspace.files(), &env.path, false)?.root())
+        } else {
+            read(file.tree().ok()?.root())
+        }
+    }
+
+    fn automatic_value(&self, scope: &Rc<Scope<'a>>, name: &str) -> Option<Shape> {
+        self.automatic_files(scope).iter().rev().find_map(|file| {
+            let env = self.env(scope, file);
+            self.with_assignments(&env, file, |root| {
+                Some(self.evaluate(&env, root.get(name).or_else(|| root.attribute(name))?))
+            })
+        })
+    }
+
+    /// The real path of each automatic `.tfvars` file, and the variables that it sets.
+    pub fn automatic_names(&self, scope: &Rc<Scope<'a>>) -> Vec<(Rc<Path>, Vec<String>)> {
+        let names_in = |file: &Arc<SourceFile>| {
+            let env = self.env(scope, file);
+            self.with_assignments(&env, file, |root| {
+                Some((env.path.clone(), root.children().filter_map(Node::key).map(String::from).collect()))
+            })
+        };
+        self.automatic_files(scope).iter().filter_map(names_in).collect()
+    }
+
+    /// What a type constraint does: a set has no order, and an optional attribute may have a default.
+    fn convert(&self, env: &Env<'a, '_>, shape: &Shape, constraint: Node<'_>) -> Shape {
+        let reader = || env.describe("a variable's type");
+        // A bare `list` or `map` is short for `list(any)` or `map(any)`.
+        let collection = if constraint.kind() == Kind::Call { constraint.name() } else { constraint.word() };
+        let is_open =
+            constraint.child(1).is_none() || constraint.subtree().any(|node| node.source() == b"any");
+        if matches!(collection, "list" | "set" | "map") && is_open {
+            self.unify(shape.children(), &reader);
+        }
+        let Some(inner) = constraint.child(1).filter(|_| constraint.kind() == Kind::Call && self.spend(1))
+        else {
+            return shape.clone();
+        };
+        match (constraint.name(), shape) {
+            ("optional", _) => {
+                let default = inner
+                    .next_sibling()
+                    .filter(|_| shape.is_null())
+                    .map(|default| self.evaluate(env, default));
+                self.convert(env, default.as_ref().unwrap_or(shape), inner)
+            }
+            ("list", Shape::Unknown(_)) => List::unknown(Sequence::List).into(),
+            (sequence @ ("list" | "set"), Shape::List(list)) => {
+                let convert =
+                    |item: &Item| Item { shape: self.convert(env, &item.shape, inner), ..item.clone() };
+                let mut converted = list.with_items(list.items.iter().map(convert).collect());
+                converted.is_filtered |= list.sequence == Sequence::Set;
+                (converted.sequence, converted.choices) = (Sequence::List, list.choices.clone());
+                if sequence == "list" {
+                    return converted.into();
+                }
+                self.compare_items(&converted, Comparison::Set, &reader);
+                converted.as_set().into()
+            }
+            ("tuple", Shape::List(list)) => {
+                let types: Vec<_> = inner.children().collect();
+                if types.windows(2).any(|pair| pair[0].source() != pair[1].source()) {
+                    self.consume_positions(list, &reader);
+                }
+                if !list.is_exact() || list.items.len() != types.len() {
+                    return shape.clone();
+                }
+                let convert = |(item, of): (&Item, _)| Item {
+                    shape: self.convert(env, &item.shape, of),
+                    ..item.clone()
+                };
+                list.with_items(list.items.iter().zip(types).map(convert).collect()).into()
+            }
+            ("map", Shape::Map(members)) => members
+                .iter()
+                .map(|(key, member)| (key.clone(), self.convert(env, &member.shape, inner)))
+                .collect(),
+            ("object", Shape::Map(members)) => {
+                let attribute = |entry: Node<'_>| {
+                    let key = entry.key()?.into_owned();
+                    let given =
+                        members.get(&key).map_or(Shape::Scalar(Value::Null), |member| member.shape.clone());
+                    Some((key, self.convert(env, &given, entry.value()?)))
+                };
+                inner.children().filter_map(attribute).collect()
+            }
+            _ => shape.clone(),
+        }
+    }
+}
+
+/// Whether the written value holds what the plan's does. Order may differ: an earlier run may have aligned it.
+fn is_source_of(written: &Shape, planned: &Value) -> bool {
+    match written {
+        Shape::List(list) => list.items.len() == planned.items().len() && fit(written, planned).is_some(),
+        Shape::Map(members) => {
+            members.iter().all(|(key, member)| {
+                planned.get(key).is_some_and(|planned| is_source_of(&member.shape, planned))
+            }) && planned.members().iter().all(|(key, planned)| {
+                members.contains_key(key) || !planned.any(&|inner| inner.items().len() > 1)
+            })
+        }
+        Shape::Scalar(Value::Null) => *planned == Value::Null,
+        _ => fit(written, planned).is_some(),
+    }
+}

@@ -1,0 +1,49 @@
+//! Unified diffs that `patch -p0` applies.
+
+mod operations;
+
+use anstyle::Style;
+use similar::ChangeTag;
+use similar::udiff::UnifiedHunkHeader;
+
+use super::report::Rewrite;
+use super::terminal::{BOLD, CYAN, GREEN, Painter, RED};
+use crate::text::printable;
+use operations::operations;
+
+/// `is_for_eyes` escapes what could steer a terminal; otherwise the bytes are the file's own.
+pub fn unified(path: &str, rewrite: &Rewrite, painter: Painter, is_for_eyes: bool) -> Vec<u8> {
+    // A tab tells `patch` where a name with a space ends.
+    let (bold, end_of_name) = (painter.style(BOLD), if path.contains(' ') { "\t" } else { "" });
+    let header = |sign| format!("{bold}{sign} {}{bold:#}{end_of_name}\n", printable(path));
+    let mut out = [header("---"), header("+++")].concat().into_bytes();
+    let lines = |text| <[u8]>::split_inclusive(text, |byte| *byte == b'\n').collect::<Vec<_>>();
+    let (old, new) = (lines(&rewrite.old), lines(&rewrite.new));
+    let ends = |sign: char, style: Style| (format!("{style}{sign}"), format!("{style:#}\n"));
+    let (deleted, inserted) = (ends('-', painter.style(RED)), ends('+', painter.style(GREEN)));
+    let equal = ends(' ', Style::new());
+    for hunk in similar::group_diff_ops(operations(&old, &new), if rewrite.shows_context { 3 } else { 0 }) {
+        out.extend(painter.paint(CYAN, &UnifiedHunkHeader::new(&hunk).to_string()).bytes().chain(*b"\n"));
+        for change in hunk.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
+            let (start, end) = match change.tag() {
+                ChangeTag::Delete => &deleted,
+                ChangeTag::Insert => &inserted,
+                ChangeTag::Equal => &equal,
+            };
+            let line: &[u8] = change.value();
+            let content = line.strip_suffix(b"\n").unwrap_or(line);
+            out.extend(start.as_bytes());
+            if is_for_eyes {
+                let text = String::from_utf8_lossy(content.strip_suffix(b"\r").unwrap_or(content));
+                out.extend(text.split('\t').map(printable).collect::<Vec<_>>().join("\t").bytes());
+            } else {
+                out.extend(content);
+            }
+            out.extend(end.as_bytes());
+            if content.len() == line.len() {
+                out.extend(b"\\ No newline at end of file\n");
+            }
+        }
+    }
+    out
+}

@@ -1,0 +1,155 @@
+//! What a whole repository says about a file: the links to it, and the uses of its path.
+//!
+//! Each search is made at most once in a run, and only when a rewrite depends on it.
+
+mod survey;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use foldhash::{HashMap, HashSet};
+
+use crate::text::Text;
+use crate::workspace::{Files, Graphs, Module, PathUse, Workspace, folder_of};
+use survey::Survey;
+
+/// Access to a repository as a whole.
+pub trait RepositoryFiles: Files {
+    /// Whether this run has listed `root` already, so that visiting its files is cheap.
+    fn has_walked(&self, root: &Path) -> bool;
+    /// A cheap look at the start of a file.
+    fn may_hold_policy(&self, path: &Path) -> bool;
+    /// The content of a file, unless it is binary or cannot be read.
+    fn read_text(&self, path: &Path) -> Option<Text>;
+}
+
+pub struct Repository<'f> {
+    pub(super) files: &'f dyn RepositoryFiles,
+    by_root: Mutex<HashMap<OsString, Arc<Searches>>>,
+    known_links: Links,
+    graphs: Arc<Graphs>,
+}
+
+/// What has been found out about one repository.
+#[derive(Default)]
+struct Searches {
+    root: PathBuf,
+    links: OnceLock<Links>,
+    paths: OnceLock<Vec<PathBuf>>,
+    /// Ends at the first path that could be any file, since that settles most questions.
+    short_survey: OnceLock<Survey>,
+    full_survey: OnceLock<Survey>,
+}
+
+/// A symbolic link to a file.
+pub struct Link {
+    pub path: PathBuf,
+    pub real_path: PathBuf,
+}
+
+/// The links to each real path.
+#[derive(Default)]
+struct Links(HashMap<OsString, Vec<PathBuf>>);
+
+impl Links {
+    fn add(&mut self, link: Link) {
+        self.0.entry(link.real_path.into()).or_default().push(link.path);
+    }
+
+    fn to(&self, real_path: &Path) -> &[PathBuf] {
+        self.0.get(real_path.as_os_str()).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// Everything in a repository that may read one file.
+#[derive(Default)]
+pub(super) struct Uses {
+    /// Each with the HCL file it stands in.
+    pub paths: Vec<(PathBuf, PathUse)>,
+    pub mentioned_in: Option<PathBuf>,
+}
+
+impl<'f> Repository<'f> {
+    pub fn new(files: &'f dyn RepositoryFiles) -> Self {
+        Self { files, by_root: Mutex::default(), known_links: Links::default(), graphs: Arc::default() }
+    }
+
+    /// A workspace for one thread.
+    pub fn workspace(&self) -> Workspace<'f> {
+        Workspace::sharing(self.files, self.graphs.clone())
+    }
+
+    /// Adds links that a search might miss: they may be ignored, or lie in another repository than their file.
+    pub fn knowing(mut self, links: Vec<Link>) -> Self {
+        links.into_iter().for_each(|link| self.known_links.add(link));
+        self
+    }
+
+    /// The searches of the repository that holds `folder`.
+    fn searches(&self, folder: &Path) -> Arc<Searches> {
+        let root = self.files.repository_root(folder);
+        let mut by_root = self.by_root.lock().unwrap_or_else(PoisonError::into_inner);
+        by_root
+            .entry(root.clone().into())
+            .or_insert_with(|| Arc::new(Searches { root, ..Searches::default() }))
+            .clone()
+    }
+
+    fn links<'s>(&self, searches: &'s Searches) -> &'s Links {
+        searches.links.get_or_init(|| {
+            let mut links = Links::default();
+            self.files.for_each_file(&searches.root, &mut |folder, name, is_link| {
+                if let Some(path) = is_link.then(|| folder.join(name))
+                    && let Some(real_path) = self.files.real_path(&path)
+                {
+                    links.add(Link { path, real_path });
+                }
+            });
+            links
+        })
+    }
+
+    /// The members of a module that links lead to, if that can be told without a new walk.
+    pub(super) fn linked_members(&self, module: &Module<'_>) -> Option<HashSet<PathBuf>> {
+        let searches = Some(self.searches(module.folder())).filter(|it| self.files.has_walked(&it.root))?;
+        let links = [self.links(&searches), &self.known_links];
+        let paths = module.members().iter().map(|file| file.path());
+        Some(
+            paths
+                .filter(|path| links.iter().any(|links| !links.to(path).is_empty()))
+                .map(Path::to_owned)
+                .collect(),
+        )
+    }
+
+    /// The file's real path, and every link to it: in its own repository, in that of `path`, or known.
+    pub(super) fn names_of(&self, real_path: &Path, path: &Path) -> Vec<PathBuf> {
+        let mut links = self.known_links.to(real_path).to_vec();
+        for name in std::iter::once(path).chain((real_path != path).then_some(real_path)) {
+            links.extend_from_slice(self.links(&self.searches(folder_of(name))).to(real_path));
+        }
+        links.sort_unstable();
+        links.dedup();
+        std::iter::once(real_path.to_owned()).chain(links).collect()
+    }
+
+    /// Unless `needs_all`, the answer may end at a use that could be of any file.
+    pub(super) fn uses_of(&self, real_path: &Path, path: &Path, needs_all: bool) -> Uses {
+        let (names, searches) = (self.names_of(real_path, path), self.searches(folder_of(path)));
+        let paths = searches.paths.get_or_init(|| {
+            let mut paths = Vec::new();
+            self.files.for_each_file(&searches.root, &mut |folder, name, _| paths.push(folder.join(name)));
+            paths
+        });
+        let mut survey = searches.short_survey.get_or_init(|| Survey::of(self.files, paths, true));
+        if survey.is_cut_short && needs_all {
+            survey = searches.full_survey.get_or_init(|| Survey::of(self.files, paths, false));
+        }
+        let mut mentions = names.iter().flat_map(|name| survey.mentions_of(name)).map(|file| &paths[*file]);
+        Uses {
+            paths: survey.uses_of(&names).map(|(file, used)| (paths[*file].clone(), used.clone())).collect(),
+            mentioned_in: mentions.find(|file| !names.contains(file)).cloned(),
+        }
+    }
+}

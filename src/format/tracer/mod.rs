@@ -1,0 +1,250 @@
+//! Following a value from symbol to symbol until every reader is found.
+
+mod arguments;
+mod exits;
+
+use std::cell::RefCell;
+use std::collections::hash_map::Entry;
+use std::path::Path;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::readers::{Change, Readers};
+use super::relevance::{Work, work_in};
+use crate::catalog::Catalog;
+use crate::iam::Position;
+use crate::lang::Symbol;
+use crate::syntax::Node;
+use crate::workspace::{Exit, FileKind, Flow, Module, Site, Step, Workspace, file_name_of};
+
+/// Locals that each wrap the one before twice have exponentially many paths. Real files add far fewer states.
+const MAX_STATES_PER_FILE: usize = 400_000;
+
+/// A value on its way to its readers.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Route {
+    pub flow: Flow,
+    pub change: Change,
+    /// Readers from here on can only make the effect worse: they see the value after a reader that counts.
+    pub only_vetoes: bool,
+    /// Whether to ask what takes a search of the repository: callers, tests, Terragrunt units and version pins.
+    pub searches_repository: bool,
+}
+
+impl Route {
+    pub fn new(flow: Flow, change: Change) -> Self {
+        Self { flow, change, only_vetoes: false, searches_repository: false }
+    }
+
+    /// Whoever reads a set sees the same, whatever order its items were written in.
+    fn is_invisible(&self) -> bool {
+        self.flow.became_set && self.change == Change::Order
+    }
+}
+
+/// A value that has arrived in a symbol.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct State {
+    /// The address of the module, which the workspace keeps alive.
+    module: usize,
+    symbol: Symbol<'static>,
+    route: Route,
+}
+
+/// The readers found so far, and the symbols whose references remain to be followed.
+#[derive(Default)]
+struct Frontier<'a> {
+    readers: Readers,
+    pending: Vec<(Rc<Module<'a>>, State)>,
+    /// Whether the module's other files had a say: its references, its locals or its provider's version.
+    uses_module: bool,
+    /// How many exits were reached without passing through a symbol.
+    arrivals: usize,
+}
+
+impl<'a> Frontier<'a> {
+    fn follow(&mut self, module: &Rc<Module<'a>>, symbol: Symbol<'_>, route: Route) {
+        let state = State { module: Rc::as_ptr(module).addr(), symbol: symbol.into_owned(), route };
+        self.pending.push((module.clone(), state));
+    }
+}
+
+/// The states met so far.
+#[derive(Default)]
+struct Known {
+    numbers: HashMap<State, usize>,
+    /// By number; `None` while the state's own readers are being looked for.
+    readers: Vec<Option<Readers>>,
+    /// How many there were when the current file began.
+    before_file: usize,
+}
+
+pub struct Tracer<'a> {
+    workspace: &'a Workspace<'a>,
+    catalog: &'a Catalog,
+    known: RefCell<Known>,
+    /// The entity that each ACL names twice, by module address and resource.
+    repeated_entities: RefCell<HashMap<(usize, String), Option<String>>>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(workspace: &'a Workspace<'a>, catalog: &'a Catalog) -> Self {
+        Self { workspace, catalog, known: RefCell::default(), repeated_entities: RefCell::default() }
+    }
+
+    /// Gives the next file a budget of its own, so that its result does not depend on the files before it.
+    pub fn begin_file(&self) {
+        let mut known = self.known.borrow_mut();
+        if known.readers.len() >= MAX_STATES_PER_FILE {
+            // Some of these may have been cut short.
+            *known = Known::default();
+        }
+        known.before_file = known.readers.len();
+    }
+
+    /// The readers of a value that left its expression in `file` by `exit`,
+    /// and whether finding them took the other files of the module.
+    pub fn readers(
+        &self,
+        module: &Rc<Module<'a>>,
+        file: &Path,
+        exit: &Exit<'_>,
+        route: Route,
+    ) -> (Readers, bool) {
+        let mut frontier = Frontier::default();
+        self.arrive(&mut frontier, module, file, exit, route);
+        let uses_module = frontier.uses_module || !frontier.pending.is_empty();
+        // A stack of our own, since a chain of locals may be longer than the thread's allows.
+        let mut stack: Vec<(usize, Frontier<'a>)> = Vec::new();
+        let known = &mut *self.known.borrow_mut();
+        loop {
+            let Some((module, state)) = frontier.pending.pop() else {
+                let Some((number, mut outer)) = stack.pop() else { break };
+                outer.readers.merge(&frontier.readers);
+                known.readers[number] = Some(frontier.readers);
+                frontier = outer;
+                continue;
+            };
+            let number = known.readers.len();
+            match known.numbers.entry(state) {
+                Entry::Occupied(met) => match &known.readers[*met.get()] {
+                    Some(readers) => frontier.readers.merge(readers),
+                    None => frontier.readers.forbid(|| format!("{} refers to itself", met.key().symbol)),
+                },
+                Entry::Vacant(_) if number >= known.before_file + MAX_STATES_PER_FILE => {
+                    frontier.readers.forbid(|| "it has too many readers to follow".into())
+                }
+                Entry::Vacant(new) => {
+                    let inner = self.references(&module, new.key());
+                    new.insert(number);
+                    known.readers.push(None);
+                    if frontier.pending.is_empty() {
+                        // Every link of a chain would otherwise hold on to room for several.
+                        frontier.pending = Vec::new();
+                    }
+                    stack.push((number, std::mem::replace(&mut frontier, inner)));
+                }
+            }
+        }
+        // A broken file is no error of this run if the value would not have been rewritten anyway.
+        if let Some(error) =
+            frontier.readers.unparsed.as_deref().filter(|_| !frontier.readers.roles.is_empty())
+        {
+            module.note_error(error.clone());
+        }
+        (frontier.readers, uses_module)
+    }
+
+    fn references(&self, module: &Rc<Module<'a>>, State { symbol, route, .. }: &State) -> Frontier<'a> {
+        let mut frontier = Frontier::default();
+        let mut route = route.clone();
+        if symbol.scope == "var" {
+            for declaration in module.definitions(symbol) {
+                if let Some(Err(exit)) = declaration.node().attribute("type").map(|it| route.flow.convert(it))
+                {
+                    self.arrive(&mut frontier, module, declaration.file().path(), &exit, route);
+                    return frontier;
+                }
+            }
+            frontier.readers.typing |= route.flow.typing;
+        }
+        for site in self.sites(&mut frontier.readers, module, symbol, &route) {
+            let mut route = route.clone();
+            let exit = route.flow.climb_from_reference(site.node());
+            let is_protected = || site.file().directives().protects(site.node().span());
+            if !matches!(exit, Exit::Dropped) && !route.flow.is_read_back && is_protected() {
+                frontier.readers.forbid(|| format!("a `# tfnorm:` comment protects a reader of {symbol}"));
+            }
+            self.arrive(&mut frontier, module, site.file().path(), &exit, route);
+        }
+        frontier
+    }
+
+    /// The references to follow. A file that may hold another forbids the change.
+    fn sites(
+        &self,
+        readers: &mut Readers,
+        module: &Module<'a>,
+        symbol: &Symbol<'_>,
+        route: &Route,
+    ) -> Vec<Site> {
+        let (mut sites, hidden) = module.references(symbol, route.flow.outermost_key());
+        let elsewhere =
+            if route.searches_repository { self.workspace.readers_elsewhere(module) } else { Vec::new() };
+        for file in hidden.into_iter().chain(elsewhere.iter().filter(|file| file.may_read(symbol))) {
+            // Nearly every test names a resource, so here it pays to see which attribute it reads.
+            if route.flow.is_read_back
+                && let Ok(references) = file.references(symbol)
+            {
+                sites.extend(references);
+                continue;
+            }
+            readers.forbid(|| format!("{} may read {symbol}", file_name(file.path())));
+            let is_needed = file.kind() == FileKind::Configuration
+                && !route.flow.is_read_back
+                && file.path().parent() == Some(module.folder());
+            if is_needed && let Err(error) = file.tree() {
+                let error = error.needed_because(format!("it may read {symbol}"));
+                if file.text().ok().is_none_or(|text| work_in(text, self.catalog) == Work::Arguments) {
+                    // The policy that the value is for may be in that very file.
+                    module.note_error(error);
+                } else {
+                    readers.unparsed.get_or_insert_with(|| error.into());
+                }
+            }
+        }
+        sites
+    }
+
+    /// The entity that the ACL in `attribute` names twice, if any.
+    pub fn repeated_entity(
+        &self,
+        module: &Rc<Module<'a>>,
+        resource: &Symbol<'_>,
+        attribute: Node<'_>,
+    ) -> Option<String> {
+        let key = (Rc::as_ptr(module).addr(), resource.to_string());
+        let find = || super::acl::repeated_entity(module, attribute.value()?);
+        self.repeated_entities.borrow_mut().entry(key).or_insert_with(find).clone()
+    }
+}
+
+/// Where steps lead in the JSON text of a policy.
+pub fn position_in_policy(steps: &[Step]) -> Option<Position> {
+    position_in_document(steps.strip_suffix(&[Step::Encoded])?)
+}
+
+/// Where steps, innermost first, lead from the root of a policy.
+fn position_in_document(steps: &[Step]) -> Option<Position> {
+    steps.iter().rev().try_fold(Position::Document, |position, step| match step {
+        Step::Key(key) => position.under_key(key),
+        Step::AnyKey => position.under_any_key(),
+        Step::Item => position.item(),
+        Step::Instance | Step::Encoded | Step::Derived => None,
+    })
+}
+
+fn file_name(path: &Path) -> std::ffi::os_str::Display<'_> {
+    file_name_of(path).display()
+}

@@ -1,0 +1,18 @@
+//! Bytes, spans, words and printable text.
+
+mod content;
+mod printable;
+mod span;
+mod words;
+
+pub use content::{Text, nfc};
+pub use printable::{is_unprintable, printable};
+pub use span::{LineIndex, Span, line_end, line_start};
+pub use words::{Words, is_name_byte, mentions_statement, uses_shortcuts, word_offsets};
+
+pub const BOM: &[u8] = b"\xEF\xBB\xBF";
+
+/// Where the content starts: after the byte-order mark, if there is one.
+pub fn content_start(text: &[u8]) -> usize {
+    if text.starts_with(BOM) { BOM.len() } else { 0 }
+}

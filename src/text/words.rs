@@ -1,0 +1,65 @@
+//! Searching text for words, which is much cheaper than parsing it.
+
+use std::sync::{LazyLock, OnceLock};
+
+use memchr::memmem::Finder;
+
+/// Whether a search of the text may spare a file the parser. A debug build lets a test switch that off.
+pub fn uses_shortcuts() -> bool {
+    static IS_OFF: LazyLock<bool> = LazyLock::new(|| std::env::var_os("TFNORM_TEST_NO_SHORTCUTS").is_some());
+    !(cfg!(debug_assertions) && *IS_OFF)
+}
+
+/// Fixed words whose searchers are built once.
+pub struct Words {
+    words: &'static [&'static str],
+    finders: OnceLock<Vec<Finder<'static>>>,
+}
+
+impl Words {
+    pub const fn new(words: &'static [&'static str]) -> Self {
+        Self { words, finders: OnceLock::new() }
+    }
+
+    fn finders(&self) -> &[Finder<'static>] {
+        self.finders.get_or_init(|| self.words.iter().map(Finder::new).collect())
+    }
+
+    /// Every place where each word in turn stands in the text: the word, and the text after it.
+    pub fn find_in<'t>(&self, text: &'t [u8]) -> impl Iterator<Item = (&'static str, &'t [u8])> {
+        self.words.iter().zip(self.finders()).flat_map(move |(word, finder)| {
+            let after = move |text: &'t [u8]| Some(&text[finder.find(text)? + word.len()..]);
+            std::iter::successors(after(text), move |rest| after(rest)).map(|rest| (*word, rest))
+        })
+    }
+
+    pub fn any_in(&self, text: &[u8]) -> bool {
+        self.finders().iter().any(|finder| finder.find(text).is_some())
+    }
+}
+
+/// Whether the text holds the key that every IAM policy has.
+pub fn mentions_statement(text: &[u8]) -> bool {
+    static STATEMENT: Words = Words::new(&["Statement"]);
+    STATEMENT.any_in(text)
+}
+
+/// Where the finder's word stands in the text, and not as the start of a longer name.
+pub fn word_offsets(text: &[u8], word: &Finder<'_>) -> impl Iterator<Item = usize> {
+    word.find_iter(text)
+        .filter(|offset| text.get(offset + word.needle().len()).is_none_or(|byte| !is_name_byte(*byte)))
+}
+
+/// Whether the byte may stand inside an identifier.
+pub fn is_name_byte(byte: u8) -> bool {
+    static NAME_BYTES: [bool; 256] = {
+        let mut table = [true; 256];
+        let mut byte = 0u8;
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-';
+            byte += 1;
+        }
+        table
+    };
+    NAME_BYTES[usize::from(byte)]
+}

@@ -1,0 +1,147 @@
+//! A module: the files of one folder, and the definitions and references in them.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::index::{Index, Role};
+use super::{FileError, FileKind, Files, Site, SourceFile, file_name_of, folder_of, is_hidden, path_in};
+use crate::lang::Symbol;
+use crate::syntax::Node;
+
+pub struct Module<'f> {
+    files: &'f dyn Files,
+    folder: PathBuf,
+    opened: RefCell<HashMap<OsString, Arc<SourceFile>>>,
+    members: OnceCell<Vec<Arc<SourceFile>>>,
+    index: RefCell<Index>,
+    errors: RefCell<BTreeSet<FileError>>,
+}
+
+impl<'f> Module<'f> {
+    pub(super) fn of_folder(files: &'f dyn Files, folder: &Path) -> Self {
+        let (opened, members, index, errors) = Default::default();
+        Self { files, folder: folder.to_owned(), opened, members, index, errors }
+    }
+
+    pub(super) fn of_file(files: &'f dyn Files, path: &Path) -> Self {
+        let module = Self::of_folder(files, folder_of(path));
+        module.members.get_or_init(|| vec![module.open(file_name_of(path))]);
+        module
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Any file of the folder, read once.
+    pub fn open(&self, name: &OsStr) -> Arc<SourceFile> {
+        if let Some(file) = self.opened.borrow().get(name) {
+            return file.clone();
+        }
+        let path = path_in(&self.folder, name);
+        let text = self.files.read(&path);
+        let file = Arc::new(SourceFile::new(path, text));
+        self.opened.borrow_mut().insert(name.to_owned(), file.clone());
+        file
+    }
+
+    /// Takes files of the folder that were read elsewhere, before anything is asked of it.
+    pub fn adopt(&self, files: &[Arc<SourceFile>]) {
+        let by_name = files.iter().map(|file| (file_name_of(file.path()).to_owned(), file.clone()));
+        self.opened.borrow_mut().extend(by_name);
+    }
+
+    /// Whether Terraform loads a file of this name.
+    pub fn loads(name: &OsStr) -> bool {
+        matches!(
+            FileKind::of(name.as_ref()),
+            FileKind::Configuration | FileKind::JsonConfiguration | FileKind::Test
+        ) && !is_hidden(name)
+    }
+
+    /// The files that Terraform loads from this folder.
+    pub fn members(&self) -> &[Arc<SourceFile>] {
+        self.members.get_or_init(|| {
+            let names = self.files.list(&self.folder);
+            names
+                .iter()
+                .filter(|name| Self::loads(name))
+                .map(|name| self.open(name))
+                .filter(|file| !file.is_missing())
+                .collect()
+        })
+    }
+
+    /// The block or `locals` attribute that defines `symbol`, unless there is none, an override file adds another,
+    /// or it is in JSON syntax.
+    pub fn definition(&self, symbol: &Symbol<'_>) -> Option<Site> {
+        let [site] = <[Site; 1]>::try_from(self.definitions(symbol)).ok()?;
+        site.file().is_native().then_some(site)
+    }
+
+    /// Every block or `locals` attribute that defines `symbol`, in either syntax.
+    pub fn definitions(&self, symbol: &Symbol<'_>) -> Vec<Site> {
+        let (mut sites, others) = self.find(symbol, &[Role::Definition..=Role::Definition]);
+        for file in others.into_iter().filter(|file| file.kind() == FileKind::JsonConfiguration) {
+            let blocks = file.tree().into_iter().flat_map(|tree| tree.root().members());
+            let nodes = blocks.flat_map(|block| std::iter::once(block).chain(block.members()));
+            let defining = nodes.filter(|node| Symbol::defined_by(*node).as_ref() == Some(symbol));
+            sites.extend(defining.map(|node| Site::new(file, node.id())));
+        }
+        sites
+    }
+
+    /// The blocks that Terraform merges for `symbol` if an override file changes it; otherwise none.
+    pub fn merged_blocks(&self, symbol: &Symbol<'_>) -> Vec<Site> {
+        let is_override =
+            |file: &Arc<SourceFile>| file_name_of(file.path()).to_string_lossy().contains("override.");
+        let blocks =
+            if self.members().iter().any(is_override) { self.definitions(symbol) } else { Vec::new() };
+        if blocks.len() > 1 { blocks } else { Vec::new() }
+    }
+
+    /// The expression of the local that `reference` names, if it is exactly `local.name`.
+    pub fn local_value(&self, reference: Node<'_>) -> Option<Site> {
+        let (symbol, None) = Symbol::referred_to_by(reference)? else { return None };
+        let definition = self.definition(&symbol).filter(|_| symbol.scope == "local")?;
+        Some(definition.at(definition.node().value()?))
+    }
+
+    /// The traversals that start with `symbol`, less those that select a field other than `field`.
+    /// With them come the files that may refer to it in a way that cannot be followed.
+    pub fn references(&self, symbol: &Symbol<'_>, field: Option<&str>) -> (Vec<Site>, Vec<&Arc<SourceFile>>) {
+        let (sites, mut unparsed) = match field.map(Role::field) {
+            Some(field) => self.find(symbol, &[Role::Whole..=Role::Whole, field..=field]),
+            None => self.find(symbol, &[Role::ANY_REFERENCE]),
+        };
+        unparsed.retain(|file| file.is_native() || file.may_read(symbol));
+        (sites, unparsed)
+    }
+
+    /// The nodes that name `symbol` in one of the role ranges, and the unparsed files that may.
+    fn find(
+        &self,
+        symbol: &Symbol<'_>,
+        roles: &[RangeInclusive<Role>],
+    ) -> (Vec<Site>, Vec<&Arc<SourceFile>>) {
+        let members = self.members();
+        let found = self.index.borrow_mut().find(members, symbol, roles);
+        let sites = found.nodes.into_iter().map(|(member, id)| Site::new(&members[member], id));
+        (sites.collect(), found.unparsed.into_iter().map(|member| &members[member]).collect())
+    }
+
+    /// Records that a file which was not asked for is needed, and cannot be used.
+    pub fn note_error(&self, error: FileError) {
+        self.errors.borrow_mut().insert(error);
+    }
+
+    pub(super) fn errors(&self) -> BTreeSet<FileError> {
+        self.errors.borrow().clone()
+    }
+}

@@ -1,0 +1,204 @@
+//! Finding the nodes of a module that define a symbol or refer to it.
+
+use std::hash::{BuildHasher, Hash};
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use memchr::memmem::Finder;
+
+use super::{SourceFile, field_name};
+use crate::lang::Symbol;
+use crate::syntax::{Kind, Node, NodeId, Tree};
+use crate::text::{nfc, uses_shortcuts, word_offsets};
+
+/// A few look-ups are cheapest by searching the text and parsing only the files that match.
+/// Past this many, or this much text, an index of the files that parse is cheaper.
+const LOOKUPS_BEFORE_INDEX: usize = 24;
+const BYTES_BEFORE_INDEX: usize = 4 << 20;
+
+/// How a node names a symbol.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Role {
+    Definition,
+    /// A reference that selects no named field.
+    Whole,
+    /// A reference that goes on to the field with this hash.
+    Field(u64),
+}
+
+impl Role {
+    pub const ANY_REFERENCE: RangeInclusive<Self> = Self::Whole..=Self::Field(u64::MAX);
+
+    pub fn field(name: &str) -> Self {
+        Self::Field(hash(nfc(name)))
+    }
+}
+
+/// Files are given by their index among the module's members.
+#[derive(Default)]
+pub struct Found {
+    /// In source order.
+    pub nodes: Vec<(usize, NodeId)>,
+    /// The files that may name the symbol and cannot be parsed as HCL.
+    pub unparsed: Vec<usize>,
+}
+
+#[derive(Default)]
+pub struct Index {
+    lookups: usize,
+    bytes_searched: usize,
+    /// The scopes, such as `local`, for which every file that may name them is in a table or in `unparsed`.
+    scopes: HashSet<String>,
+    is_taken: Vec<bool>,
+    tables: Vec<Table>,
+    unparsed: Vec<usize>,
+}
+
+impl Index {
+    pub fn find(
+        &mut self,
+        members: &[Arc<SourceFile>],
+        symbol: &Symbol<'_>,
+        roles: &[RangeInclusive<Role>],
+    ) -> Found {
+        let is_wanted = |node: Node<'_>| {
+            role_of(node)
+                .is_some_and(|(named, role)| named == *symbol && roles.iter().any(|it| it.contains(&role)))
+        };
+        let mut found = Found::default();
+        if uses_shortcuts() && self.lookups < LOOKUPS_BEFORE_INDEX && self.bytes_searched < BYTES_BEFORE_INDEX
+        {
+            self.lookups += 1;
+            self.bytes_searched +=
+                members.iter().flat_map(|file| file.text()).map(|text| text.len()).sum::<usize>();
+            let words = SymbolWords::of(symbol, roles);
+            for (member, file) in members.iter().enumerate().filter(|(_, file)| words.may_be_in(file)) {
+                match hcl_tree(file) {
+                    Some(tree) => found.nodes.extend(
+                        nodes_naming(tree, &words.name)
+                            .filter(|node| is_wanted(*node))
+                            .map(|node| (member, node.id())),
+                    ),
+                    None => found.unparsed.push(member),
+                }
+            }
+            return found;
+        }
+        self.take_in(members, &symbol.scope);
+        let key = hash(symbol);
+        found.nodes.extend(self.tables.iter().flat_map(|table| table.find(key, roles)));
+        // Two symbols may share a hash.
+        found
+            .nodes
+            .retain(|(member, id)| hcl_tree(&members[*member]).is_some_and(|tree| is_wanted(tree.node(*id))));
+        // The same order as without the index, so that no message depends on earlier look-ups.
+        found.nodes.sort_unstable();
+        if !self.unparsed.is_empty() {
+            let words = SymbolWords::of(symbol, roles);
+            found.unparsed.extend(self.unparsed.iter().filter(|member| words.may_be_in(&members[**member])));
+        }
+        found
+    }
+
+    /// Indexes the files that may name a symbol of this scope. The others need not even be parsed.
+    fn take_in(&mut self, members: &[Arc<SourceFile>], scope: &str) {
+        if self.scopes.contains(scope) {
+            return;
+        }
+        self.scopes.insert(scope.to_owned());
+        self.is_taken.resize(members.len(), false);
+        // Also as the start of a word: `locals` defines a `local`, and `variable` a `var`.
+        let scope = Finder::new(scope);
+        let mut trees = Vec::new();
+        for (member, file) in members.iter().enumerate() {
+            let may_name_scope = || file.text().ok().is_none_or(|text| scope.find(text).is_some());
+            if !self.is_taken[member] && (!uses_shortcuts() || may_name_scope()) {
+                self.is_taken[member] = true;
+                match hcl_tree(file) {
+                    Some(tree) => trees.push((member, tree)),
+                    None => self.unparsed.push(member),
+                }
+            }
+        }
+        self.unparsed.sort_unstable();
+        self.tables.extend((!trees.is_empty()).then(|| Table::of(&trees)));
+    }
+}
+
+/// The words without which a file cannot name a symbol.
+struct SymbolWords<'s> {
+    name: Finder<'s>,
+    /// A definition says `locals` or `variable`, not the `local` or `var` of a reference.
+    scope: Option<Finder<'s>>,
+}
+
+impl<'s> SymbolWords<'s> {
+    fn of(symbol: &'s Symbol<'_>, roles: &[RangeInclusive<Role>]) -> Self {
+        let is_reference = !roles.iter().any(|roles| roles.contains(&Role::Definition));
+        Self { name: Finder::new(&*symbol.name), scope: is_reference.then(|| Finder::new(&*symbol.scope)) }
+    }
+
+    fn may_be_in(&self, file: &SourceFile) -> bool {
+        file.may_mention(&self.name) && self.scope.as_ref().is_none_or(|scope| file.may_mention(scope))
+    }
+}
+
+/// Every definition and reference in some of the members.
+struct Table {
+    /// Those of one symbol together, and sorted by role.
+    entries: Vec<(Role, usize, NodeId)>,
+    /// Where each symbol's entries are, by its hash.
+    ranges: HashMap<u64, Range<usize>>,
+}
+
+impl Table {
+    fn of(trees: &[(usize, &Tree)]) -> Self {
+        let mut named = Vec::new();
+        for &(member, tree) in trees {
+            let entry = |node: Node<'_>| {
+                role_of(node).map(|(symbol, role)| (hash(&symbol), (role, member, node.id())))
+            };
+            named.extend(tree.nodes().filter_map(entry));
+        }
+        named.sort_unstable_by_key(|(symbol, (role, ..))| (*symbol, *role));
+        let mut ranges = HashMap::default();
+        for (at, (symbol, _)) in named.iter().enumerate() {
+            ranges.entry(*symbol).or_insert(at..at).end += 1;
+        }
+        Self { entries: named.into_iter().map(|(_, entry)| entry).collect(), ranges }
+    }
+
+    fn find(&self, symbol: u64, roles: &[RangeInclusive<Role>]) -> impl Iterator<Item = (usize, NodeId)> {
+        let ours = &self.entries[self.ranges.get(&symbol).cloned().unwrap_or_default()];
+        roles.iter().flat_map(move |roles| {
+            let entries = ours[ours.partition_point(|(role, ..)| role < roles.start())..].iter();
+            entries.take_while(|(role, ..)| role <= roles.end()).map(|&(_, member, id)| (member, id))
+        })
+    }
+}
+
+fn hcl_tree(file: &SourceFile) -> Option<&Tree> {
+    if file.is_native() { file.tree().ok() } else { None }
+}
+
+/// The nodes that have `name` as a child, as a definition and a reference do, and perhaps others.
+fn nodes_naming<'t>(tree: &'t Tree, name: &Finder<'_>) -> impl Iterator<Item = Node<'t>> + use<'t> {
+    let parent = |offset| Some(tree.leaf_at(offset)?.parent()?.id());
+    let mut ids: Vec<_> = word_offsets(tree.text(), name).filter_map(parent).collect();
+    ids.sort_unstable();
+    ids.dedup();
+    ids.into_iter().map(|id| tree.node(id))
+}
+
+fn role_of(node: Node<'_>) -> Option<(Symbol<'_>, Role)> {
+    if matches!(node.kind(), Kind::Attribute | Kind::Block) {
+        return Some((Symbol::defined_by(node)?, Role::Definition));
+    }
+    let (symbol, step) = Symbol::referred_to_by(node)?;
+    Some((symbol, step.and_then(field_name).map_or(Role::Whole, |field| Role::field(&field))))
+}
+
+fn hash(value: impl Hash) -> u64 {
+    foldhash::fast::FixedState::default().hash_one(value)
+}
