@@ -4,11 +4,50 @@
 
 use crate::syntax::{Kind, Node};
 
+/// What a function does with the strings that it is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Handling {
+    /// It hands them on as they are, or chooses among them: `try(a, b)`.
+    Selects,
+    /// It hands them on in a collection of another order: `toset(a)`.
+    Rearranges,
+    /// It puts them end to end, which for one string changes nothing: `join("", a)`.
+    Joins,
+    Computes,
+    /// Its result is new in every plan: `uuid()`.
+    Varies,
+}
+
+/// A function that opens the path in its first argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileFunction {
+    Read,
+    Render,
+    List,
+    /// A hash or an encoding of the file's bytes.
+    Digest,
+}
+
+/// A function that returns a path. All but the first three are Terragrunt's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PathFunction {
+    Absolute,
+    LastPart,
+    Parent,
+    Unit,
+    IncludedFolder,
+    RepositoryRoot,
+    FromIncludedToUnit,
+    FindAbove,
+}
+
 macro_rules! functions {
-    ($($(#[$doc:meta])* $function:ident $($name:literal)|+,)*) => {
+    ($($(#[$doc:meta])* $function:ident $($name:literal)|+ $handling:ident,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Function {
             $($(#[$doc])* $function,)*
+            File(FileFunction),
+            Path(PathFunction),
             /// Any other: its result may depend on everything about its arguments.
             Other,
         }
@@ -17,7 +56,14 @@ macro_rules! functions {
             pub fn named(name: &str) -> Self {
                 match name {
                     $($($name)|+ => Self::$function,)*
-                    _ => Self::Other,
+                    _ => Self::on_paths(name),
+                }
+            }
+
+            pub fn handling(self) -> Handling {
+                match self {
+                    $(Self::$function => Handling::$handling,)*
+                    Self::File(_) | Self::Path(_) | Self::Other => Handling::Computes,
                 }
             }
         }
@@ -25,42 +71,72 @@ macro_rules! functions {
 }
 
 functions! {
-    Can "can",
-    Coalesce "coalesce",
-    CoalesceList "coalescelist",
-    Compact "compact",
-    Concat "concat",
-    Contains "contains",
-    Distinct "distinct",
-    Element "element",
-    Flatten "flatten",
+    /// One value for a whole list, whatever its order.
+    Aggregate "alltrue" | "anytrue" | "sum" Computes,
+    Can "can" Computes,
+    Coalesce "coalesce" Selects,
+    CoalesceList "coalescelist" Selects,
+    Compact "compact" Selects,
+    Concat "concat" Selects,
+    Contains "contains" Computes,
+    Distinct "distinct" Rearranges,
+    Element "element" Selects,
+    Flatten "flatten" Selects,
+    Format "format" Computes,
+    FormatList "formatlist" Computes,
     /// A digest of a string.
-    Hash "md5" | "sha1" | "sha256" | "sha512" | "base64sha256" | "base64sha512",
-    Join "join",
-    JsonDecode "jsondecode",
-    JsonEncode "jsonencode",
-    Keys "keys",
-    Length "length",
-    Lookup "lookup",
+    Hash "md5" | "sha1" | "sha256" | "sha512" | "base64sha256" | "base64sha512" Computes,
+    Impure "timestamp" | "uuid" | "bcrypt" Varies,
+    Join "join" Joins,
+    JsonDecode "jsondecode" Computes,
+    JsonEncode "jsonencode" Computes,
+    Keys "keys" Computes,
+    Length "length" Selects,
+    Lookup "lookup" Selects,
     /// Returns its argument with another sensitivity mark.
-    Mark "sensitive" | "nonsensitive",
-    Merge "merge",
-    One "one",
-    SetUnion "setunion",
-    Sort "sort",
-    ToList "tolist",
-    ToMap "tomap",
-    ToSet "toset",
-    ToString "tostring",
+    Mark "sensitive" | "nonsensitive" Selects,
+    Merge "merge" Rearranges,
+    One "one" Selects,
+    ReadTerragruntConfig "read_terragrunt_config" Computes,
+    SetUnion "setunion" Rearranges,
+    Sort "sort" Rearranges,
+    /// Makes a `list(string)` out of one string.
+    Split "split" | "cidrsubnets" Computes,
+    ToList "tolist" Selects,
+    ToMap "tomap" Computes,
+    ToSet "toset" Rearranges,
+    ToString "tostring" Selects,
     /// Removes white space from the ends of a string.
-    Trim "trimspace" | "chomp",
-    Try "try",
-    Values "values",
+    Trim "trimspace" | "chomp" Computes,
+    Try "try" Selects,
+    Values "values" Rearranges,
 }
 
 impl Function {
     /// The function that `node` calls, if it is a call.
     pub fn of(node: Node<'_>) -> Option<Self> {
-        (node.kind() == Kind::Call).then(|| Self::named(node.name()))
+        if node.kind() == Kind::Call { Some(Self::named(node.name())) } else { None }
+    }
+
+    fn on_paths(name: &str) -> Self {
+        match name {
+            "file" => Self::File(FileFunction::Read),
+            "templatefile" => Self::File(FileFunction::Render),
+            "fileset" => Self::File(FileFunction::List),
+            "filemd5" | "filesha1" | "filesha256" | "filesha512" | "filebase64" | "filebase64sha256"
+            | "filebase64sha512" => Self::File(FileFunction::Digest),
+            "abspath" => Self::Path(PathFunction::Absolute),
+            "basename" => Self::Path(PathFunction::LastPart),
+            "dirname" => Self::Path(PathFunction::Parent),
+            "get_terragrunt_dir" | "get_original_terragrunt_dir" => Self::Path(PathFunction::Unit),
+            // The relative spellings name the same folders, since a path starts at the unit.
+            "get_parent_terragrunt_dir" | "path_relative_from_include" => {
+                Self::Path(PathFunction::IncludedFolder)
+            }
+            "get_repo_root" | "get_path_to_repo_root" => Self::Path(PathFunction::RepositoryRoot),
+            "path_relative_to_include" => Self::Path(PathFunction::FromIncludedToUnit),
+            "find_in_parent_folders" => Self::Path(PathFunction::FindAbove),
+            _ => Self::Other,
+        }
     }
 }

@@ -5,5 +5,5 @@ mod function;
 mod symbol;
 
 pub use argument::{Argument, has_instances};
-pub use function::Function;
+pub use function::{FileFunction, Function, Handling, PathFunction};
 pub use symbol::Symbol;

@@ -72,7 +72,15 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
         F::Length if is_map || is_item => return Err(Exit::Dropped),
         F::Length | F::Can => return Err(Exit::Counted),
         F::Contains | F::Sort if is_first && is_own => return Err(Exit::Counted),
-        F::CoalesceList
+        F::Aggregate
+        | F::File(_)
+        | F::Format
+        | F::FormatList
+        | F::Impure
+        | F::Path(_)
+        | F::ReadTerragruntConfig
+        | F::Split
+        | F::CoalesceList
         | F::Compact
         | F::Concat
         | F::Contains
