@@ -1,5 +1,6 @@
 //! Knowledge of resource arguments: the built-in rows of `arguments.tsv` and the user's own.
 
+mod holds;
 mod row;
 mod secrets;
 mod version;
@@ -8,7 +9,8 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-pub use row::{Holds, Rewrite, Row, Traits, organizations_type_is_iam, provider_of};
+pub use holds::{Holds, Property};
+pub use row::{Rewrite, Row, Traits, organizations_type_is_iam, provider_of};
 pub use secrets::is_declared_secret;
 pub use version::{Upgrade, Version};
 

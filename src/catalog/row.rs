@@ -2,101 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Upgrade, Version};
-
-/// What an argument holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Holds {
-    /// A JSON document in the IAM grammar.
-    Policy,
-    /// IAM grammar only when the resource's `type` is a service or resource control policy.
-    OrganizationsPolicy,
-    /// A set in `aws_iam_policy_document`: its order never reaches the output.
-    DocumentSet,
-    /// Condition values in `aws_iam_policy_document`, rendered as written.
-    DocumentValues,
-    /// The `statement` blocks of `aws_iam_policy_document`, rendered as written.
-    DocumentStatements,
-    /// A list of policies that `aws_iam_policy_document` merges, in order.
-    MergedDocuments,
-    /// One policy that `aws_iam_policy_document` merges.
-    MergedDocument,
-    /// `ROLE:entity` strings, unordered unless an entity repeats.
-    Acl,
-    /// An unordered list that the formatter sorts.
-    Sorted,
-    /// An unordered list that the API returns in an order of its own.
-    Unordered,
-    /// A list whose order has a meaning.
-    Ordered,
-    /// The policy that `aws_iam_policy_document` returns.
-    RenderedPolicy,
-    /// Azure policy metadata, to which the server adds five keys.
-    AzureMetadata,
-    AzureParameterValues,
-    /// The metadata of an Azure policy set, to which the server adds four keys.
-    AzureSetMetadata,
-    BackupSchedule,
-    BatchContainer,
-    /// A revision, an echo or a time stamp that the provider marks unknown on any update.
-    Computed,
-    DmsAttributes,
-    EcrLifecycle,
-    EcsContainers,
-    /// An EventBridge pattern: JSON whose numbers match by their text.
-    EventPattern,
-    /// A value of any shape that the provider passes on, so that null and empty may differ.
-    FreeForm,
-    GooglePolicy,
-    /// Blocks of which an empty one means "remove them all".
-    InlinePolicies,
-    /// JSON to which no further rule applies.
-    Json,
-    /// JSON in which the order of lists has a meaning.
-    OrderedJson,
-    Route53Name,
-    SecurityGroupRules,
-    /// Content whose every byte counts.
-    Opaque,
-    Xml,
-}
-
-impl Holds {
-    /// Each kind with its spelling in the catalogue file.
-    pub(super) const NAMES: &[(&str, Self)] = &[
-        ("policy", Self::Policy),
-        ("organizations-policy", Self::OrganizationsPolicy),
-        ("document-set", Self::DocumentSet),
-        ("document-values", Self::DocumentValues),
-        ("document-statements", Self::DocumentStatements),
-        ("merged-documents", Self::MergedDocuments),
-        ("merged-document", Self::MergedDocument),
-        ("acl", Self::Acl),
-        ("sorted", Self::Sorted),
-        ("unordered", Self::Unordered),
-        ("ordered", Self::Ordered),
-        ("rendered-policy", Self::RenderedPolicy),
-        ("azure-metadata", Self::AzureMetadata),
-        ("azure-set-metadata", Self::AzureSetMetadata),
-        ("computed", Self::Computed),
-        ("free-form", Self::FreeForm),
-        ("google-policy", Self::GooglePolicy),
-        ("inline-policies", Self::InlinePolicies),
-        ("ordered-json", Self::OrderedJson),
-        ("route53-name", Self::Route53Name),
-        ("security-group-rules", Self::SecurityGroupRules),
-        ("azure-parameter-values", Self::AzureParameterValues),
-        ("backup-schedule", Self::BackupSchedule),
-        ("batch-container", Self::BatchContainer),
-        ("dms-attributes", Self::DmsAttributes),
-        ("ecr-lifecycle", Self::EcrLifecycle),
-        ("ecs-containers", Self::EcsContainers),
-        ("event-pattern", Self::EventPattern),
-        ("json", Self::Json),
-        ("opaque", Self::Opaque),
-        ("xml", Self::Xml),
-    ];
-}
+use super::{Holds, Upgrade, Version};
 
 /// The provider that a resource type belongs to, such as `aws`.
 pub fn provider_of(resource_type: &str) -> &str {
@@ -122,48 +28,30 @@ pub enum Rewrite {
 }
 
 impl Rewrite {
-    pub(super) const NAMES: &[(&str, Self)] = &[
-        ("none", Self::None),
-        ("none-or-replace", Self::NoneOrReplace),
-        ("update", Self::Update),
-        ("replace", Self::Replace),
-        ("-", Self::Unknown),
-    ];
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "none" => Self::None,
+            "none-or-replace" => Self::NoneOrReplace,
+            "update" => Self::Update,
+            "replace" => Self::Replace,
+            "-" => Self::Unknown,
+            _ => return None,
+        })
+    }
 }
 
-/// A set of things that a service does to the policies it stores.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Traits(u8);
-
-impl Traits {
-    pub const NONE: Self = Self(0);
-    pub const ALL: Self = Self(u8::MAX);
-    /// Returns a one-item list as a scalar.
-    pub const SINGLE_VALUE: Self = Self(1);
-    /// Returns booleans and numbers as strings.
-    pub const QUOTED_VALUE: Self = Self(2);
-    /// Adds a `Version` that the provider then sees as a difference.
-    pub const NEEDS_VERSION: Self = Self(4);
-    /// Expands `execute-api:/` to a full ARN.
-    pub const EXPANDS_EXECUTE_API: Self = Self(8);
-
-    pub(super) const NAMES: &[(&str, Self)] = &[
-        ("single-value", Self::SINGLE_VALUE),
-        ("quoted-value", Self::QUOTED_VALUE),
-        ("needs-version", Self::NEEDS_VERSION),
-        ("expands-execute-api", Self::EXPANDS_EXECUTE_API),
-    ];
-
-    pub fn has(self, other: Self) -> bool {
-        self.0 & other.0 == other.0
-    }
-
-    pub fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    pub fn intersection(self, other: Self) -> Self {
-        Self(self.0 & other.0)
+bitflags::bitflags! {
+    /// What a service does to the policies it stores. `arguments.tsv` spells them like `single-value`.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Traits: u8 {
+        /// Returns a one-item list as a scalar.
+        const SINGLE_VALUE = 1;
+        /// Returns booleans and numbers as strings.
+        const QUOTED_VALUE = 2;
+        /// Adds a `Version` that the provider then sees as a difference.
+        const NEEDS_VERSION = 4;
+        /// Expands `execute-api:/` to a full ARN.
+        const EXPANDS_EXECUTE_API = 8;
     }
 }
 
@@ -193,7 +81,7 @@ impl Row {
             holds,
             rewrite: Rewrite::None,
             older: None,
-            traits: Traits::NONE,
+            traits: Traits::empty(),
             is_set: false,
             fixed_in: None,
         }
@@ -206,16 +94,16 @@ impl Row {
         let mut row = Self {
             resource_type: cell()?.into(),
             attribute: cell()?.into(),
-            holds: named(Holds::NAMES, cell()?)?,
-            rewrite: named(Rewrite::NAMES, cell()?)?,
+            holds: Holds::named(cell()?)?,
+            rewrite: Rewrite::named(cell()?)?,
             older: match cell()? {
                 "-" => None,
                 older => {
                     let (version, rewrite) = older.strip_prefix('<')?.split_once(':')?;
-                    Some((Version::parse(version)?, named(Rewrite::NAMES, rewrite)?))
+                    Some((Version::parse(version)?, Rewrite::named(rewrite)?))
                 }
             },
-            traits: Traits::NONE,
+            traits: Traits::empty(),
             is_set: false,
             fixed_in: None,
         };
@@ -223,7 +111,7 @@ impl Row {
             match name.strip_prefix("fixed-in:") {
                 Some(version) => row.fixed_in = Some(Version::parse(version)?),
                 None if name == "set" => row.is_set = true,
-                None => row.traits = row.traits.union(named(Traits::NAMES, name)?),
+                None => row.traits |= Traits::from_name(&name.to_ascii_uppercase().replace('-', "_"))?,
             }
         }
         cell().map(|_evidence| row)
@@ -240,8 +128,4 @@ impl Row {
             _ => self.rewrite,
         }
     }
-}
-
-fn named<T: Copy>(names: &[(&str, T)], name: &str) -> Option<T> {
-    names.iter().find(|(known, _)| *known == name).map(|(_, value)| *value)
 }

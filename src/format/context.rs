@@ -154,7 +154,7 @@ impl<'c, 'a> Context<'c, 'a> {
         };
         let (mut readers, uses_module) = tracer.readers(home, path, exit, route.clone());
         let is_pending = readers.effect != Effect::Forbidden
-            && (route.change != Change::Spelling || readers.traits_of_all != Traits::NONE);
+            && (route.change != Change::Spelling || readers.traits_of_all != Traits::empty());
         // Finding the other modules may take a walk of the repository, so they are asked only if they could differ.
         if is_pending && (uses_module || path != real_path) {
             for module in self.linking_modules() {

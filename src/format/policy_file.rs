@@ -44,7 +44,7 @@ impl<'a> FileReaders<'a> {
         if let Some(position) =
             position_in_policy(&route.flow.steps).filter(|_| self.is_declared && readers.roles.is_empty())
         {
-            readers.add_role(Role::Policy(position), Traits::NONE);
+            readers.add_role(Role::Policy(position), Traits::empty());
             if route.change == Change::Content {
                 readers.raise(Effect::Update, || "its reader would plan an update".into());
             }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
 
-use crate::catalog::{Catalog, Holds, Row};
+use crate::catalog::{Catalog, Property, Row};
 use crate::lang::{Argument, Symbol};
 use crate::syntax::{Kind, Node};
 use crate::text::{Words, is_name_byte, mentions_statement};
@@ -18,21 +18,7 @@ const MAX_SEARCHES: usize = 64;
 
 /// Whether any rule looks at an argument with this row.
 fn is_acted_on(row: &Row) -> bool {
-    use Holds as H;
-    matches!(
-        row.holds,
-        H::Policy
-            | H::OrganizationsPolicy
-            | H::DocumentSet
-            | H::DocumentValues
-            | H::DocumentStatements
-            | H::MergedDocuments
-            | H::MergedDocument
-            | H::Acl
-            | H::Sorted
-            | H::AzureParameterValues
-            | H::BackupSchedule
-    )
+    row.holds.is(Property::Formatted)
 }
 
 /// Whether a top-level block is a resource or a data source with an argument that a rule looks at.

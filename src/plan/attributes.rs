@@ -7,7 +7,7 @@ use super::meaning;
 use super::pairing::Pairing;
 use super::relation::Order;
 use super::report::{Attribute, Edit, Hunk, Verdict, child_path};
-use crate::catalog::{Catalog, Holds, Row, provider_of};
+use crate::catalog::{Catalog, Holds, Property, Row, provider_of};
 use crate::compare::{key_repeats, name_of};
 use crate::value::Value;
 
@@ -83,9 +83,7 @@ impl<'c> Rows<'c> {
     }
 
     pub fn has_policy(&self) -> bool {
-        self.rows
-            .iter()
-            .any(|row| matches!(row.holds, Holds::Policy | Holds::OrganizationsPolicy | Holds::GooglePolicy))
+        self.rows.iter().any(|row| row.holds.is(Property::Policy))
     }
 
     /// Calls `visit` on every value below `pattern` that has a row, innermost first.
@@ -158,7 +156,7 @@ impl<'a> Walk<'a> {
         if before == after || (holds == Some(Holds::Computed) && *after == Value::Unknown) {
             return;
         }
-        place.is_free_form |= matches!(holds, Some(Holds::FreeForm | Holds::Computed));
+        place.is_free_form |= holds.is_some_and(|holds| holds.is(Property::Untyped));
         let has_rows_below = || self.rows.has_any_below(&place.pattern);
         let are_blocks = [before, after]
             .iter()
@@ -242,7 +240,7 @@ impl<'a> Walk<'a> {
         let mut edits: Vec<_> = gone.chain(come).collect();
         let is_edited = found[earlier..].iter().any(|found| found.attribute.verdict > Verdict::Reordered);
         let repeats = || [before, after].iter().any(|side| key_repeats(side.revealed().items()));
-        let set_row = row.filter(|row| meaning::is_set(row.holds));
+        let set_row = row.filter(|row| row.holds.is(Property::Set));
         let judged = if !edits.is_empty() {
             if !pairing.keeps_order() && (set_row.is_none() || repeats()) {
                 edits.push(new_order("", old, new));

@@ -34,7 +34,8 @@ impl Cure {
         let provider = provider_of(&row.resource_type);
         let release = |version| row.upgrade_to(version);
         let is_held_below = |version| symptoms.newest.is_some_and(|newest| newest < version);
-        let returns = |kind, respelling| row.traits.has(kind) && symptoms.respellings.contains(&respelling);
+        let returns =
+            |kind, respelling| row.traits.contains(kind) && symptoms.respellings.contains(&respelling);
         let is_document = matches!(row.holds, Holds::Policy | Holds::Xml) && provider == "aws";
         match (row.holds, row.fixed_in) {
             _ if is_document && row.rewrite == Rewrite::None && is_held_below(AWS_KEEPS_EQUIVALENT) => {

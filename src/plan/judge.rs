@@ -5,7 +5,7 @@ use super::edits::edits;
 use super::relation::{Order, may_become, same_content, same_items};
 use super::report::{Attribute, Hunk, Verdict};
 use super::{meaning, statements};
-use crate::catalog::{Holds, Row, Version};
+use crate::catalog::{Holds, Property, Row, Version};
 use crate::compare::key_repeats;
 use crate::iam::{Respelling, Spellings};
 use crate::value::Value;
@@ -49,8 +49,8 @@ impl Subject<'_> {
         let canonical = |value, side| meaning::canonical(holds, value, side, &Spellings::default());
         let (old, new) = (canonical(before, self.sides[0])?, canonical(after, self.sides[1])?);
         if old == new {
-            let is_layout =
-                meaning::is_json(holds) && before.document().is_some_and(|old| Some(old) == after.document());
+            let is_layout = holds.is(Property::Json)
+                && before.document().is_some_and(|old| Some(old) == after.document());
             let only_order = !is_layout && same_content(before, after, Order::Ignored);
             // Sorting the source helps only if the API returns the list sorted.
             let is_sorted_in_vain = holds == Holds::Sorted && !before.items().is_sorted() && !self.is_drift;

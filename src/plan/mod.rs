@@ -38,10 +38,8 @@ pub use error::ReadError;
 #[cfg(any(test, fuzzing))]
 pub use fuzz::exercise;
 pub use input::decode;
-pub use meaning::order as order_in;
 pub use normalized::normalized;
 pub use read::{Action, Change, Mode, Plan, ResourceChange};
-pub use relation::Order;
 pub use review::review;
 pub use secrets::Secrets;
 pub use state::state_view;

@@ -12,7 +12,7 @@ use super::judge::Subject;
 use super::read::is_marked;
 use super::report::{Report, Section, Verdict};
 use super::{Action, Plan, ReadError, ResourceChange, meaning};
-use crate::catalog::{Catalog, Holds};
+use crate::catalog::{Catalog, Holds, Property};
 use crate::iam::Spellings;
 use crate::value::Value;
 
@@ -86,10 +86,10 @@ fn patches(
         rows.visit("", &mut canonical, &mut |holds, value| {
             let holds = meaning::resolve(holds, &old);
             match meaning::canonical(holds, value, side, &spellings) {
-                Some(form) if meaning::is_json(holds) && !value.is_blank() => {
+                Some(form) if holds.is(Property::Json) && !value.is_blank() => {
                     *value = form.to_string().into()
                 }
-                Some(form) if meaning::is_set(holds) && !value.has_unknown() => *value = form,
+                Some(form) if holds.is(Property::Set) && !value.has_unknown() => *value = form,
                 _ => {}
             }
         });

@@ -1,8 +1,8 @@
 //! Where in a plan the survey stands.
 
 use crate::analysis::eval::{Shape, Spot};
-use crate::catalog::{Catalog, Holds, Rewrite, Row};
-use crate::plan::{Change, Order, order_in};
+use crate::catalog::{Catalog, Holds, Property, Rewrite, Row};
+use crate::plan::Change;
 use crate::tfjson::address_in;
 
 /// A resource instance or an output.
@@ -40,15 +40,13 @@ impl<'r> Place<'r> {
     pub fn under_key(&self, key: &str, subject: &Subject<'_>, catalog: &'r Catalog) -> Self {
         let mut place = self.clone();
         if self.is_in_document || self.holds(Holds::FreeForm) {
-            let order = self.row.map(|row| order_in(row.holds));
-            place.has_meaning |= matches!(order, Some(Order::MattersUnder(keys)) if keys.contains(&key));
+            let ordered_keys = self.row.and_then(|row| row.holds.ordered_keys());
+            place.has_meaning |= ordered_keys.is_some_and(|keys| keys.contains(&key));
         } else {
             place.attribute = address_in(&self.attribute, key);
             place.row = catalog.row(subject.resource_type, &place.attribute);
-            place.has_meaning = self.holds(Holds::Opaque)
-                || [Holds::Ordered, Holds::OrderedJson, Holds::Opaque]
-                    .into_iter()
-                    .any(|holds| place.holds(holds));
+            place.has_meaning =
+                self.holds(Holds::Opaque) || place.row.is_some_and(|row| row.holds.is(Property::Ordered));
         }
         place.is_in_statements |= key == "Statement" && (self.is_in_document || self.holds(Holds::FreeForm));
         // The keys inside a sensitive value are part of it.
@@ -76,21 +74,7 @@ impl<'r> Place<'r> {
 
     /// Whether the catalogue says what the order of a list here means.
     pub fn has_known_order(&self) -> bool {
-        use Holds as H;
-        self.has_meaning
-            || self.row.is_some_and(|row| {
-                matches!(
-                    row.holds,
-                    H::Policy
-                        | H::OrganizationsPolicy
-                        | H::GooglePolicy
-                        | H::InlinePolicies
-                        | H::Acl
-                        | H::Sorted
-                        | H::Unordered
-                        | H::SecurityGroupRules
-                )
-            })
+        self.has_meaning || self.row.is_some_and(|row| row.holds.is(Property::Unordered))
     }
 
     /// Whether a list of objects here may be rules that apply in order.

@@ -27,7 +27,7 @@ pub fn check(cx: &mut Context<'_, '_>, string: Node<'_>) {
         argument.path = "statement".into();
         flow.steps = vec![Step::Item, Step::Key("Resource".into()), Step::Item];
     }
-    if cx.readers_after(&exit, flow, Change::Order).traits_of_any.has(Traits::EXPANDS_EXECUTE_API) {
+    if cx.readers_after(&exit, flow, Change::Order).traits_of_any.contains(Traits::EXPANDS_EXECUTE_API) {
         let message = format!(
             "AWS expands `{SHORTHAND}` to the API's full ARN, which shows in every plan; \
              use `execution_arn` in an aws_api_gateway_rest_api_policy"

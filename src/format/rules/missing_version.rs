@@ -23,7 +23,7 @@ pub fn check(cx: &mut Context<'_, '_>, map: Node<'_>) {
     let is_whole_policy = readers.all_at(|position| position == Position::Document)
         && !readers.typing.contains(Typing::EXTENDED)
         && readers.merged_at.is_none();
-    if !is_whole_policy || !readers.traits_of_any.has(Traits::NEEDS_VERSION) {
+    if !is_whole_policy || !readers.traits_of_any.contains(Traits::NEEDS_VERSION) {
         return;
     }
     let readers = cx.readers(map, Change::Content);

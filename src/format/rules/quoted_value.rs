@@ -20,7 +20,7 @@ pub fn check(cx: &mut Context<'_, '_>, value: Node<'_>) {
     }
     let readers = cx.readers(value, Change::Spelling);
     let is_wanted = readers.all_at(|position| position == Position::Values(Element::Condition))
-        && readers.traits_of_all.has(Traits::QUOTED_VALUE);
+        && readers.traits_of_all.contains(Traits::QUOTED_VALUE);
     if is_wanted {
         let ends = bare.iter().flat_map(|item| [item.span().start(), item.span().end()]);
         let fix = Fix::new(value.span(), ends.map(|offset| Edit::insert(offset, quote(value))).collect());

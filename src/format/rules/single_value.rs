@@ -17,7 +17,7 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
     };
     let mut readers = cx.readers_in_module(list, Flow::default(), Change::Spelling);
     let is_wanted = readers.all_at(|position| matches!(position, Position::Values(_)))
-        && readers.traits_of_all.has(Traits::SINGLE_VALUE);
+        && readers.traits_of_all.contains(Traits::SINGLE_VALUE);
     if !is_wanted {
         return;
     }

@@ -99,7 +99,7 @@ impl<'a> Tracer<'a> {
         if !route.only_vetoes {
             readers.add_role(role, row.traits);
         }
-        if route.change == Change::Spelling && row.traits == Traits::NONE {
+        if route.change == Change::Spelling && row.traits == Traits::empty() {
             return readers.forbid(|| format!("{} keeps what it is sent", target.name()));
         }
         if role == Role::DocumentSet {

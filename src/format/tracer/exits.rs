@@ -157,7 +157,7 @@ fn past_unseen_reader(readers: &mut Readers, reader: &str, route: Route) -> Opti
         let document = steps.iter().position(|step| matches!(step, Step::Key(key) if &**key == "Statement"));
         match document.and_then(|outermost| position_in_document(&steps[..=outermost])) {
             Some(position) if route.flow.has_effect && !steps.contains(&Step::Derived) => {
-                readers.add_role(Role::Policy(position), Traits::NONE);
+                readers.add_role(Role::Policy(position), Traits::empty());
             }
             _ => {
                 readers.forbid(|| format!("it is {reader}, whose reader cannot be seen"));

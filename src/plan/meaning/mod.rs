@@ -9,7 +9,7 @@ pub use google::binding_hunks;
 pub use text::same_xml_but_for_attribute_order;
 
 use super::relation::Order;
-use crate::catalog::{Holds, organizations_type_is_iam};
+use crate::catalog::{Holds, Property, organizations_type_is_iam};
 use crate::compare::key_repeats;
 use crate::iam::Spellings;
 use crate::value::Value;
@@ -36,31 +36,6 @@ pub fn resolve(holds: Holds, sides: &[&Value]) -> Holds {
 pub fn partition_of(resource: &Value) -> Option<&str> {
     let partition = resource.at("arn").as_str()?.strip_prefix("arn:")?.split(':').next();
     partition.filter(|partition| partition.starts_with("aws"))
-}
-
-/// Whether the value is JSON text, whose canonical form is the parsed document.
-pub fn is_json(holds: Holds) -> bool {
-    use Holds::*;
-    matches!(
-        holds,
-        Policy
-            | GooglePolicy
-            | Json
-            | EventPattern
-            | OrderedJson
-            | AzureMetadata
-            | AzureSetMetadata
-            | AzureParameterValues
-            | EcsContainers
-            | BatchContainer
-            | EcrLifecycle
-    )
-}
-
-/// Whether the value is a list whose order means nothing, unless a key repeats.
-pub fn is_set(holds: Holds) -> bool {
-    use Holds::*;
-    matches!(holds, Acl | Sorted | Unordered | DocumentSet | InlinePolicies)
 }
 
 /// The canonical form of `value`, an attribute of `resource`; `None` where no rule applies to it.
@@ -101,7 +76,7 @@ pub fn canonical(holds: Holds, value: &Value, resource: &Value, spellings: &Spel
         Holds::Xml => text::xml(value.as_str()?, false).map(Value::from),
         Holds::Route53Name => Some(network::route53_name(value.as_str()?).into()),
         Holds::SecurityGroupRules => network::permissions(value),
-        holds if is_set(holds) => match value {
+        holds if holds.is(Property::Set) => match value {
             Value::List(items) if !key_repeats(items) => {
                 let mut items = items.clone();
                 items.sort_unstable();
@@ -139,25 +114,12 @@ pub fn reason(holds: Holds) -> &'static str {
         Holds::Xml => "the same XML, but for white space and empty-tag style",
         Holds::Route53Name => "the same DNS name in another spelling",
         Holds::SecurityGroupRules => "the same permissions, grouped or spelled differently",
-        holds if is_set(holds) => "the same items, whose order means nothing",
+        holds if holds.is(Property::Set) => "the same items, whose order means nothing",
         _ => "the same JSON, but for white space and key order",
     }
 }
 
 /// What is known about the order that is left in a canonical form.
 pub fn order(holds: Holds) -> Order {
-    match holds {
-        Holds::EcsContainers | Holds::BatchContainer => Order::MattersUnder(&[
-            "command",
-            "entryPoint",
-            "environmentFiles",
-            "dnsServers",
-            "dnsSearchDomains",
-        ]),
-        // A `numeric` filter is a comparison written as a list.
-        Holds::Json | Holds::EventPattern => Order::MattersUnder(&["numeric"]),
-        Holds::FreeForm | Holds::Computed => Order::UNKNOWN,
-        holds if is_set(holds) => Order::UNKNOWN,
-        _ => Order::Matters,
-    }
+    holds.ordered_keys().map_or(Order::Matters, Order::MattersUnder)
 }

@@ -6,7 +6,7 @@ use super::attributes::Rows;
 use super::masks::schema_mask;
 use super::report::child_path;
 use super::{ReadError, Secrets, Vault, meaning};
-use crate::catalog::{Catalog, Holds};
+use crate::catalog::{Catalog, Holds, Property};
 use crate::iam::Spellings;
 use crate::value::Value;
 use read::{Object, State};
@@ -65,7 +65,7 @@ fn drop_unset(rows: &Rows<'_>, pattern: &str, block: &mut Value) {
     members.retain_mut(|(key, member)| {
         let pattern = child_path(pattern, key);
         match rows.at(&pattern).map(|row| row.holds) {
-            Some(Holds::FreeForm | Holds::Computed) => return *member != Value::Null,
+            Some(holds) if holds.is(Property::Untyped) => return *member != Value::Null,
             // Unset stands for a default, which is written out later.
             Some(holds)
                 if meaning::canonical(holds, &Value::Null, &Value::Null, &Spellings::default()).is_some() =>
