@@ -14,6 +14,7 @@ pub mod fuzz;
 mod iam;
 mod lang;
 mod plan;
+mod state;
 mod syntax;
 mod text;
 mod tfjson;

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::pairing::positions_in;
 use crate::analysis::eval::Spot;
-use crate::plan::Secrets;
+use crate::tfjson::Secrets;
 use crate::workspace::{FileError, PathUse};
 
 /// One list in one planned resource.

@@ -15,9 +15,8 @@ use std::path::{Path, PathBuf};
 use crate::analysis::eval::{Documents, Evaluator};
 use crate::catalog::Catalog;
 use crate::format::Level;
-use crate::plan::{Plan, ReadError};
 use crate::text::{Span, Text};
-use crate::tfjson::PlanValues;
+use crate::tfjson::{Plan, PlanIndex, ReadError};
 use crate::workspace::{FileError, Files, Workspace};
 use ballot::Ballot;
 
@@ -66,7 +65,7 @@ pub struct Alignment {
 
 /// Fails with the index of a plan whose values cannot be read.
 pub fn align(plans: &[Plan<'_>], options: &Options<'_>) -> Result<Alignment, (usize, ReadError)> {
-    let values: Vec<_> = plans.iter().map(PlanValues::new).collect();
+    let values: Vec<_> = plans.iter().map(PlanIndex::new).collect();
     let (workspace, documents) = (Workspace::new(options.files), Documents::default());
     let mut ballot = Ballot::default();
     for (index, values) in values.iter().enumerate() {

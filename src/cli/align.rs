@@ -17,9 +17,9 @@ use super::terminal::Terminal;
 use super::{Failure, Status, write};
 use crate::align::{AlignedFile, Disclosure, Options, Remark, align};
 use crate::format::{Formatter, Level, Repository};
-use crate::plan::Plan;
-use crate::plan::address::is_within;
+use crate::lang::is_within;
 use crate::text::{Span, Text};
+use crate::tfjson::Plan;
 use crate::workspace::{Files, Module, Workspace};
 
 #[derive(Args)]

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
 use super::{Failure, hints};
-use crate::plan::{ReadError, decode};
+use crate::tfjson::{ReadError, decode_text};
 
 pub struct Input {
     /// As messages show it.
@@ -32,7 +32,7 @@ impl Input {
             }
         };
         let bytes = bytes.map_err(|error| Failure(format!("{name}: cannot read: {error}")))?;
-        let text = decode(bytes).map_err(|error| match error {
+        let text = decode_text(bytes).map_err(|error| match error {
             ReadError::BinaryPlan if subcommand == "learn" => {
                 nothing(&format!("{name} is a binary plan file"))
             }

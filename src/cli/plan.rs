@@ -11,7 +11,8 @@ use super::disk::Disk;
 use super::input::Input;
 use super::terminal::Terminal;
 use super::{Failure, Status};
-use crate::plan::{Plan, Source, normalized, render, review};
+use crate::plan::{Source, normalized, render, review};
+use crate::tfjson::Plan;
 
 #[derive(Args)]
 #[command(after_help = "Example: terraform show -json plan.bin | tfnorm plan\n\n\

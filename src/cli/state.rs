@@ -10,7 +10,7 @@ use super::disk::Disk;
 use super::input::Input;
 use super::terminal::Terminal;
 use super::{Failure, Status};
-use crate::plan::state_view;
+use crate::state::state_view;
 
 #[derive(Args)]
 #[command(after_help = "Example: diff <(tfnorm state old.tfstate) <(terraform show -json | tfnorm state)")]

@@ -1,9 +1,13 @@
 //! The names of the Terraform language, and what they stand for.
 
+mod address;
 mod argument;
 mod function;
+mod path;
 mod symbol;
 
+pub use address::{ModulePath, Reference, Step, address_in, is_within, split_key, with_key};
 pub use argument::{Argument, has_instances};
 pub use function::{FileFunction, Function, Handling, PathFunction};
+pub use path::child_path;
 pub use symbol::Symbol;

@@ -3,8 +3,10 @@
 use std::io::{self, Write};
 
 use super::report::Report;
-use super::{Plan, decode, normalized, render, review, state_view};
+use super::{normalized, render, review};
 use crate::catalog::Catalog;
+use crate::state::state_view;
+use crate::tfjson::{Plan, decode_text};
 use crate::value::Value;
 
 type Renderer = fn(&Report, &mut dyn Write) -> io::Result<()>;
@@ -12,7 +14,7 @@ type Renderer = fn(&Report, &mut dyn Write) -> io::Result<()>;
 /// Takes any bytes through the readers and all renderers, and panics if an output breaks its promise.
 /// Returns whether they were a plan or a state.
 pub fn exercise(bytes: &[u8]) -> bool {
-    let (Ok(text), catalog) = (decode(bytes.to_vec()), Catalog::default()) else { return false };
+    let (Ok(text), catalog) = (decode_text(bytes.to_vec()), Catalog::default()) else { return false };
     if let Ok(view) = state_view(&text, &catalog, false) {
         return !format!("{view:#}").is_empty();
     }

@@ -7,13 +7,12 @@ use foldhash::HashMap;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::attributes::{Rows, Walk};
-use super::judge::Subject;
-use super::read::is_marked;
+use super::classify::{Subject, Walk};
 use super::report::{Report, Section, Verdict};
-use super::{Action, Plan, ReadError, ResourceChange, meaning};
 use crate::catalog::{Catalog, Holds, Property};
+use crate::compare::{Rows, canonical};
 use crate::iam::Spellings;
+use crate::tfjson::{Action, Plan, ReadError, ResourceChange, is_marked};
 use crate::value::Value;
 
 /// New values for top-level attributes, and whether each is sensitive in any part.
@@ -77,15 +76,15 @@ fn patches(
     let mut documents = Vec::new();
     for side in old.into_iter().rev() {
         rows.visit("", &mut side.clone(), &mut |holds, value| {
-            documents.extend(value.document().filter(|_| meaning::resolve(holds, &old) == Holds::Policy));
+            documents.extend(value.document().filter(|_| canonical::resolve(holds, &old) == Holds::Policy));
         });
     }
-    let spellings = Spellings::of(&documents).for_resource_in(meaning::partition_of(&change.before));
+    let spellings = Spellings::of(&documents).for_resource_in(canonical::partition_of(&change.before));
     let mut new = old.map(|side| {
         let mut canonical = side.clone();
         rows.visit("", &mut canonical, &mut |holds, value| {
-            let holds = meaning::resolve(holds, &old);
-            match meaning::canonical(holds, value, side, &spellings) {
+            let holds = canonical::resolve(holds, &old);
+            match canonical::form(holds, value, side, &spellings) {
                 Some(form) if holds.is(Property::Json) && !value.is_blank() => {
                     *value = form.to_string().into()
                 }

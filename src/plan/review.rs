@@ -2,31 +2,31 @@
 
 use foldhash::HashMap;
 
-use super::address::is_within;
-use super::attributes::{Finding, Place, Rows, Walk, finding};
-use super::configuration::{Configuration, expression};
-use super::edits::edits;
-use super::input::decode_value;
-use super::judge::Subject;
-use super::masks::{change_of_marks, member_mask};
-use super::outputs::{Mirrors, Outputs};
-use super::replaced::mask_replaced_values;
+use super::causes::{Explainer, Source, unknown_policies};
+use super::classify::{
+    Finding, Mirrors, Outputs, Place, Subject, Walk, change_of_marks, finding, member_mask,
+};
+use super::diff::{edits, mask_replaced_values};
 use super::report::{Attribute, Entry, Hunk, Report, Section, Verdict};
-use super::unknown::{Explainer, Source, unknown_policies};
-use super::{Action, Change, Plan, ReadError, ResourceChange, Secrets, Vault};
 use crate::catalog::{Catalog, Version, provider_of};
+use crate::compare::Rows;
+use crate::lang::is_within;
+use crate::tfjson::{
+    Action, Change, Configuration, Plan, ReadError, Redactor, ResourceChange, Secrets, decode_value,
+    expression,
+};
 use crate::value::Value;
 
 /// Judges every change of `plan`. `source` lets the trail of an unknown policy pass through locals.
 pub fn review(plan: &Plan<'_>, catalog: &Catalog, source: Option<Source<'_>>) -> Result<Report, ReadError> {
     let configuration = Configuration::of(plan)?;
-    let vault = Vault::of_plan(plan)?;
+    let redactor = Redactor::of_plan(plan)?;
     let outputs: Vec<_> = plan.outputs.iter().filter(|(_, output)| output.action != Action::NoOp).collect();
     let mut reviewer = Reviewer {
         catalog,
-        vault: &vault,
+        redactor: &redactor,
         newest: configuration.newest_versions(),
-        explainer: Explainer::new(plan, &configuration, &vault, source),
+        explainer: Explainer::new(plan, &configuration, &redactor, source),
         mirrors: outputs.iter().any(|(_, output)| output.action == Action::Update).then(Mirrors::default),
     };
 
@@ -60,7 +60,7 @@ pub fn review(plan: &Plan<'_>, catalog: &Catalog, source: Option<Source<'_>>) ->
     }
     if !outputs.is_empty() {
         let mirrors = &reviewer.mirrors.unwrap_or_default();
-        let reviewer = Outputs { configuration: &configuration, mirrors, vault: &vault };
+        let reviewer = Outputs { configuration: &configuration, mirrors, redactor: &redactor };
         for (name, output) in outputs {
             entries.push(reviewer.review(name, output)?);
         }
@@ -88,7 +88,7 @@ fn bare_entry(resource: &ResourceChange<'_>, section: Section) -> Entry {
 
 struct Reviewer<'a> {
     catalog: &'a Catalog,
-    vault: &'a Vault,
+    redactor: &'a Redactor,
     newest: HashMap<&'a str, Version>,
     explainer: Explainer<'a>,
     /// Kept only if an output may need them.
@@ -122,11 +122,11 @@ impl Reviewer<'_> {
             } else {
                 Vec::new()
             };
-            let secrets = self.vault.conceal_resource(&resource.address, &mut change);
+            let secrets = self.redactor.conceal_resource(&resource.address, &mut change);
             entry.importing = importing.map(|raw| {
                 let mut id = expression(Some(raw)).at("id").clone();
-                self.vault.conceal(&mut id, &[], &[&secrets]);
-                self.vault.blank_out(&mut id);
+                self.redactor.conceal(&mut id, &[], &[&secrets]);
+                self.redactor.blank_out(&mut id);
                 id
             });
             let provider = provider_of(&resource.resource_type);
@@ -198,10 +198,10 @@ impl Reviewer<'_> {
         }
         // Parts of a document meet the plan's secrets only now that they stand alone.
         for hunk in &mut attribute.hunks {
-            hunk.edits.iter_mut().for_each(|edit| self.vault.blank_out_text(&mut edit.path));
+            hunk.edits.iter_mut().for_each(|edit| self.redactor.blank_out_text(&mut edit.path));
             for value in hunk.values_mut() {
-                self.vault.conceal(value, &[], &[secrets]);
-                self.vault.blank_out(value);
+                self.redactor.conceal(value, &[], &[secrets]);
+                self.redactor.blank_out(value);
             }
         }
         // The report of a large plan must stay small beside the plan.
@@ -212,7 +212,7 @@ impl Reviewer<'_> {
         attribute.hunks.shrink_to_fit();
         attribute.causes.shrink_to_fit();
         if attribute.label != attribute.path {
-            self.vault.blank_out_text(&mut attribute.label);
+            self.redactor.blank_out_text(&mut attribute.label);
         }
         attribute
     }

@@ -7,12 +7,11 @@ use std::ops::Bound;
 use foldhash::HashMap;
 use serde_json::value::RawValue;
 
-use crate::lang::Symbol;
-use crate::plan::address::split_key;
-use crate::plan::{Action, Plan, ResourceChange};
+use super::{Action, Plan, ResourceChange};
+use crate::lang::{Symbol, address_in, split_key};
 use crate::value::Value;
 
-pub struct PlanValues<'p> {
+pub struct PlanIndex<'p> {
     pub plan: &'p Plan<'p>,
     /// By address without the instance key.
     resources: HashMap<String, Vec<&'p ResourceChange<'p>>>,
@@ -27,17 +26,12 @@ pub fn decode(raw: Option<&RawValue>) -> Value {
     value
 }
 
-/// `name` as seen from outside the module at `module`.
-pub fn address_in(module: &str, name: impl std::fmt::Display) -> String {
-    if module.is_empty() { name.to_string() } else { format!("{module}.{name}") }
-}
-
 /// The address that all instances of a resource share within one module instance.
 pub fn address_without_key(resource: &ResourceChange<'_>) -> String {
     address_in(&resource.module_address, format_args!("{}.{}", resource.catalog_type(), resource.name))
 }
 
-impl<'p> PlanValues<'p> {
+impl<'p> PlanIndex<'p> {
     pub fn new(plan: &'p Plan<'p>) -> Self {
         let mut resources = HashMap::<_, Vec<_>>::default();
         let is_configured = |resource: &&ResourceChange<'_>| {

@@ -1,5 +1,20 @@
-//! What `show -json` and state files hold.
+//! What `show -json` and state files hold: reading, one index by address, and redacting.
 
+mod configuration;
+mod error;
 mod index;
+mod input;
+mod json;
+mod masks;
+mod plan;
+mod redact;
+mod state;
 
-pub use index::{PlanValues, address_in, address_without_key, decode};
+pub use configuration::{BlockConfig, Configuration, ModuleConfig, expression};
+pub use error::ReadError;
+pub use index::{PlanIndex, address_without_key, decode};
+pub use input::{decode_text, decode_value};
+pub use masks::{is_marked, schema_mask};
+pub use plan::{Action, Change, Mode, Plan, RawChange, ResourceChange};
+pub use redact::{Redactor, Secrets};
+pub use state::{State, StateObject};

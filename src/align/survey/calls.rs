@@ -7,8 +7,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::Survey;
 use crate::analysis::eval::Scope;
-use crate::plan::address::{is_within, split_key};
-use crate::plan::{Configuration, ReadError};
+use crate::lang::{is_within, split_key};
+use crate::tfjson::{Configuration, ReadError};
 use crate::workspace::{Usage, local_folder, path_uses};
 
 /// Whether Terraform works on a copy of the module, which no edit here reaches.

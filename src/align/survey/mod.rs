@@ -17,10 +17,8 @@ use super::Options;
 use super::ballot::Ballot;
 use crate::analysis::eval::{Evaluator, Member, Scope, Shape, Spot};
 use crate::catalog::Holds;
-use crate::lang::{Symbol, has_instances};
-use crate::plan::address::is_within;
-use crate::plan::{Action, ReadError, ResourceChange};
-use crate::tfjson::{PlanValues, address_in, address_without_key, decode};
+use crate::lang::{Symbol, address_in, has_instances, is_within};
+use crate::tfjson::{Action, PlanIndex, ReadError, ResourceChange, address_without_key, decode};
 use crate::value::Value;
 use crate::workspace::Site;
 use place::{Place, Subject};
@@ -29,7 +27,7 @@ const OVERRIDE: &str = "a block that an override file changes";
 
 struct Survey<'s, 'a> {
     evaluator: &'s Evaluator<'a>,
-    values: &'a PlanValues<'a>,
+    values: &'a PlanIndex<'a>,
     /// This plan's index, and how many plans there are.
     plan: (usize, usize),
     options: &'s Options<'s>,
@@ -44,7 +42,7 @@ struct Survey<'s, 'a> {
 
 pub fn survey<'a>(
     evaluator: &Evaluator<'a>,
-    values: &'a PlanValues<'a>,
+    values: &'a PlanIndex<'a>,
     plan: (usize, usize),
     options: &Options<'_>,
     ballot: &mut Ballot,

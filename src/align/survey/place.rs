@@ -2,8 +2,8 @@
 
 use crate::analysis::eval::{Shape, Spot};
 use crate::catalog::{Catalog, Holds, Property, Rewrite, Row};
-use crate::plan::Change;
-use crate::tfjson::address_in;
+use crate::lang::address_in;
+use crate::tfjson::Change;
 
 /// A resource instance or an output.
 pub struct Subject<'s> {

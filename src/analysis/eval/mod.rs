@@ -28,7 +28,7 @@ pub use shape::{Item, List, Member, Sequence, Shape, Spot, scalar_text};
 
 use crate::syntax::{Kind, Node};
 use crate::text::Span;
-use crate::tfjson::PlanValues;
+use crate::tfjson::PlanIndex;
 use crate::value::Value;
 use crate::workspace::Workspace;
 
@@ -41,7 +41,7 @@ const MAX_FRAGMENTS: usize = 16;
 pub struct Evaluator<'a> {
     pub workspace: &'a Workspace<'a>,
     documents: &'a Documents,
-    values: &'a PlanValues<'a>,
+    values: &'a PlanIndex<'a>,
     root: &'a Path,
     /// Every module instance met so far, by address.
     scopes: RefCell<BTreeMap<String, Rc<Scope<'a>>>>,
@@ -57,7 +57,7 @@ impl<'a> Evaluator<'a> {
     pub fn new(
         workspace: &'a Workspace<'a>,
         documents: &'a Documents,
-        values: &'a PlanValues<'a>,
+        values: &'a PlanIndex<'a>,
         root: &'a Path,
     ) -> Self {
         let (scopes, consumed, followed_calls, depth, steps) = Default::default();

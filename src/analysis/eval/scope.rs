@@ -8,10 +8,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{Evaluator, List, Shape, scalar_text};
-use crate::lang::{Symbol, has_instances};
+use crate::lang::{Symbol, address_in, has_instances};
 use crate::syntax::{Kind, Node};
 use crate::text::Span;
-use crate::tfjson::address_in;
 use crate::value::Value;
 use crate::workspace::{FileKind, Module, Site, SourceFile, file_name_of};
 

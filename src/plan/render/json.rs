@@ -3,9 +3,7 @@
 use std::io::{self, Write};
 
 use super::lines::context;
-use crate::plan::cure::Cure;
-use crate::plan::report::{Attribute, Edit, Entry, Hunk, Report, Section, Verdict};
-use crate::plan::unknown::Cause;
+use crate::plan::report::{Attribute, Cause, Cure, Edit, Entry, Hunk, Report, Section, Verdict};
 use crate::value::Value;
 
 const FORMAT_VERSION: &str = "1.0";

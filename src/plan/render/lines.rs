@@ -3,9 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use crate::plan::cure::Cure;
-use crate::plan::report::{Attribute, Edit, Entry, Report, Section, Verdict};
-use crate::plan::unknown::Cause;
+use crate::plan::report::{Attribute, Cause, Cure, Edit, Entry, Report, Section, Verdict};
 use crate::text::{is_unprintable, printable};
 use crate::value::Value;
 

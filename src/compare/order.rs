@@ -1,0 +1,124 @@
+//! How two values relate when no rule of the catalogue makes them equal. Secrets must be revealed first.
+
+use foldhash::HashMap;
+
+use super::{each_has_its_own, key_repeats};
+use crate::value::Value;
+
+/// What is known about the order of the lists in a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Matters,
+    /// It matters in lists under these keys, and wherever a key repeats. Elsewhere nobody knows.
+    MattersUnder(&'static [&'static str]),
+    /// Disregards it everywhere, to ask whether anything but order differs.
+    Ignored,
+}
+
+impl Order {
+    pub const UNKNOWN: Self = Self::MattersUnder(&[]);
+
+    fn under(self, key: &str) -> Self {
+        match self {
+            Self::MattersUnder(keys) if keys.contains(&key) => Self::Matters,
+            order => order,
+        }
+    }
+
+    fn counts_in(self, items: &[Value]) -> bool {
+        self == Self::Matters || (self != Self::Ignored && key_repeats(items))
+    }
+}
+
+/// Whether both hold the same content, apart from the order of lists and the layout of JSON in strings.
+pub fn same_content(before: &Value, after: &Value, order: Order) -> bool {
+    order != Order::Matters
+        && !after.has_unknown()
+        && content(before, order, true) == content(after, order, true)
+}
+
+/// Whether both hold the very same items, in whatever order.
+pub fn same_items(before: &Value, after: &Value) -> bool {
+    content(before, Order::Ignored, false) == content(after, Order::Ignored, false)
+}
+
+fn content(value: &Value, order: Order, opens_documents: bool) -> Value {
+    match value {
+        Value::List(items) => {
+            let mut contents: Vec<_> =
+                items.iter().map(|item| content(item, order, opens_documents)).collect();
+            if !order.counts_in(items) {
+                contents.sort_unstable();
+            }
+            Value::List(contents)
+        }
+        Value::Map(members) => {
+            let inner = |(key, member): &(String, Value)| {
+                (key.clone(), content(member, order.under(key), opens_documents))
+            };
+            Value::Map(members.iter().map(inner).collect())
+        }
+        // No parsed value holds `Unknown`, so a document never equals a list that is not one.
+        _ => match value.document().filter(|_| opens_documents && order != Order::Matters) {
+            Some(document) => Value::List(vec![Value::Unknown, content(&document, order, false)]),
+            None => value.clone(),
+        },
+    }
+}
+
+/// Whether `after` could turn out to hold what `before` does, once its unknown parts are known.
+pub fn may_become(before: &Value, after: &Value, order: Order) -> bool {
+    match (before, after) {
+        (_, Value::Unknown) => true,
+        (Value::Map(_), Value::Map(_)) => before.zip_members(after).into_iter().all(|pair| match pair {
+            (key, Some(old), Some(new)) => may_become(old, new, order.under(key)),
+            _ => false,
+        }),
+        (Value::List(old), Value::List(new)) if old.len() == new.len() => {
+            old.iter().zip(new).all(|(old, new)| may_become(old, new, order))
+                // A set lists its unknown items last, wherever their values will sort.
+                || (!order.counts_in(old) && !order.counts_in(new) && may_become_in_any_order(old, new, order))
+        }
+        _ => before == after,
+    }
+}
+
+fn may_become_in_any_order(old: &[Value], new: &[Value], order: Order) -> bool {
+    let (removed, added) = unmatched(old, new);
+    let partial: Vec<_> = added.iter().map(|&at| &new[at]).filter(|item| **item != Value::Unknown).collect();
+    partial.iter().all(|item| item.has_unknown())
+        && each_has_its_own(partial.len(), removed.len(), |item, candidate| {
+            may_become(&old[removed[candidate]], partial[item], order)
+        })
+}
+
+/// The indices of the items that only `old` has, and of those that only `new` has. Repeats count.
+pub fn unmatched(old: &[Value], new: &[Value]) -> (Vec<usize>, Vec<usize>) {
+    if old.is_sorted() && new.is_sorted() {
+        return unmatched_in_sorted(old, new);
+    }
+    let mut surplus: HashMap<&Value, isize> = HashMap::default();
+    old.iter().for_each(|item| *surplus.entry(item).or_default() += 1);
+    new.iter().for_each(|item| *surplus.entry(item).or_default() -= 1);
+    let mut take = |items: &[Value], sign: isize| {
+        let is_surplus = |&at: &usize| {
+            let count = surplus.get_mut(&items[at]).filter(|count| count.signum() == sign);
+            count.map(|count| *count -= sign).is_some()
+        };
+        (0..items.len()).filter(is_surplus).collect()
+    };
+    (take(old, 1), take(new, -1))
+}
+
+/// Canonical lists are sorted, and merging them is much cheaper than hashing.
+fn unmatched_in_sorted(old: &[Value], new: &[Value]) -> (Vec<usize>, Vec<usize>) {
+    let (mut removed, mut added, mut next) = (Vec::new(), Vec::new(), 0);
+    for (at, item) in old.iter().enumerate() {
+        let smaller = new[next..].iter().take_while(|other| *other < item).count();
+        added.extend(next..next + smaller);
+        next += smaller;
+        if new.get(next) == Some(item) { next += 1 } else { removed.push(at) }
+    }
+    added.extend(next..new.len());
+    (removed, added)
+}

@@ -1,0 +1,145 @@
+//! The addresses of resources and modules, such as `module.app["eu"].aws_iam_role.main[0]`.
+
+use std::fmt;
+
+use crate::value::Value;
+
+/// Whether `outer` names the instance at `address`, its resource, or a module around it.
+pub fn is_within(address: &str, outer: &str) -> bool {
+    address.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+}
+
+/// Reads the key that follows a `[`, and returns it with the text after its `]`.
+pub fn split_key(text: &str) -> Option<(Value, &str)> {
+    // A quoted key may itself hold a bracket, so the key ends at the first one where it parses.
+    text.match_indices(']').find_map(|(end, _)| {
+        // Keys are quoted as in HCL, which is JSON but for doubled template markers.
+        let key = Value::parse(&text[..end].replace("$${", "${").replace("%%{", "%{")).ok()?;
+        Some((key, &text[end + 1..]))
+    })
+}
+
+/// The address of the instance with `key`, quoted as Terraform does. A lone instance has the key null.
+pub fn with_key(address: &str, key: &Value) -> String {
+    match key {
+        Value::Null => address.to_owned(),
+        Value::String(text) => {
+            let escaped: String = text.chars().map(escape).collect();
+            format!("{address}[\"{}\"]", escaped.replace("${", "$${").replace("%{", "%%{"))
+        }
+        index => format!("{address}[{index}]"),
+    }
+}
+
+fn escape(character: char) -> String {
+    // Rust and Go agree on what is printable, except for a combining mark at the start of a text.
+    let is_printable = || format!("a{character}").escape_debug().count() == 2;
+    match character {
+        '"' | '\\' | '\n' | '\r' | '\t' => character.escape_default().to_string(),
+        _ if character == '\'' || is_printable() => character.to_string(),
+        ..='\u{ffff}' => format!("\\u{:04x}", u32::from(character)),
+        _ => format!("\\U{:08x}", u32::from(character)),
+    }
+}
+
+/// `name` as seen from outside the module at `module`.
+pub fn address_in(module: &str, name: impl std::fmt::Display) -> String {
+    if module.is_empty() { name.to_string() } else { format!("{module}.{name}") }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    Name(String),
+    Index(Value),
+    /// `[each.key]` or `[count.index]`, until the instance is known.
+    OwnKey,
+    /// A splat or a computed index.
+    Any,
+}
+
+impl Step {
+    /// The map key or attribute that this step selects.
+    pub fn key(&self) -> Option<&str> {
+        match self {
+            Self::Name(name) => Some(name),
+            Self::Index(index) => index.as_str(),
+            Self::OwnKey | Self::Any => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Reference(pub Vec<Step>);
+
+impl Reference {
+    /// Reads `module.a["x"].b[0]`, as far as it is well formed.
+    pub fn parse(mut text: &str) -> Self {
+        let mut steps = Vec::new();
+        while !text.is_empty() {
+            if let Some(inside) = text.strip_prefix('[') {
+                let Some((index, rest)) = split_key(inside) else { break };
+                steps.push(Step::Index(index));
+                text = rest;
+            } else {
+                let name = text.strip_prefix('.').unwrap_or(text);
+                let (name, rest) = name.split_at(name.find(['.', '[']).unwrap_or(name.len()));
+                steps.push(Step::Name(name.to_owned()));
+                text = rest;
+            }
+        }
+        Self(steps)
+    }
+
+    pub fn starts_with(&self, names: [&str; 2]) -> bool {
+        self.0.iter().take(2).map(Step::key).eq(names.map(Some))
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().enumerate().try_for_each(|(at, step)| match step {
+            Step::Name(name) => write!(f, "{}{name}", if at == 0 { "" } else { "." }),
+            Step::Index(index) => write!(f, "[{index}]"),
+            Step::OwnKey | Step::Any => f.write_str("[*]"),
+        })
+    }
+}
+
+/// One instance of a module: each call from the root down, with its key.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ModulePath(pub Vec<(String, Option<Value>)>);
+
+impl ModulePath {
+    pub fn parse(module_address: &str) -> Self {
+        let mut calls = Vec::new();
+        let mut steps = Reference::parse(module_address).0.into_iter().peekable();
+        while let (Some(_module), Some(Step::Name(name))) = (steps.next(), steps.next()) {
+            let key = match steps.next_if(|step| matches!(step, Step::Index(_))) {
+                Some(Step::Index(key)) => Some(key),
+                _ => None,
+            };
+            calls.push((name, key));
+        }
+        Self(calls)
+    }
+
+    pub fn child(&self, call: &str, key: Option<Value>) -> Self {
+        Self(self.0.iter().cloned().chain([(call.to_owned(), key)]).collect())
+    }
+
+    /// The calling module, the call's name and this instance's key.
+    pub fn caller(&self) -> Option<(Self, &str, Option<&Value>)> {
+        let ((call, key), above) = self.0.split_last()?;
+        Some((Self(above.to_vec()), call, key.as_ref()))
+    }
+}
+
+/// The prefix of the addresses in this module, with its final dot.
+impl fmt::Display for ModulePath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|(call, key)| match key {
+            Some(key) => write!(f, "module.{call}[{key}]."),
+            None => write!(f, "module.{call}."),
+        })
+    }
+}

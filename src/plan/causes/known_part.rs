@@ -1,0 +1,188 @@
+//! Compares the known part of a deferred policy document with the current policy.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::origins::{Origins, Outlook, Replaced};
+use crate::compare::each_has_its_own;
+use crate::iam::{Rendered, Spellings};
+use crate::plan::diff::statements;
+use crate::plan::report::{Attribute, Verdict};
+use crate::value::Value;
+
+/// A statement with holes.
+pub struct OpenStatement {
+    /// A policy of this statement alone.
+    pub document: Value,
+    pub origins: Rc<Origins>,
+}
+
+/// Makes `attribute` real unless each hole replaces a value of the policy `current`, and may come back as it.
+pub fn compare(
+    current: &Value,
+    rendered: Rendered,
+    open: Vec<OpenStatement>,
+    is_create: bool,
+    attribute: &mut Attribute,
+) {
+    let Rendered { document: mut new, may_gain_statements, may_lose_named_statements } = rendered;
+
+    let Some(mut old) = current.document().or_else(|| current.is_blank().then(|| Value::Map(Vec::new())))
+    else {
+        return;
+    };
+    let spellings = Spellings::of([&new, &old]);
+    spellings.canonicalize(&mut old);
+    spellings.canonicalize(&mut new);
+    let (old_statements, new_statements) = (old.at("Statement").items(), new.at("Statement").items());
+
+    let mut origins: HashMap<Value, Vec<Rc<Origins>>> = HashMap::default();
+    for OpenStatement { mut document, origins: own } in open {
+        spellings.canonicalize(&mut document);
+        for statement in document.at("Statement").items() {
+            origins.entry(statement.clone()).or_default().push(Rc::clone(&own));
+        }
+    }
+
+    // For each new statement, the old ones that it fits, and how likely it is to become each.
+    let index = Index::of(old_statements);
+    let mut fitting: Vec<HashMap<usize, Outlook>> = Vec::new();
+    for statement in new_statements {
+        // Statements that look alike are interchangeable, so each takes the origins of any one of them.
+        let own = origins.get_mut(statement).and_then(Vec::pop);
+        let fit = |&at: &usize| {
+            let mut replaced = Vec::new();
+            if !fits(&old_statements[at], statement, &mut replaced) {
+                return None;
+            }
+            Some(match &own {
+                _ if !statement.has_unknown() => (at, Outlook::Returns),
+                Some(origins) => (at, origins.outlook(&replaced)),
+                None => (at, Outlook::Open),
+            })
+        };
+        fitting.push(index.candidates(statement).iter().filter_map(fit).collect());
+    }
+    let may_vanish = |at: &usize| may_lose_named_statements && new_statements[*at].get("Sid").is_some();
+    let lasting: Vec<usize> = (0..new_statements.len()).filter(|at| !may_vanish(at)).collect();
+    let pairs_up = |least: Outlook| {
+        let pairs = |old: usize, new: usize| fitting[new].get(&old).is_some_and(|outlook| *outlook >= least);
+        let adds_nothing =
+            each_has_its_own(lasting.len(), old_statements.len(), |new, old| pairs(old, lasting[new]));
+        adds_nothing
+            && (may_gain_statements || each_has_its_own(old_statements.len(), new_statements.len(), pairs))
+    };
+    let [fits_at_all, may_return, returns] =
+        [Outlook::Differs, Outlook::Open, Outlook::Returns].map(pairs_up);
+    if may_gain_statements {
+        // An unseen document may also raise the Version or set the Id.
+        for side in [&mut old, &mut new] {
+            side.retain(|key, _| key == "Statement");
+        }
+    }
+    let keeps_the_rest = old.zip_members(&new).into_iter().all(|member| match member {
+        ("Statement", ..) | (_, Some(_), Some(Value::Unknown)) => true,
+        (_, old, new) => old == new,
+    });
+
+    attribute.hunks = statements::hunks(&old, &new);
+    if may_gain_statements {
+        attribute
+            .hunks
+            .retain(|hunk| hunk.context.first().and_then(Value::as_str) != Some(statements::REMOVED));
+    }
+    let (verdict, reason) = match (is_create, fits_at_all && keeps_the_rest) {
+        (true, _) => (Verdict::Unknown, "known after apply; this much is known already"),
+        (false, false) => (Verdict::Real, "known after apply, but the part that is known already differs"),
+        (false, true) if !may_return => {
+            (Verdict::Real, "known after apply, but it will name another resource than it does now")
+        }
+        (false, true) if may_gain_statements => {
+            (Verdict::Unknown, "known after apply; the known statements stay, but others cannot be seen yet")
+        }
+        (false, true) if !returns || new.children().any(|member| *member == Value::Unknown) => {
+            (Verdict::Unknown, "known after apply; the known part is unchanged, but the rest may differ")
+        }
+        (false, true) => {
+            attribute.expected_equal = true;
+            (
+                Verdict::Unknown,
+                "known after apply, and expected to be equal: the part that is known is unchanged",
+            )
+        }
+    };
+    (attribute.verdict, attribute.reasons) = (verdict, vec![reason.into()]);
+}
+
+/// Whether a canonical statement, or a part of one, is `old` with holes in place of some values. Adds those values
+/// to `replaced`. A hole that replaces nothing does not fit: it grants something new.
+fn fits<'v>(old: &'v Value, new: &Value, replaced: &mut Vec<Replaced<'v>>) -> bool {
+    match (old, new) {
+        (_, Value::Unknown) => {
+            add_replaced(old, old.children().next().is_some(), replaced);
+            true
+        }
+        (Value::List(old), Value::List(new)) => {
+            let gone = old.iter().filter(|value| new.binary_search(value).is_err());
+            replaced.extend(gone.map(|value| Replaced { value, is_in_unknown_list: false }));
+            let mut known = new.iter().filter(|value| **value != Value::Unknown);
+            old.len() == new.len() && known.all(|value| old.binary_search(value).is_ok())
+        }
+        (Value::Map(_), Value::Map(_)) => {
+            old.members().len() == new.members().len()
+                && old
+                    .members()
+                    .iter()
+                    .all(|(key, old)| new.get(key).is_some_and(|new| fits(old, new, replaced)))
+        }
+        _ => old == new,
+    }
+}
+
+fn add_replaced<'v>(value: &'v Value, is_in_unknown_list: bool, replaced: &mut Vec<Replaced<'v>>) {
+    match value {
+        Value::List(_) | Value::Map(_) => {
+            value.children().for_each(|child| add_replaced(child, is_in_unknown_list, replaced));
+        }
+        _ => replaced.push(Replaced { value, is_in_unknown_list }),
+    }
+}
+
+/// The statements that hold each value, so that a new statement is tried only against plausible ones.
+struct Index<'v> {
+    holders: HashMap<&'v Value, Vec<usize>>,
+    all: Vec<usize>,
+}
+
+impl<'v> Index<'v> {
+    fn of(statements: &'v [Value]) -> Self {
+        let mut holders: HashMap<_, Vec<usize>> = HashMap::default();
+        for (at, statement) in statements.iter().enumerate() {
+            for_each_string(statement, &mut |value| {
+                let holders = holders.entry(value).or_default();
+                holders.extend((holders.last() != Some(&at)).then_some(at));
+            });
+        }
+        Self { holders, all: (0..statements.len()).collect() }
+    }
+
+    /// The holders of the rarest known value of `statement`, in order.
+    fn candidates(&self, statement: &Value) -> &[usize] {
+        let mut fewest = self.all.as_slice();
+        for_each_string(statement, &mut |value| {
+            let holders = self.holders.get(value).map_or(&[][..], Vec::as_slice);
+            if holders.len() < fewest.len() {
+                fewest = holders;
+            }
+        });
+        fewest
+    }
+}
+
+fn for_each_string<'v>(value: &'v Value, visit: &mut impl FnMut(&'v Value)) {
+    if value.as_str().is_some() {
+        visit(value);
+    }
+    value.children().for_each(|child| for_each_string(child, visit));
+}

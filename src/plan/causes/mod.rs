@@ -1,0 +1,158 @@
+//! Why a policy is known only after apply, and what can already be said about it.
+
+mod known_part;
+mod origins;
+mod reads;
+mod resolver;
+mod search;
+mod source;
+
+use std::rc::Rc;
+
+pub use source::Source;
+
+use super::classify::{Finding, Place, Subject, finding};
+use super::report::{Attribute, Verdict};
+use crate::catalog::Holds;
+use crate::compare::Rows;
+use crate::iam::{Rendered, render_document};
+use crate::tfjson::{Action, Configuration, Plan, ReadError, Redactor, ResourceChange};
+use crate::value::Value;
+use known_part::OpenStatement;
+use origins::Origins;
+use resolver::{Block, Resolver};
+use search::CauseSearch;
+
+/// How many deferred documents may be merged into one policy before the rest count as holes.
+const MAX_MERGED_DOCUMENTS: usize = 64;
+
+/// A finding for each policy of the planned value that is wholly unknown.
+pub fn unknown_policies<'v>(subject: &Subject<'v>, rows: &Rows<'_>) -> Vec<Finding<'v>> {
+    fn search<'v>(
+        place: &Place,
+        value: &'v Value,
+        is_policy: &dyn Fn(&str) -> bool,
+        found: &mut Vec<Finding<'v>>,
+    ) {
+        if *value == Value::Unknown && is_policy(&place.pattern) {
+            let attribute = Attribute::new(Verdict::Unknown, "known after apply");
+            found.push(finding(attribute, place.clone(), &Value::Null, value));
+        }
+        for (key, member) in value.members().iter().filter(|(_, member)| member.has_unknown()) {
+            search(&place.member(key), member, is_policy, found);
+        }
+        for (at, item) in value.items().iter().enumerate().filter(|(_, item)| item.is_map()) {
+            search(&place.item(at, item), item, is_policy, found);
+        }
+    }
+    let is_policy = |pattern: &str| {
+        rows.at(pattern).is_some_and(|row| matches!(subject.holds(row), Holds::Policy | Holds::GooglePolicy))
+    };
+    let mut found = Vec::new();
+    search(&Place::default(), subject.sides[1], &is_policy, &mut found);
+    found
+}
+
+pub struct Explainer<'a> {
+    resolver: Resolver<'a>,
+    redactor: &'a Redactor,
+}
+
+impl<'a> Explainer<'a> {
+    pub fn new(
+        plan: &'a Plan<'a>,
+        configuration: &'a Configuration<'a>,
+        redactor: &'a Redactor,
+        source: Option<Source<'a>>,
+    ) -> Self {
+        Self { resolver: Resolver::new(plan, configuration, source), redactor }
+    }
+
+    /// Adds the causes of an unknown policy and, where it is a deferred document, compares its known part.
+    pub fn explain(&self, resource: &ResourceChange<'_>, finding: &mut Finding<'_>) -> Result<(), ReadError> {
+        let trail = CauseSearch::of_argument(&self.resolver, resource, &finding.place)?;
+        let (attribute, mut budget) = (&mut finding.attribute, MAX_MERGED_DOCUMENTS);
+        attribute.hunks.clear();
+        attribute.sensitive |= finding.before.is_secret()
+            || (resource.change.may_be_sensitive() && resource.values()?.marks(&finding.place.pattern));
+        if let Some([document]) = trail.documents() {
+            let is_create = resource.change.action == Action::Create;
+            let mut open = Vec::new();
+            let rendered = self.render(document, &mut budget, &mut attribute.sensitive, &mut open)?;
+            known_part::compare(&finding.before.revealed(), rendered, open, is_create, attribute);
+            if attribute.sensitive {
+                attribute.hunks.clear();
+            }
+        }
+        attribute.causes = trail.into_causes();
+        Ok(())
+    }
+
+    /// Renders a deferred `aws_iam_policy_document`, with the deferred documents that it merges. Adds their
+    /// statements that have unknown parts to `open`.
+    fn render(
+        &self,
+        document: &ResourceChange<'_>,
+        budget: &mut usize,
+        sensitive: &mut bool,
+        open: &mut Vec<OpenStatement>,
+    ) -> Result<Rendered, ReadError> {
+        let mut arguments = document.values()?.after;
+        *sensitive |= document.change.has_marks() || self.redactor.hides_any_of(&arguments);
+        self.trace_statements(document, arguments.at("statement").items(), open)?;
+        let (mut may_gain, mut may_lose) = (false, false);
+        for argument in ["source_policy_documents", "override_policy_documents"] {
+            let Some(slots) = arguments.get_mut(argument).filter(|slots| slots.has_unknown()) else {
+                continue;
+            };
+            let trail =
+                CauseSearch::of_argument(&self.resolver, document, &Place::default().member(argument))?;
+            let holes: Vec<_> = slots.children_mut().filter(|slot| **slot == Value::Unknown).collect();
+            let merged =
+                trail.documents().filter(|merged| merged.len() == holes.len() && merged.len() <= *budget);
+            *budget -= merged.map_or(0, <[_]>::len);
+            for (hole, merged) in holes.into_iter().zip(merged.unwrap_or_default()) {
+                let rendered = self.render(merged, budget, sensitive, open)?;
+                may_gain |= rendered.may_gain_statements;
+                may_lose |= rendered.may_lose_named_statements
+                    || (rendered.may_gain_statements && argument.starts_with("override"));
+                *hole = rendered.document;
+            }
+        }
+        let mut rendered = render_document(&arguments);
+        rendered.may_gain_statements |= may_gain;
+        rendered.may_lose_named_statements |= may_lose;
+        Ok(rendered)
+    }
+
+    fn trace_statements(
+        &self,
+        document: &ResourceChange<'_>,
+        blocks: &[Value],
+        open: &mut Vec<OpenStatement>,
+    ) -> Result<(), ReadError> {
+        if !blocks.iter().any(Value::has_unknown) {
+            return Ok(());
+        }
+        let (block, all) = (Block::of(document), Place::default().member("statement"));
+        let trace = |place: &Place, is_shared: bool| {
+            let mut traced = CauseSearch::of_argument(&self.resolver, document, place)?.into_traced();
+            traced.is_partial |= is_shared && !self.resolver.has_source(&block);
+            Origins::new(&self.resolver, traced, is_shared && blocks.len() > 1).map(Rc::new)
+        };
+        // With a `dynamic` block, a statement's position does not lead to its source.
+        let has_dynamic = self.resolver.static_blocks(&block, "statement") != blocks.len();
+        let shared = if has_dynamic { Some(trace(&all, true)?) } else { None };
+        for (at, block) in
+            blocks.iter().enumerate().filter(|(_, block)| block.is_map() && block.has_unknown())
+        {
+            let origins = match &shared {
+                Some(shared) => Rc::clone(shared),
+                None => trace(&all.member(&at.to_string()), false)?,
+            };
+            let alone = Value::from([("statement", Value::List(vec![block.clone()]))]);
+            open.push(OpenStatement { document: render_document(&alone).document, origins });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,245 @@
+//! Walks the two sides of a resource down to its attributes, pairing repeated blocks on the way.
+
+use super::verdict::{ALSO_MOVED, KEY_REPEATS, ORDER_MATTERS, ORDER_UNKNOWN, Subject, judge_plainly};
+use crate::catalog::{Holds, Property, Row};
+use crate::compare::{Order, Pairing, Rows, canonical, key_repeats, name_of};
+use crate::lang::child_path;
+use crate::plan::diff::{edits, item_label, new_order};
+use crate::plan::report::{Attribute, Cure, Edit, Hunk, Verdict};
+use crate::value::Value;
+
+/// A judged attribute, with what later steps need to know about it.
+pub struct Finding<'v> {
+    pub attribute: Attribute,
+    pub place: Place,
+    pub before: &'v Value,
+    pub after: &'v Value,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    /// The path as the catalogue spells it: dotted, without indices.
+    pub pattern: String,
+    pub path: String,
+    pub label: String,
+    /// The name of the nearest block that has one.
+    pub block_name: Option<String>,
+    /// Inside a value whose shape the provider's schema does not fix.
+    is_free_form: bool,
+}
+
+impl Place {
+    pub fn member(&self, key: &str) -> Self {
+        Self {
+            pattern: child_path(&self.pattern, key),
+            path: child_path(&self.path, key),
+            label: child_path(&self.label, key),
+            block_name: self.block_name.clone(),
+            is_free_form: self.is_free_form,
+        }
+    }
+
+    pub fn item(&self, index: usize, item: &Value) -> Self {
+        Self {
+            pattern: self.pattern.clone(),
+            path: format!("{}[{index}]", self.path),
+            label: item_label(&self.label, index, item),
+            block_name: name_of(item).map(str::to_owned).or_else(|| self.block_name.clone()),
+            is_free_form: self.is_free_form,
+        }
+    }
+}
+
+pub struct Walk<'a> {
+    pub subject: Subject<'a>,
+    pub rows: &'a Rows<'a>,
+}
+
+impl<'a> Walk<'a> {
+    pub fn findings(&self) -> Vec<Finding<'a>> {
+        let mut findings = Vec::new();
+        let [before, after] = self.subject.sides;
+        if before.is_map() && after.is_map() {
+            self.members(&Place::default(), before, after, &mut findings);
+        } else {
+            self.attribute(Place { is_free_form: true, ..Place::default() }, before, after, &mut findings);
+        }
+        findings
+    }
+
+    fn members<'v>(&self, place: &Place, before: &'v Value, after: &'v Value, found: &mut Vec<Finding<'v>>) {
+        for (key, old, new) in before.zip_members(after).into_iter().filter(|(_, old, new)| old != new) {
+            let mut inner = place.member(key);
+            // Every block has all its arguments, so one that lacks a string is an item of a list of maps.
+            let lacks_string = old.xor(new).is_some_and(|only| only.as_str().is_some());
+            let (before, after) = (old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null));
+            let is_doubtful_null = !self.rows.has_typed_blocks && [before, after].contains(&&Value::Null);
+            inner.is_free_form |= (lacks_string || is_doubtful_null) && !place.pattern.is_empty();
+            if inner.is_free_form && before == after {
+                let hunks = Hunk::plain(vec![Edit::new("", old, new)]);
+                found.push(finding(Attribute { hunks, ..Attribute::default() }, inner, before, after));
+            } else {
+                self.attribute(inner, before, after, found);
+            }
+        }
+    }
+
+    fn attribute<'v>(
+        &self,
+        mut place: Place,
+        before: &'v Value,
+        after: &'v Value,
+        found: &mut Vec<Finding<'v>>,
+    ) {
+        let row = self.rows.at(&place.pattern);
+        let holds = row.map(|row| self.subject.holds(row));
+        if before == after || (holds == Some(Holds::Computed) && *after == Value::Unknown) {
+            return;
+        }
+        place.is_free_form |= holds.is_some_and(|holds| holds.is(Property::Untyped));
+        let has_rows_below = || self.rows.has_any_below(&place.pattern);
+        let are_blocks = [before, after]
+            .iter()
+            .all(|side| matches!(side, Value::List(items) if items.iter().all(Value::is_map)));
+
+        let judged = if before.is_secret() || after.is_secret() {
+            self.in_the_clear(&place, before, after)
+        } else if let Some(reason) = self.both_unset(before, after).filter(|_| !place.is_free_form) {
+            Some(Attribute { cure: Some(Cure::None), ..Attribute::new(Verdict::Noise, reason) })
+        } else if before.is_map() && after.is_map() && has_rows_below() {
+            // Only a list of blocks shows that its keys are a schema's. These may be a user's.
+            return self.members(&Place { is_free_form: true, ..place }, before, after, found);
+        } else if are_blocks
+            && (!place.is_free_form || has_rows_below())
+            && holds != Some(Holds::SecurityGroupRules)
+        {
+            return self.blocks(&place, row, before, after, found);
+        } else if before.has_secret() || after.has_secret() {
+            let hunks = Hunk::plain(edits(before, after));
+            self.in_the_clear(&place, before, after).map(|judged| Attribute { hunks, ..judged })
+        } else if let Some(judged) = row.and_then(|row| self.subject.judge_by_row(row, before, after)) {
+            Some(judged)
+        } else if are_blocks && !place.is_free_form {
+            return self.blocks(&place, None, before, after, found);
+        } else {
+            Some(judge_plainly(before, after, holds.map_or(Order::UNKNOWN, canonical::order)))
+        };
+        found.extend(judged.map(|attribute| finding(attribute, place, before, after)));
+    }
+
+    /// Providers store an unset argument as null or as its type's empty value.
+    fn both_unset(&self, before: &Value, after: &Value) -> Option<&'static str> {
+        let ((Value::Null, other) | (other, Value::Null)) = (before, after) else { return None };
+        match other {
+            _ if other.is_empty_collection() => Some("null against empty"),
+            _ if other.is_blank() && self.subject.is_drift => Some("null against an empty string"),
+            _ => None,
+        }
+    }
+
+    /// Judges what secrets hold, and keeps nothing of it but the verdict and its reasons.
+    fn in_the_clear(&self, place: &Place, before: &Value, after: &Value) -> Option<Attribute> {
+        let (before, after, mut parts) = (before.revealed(), after.revealed(), Vec::new());
+        self.attribute(place.clone(), &before, &after, &mut parts);
+        let only_order = parts.iter().all(|part| part.attribute.only_order);
+        let worst = parts
+            .into_iter()
+            .map(|part| part.attribute)
+            .max_by_key(|part| (part.verdict, !part.only_order))?;
+        let (verdict, reasons, cure) = (worst.verdict, worst.reasons, worst.cure);
+        Some(Attribute { verdict, reasons, cure, only_order, sensitive: true, ..Attribute::default() })
+    }
+
+    fn blocks<'v>(
+        &self,
+        place: &Place,
+        row: Option<&Row>,
+        before: &'v Value,
+        after: &'v Value,
+        found: &mut Vec<Finding<'v>>,
+    ) {
+        let (old, new) = (before.items(), after.items());
+        let mut pairing = Pairing::of(old, new, name_of);
+        let (removed, added): (Vec<_>, Vec<_>) = (pairing.removed().collect(), pairing.added().collect());
+        if removed.len() == added.len() {
+            // Two blocks of different names are two blocks, unless each is alone, as an `alias` is.
+            let may_be_one = |&(from, to): &(usize, usize)| {
+                old.len() == 1 || name_of(&old[from]).and(name_of(&new[to])).is_none()
+            };
+            removed.into_iter().zip(added).filter(may_be_one).for_each(|(from, to)| pairing.join(from, to));
+        }
+        let earlier = found.len();
+        for (at, partner) in pairing.old_of_new.iter().enumerate() {
+            if let Some(partner) = partner.map(|from| &old[from]).filter(|partner| **partner != new[at]) {
+                self.members(&place.item(at, &new[at]), partner, &new[at], found);
+            }
+        }
+
+        let gone = pairing.removed().map(|at| Edit::new("", Some(&without_unset(&old[at])), None));
+        let come = pairing.added().map(|at| Edit::new("", None, Some(&without_unset(&new[at]))));
+        let mut edits: Vec<_> = gone.chain(come).collect();
+        let is_edited = found[earlier..].iter().any(|found| found.attribute.verdict > Verdict::Reordered);
+        let repeats = || [before, after].iter().any(|side| key_repeats(side.revealed().items()));
+        let set_row = row.filter(|row| row.holds.is(Property::Set));
+        let judged = if !edits.is_empty() {
+            if !pairing.keeps_order() && (set_row.is_none() || repeats()) {
+                edits.push(new_order("", old, new));
+            }
+            let is_empty_block =
+                |edit: &Edit| edit.before.iter().chain(&edit.after).all(Value::is_empty_collection);
+            let purges =
+                row.is_some_and(|row| row.holds == Holds::InlinePolicies) && edits.iter().any(is_empty_block);
+            let reasons =
+                Vec::from_iter(purges.then(|| "an empty block means: remove every inline policy".into()));
+            Attribute { hunks: Hunk::plain(edits), reasons, ..Attribute::default() }
+        } else if pairing.keeps_order() {
+            return;
+        } else if is_edited {
+            let verdict = match (set_row, row) {
+                _ if repeats() => Verdict::Real,
+                (Some(_), _) => return,
+                (None, Some(_)) => Verdict::Real,
+                (None, None) => Verdict::Reordered,
+            };
+            Attribute {
+                hunks: Hunk::plain(vec![new_order("", old, new)]),
+                ..Attribute::new(verdict, ALSO_MOVED)
+            }
+        } else {
+            let judged = match (set_row, row) {
+                _ if repeats() => Attribute::new(Verdict::Real, KEY_REPEATS),
+                (Some(row), _) => Attribute {
+                    cure: self.subject.cure(row, &[], true),
+                    ..Attribute::new(Verdict::Noise, canonical::reason(row.holds))
+                },
+                (None, Some(_)) => Attribute::new(Verdict::Real, ORDER_MATTERS),
+                (None, None) => Attribute::new(Verdict::Reordered, ORDER_UNKNOWN),
+            };
+            Attribute { only_order: true, hunks: Hunk::plain(vec![new_order("", old, new)]), ..judged }
+        };
+        found.push(finding(judged, place.clone(), before, after));
+    }
+}
+
+pub fn finding<'v>(
+    mut attribute: Attribute,
+    place: Place,
+    before: &'v Value,
+    after: &'v Value,
+) -> Finding<'v> {
+    (attribute.path, attribute.label) = (place.path.clone(), place.label.clone());
+    if attribute.verdict == Verdict::Noise {
+        attribute.hunks.clear();
+    }
+    Finding { attribute, place, before, after }
+}
+
+/// A block less its unset arguments, which in a WAF rule outnumber the others many times over.
+fn without_unset(block: &Value) -> Value {
+    let argument = |value: &Value| match value {
+        Value::List(items) if items.iter().all(Value::is_map) => items.iter().map(without_unset).collect(),
+        other => other.clone(),
+    };
+    let set = block.members().iter().filter(|(_, value)| !value.is_blank() && !value.is_empty_collection());
+    Value::Map(set.map(|(key, value)| (key.clone(), argument(value))).collect())
+}

@@ -1,0 +1,47 @@
+//! A value that becomes sensitive, or ceases to be, is a change although its content stays.
+
+use crate::lang::child_path;
+use crate::tfjson::is_marked;
+use crate::value::Value;
+
+pub const NO_LONGER_SENSITIVE: &str = "is no longer sensitive";
+
+/// The part of a mask that describes the member `key`.
+pub fn member_mask<'m>(mask: &'m Value, key: &str) -> &'m Value {
+    if mask.is_map() { mask.at(key) } else { mask }
+}
+
+/// How the marks of a value change, if they do. A mark that moves along with its item is no change.
+pub fn change_of_marks(sides: [&Value; 2], masks: [&Value; 2]) -> Option<&'static str> {
+    let [old, new] = [0, 1].map(|side| {
+        let mut marks = Vec::new();
+        add_marks("", sides[side], masks[side], sides[0] == sides[1], &mut marks);
+        marks.sort_unstable();
+        marks
+    });
+    match (&old[..], &new[..]) {
+        _ if old == new => None,
+        ([], _) => Some("becomes sensitive"),
+        (_, []) => Some(NO_LONGER_SENSITIVE),
+        _ => Some("other parts of it are sensitive now"),
+    }
+}
+
+/// Lists the marked paths. Unless positions can be compared, a marked item is known by its value.
+fn add_marks(path: &str, value: &Value, mask: &Value, by_position: bool, marks: &mut Vec<(String, Value)>) {
+    if *mask == Value::Bool(true) {
+        marks.push((path.to_owned(), Value::Null));
+    }
+    for (key, flag) in mask.members().iter().filter(|(_, flag)| is_marked(flag)) {
+        add_marks(&child_path(path, key), value.at(key), flag, by_position, marks);
+    }
+    for (at, (item, flag)) in value.items().iter().zip(mask.items()).enumerate() {
+        if by_position {
+            add_marks(&format!("{path}[{at}]"), item, flag, true, marks);
+        } else if *flag == Value::Bool(true) && !item.is_map() {
+            marks.push((format!("{path}[]"), item.revealed()));
+        } else {
+            add_marks(&format!("{path}[]"), item, flag, false, marks);
+        }
+    }
+}

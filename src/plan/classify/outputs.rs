@@ -1,0 +1,106 @@
+//! Outputs. They have no type to look up, so one is noise only where it mirrors a noise attribute.
+
+use foldhash::HashMap;
+
+use super::marks::{NO_LONGER_SENSITIVE, change_of_marks};
+use super::verdict::judge_plainly;
+use crate::compare::Order;
+use crate::lang::is_within;
+use crate::plan::diff::edits;
+use crate::plan::report::{Attribute, Cure, Entry, Hunk, Section, Verdict};
+use crate::tfjson::{Action, Configuration, RawChange, ReadError, Redactor, Secrets};
+use crate::value::Value;
+
+/// The two sides, in the clear, of each noise attribute, with the resources that have it.
+#[derive(Default)]
+pub struct Mirrors(HashMap<[Value; 2], Vec<String>>);
+
+impl Mirrors {
+    pub fn add(&mut self, address: &str, before: &Value, after: &Value) {
+        self.0.entry([before.revealed(), after.revealed()]).or_default().push(address.to_owned());
+    }
+
+    /// A resource that is mirrored, if every difference mirrors one. `references` are the output's, if known.
+    fn find(&self, before: &Value, after: &Value, references: Option<&[String]>) -> Option<&str> {
+        // Null against empty is everywhere, so only a reference ties it to a resource.
+        let is_distinctive = *before != Value::Null && *after != Value::Null;
+        let may_read = |address: &&String| {
+            references.is_none_or(|references| {
+                references.iter().any(|reference| {
+                    is_within(address, reference) || (is_distinctive && reference.starts_with("local."))
+                })
+            })
+        };
+        let holders = self.0.get(&[before.clone(), after.clone()]);
+        if let Some(address) = holders.and_then(|holders| holders.iter().find(may_read)) {
+            return Some(address);
+        }
+        let is_same_shape = match (before, after) {
+            (Value::List(old), Value::List(new)) => old.len() == new.len(),
+            (Value::Map(old), Value::Map(new)) => {
+                old.iter().map(|(key, _)| key).eq(new.iter().map(|(key, _)| key))
+            }
+            _ => false,
+        };
+        let differing =
+            before.children().zip(after.children()).filter(|(old, new)| is_same_shape && old != new);
+        differing.map(|(old, new)| self.find(old, new, references)).reduce(Option::and)?
+    }
+}
+
+pub struct Outputs<'a> {
+    pub configuration: &'a Configuration<'a>,
+    pub mirrors: &'a Mirrors,
+    pub redactor: &'a Redactor,
+}
+
+impl Outputs<'_> {
+    pub fn review(&self, name: &str, output: &RawChange<'_>) -> Result<Entry, ReadError> {
+        let mut change = output.values(&format!("output.{name}"))?;
+        let references = self.configuration.output_references(name);
+        let is_update = output.action == Action::Update;
+        let mirrored = self.mirrors.find(&change.before, &change.after, references.as_deref());
+        let [old_mask, new_mask] = &change.masks;
+        let new_marks = if !is_update || !output.may_change_marks() {
+            None
+        } else if *new_mask == Value::Bool(true) && self.configuration.is_plain_output(name) {
+            // Terraform marks both sides of an output if either is sensitive.
+            Some(NO_LONGER_SENSITIVE)
+        } else {
+            change_of_marks([&change.before, &change.after], [old_mask, new_mask])
+        };
+        let judged = match mirrored {
+            _ if !is_update || change.before == change.after => Attribute::default(),
+            Some(address) => Attribute {
+                cure: Some(Cure::None),
+                ..Attribute::new(Verdict::Noise, format!("mirrors noise in {address}"))
+            },
+            None => judge_plainly(&change.before, &change.after, Order::UNKNOWN),
+        };
+
+        let judged = match new_marks {
+            Some(reason) if !change.after.has_unknown() => Attribute::new(Verdict::Real, reason),
+            _ => judged,
+        };
+
+        let mut own = Secrets::default();
+        own.learn_change(&change);
+        let mut masks = change.masks.to_vec();
+        masks.push(self.configuration.is_sensitive_output(name).into());
+        for side in [&mut change.before, &mut change.after] {
+            self.redactor.conceal_output(side, &masks, &own);
+        }
+        let is_hidden = change.before.is_secret() || change.after.is_secret();
+        let shows_edits = !is_hidden && judged.verdict != Verdict::Noise;
+        let hunks = Hunk::plain(if shows_edits { edits(&change.before, &change.after) } else { Vec::new() });
+        let sensitive = change.before.has_secret() || change.after.has_secret();
+        Ok(Entry {
+            address: name.to_owned(),
+            section: Section::Output,
+            action: output.action.name(),
+            verdict: judged.verdict,
+            attributes: vec![Attribute { hunks, sensitive, ..judged }],
+            ..Entry::default()
+        })
+    }
+}

@@ -1,0 +1,173 @@
+//! From the bytes of a file to its top-level JSON members, telling plans from states and from mistakes.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
+
+use super::json::present_members;
+use super::plan::{Deferred, DeferredInvocation, Invocation, Variable};
+use super::{RawChange, ReadError, ResourceChange, json};
+use crate::value::Value;
+
+/// Decodes UTF-8 or UTF-16, with or without a byte order mark. PowerShell's `>` writes both.
+pub fn decode_text(mut bytes: Vec<u8>) -> Result<String, ReadError> {
+    match bytes[..] {
+        [b'P', b'K', 3, 4, ..] => Err(ReadError::BinaryPlan),
+        [0xff, 0xfe, ..] => decode_utf16(&bytes[2..], u16::from_le_bytes),
+        [0xfe, 0xff, ..] => decode_utf16(&bytes[2..], u16::from_be_bytes),
+        [1..=0x7f, 0, ..] => decode_utf16(&bytes, u16::from_le_bytes),
+        [0, 1..=0x7f, ..] => decode_utf16(&bytes, u16::from_be_bytes),
+        _ => {
+            if bytes.starts_with("\u{feff}".as_bytes()) {
+                bytes.drain(..3);
+            }
+            String::from_utf8(bytes).or_else(|error| {
+                let valid = error.utf8_error().valid_up_to();
+                match error.utf8_error().error_len() {
+                    Some(_) => Err(ReadError::Encoding(valid)),
+                    // Cut off inside a character: the JSON reader will say so.
+                    None => Ok(String::from_utf8_lossy(error.as_bytes()).into_owned()),
+                }
+            })
+        }
+    }
+}
+
+fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, ReadError> {
+    let mut text = String::with_capacity(bytes.len() / 2);
+    for character in char::decode_utf16(bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]))) {
+        text.push(character.map_err(|_| ReadError::Encoding(2 * text.encode_utf16().count()))?);
+    }
+    if text.starts_with("PK\u{3}\u{4}") { Err(ReadError::BinaryPlan) } else { Ok(text) }
+}
+
+/// The top-level members of a plan, a shown state and a raw state. One pass reads any of them, and values
+/// stay undecoded slices of the text, which is what keeps a 100 MB plan cheap.
+#[derive(Deserialize)]
+#[serde(expecting = "a JSON object")]
+pub(super) struct Envelope<'a> {
+    format_version: Option<String>,
+
+    #[serde(borrow)]
+    pub resource_changes: Option<Vec<ResourceChange<'a>>>,
+    pub resource_drift: Option<Vec<ResourceChange<'a>>>,
+    pub deferred_changes: Option<Vec<Deferred<'a>>>,
+    pub output_changes: Option<Members<RawChange<'a>>>,
+    pub action_invocations: Option<Vec<Invocation>>,
+    pub deferred_action_invocations: Option<Vec<DeferredInvocation>>,
+    pub variables: Option<Members<Variable<'a>>>,
+    pub prior_state: Option<&'a RawValue>,
+    pub configuration: Option<&'a RawValue>,
+    pub planned_values: Option<&'a RawValue>,
+    pub timestamp: Option<String>,
+    pub errored: Option<bool>,
+    pub complete: Option<bool>,
+
+    pub values: Option<&'a RawValue>,
+
+    version: Option<&'a RawValue>,
+    lineage: Option<IgnoredAny>,
+    terraform_version: Option<IgnoredAny>,
+    pub resources: Option<&'a RawValue>,
+    pub outputs: Option<&'a RawValue>,
+    encrypted_data: Option<IgnoredAny>,
+
+    /// `terraform providers schema -json` and `terraform validate -json` have a `format_version` too.
+    #[serde(alias = "valid")]
+    provider_schemas: Option<IgnoredAny>,
+}
+
+/// An object less its null members.
+#[derive(Deserialize)]
+#[serde(transparent, bound = "T: Deserialize<'de>")]
+pub(super) struct Members<T>(#[serde(deserialize_with = "present_members")] pub BTreeMap<String, T>);
+
+impl<T> Default for Members<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Content {
+    Plan,
+    ShownState,
+    RawState,
+}
+
+impl<'a> Envelope<'a> {
+    pub fn parse(text: &'a str) -> Result<(Self, Content), ReadError> {
+        let start = text.trim_start();
+        if start.is_empty() {
+            return Err(ReadError::Empty);
+        } else if !start.starts_with('{') {
+            let is_json = serde_json::from_str::<IgnoredAny>(start).is_ok();
+            return Err(if is_json { ReadError::OtherJson } else { ReadError::NotJson });
+        } else if start[1..].trim_start().starts_with("\"@") {
+            return Err(ReadError::EventStream);
+        }
+        let envelope: Self = json::parse(text).map_err(|error| explain(text, error))?;
+        let content = envelope.content()?;
+        Ok((envelope, content))
+    }
+
+    fn content(&self) -> Result<Content, ReadError> {
+        if self.encrypted_data.is_some() {
+            return Err(ReadError::Encrypted);
+        }
+        if let Some(version) = &self.format_version {
+            check_format(version)?;
+        }
+        let is_plan = self.planned_values.is_some()
+            || self.resource_changes.is_some()
+            || self.resource_drift.is_some()
+            || self.output_changes.is_some()
+            || self.deferred_changes.is_some()
+            || self.action_invocations.is_some()
+            || self.deferred_action_invocations.is_some()
+            || self.configuration.is_some()
+            || self.errored.is_some();
+        let is_raw_state =
+            self.lineage.is_some() || self.terraform_version.is_some() || self.resources.is_some();
+        match (&self.format_version, self.version.and_then(|version| version.get().parse().ok())) {
+            (Some(_), _) if is_plan => Ok(Content::Plan),
+            (Some(_), _) if self.provider_schemas.is_some() => Err(ReadError::OtherJson),
+            (Some(_), _) => Ok(Content::ShownState),
+            (None, Some(4)) if is_raw_state => Ok(Content::RawState),
+            (None, Some(version)) if is_raw_state => Err(ReadError::StateVersion(version)),
+            (None, _) => Err(ReadError::OtherJson),
+        }
+    }
+}
+
+fn check_format(version: &str) -> Result<(), ReadError> {
+    match version.split('.').next() {
+        Some("0" | "1") => Ok(()),
+        _ => Err(ReadError::FormatVersion(Value::from(version).to_string())),
+    }
+}
+
+/// An event stream or a later format also fails to parse, and is the more useful thing to report.
+fn explain(text: &str, error: ReadError) -> ReadError {
+    #[derive(Deserialize)]
+    struct Head {
+        format_version: Option<String>,
+        #[serde(rename = "@level")]
+        level: Option<IgnoredAny>,
+    }
+    match serde_json::Deserializer::from_str(text).into_iter().next() {
+        Some(Ok(Head { level: Some(_), .. })) => ReadError::EventStream,
+        Some(Ok(Head { format_version: Some(version), .. })) => check_format(&version).err().unwrap_or(error),
+        _ => error,
+    }
+}
+
+/// Decodes a slice of the input with its keys sorted; an absent one is null.
+pub fn decode_value(raw: Option<&RawValue>, place: &str) -> Result<Value, ReadError> {
+    let Some(raw) = raw else { return Ok(Value::Null) };
+    let mut value = Value::parse(raw.get()).map_err(ReadError::in_value(place))?;
+    value.sort_keys();
+    Ok(value)
+}

@@ -1,0 +1,318 @@
+//! A plan as `terraform show -json` writes it. Values are decoded only on request.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::input::{Content, Envelope};
+use super::json::{or_default, or_empty};
+use super::masks::{mark_unknown, marks_anything};
+use super::state::sensitive_outputs;
+use super::{ReadError, decode_value, is_marked, schema_mask};
+use crate::value::Value;
+
+pub struct Plan<'a> {
+    /// Every resource instance, those without a change too.
+    pub changes: Vec<ResourceChange<'a>>,
+    pub drift: Vec<ResourceChange<'a>>,
+    pub deferred: Vec<Deferred<'a>>,
+    pub outputs: BTreeMap<String, RawChange<'a>>,
+    pub invocations: Vec<Invocation>,
+    pub deferred_invocations: Vec<DeferredInvocation>,
+    pub variables: BTreeMap<String, Variable<'a>>,
+    pub prior_state: Option<&'a RawValue>,
+    pub configuration: Option<&'a RawValue>,
+    /// When planning began, in RFC 3339.
+    pub timestamp: Option<String>,
+    /// Planning failed part of the way.
+    pub errored: bool,
+    /// False when targeting or deferral leaves work for another plan. OpenTofu and older Terraform do not say.
+    pub complete: Option<bool>,
+}
+
+impl<'a> Plan<'a> {
+    /// Reads text that came from [`decode_text`](super::decode_text).
+    pub fn parse(text: &'a str) -> Result<Self, ReadError> {
+        let (envelope, Content::Plan) = Envelope::parse(text)? else { return Err(ReadError::StateAsPlan) };
+        let mut outputs = envelope.output_changes.unwrap_or_default().0;
+        if outputs.values().any(RawChange::lacks_masks) {
+            for name in sensitive_outputs(envelope.prior_state, envelope.planned_values)? {
+                if let Some(output) = outputs.get_mut(&name) {
+                    output.is_sensitive_output = true;
+                }
+            }
+        }
+        Ok(Self {
+            changes: envelope.resource_changes.unwrap_or_default(),
+            drift: envelope.resource_drift.unwrap_or_default(),
+            deferred: envelope.deferred_changes.unwrap_or_default(),
+            outputs,
+            invocations: envelope.action_invocations.unwrap_or_default(),
+            deferred_invocations: envelope.deferred_action_invocations.unwrap_or_default(),
+            variables: envelope.variables.unwrap_or_default().0,
+            prior_state: envelope.prior_state,
+            configuration: envelope.configuration,
+            timestamp: envelope.timestamp,
+            errored: envelope.errored.unwrap_or(false),
+            complete: envelope.complete,
+        })
+    }
+
+    /// Planned, deferred and drifted resources alike.
+    pub fn all_resources(&self) -> impl Iterator<Item = &ResourceChange<'a>> {
+        let deferred = self.deferred.iter().map(|deferred| &deferred.resource_change);
+        self.changes.iter().chain(deferred).chain(&self.drift)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a variable")]
+pub struct Variable<'a> {
+    #[serde(borrow)]
+    pub value: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a deferred change")]
+pub struct Deferred<'a> {
+    #[serde(default, deserialize_with = "or_default")]
+    pub reason: String,
+    #[serde(borrow)]
+    pub resource_change: ResourceChange<'a>,
+}
+
+/// A provider action that apply will run.
+#[derive(Deserialize)]
+#[serde(expecting = "an action invocation")]
+pub struct Invocation {
+    pub address: String,
+}
+
+/// A provider action that is put off to a later plan.
+#[derive(Deserialize)]
+#[serde(expecting = "a deferred action invocation")]
+pub struct DeferredInvocation {
+    #[serde(default, deserialize_with = "or_default")]
+    pub reason: String,
+    pub action_invocation: Invocation,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Managed,
+    Data,
+    #[serde(other)]
+    Ephemeral,
+}
+
+impl Mode {
+    /// What stands before the type in an address.
+    pub fn prefix(self) -> &'static str {
+        match self {
+            Self::Managed => "",
+            Self::Data => "data.",
+            Self::Ephemeral => "ephemeral.",
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a resource change")]
+pub struct ResourceChange<'a> {
+    #[serde(borrow)]
+    pub address: Cow<'a, str>,
+    pub previous_address: Option<String>,
+    /// Such as `module.app["eu"].module.db`; empty in the root module.
+    #[serde(default, borrow, deserialize_with = "or_empty")]
+    pub module_address: Cow<'a, str>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub mode: Mode,
+    #[serde(rename = "type", borrow)]
+    pub resource_type: Cow<'a, str>,
+    #[serde(default, borrow, deserialize_with = "or_empty")]
+    pub name: Cow<'a, str>,
+    /// The `count` index or `for_each` key, as JSON.
+    pub index: Option<&'a RawValue>,
+    pub deposed: Option<String>,
+    pub action_reason: Option<String>,
+    pub change: RawChange<'a>,
+}
+
+impl ResourceChange<'_> {
+    /// The type as the catalogue spells it.
+    pub fn catalog_type(&self) -> Cow<'_, str> {
+        match self.mode {
+            Mode::Managed => Cow::Borrowed(&self.resource_type),
+            mode => format!("{}{}", mode.prefix(), self.resource_type).into(),
+        }
+    }
+
+    pub fn moved_from(&self) -> Option<&str> {
+        self.previous_address.as_deref().filter(|previous| !previous.is_empty() && *previous != self.address)
+    }
+
+    /// Where the plan has no masks, the catalogue gives them.
+    pub fn values(&self) -> Result<Change, ReadError> {
+        let mut change = self.change.values(&self.address)?;
+        if self.change.lacks_masks() {
+            change.masks =
+                [&change.before, &change.after].map(|side| schema_mask(&self.catalog_type(), side));
+        }
+        Ok(change)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Step {
+    NoOp,
+    Create,
+    Read,
+    Update,
+    Delete,
+    Forget,
+    Open,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "Vec<Step>")]
+pub enum Action {
+    NoOp,
+    Create,
+    Read,
+    Update,
+    Delete,
+    Replace,
+    Forget,
+    /// An action from a later Terraform.
+    Other,
+}
+
+impl Action {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::NoOp => "no-op",
+            Self::Create => "create",
+            Self::Read => "read",
+            Self::Update => "update",
+            Self::Delete => "delete",
+            Self::Replace => "replace",
+            Self::Forget => "forget",
+            Self::Other => "other",
+        }
+    }
+}
+
+impl From<Vec<Step>> for Action {
+    fn from(steps: Vec<Step>) -> Self {
+        match steps[..] {
+            // Opening an ephemeral resource changes nothing.
+            [Step::NoOp | Step::Open] => Self::NoOp,
+            [Step::Create] => Self::Create,
+            [Step::Read] => Self::Read,
+            [Step::Update] => Self::Update,
+            [Step::Delete] => Self::Delete,
+            [Step::Forget] => Self::Forget,
+            [Step::Delete | Step::Forget, Step::Create] | [Step::Create, Step::Delete | Step::Forget] => {
+                Self::Replace
+            }
+            _ => Self::Other,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a change")]
+pub struct RawChange<'a> {
+    #[serde(rename = "actions")]
+    pub action: Action,
+    #[serde(borrow)]
+    before: Option<&'a RawValue>,
+    after: Option<&'a RawValue>,
+    after_unknown: Option<&'a RawValue>,
+    before_sensitive: Option<&'a RawValue>,
+    after_sensitive: Option<&'a RawValue>,
+    pub replace_paths: Option<&'a RawValue>,
+    pub importing: Option<&'a RawValue>,
+    pub before_identity: Option<&'a RawValue>,
+    pub after_identity: Option<&'a RawValue>,
+    /// What the rest of a plan without masks says about an output.
+    #[serde(skip)]
+    is_sensitive_output: bool,
+}
+
+/// Both sides of a change in the clear, with sorted keys. Print them only through a [`Redactor`](super::Redactor).
+pub struct Change {
+    pub before: Value,
+    /// Holds [`Value::Unknown`] wherever the plan says so.
+    pub after: Value,
+    /// The sensitivity masks of the two sides: `true` covers all below it.
+    pub masks: [Value; 2],
+}
+
+impl Change {
+    /// Whether a mask covers the attribute at a dotted path, in any of the blocks on the way.
+    pub fn marks(&self, pattern: &str) -> bool {
+        fn covers(mask: &Value, path: &[&str]) -> bool {
+            match (mask, path) {
+                (Value::List(flags), _) => flags.iter().any(|flag| covers(flag, path)),
+                (Value::Map(_), [first, below @ ..]) => covers(mask.at(first), below),
+                _ => is_marked(mask),
+            }
+        }
+        self.masks.iter().any(|mask| covers(mask, &pattern.split('.').collect::<Vec<_>>()))
+    }
+}
+
+impl RawChange<'_> {
+    /// `place` names the change in an error.
+    pub fn values(&self, place: &str) -> Result<Change, ReadError> {
+        let mask = |raw| decode_value(marks_anything(raw).then_some(raw).flatten(), place);
+        let mut after = decode_value(self.after, place)?;
+        mark_unknown(&mut after, &mask(self.after_unknown)?);
+        let masks = if self.is_sensitive_output {
+            [true.into(), true.into()]
+        } else {
+            [mask(self.before_sensitive)?, mask(self.after_sensitive)?]
+        };
+        Ok(Change { before: decode_value(self.before, place)?, after, masks })
+    }
+
+    /// The planned value with all that is known left out, or null in a list.
+    pub fn unknown_parts(&self, place: &str) -> Result<Value, ReadError> {
+        let mut parts = Value::Null;
+        mark_unknown(&mut parts, &decode_value(self.after_unknown, place)?);
+        Ok(parts)
+    }
+
+    /// False when nothing here is sensitive. It decodes nothing.
+    pub fn may_be_sensitive(&self) -> bool {
+        self.has_marks() || self.lacks_masks()
+    }
+
+    /// Whether the plan itself marks anything here as sensitive.
+    pub fn has_marks(&self) -> bool {
+        marks_anything(self.before_sensitive) || marks_anything(self.after_sensitive)
+    }
+
+    /// Terraform writes masks since 0.15.
+    fn lacks_masks(&self) -> bool {
+        self.before_sensitive.is_none() && self.after_sensitive.is_none()
+    }
+
+    /// Whether both sides say what is sensitive, and something is.
+    pub fn may_change_marks(&self) -> bool {
+        self.before_sensitive.is_some() && self.after_sensitive.is_some() && self.has_marks()
+    }
+
+    /// False when every planned value is known. It decodes nothing.
+    pub fn may_be_unknown(&self) -> bool {
+        marks_anything(self.after_unknown)
+    }
+}

@@ -1,0 +1,239 @@
+//! Recognises sensitive values by their content.
+//!
+//! Masks are not enough: Terraform copies a marked value into unmarked attributes (`tags_all`, the `output` of
+//! `terraform_data`), so a secret is also recognised by its content.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
+
+use super::encoded;
+use crate::iam::{holds_iam_words, is_iam_word};
+use crate::tfjson::{Change, is_marked};
+use crate::value::Value;
+
+/// A shorter secret is found only as a whole word, or `1` would hide every ARN.
+const SHORTEST_FRAGMENT: usize = 4;
+
+/// A secret up to this long may be a word of an argument's name, as `password` is.
+const LONGEST_WORD: usize = 8;
+
+/// Less text than this may come out of decoding a word that was never Base64.
+const SHORTEST_DECODED: usize = 6;
+
+/// How many levels of JSON inside a string inside JSON are searched.
+const ENCODING_LEVELS: usize = 4;
+
+/// The sensitive values of one resource.
+#[derive(Clone, Debug, Default)]
+pub struct Secrets {
+    /// Strings and numbers, as text.
+    texts: HashSet<String>,
+    /// The lengths of the longer texts by their first bytes, so that a search need not try each text.
+    lengths: HashMap<[u8; SHORTEST_FRAGMENT], BTreeSet<usize>>,
+    short: Vec<String>,
+    /// Values that count only as a whole: chiefly lists, maps and parsed documents, which may recur in another layout.
+    wholes: HashSet<Value>,
+    /// The members of maps: a copy of one gives away its key.
+    members: HashSet<(String, Value)>,
+    /// Hiding only the equal booleans would tell the secret.
+    has_boolean: bool,
+}
+
+impl Secrets {
+    /// Learns what `mask` marks in `value`.
+    pub fn learn(&mut self, value: &Value, mask: &Value) {
+        match (mask, value) {
+            (Value::List(flags), Value::List(items)) => {
+                items.iter().zip(flags).for_each(|(item, flag)| self.learn(item, flag));
+            }
+            (Value::Map(_), Value::Map(_)) => {
+                for (_, member, flag) in value.zip_members(mask) {
+                    if let (Some(member), Some(flag)) = (member, flag) {
+                        self.learn(member, flag);
+                    }
+                }
+            }
+            _ if is_marked(mask) => {
+                self.has_boolean |= matches!(value, Value::Bool(_));
+                self.add(value, ENCODING_LEVELS);
+            }
+            _ => {}
+        }
+    }
+
+    /// A mask on either side covers both.
+    pub fn learn_change(&mut self, change: &Change) {
+        for mask in &change.masks {
+            self.learn(&change.before, mask);
+            self.learn(&change.after, mask);
+        }
+    }
+
+    /// Learns a value that may be used anywhere, less its parts that are too short to be told from chance.
+    pub(super) fn learn_distinctive(&mut self, value: &Value) {
+        match value {
+            Value::String(text) if text.len() >= SHORTEST_FRAGMENT => self.add(value, ENCODING_LEVELS),
+            Value::Number(number) if number.as_str().len() > SHORTEST_FRAGMENT => self.add(value, 0),
+            _ => telling_children(value).for_each(|child| self.learn_distinctive(child)),
+        }
+    }
+
+    fn add(&mut self, value: &Value, levels: usize) {
+        match value {
+            Value::String(text) => {
+                self.add_spellings(text);
+                self.add_text(text.trim());
+                if let Some(document) = value.document().filter(|_| levels > 0) {
+                    self.add_document(&document, levels - 1);
+                    self.wholes.extend((!document.is_empty_collection()).then_some(document));
+                }
+            }
+            Value::Number(number) => self.add_text(number.as_str()),
+            Value::List(_) | Value::Map(_) if !value.is_empty_collection() => {
+                let named = value.members().iter().filter(|(key, member)| {
+                    member.as_str().is_some_and(|text| !text.is_empty() && !is_iam_word(text))
+                        && !holds_iam_words(value, key)
+                });
+                self.members.extend(named.cloned());
+                self.wholes.insert(value.clone());
+                telling_children(value).for_each(|child| self.add(child, levels));
+            }
+            _ => {}
+        }
+    }
+
+    /// Any string in a sensitive document may be the reason that it is sensitive.
+    fn add_document(&mut self, value: &Value, levels: usize) {
+        match value {
+            Value::String(text) if text.len() >= SHORTEST_FRAGMENT => self.add(value, levels),
+            Value::Number(_) => self.learn_distinctive(value),
+            _ => telling_children(value).for_each(|child| self.add_document(child, levels)),
+        }
+    }
+
+    /// Learns a value itself, not its parts. A very short string is then recognised only where it stands alone.
+    pub(super) fn add_copy(&mut self, value: &Value) {
+        match value {
+            Value::String(text) if text.len() >= SHORTEST_FRAGMENT => self.add_spellings(text),
+            Value::String(text) if !text.is_empty() => _ = self.wholes.insert(value.clone()),
+            Value::Number(number) if number.as_str().len() >= SHORTEST_FRAGMENT => {
+                self.add_text(number.as_str())
+            }
+            _ if value.children().next().is_some() => _ = self.wholes.insert(value.clone()),
+            _ => {}
+        }
+    }
+
+    /// Adds a text, also as JSON and `jsonencode` write it: a script or a template may embed JSON and not be JSON.
+    pub(super) fn add_spellings(&mut self, text: &str) {
+        self.add_text(text);
+        if let Some(plain) = encoded::decoded(text).filter(|plain| plain.len() >= SHORTEST_DECODED) {
+            self.add_text(&plain);
+        }
+        if text.contains(|c: char| c.is_control() || "\"\\<>&".contains(c)) {
+            let quoted = Value::from(text).to_string();
+            let escaped = &quoted[1..quoted.len() - 1];
+            self.add_text(escaped);
+            self.add_text(&escaped.replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026"));
+        }
+    }
+
+    pub(super) fn add_text(&mut self, text: &str) {
+        if !text.is_empty() && !is_iam_word(text) && self.texts.insert(text.to_owned()) {
+            match text.as_bytes().first_chunk() {
+                Some(prefix) => _ = self.lengths.entry(*prefix).or_default().insert(text.len()),
+                None => self.short.push(text.to_owned()),
+            }
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.texts.is_empty() && self.wholes.is_empty() && !self.has_boolean
+    }
+
+    pub(super) fn holds_text(&self, text: &str) -> bool {
+        self.texts.contains(text)
+    }
+
+    /// Where each of the longer secrets stands in `text`, from left to right. They may overlap.
+    pub(super) fn find_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        let starts = if self.lengths.is_empty() { 0 } else { text.len() };
+        (0..starts).filter_map(move |at| {
+            let lengths = self.lengths.get(text.as_bytes()[at..].first_chunk()?)?.range(..=text.len() - at);
+            let mut spans = lengths.rev().map(|length| at..at + length);
+            spans.find(|span| text.get(span.clone()).is_some_and(|part| self.texts.contains(part)))
+        })
+    }
+
+    /// Where `text` holds one of the longer secrets in Base64, from left to right.
+    pub(super) fn find_encoded_in(&self, text: &str) -> Vec<Range<usize>> {
+        if self.lengths.is_empty() {
+            return Vec::new();
+        }
+        encoded::runs_encoding(text, |plain| self.find_in(plain).next().is_some())
+    }
+
+    pub fn occur_in(&self, text: &str) -> bool {
+        let is_word_in_text = |secret: &String| {
+            text.match_indices(secret.as_str()).any(|(at, _)| {
+                !text[..at].ends_with(char::is_alphanumeric)
+                    && !text[at + secret.len()..].starts_with(char::is_alphanumeric)
+            })
+        };
+        self.texts.contains(text)
+            || self.find_in(text).next().is_some()
+            || self.short.iter().any(is_word_in_text)
+            || !self.find_encoded_in(text).is_empty()
+            || (!self.short.is_empty()
+                && encoded::decoded(text).is_some_and(|plain| self.texts.contains(&plain)))
+    }
+
+    /// Whether printing `value` would give a secret away, apart from what its children would.
+    pub(super) fn are_shown_by(&self, value: &Value) -> bool {
+        !self.is_empty() && self.occur_in_value(value, ENCODING_LEVELS)
+    }
+
+    fn occur_in_value(&self, value: &Value, levels: usize) -> bool {
+        match value {
+            Value::Bool(_) => self.has_boolean,
+            Value::Number(number) => self.texts.contains(number.as_str()),
+            Value::String(text) => {
+                let in_document = |document: Value| {
+                    document
+                        .any(&|part| !matches!(part, Value::Bool(_)) && self.occur_in_value(part, levels - 1))
+                };
+                (!is_iam_word(text) && self.occur_in(text))
+                    || self.wholes.contains(value)
+                    || (levels > 0 && value.document().is_some_and(in_document))
+            }
+            Value::List(_) | Value::Map(_) => {
+                let gives_away = |member: &(String, Value)| {
+                    let key = &member.0;
+                    self.members.contains(member) || self.texts.contains(key) || self.occur_in_key(key)
+                };
+                (!self.wholes.is_empty() && self.wholes.contains(value))
+                    || value.members().iter().any(gives_away)
+            }
+            Value::Null | Value::Unknown | Value::Secret(_) => false,
+        }
+    }
+
+    /// Keys are mostly a schema's own words, so a secret such as `password` must not hide `password_length`.
+    fn occur_in_key(&self, key: &str) -> bool {
+        if is_iam_word(key) {
+            false
+        } else if key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_') {
+            self.find_in(key).any(|span| span.len() > LONGEST_WORD)
+        } else {
+            self.occur_in(key)
+        }
+    }
+}
+
+/// The children of a sensitive value, less the words that every policy shares.
+pub(super) fn telling_children(value: &Value) -> impl Iterator<Item = &Value> {
+    let members = value.members().iter().filter(|(key, _)| !holds_iam_words(value, key));
+    value.items().iter().chain(members.map(|(_, member)| member))
+}

@@ -1,0 +1,280 @@
+//! The two forms of a state, `show -json` and the raw version 4 file, read into one.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::input::{Content, Envelope, Members};
+use super::json::{or_default, parse_part, present_members};
+use super::masks::marks_anything;
+use super::{Mode, ReadError, decode_value, schema_mask};
+use crate::lang::with_key;
+use crate::value::Value;
+
+/// A resource instance, or an output.
+pub struct StateObject {
+    /// An output's is its name.
+    pub address: String,
+    /// As the catalogue spells it; empty for an output.
+    pub resource_type: String,
+    pub value: Value,
+    pub mask: Value,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub resources: Vec<StateObject>,
+    pub outputs: Vec<StateObject>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "the values of a state")]
+struct Shown<'a> {
+    #[serde(borrow, deserialize_with = "present_members")]
+    outputs: BTreeMap<String, Output<'a>>,
+    #[serde(deserialize_with = "or_default")]
+    root_module: ShownModule<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a module")]
+struct ShownModule<'a> {
+    #[serde(deserialize_with = "or_default")]
+    address: String,
+    #[serde(borrow, deserialize_with = "or_default")]
+    resources: Vec<ShownResource<'a>>,
+    #[serde(deserialize_with = "or_default")]
+    child_modules: Vec<ShownModule<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a resource")]
+struct ShownResource<'a> {
+    address: String,
+    #[serde(default, deserialize_with = "or_default")]
+    mode: Mode,
+    #[serde(rename = "type")]
+    resource_type: String,
+    #[serde(borrow)]
+    values: Option<&'a RawValue>,
+    index: Option<&'a RawValue>,
+    sensitive_values: Option<&'a RawValue>,
+    deposed_key: Option<String>,
+    #[serde(default, deserialize_with = "or_default")]
+    tainted: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an output")]
+struct Output<'a> {
+    #[serde(borrow)]
+    value: Option<&'a RawValue>,
+    #[serde(default, deserialize_with = "or_default")]
+    sensitive: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a resource")]
+struct RawResource<'a> {
+    #[serde(default, deserialize_with = "or_default")]
+    module: String,
+    #[serde(default, deserialize_with = "or_default")]
+    mode: Mode,
+    #[serde(rename = "type")]
+    resource_type: String,
+    name: String,
+    #[serde(default, borrow, deserialize_with = "or_default")]
+    instances: Vec<RawInstance<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "a resource instance")]
+struct RawInstance<'a> {
+    #[serde(borrow)]
+    index_key: Option<&'a RawValue>,
+    attributes: Option<&'a RawValue>,
+    /// What Terraform 0.11 wrote, until a provider upgrades it.
+    attributes_flat: Option<&'a RawValue>,
+    sensitive_attributes: Option<&'a RawValue>,
+    deposed: Option<String>,
+    status: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a state")]
+struct PriorState<'a> {
+    #[serde(borrow, deserialize_with = "or_default")]
+    values: Shown<'a>,
+}
+
+/// The outputs that a plan's snapshots call sensitive.
+pub fn sensitive_outputs(
+    prior_state: Option<&RawValue>,
+    planned_values: Option<&RawValue>,
+) -> Result<Vec<String>, ReadError> {
+    let prior: PriorState<'_> = parse_part(prior_state, "prior_state")?;
+    let planned: Shown<'_> = parse_part(planned_values, "planned_values")?;
+    let outputs = prior.values.outputs.into_iter().chain(planned.outputs);
+    Ok(outputs.filter(|(_, output)| output.sensitive).map(|(name, _)| name).collect())
+}
+
+/// The data sources of a plan's `prior_state` that hold something sensitive. A plan lists them nowhere else.
+pub fn sensitive_data_sources(prior_state: Option<&RawValue>) -> Result<Vec<StateObject>, ReadError> {
+    // A search is far cheaper than a parse.
+    let has_data = |raw: &&RawValue| {
+        let mut found = memchr::memmem::find_iter(raw.get().as_bytes(), b"\"data\"");
+        found.any(|at| raw.get()[..at].trim_end_matches([' ', ':', '\t', '\r', '\n']).ends_with("\"mode\""))
+    };
+    let PriorState { values } = parse_part(prior_state.filter(has_data), "prior_state")?;
+    let mut state = State::default();
+    state.add_module(values.root_module, &|it| {
+        it.mode == Mode::Data && (it.sensitive_values.is_none() || marks_anything(it.sensitive_values))
+    })?;
+    Ok(state.resources)
+}
+
+impl State {
+    pub fn parse(text: &str) -> Result<Self, ReadError> {
+        let mut state = Self::default();
+        // Terraform reads an empty file as no state, and Git hands one to `textconv`.
+        if text.trim().is_empty() {
+            return Ok(state);
+        }
+        let (envelope, content) = Envelope::parse(text)?;
+        let outputs: BTreeMap<String, Output<'_>> = match content {
+            Content::Plan => return Err(ReadError::PlanAsState),
+            Content::ShownState => {
+                let shown: Shown<'_> = parse_part(envelope.values, "values")?;
+                state.add_module(shown.root_module, &|_| true)?;
+                shown.outputs
+            }
+            Content::RawState => {
+                for resource in parse_part::<Vec<RawResource<'_>>>(envelope.resources, "resources")? {
+                    resource.instances.iter().try_for_each(|instance| state.add_raw(&resource, instance))?;
+                }
+                parse_part::<Members<_>>(envelope.outputs, "outputs")?.0
+            }
+        };
+        for (address, output) in outputs {
+            let (value, mask) = (decode_value(output.value, &address)?, output.sensitive.into());
+            state.outputs.push(StateObject { address, resource_type: String::new(), value, mask });
+        }
+        state.resources.sort_by(|a, b| a.address.cmp(&b.address));
+        Ok(state)
+    }
+
+    fn add_module(
+        &mut self,
+        module: ShownModule<'_>,
+        is_wanted: &dyn Fn(&ShownResource<'_>) -> bool,
+    ) -> Result<(), ReadError> {
+        for resource in module.resources.into_iter().filter(is_wanted) {
+            let address = full_address(&module.address, &resource)?;
+            let resource_type = format!("{}{}", resource.mode.prefix(), resource.resource_type);
+            let value = decode_value(resource.values, &address)?;
+            let mask = match resource.sensitive_values {
+                Some(mask) => decode_value(Some(mask), &address)?,
+                None => schema_mask(&resource_type, &value),
+            };
+            let address = with_status(address, resource.deposed_key.as_deref(), resource.tainted);
+            self.resources.push(StateObject { address, resource_type, value, mask });
+        }
+        module.child_modules.into_iter().try_for_each(|child| self.add_module(child, is_wanted))
+    }
+
+    fn add_raw(&mut self, resource: &RawResource<'_>, instance: &RawInstance<'_>) -> Result<(), ReadError> {
+        let resource_type = format!("{}{}", resource.mode.prefix(), resource.resource_type);
+        let address = in_module(&resource.module, &format!("{resource_type}.{}", resource.name));
+        let address = with_key(&address, &decode_value(instance.index_key, &address)?);
+        let mut value = decode_value(instance.attributes.or(instance.attributes_flat), &address)?;
+        value.children_mut().for_each(|attribute| unwrap_dynamic(attribute, false));
+        let mut mask = Value::Null;
+        for path in decode_value(instance.sensitive_attributes, &address)?.items() {
+            // A path may outlive its attribute.
+            let name = path.items().first().and_then(|step| step.at("value").as_str());
+            if name.is_none_or(|name| value.get(name).is_some()) {
+                mark(&mut mask, &value, path.items());
+            }
+        }
+        let address =
+            with_status(address, instance.deposed.as_deref(), instance.status.as_deref() == Some("tainted"));
+        self.resources.push(StateObject { address, resource_type, value, mask });
+        Ok(())
+    }
+}
+
+/// Terraform 0.12 leaves the module and the instance key out of an address.
+fn full_address(module: &str, resource: &ShownResource<'_>) -> Result<String, ReadError> {
+    let mut address = resource.address.clone();
+    if !address.starts_with("module.") {
+        address = in_module(module, &address);
+    }
+    if !address.ends_with(']') {
+        address = with_key(&address, &decode_value(resource.index, &address)?);
+    }
+    Ok(address)
+}
+
+fn in_module(module: &str, address: &str) -> String {
+    if module.is_empty() { address.to_owned() } else { format!("{module}.{address}") }
+}
+
+fn with_status(address: String, deposed: Option<&str>, is_tainted: bool) -> String {
+    match deposed.filter(|key| !key.is_empty()) {
+        Some(key) => format!("{address} (deposed {key})"),
+        None if is_tainted => format!("{address} (tainted)"),
+        None => address,
+    }
+}
+
+/// A raw state stores an attribute of no fixed type as its value beside its type, at any depth.
+fn unwrap_dynamic(attribute: &mut Value, is_item: bool) {
+    let is_type = |kind: &Value| {
+        let name = kind.items().first().unwrap_or(kind).as_str();
+        match kind {
+            Value::List(_) => matches!(name, Some("list" | "set" | "map" | "tuple" | "object")),
+            // A block may well have the two arguments `type = "string"` and `value`.
+            _ => !is_item && matches!(name, Some("string" | "number" | "bool")),
+        }
+    };
+    if attribute.members().len() == 2
+        && is_type(attribute.at("type"))
+        && let Some(value) = attribute.get_mut("value")
+    {
+        *attribute = std::mem::take(value);
+    } else {
+        let is_list = matches!(attribute, Value::List(_));
+        attribute.children_mut().for_each(|child| unwrap_dynamic(child, is_list));
+    }
+}
+
+/// Marks a path of `sensitive_attributes`. Where a step cannot be followed, as into a set, all below is marked.
+fn mark(mask: &mut Value, value: &Value, path: &[Value]) {
+    if *mask == Value::Bool(true) {
+        return;
+    }
+    let step = path.first().map(|step| step.at("value").get("value").unwrap_or(step.at("value")));
+    match (value, step) {
+        (Value::Map(_), Some(Value::String(key))) if value.get(key).is_some() => {
+            if !mask.is_map() {
+                *mask = Value::Map(Vec::new());
+            }
+            let mut below = mask.get_mut(key).map(std::mem::take).unwrap_or_default();
+            mark(&mut below, value.at(key), &path[1..]);
+            mask.set(key, below);
+        }
+        (Value::List(items), Some(Value::Number(index))) => {
+            if mask.items().len() != items.len() {
+                *mask = Value::List(vec![Value::Null; items.len()]);
+            }
+            match (index.as_str().parse::<usize>(), &mut *mask) {
+                (Ok(at), Value::List(flags)) if at < items.len() => {
+                    mark(&mut flags[at], &items[at], &path[1..])
+                }
+                _ => *mask = true.into(),
+            }
+        }
+        _ => *mask = true.into(),
+    }
+}
