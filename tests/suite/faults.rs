@@ -1,7 +1,4 @@
 //! Bad files, links and limits: every file ends up old or new, and the message names the cause.
-#![cfg(unix)]
-
-mod support;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -9,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::process::Stdio;
 
-use support::{Scratch, command, policy, sorted, unsorted};
+use crate::support::{Scratch, command, policy, sorted, unsorted};
 
 const LIST: &str = "locals { x = [\"b\", \"a\"] }\n";
 

@@ -1,9 +1,9 @@
 //! `tfnorm state`: one view for both forms of a state, stable under noise, with no secret in it.
 
-mod plan_support;
-
-use plan_support::{read, run, run_in};
 use serde_json::{Value, json};
+
+use crate::plan::support::{read, run};
+use crate::support::run_in;
 
 fn raw_state(resource_type: &str, instance: Value) -> String {
     let resource = json!({"mode": "managed", "type": resource_type, "name": "x", "instances": [instance]});

@@ -1,12 +1,11 @@
 //! Any respelling of a policy is noise, and any single change of its meaning is real.
 
-mod plan_support;
-
-use plan_support::{plan_of, report, resource};
 use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
+
+use crate::plan::support::{plan_of, report, resource};
 
 /// Each list holds numbers that stand for values. Small ranges make statements overlap.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,8 +1,5 @@
 //! Scratch folders, and the binary run in them.
 
-// Each test file uses a part of this.
-#![allow(dead_code)]
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;

@@ -1,10 +1,9 @@
 //! Seeded properties of the formatter: a second run is quiet, any shuffle gives one result, nothing is lost.
 
-mod support;
-
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use support::{Scratch, policy};
+
+use crate::support::{Scratch, policy};
 
 /// An item's source, and whether a comment follows it.
 type Item = (String, bool);

@@ -1,9 +1,8 @@
 //! What reports must never do: print a secret, break out of their markup, or outgrow a comment.
 
-mod plan_support;
-
-use plan_support::{all_formats, plan_of, read, report, resource, run};
 use serde_json::{Value, json};
+
+use crate::plan::support::{all_formats, plan_of, read, report, resource, run};
 
 #[test]
 fn real_plans_give_no_secret_away() {

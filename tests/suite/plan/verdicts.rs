@@ -1,9 +1,9 @@
 //! `tfnorm plan` on whole plans: verdicts, causes, outputs, exit codes and bad input.
 
-mod plan_support;
-
-use plan_support::{entry, fixture, plan_of, read, report, resource, run, run_in};
 use serde_json::{Value, json};
+
+use crate::plan::support::{entry, fixture, plan_of, read, report, resource, run};
+use crate::support::run_in;
 
 fn report_of(name: &str) -> Value {
     run_in(&fixture(name), &["plan", "plan.json", "--output-format", "json"], "").json()

@@ -1,25 +1,16 @@
 //! The generated pages are current, and the README shows what the binary does.
-//! `UPDATE_DOCS=1 cargo test --test docs` rewrites the generated pages.
-
-mod support;
+//! `UPDATE_EXPECT=1 cargo test` rewrites the generated pages.
 
 use std::fs;
 
-use support::{project_path, run_in};
+use crate::support::{project_path, run_in};
 
 fn output(arguments: &[&str]) -> String {
     run_in(&project_path(""), arguments, "").stdout
 }
 
 fn assert_current(page: &str, text: &str) {
-    let path = project_path(page);
-    if std::env::var_os("UPDATE_DOCS").is_some() {
-        fs::write(&path, text).unwrap();
-    }
-    assert!(
-        fs::read_to_string(path).unwrap() == text,
-        "{page} is out of date; run `UPDATE_DOCS=1 cargo test --test docs`"
-    );
+    expect_test::expect_file![project_path(page)].assert_eq(text);
 }
 
 #[test]

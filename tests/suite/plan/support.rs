@@ -1,18 +1,13 @@
 //! Runs the binary on plans and states.
 
-// Each test file uses a part of this.
-#![allow(dead_code)]
-
-#[path = "../support/mod.rs"]
-mod support;
-
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-pub use support::{Outcome, run_in};
+
+use crate::support::{Outcome, project_path, run_in};
 
 pub fn fixture(name: &str) -> PathBuf {
-    support::project_path("fixtures/plans").join(name)
+    project_path("fixtures/plans").join(name)
 }
 
 pub fn read(name: &str) -> String {

@@ -1,12 +1,11 @@
 //! One resource before and after, for each kind of value. fixtures/plans/README.md explains the cases.
 
-mod plan_support;
-
 use std::collections::BTreeMap;
 
-use plan_support::{fixture, report, run};
 use serde::Deserialize;
 use serde_json::json;
+
+use crate::plan::support::{fixture, report, run};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

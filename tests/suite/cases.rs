@@ -1,12 +1,12 @@
 //! The golden cases and scenarios of `fixtures/`; its README has their formats.
 
-mod support;
-
 use std::collections::BTreeMap;
 use std::fs;
 
 use serde_json::{Value, json};
-use support::{Files, Scratch, command, files_below, finish, project_path};
+
+use crate::snapshots::Transcript;
+use crate::support::{Files, Scratch, command, files_below, finish, project_path};
 
 #[derive(Clone, Default)]
 struct Case {
@@ -197,6 +197,15 @@ fn scenario(text: &str) -> Case {
     case
 }
 
+fn assert_messages(name: &str, cases: &[Case]) {
+    let mut transcript = Transcript::default();
+    for case in cases {
+        transcript.heading(&case.name);
+        transcript.run(&Scratch::with(&case.input), &format!("{} --check -v", case.arguments));
+    }
+    transcript.assert_matches(&format!("scenarios/{name}"));
+}
+
 macro_rules! scenarios {
     ($($name:ident)*) => {$(
         #[test]
@@ -206,6 +215,7 @@ macro_rules! scenarios {
             let cases: Vec<_> = text.split("=== ").skip(1).map(scenario).collect();
             assert_all(cases.iter().cloned());
             assert_all(cases.iter().map(Case::as_saved_on_windows));
+            assert_messages(stringify!($name), &cases);
         }
     )*};
 }

@@ -1,9 +1,8 @@
 //! The formatter's command line.
 
-mod support;
-
 use serde_json::json;
-use support::{Scratch, command, finish, policy, project_path, run_in, sorted, unsorted};
+
+use crate::support::{Scratch, command, finish, policy, project_path, run_in, sorted, unsorted};
 
 fn all_unsorted(paths: &[&str]) -> Scratch {
     Scratch::with(paths.iter().map(|path| (path, unsorted())))

@@ -1,0 +1,91 @@
+//! Imports run one way, as docs/architecture.md says.
+
+use std::collections::BTreeSet;
+
+use crate::support::{files_below, project_path};
+
+/// A module may use those in the rows before its own. The commands share a row, so none uses another.
+const LAYERS: [&[&str]; 15] = [
+    &["text"],
+    &["value"],
+    &["syntax"],
+    &["edit"],
+    &["catalog"],
+    &["iam"],
+    &["lang"],
+    &["compare"],
+    &["workspace"],
+    &["tfjson"],
+    &["analysis"],
+    &["diagnostic"],
+    &["format", "plan", "state", "align"],
+    &["project"],
+    &["cli", "fuzz"],
+];
+
+fn rank(module: &str) -> Option<usize> {
+    LAYERS.iter().position(|layer| layer.contains(&module))
+}
+
+/// The first names of the paths in `a::b` or `{a::{b, c}, d}`.
+fn first_names(path: &str) -> Vec<&str> {
+    fn name(text: &str) -> &str {
+        text.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_' && c != '*').next().unwrap()
+    }
+    if !path.starts_with('{') {
+        return vec![name(path)];
+    }
+    let (mut names, mut depth) = (Vec::new(), 0);
+    for (at, character) in path.char_indices() {
+        depth += i32::from(character == '{') - i32::from(character == '}');
+        if depth == 0 {
+            break;
+        }
+        if depth == 1 && matches!(character, '{' | ',') {
+            names.push(name(&path[at + 1..]));
+        }
+    }
+    names.retain(|name| !name.is_empty());
+    names
+}
+
+/// What the file at `path` below `src` takes from the crate's root, through `crate::` or a chain of `super::`.
+fn imports<'t>(path: &str, text: &'t str) -> BTreeSet<&'t str> {
+    let depth = path.trim_end_matches("/mod.rs").split('/').count();
+    // Unit tests are a module of their own at the end of a file, one level deeper.
+    let (code, tests) = text.split_once("mod tests {").unwrap_or((text, ""));
+    let mut names = BTreeSet::new();
+    for (text, depth) in [(code, depth), (tests, depth + 1)] {
+        for root in ["crate::".to_owned(), "super::".repeat(depth)] {
+            names.extend(text.match_indices(&root).flat_map(|(at, _)| first_names(&text[at + root.len()..])));
+        }
+    }
+    names
+}
+
+#[test]
+fn every_form_of_import_is_seen() {
+    let seen = |path, text| Vec::from_iter(imports(path, text));
+    assert_eq!(seen("a/b.rs", "use crate::{\n  cli::{x, y},\n  plan,\n};"), ["cli", "plan"]);
+    assert_eq!(seen("a/b.rs", "use super::sibling; let x = super::super::cli::run();"), ["cli"]);
+    assert_eq!(seen("a/mod.rs", "use super::{cli, plan::x}; mod tests { use super::*; }"), ["cli", "plan"]);
+}
+
+#[test]
+fn a_module_imports_only_from_lower_layers() {
+    let mut faults = Vec::new();
+    for (path, text) in files_below(&project_path("src")) {
+        let (path, text) = (path.replace('\\', "/"), String::from_utf8(text).unwrap());
+        let module = path.split(['/', '.']).next().unwrap();
+        if !path.ends_with(".rs") || matches!(module, "lib" | "main") {
+            continue;
+        }
+        let own_rank = rank(module).unwrap_or_else(|| panic!("`{module}` is in no layer"));
+        for import in imports(&path, &text) {
+            if import != module && rank(import).is_none_or(|rank| rank >= own_rank) {
+                faults.push(format!("{path} imports {import}"));
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
