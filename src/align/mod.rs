@@ -1,14 +1,14 @@
 //! `tfnorm align`: copying an API's order from plans into the source.
 //!
-//! `evaluate` turns each argument into a `Shape`, whose items remember the literal they came from. `survey`
-//! lays shapes beside the plan's values, and every reader of a literal votes in the `ballot`. `rewrite` makes
-//! the edits on which all agree.
+//! The evaluator turns each argument into a `Shape`, whose items remember the literal they came from. `readers`
+//! lays shapes beside the plan's values and notes in `constraints` what each reader of a literal needs. `rewrite`
+//! makes the edits that meet every need.
 
-mod ballot;
-mod pairing;
+mod constraints;
+mod disclosure;
 mod placement;
+mod readers;
 mod rewrite;
-mod survey;
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,8 @@ use crate::format::Level;
 use crate::text::{Span, Text};
 use crate::tfjson::{Plan, PlanIndex, ReadError};
 use crate::workspace::{FileError, Files, Workspace};
-use ballot::Ballot;
+use constraints::Constraints;
+pub use disclosure::Disclosure;
 
 pub struct Options<'a> {
     pub files: &'a dyn Files,
@@ -48,14 +49,6 @@ pub struct AlignedFile {
     pub disclosure: Disclosure,
 }
 
-/// How much of a file a diff may show without giving a sensitive value away.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Disclosure {
-    WithContext,
-    ChangedLines,
-    Nothing,
-}
-
 #[derive(Default)]
 pub struct Alignment {
     pub files: Vec<AlignedFile>,
@@ -65,17 +58,17 @@ pub struct Alignment {
 
 /// Fails with the index of a plan whose values cannot be read.
 pub fn align(plans: &[Plan<'_>], options: &Options<'_>) -> Result<Alignment, (usize, ReadError)> {
-    let values: Vec<_> = plans.iter().map(PlanIndex::new).collect();
+    let indexes: Vec<_> = plans.iter().map(PlanIndex::new).collect();
     let (workspace, documents) = (Workspace::new(options.files), Documents::default());
-    let mut ballot = Ballot::default();
-    for (index, values) in values.iter().enumerate() {
-        let evaluator = Evaluator::new(&workspace, &documents, values, options.root);
-        survey::survey(&evaluator, values, (index, plans.len()), options, &mut ballot)
-            .map_err(|error| (index, error))?;
+    let mut constraints = Constraints::default();
+    for (number, index) in indexes.iter().enumerate() {
+        let evaluator = Evaluator::new(&workspace, &documents, index, options.root);
+        readers::search(&evaluator, index, (number, plans.len()), options, &mut constraints)
+            .map_err(|error| (number, error))?;
     }
-    if !ballot.unreadable.is_empty() {
+    if !constraints.unreadable.is_empty() {
         // A file that cannot be read may hold a reader of any list.
-        return Ok(Alignment { errors: ballot.unreadable, ..Alignment::default() });
+        return Ok(Alignment { errors: constraints.unreadable, ..Alignment::default() });
     }
-    Ok(rewrite::rewrite(&ballot, &workspace, &documents, options))
+    Ok(rewrite::rewrite(&constraints, &workspace, &documents, options))
 }

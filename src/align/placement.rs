@@ -2,16 +2,15 @@
 
 use foldhash::HashMap;
 
-use super::pairing::positions_in;
-use crate::analysis::eval::{List, MAX_COMPARISONS, Sequence, Shape, fit, scalar_text};
+use crate::analysis::eval::{List, MAX_COMPARISONS, Sequence, Shape, fit};
 use crate::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum SourceOrder {
     /// The source is in the order that was planned.
-    AsPlanned,
+    Planned,
     /// The source is in the API's order already.
-    Aligned,
+    Api,
     /// The source is in a third order.
     Neither,
 }
@@ -19,7 +18,7 @@ pub enum Standing {
 pub struct Placement {
     /// For each item of the list, its index in the planned value, if it is there.
     pub indices: Vec<Option<usize>>,
-    pub standing: Standing,
+    pub order: SourceOrder,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,39 +48,47 @@ pub fn place_items(
         let aligned: Vec<_> = positions.iter().map(|position| api_order[*position]).collect();
         let moved = || (0..positions.len()).filter(|&item| positions[item] != aligned[item]);
         // Position alone is not certain: the source may have been aligned since the plan was made.
-        let standing = match (fits(&positions), fits(&aligned)) {
+        let order = match (fits(&positions), fits(&aligned)) {
             (None, None) => None,
-            (Some(_), None) => Some(Standing::AsPlanned),
-            (None, Some(_)) => Some(Standing::Aligned),
+            (Some(_), None) => Some(SourceOrder::Planned),
+            (None, Some(_)) => Some(SourceOrder::Api),
             (Some(here), Some(there)) if is_unedited || moved().all(|item| here[item] > there[item]) => {
-                Some(Standing::AsPlanned)
+                Some(SourceOrder::Planned)
             }
             (Some(here), Some(there)) if moved().all(|item| here[item] < there[item]) => {
-                Some(Standing::Aligned)
+                Some(SourceOrder::Api)
             }
             _ => return Err(Unplaced::Indistinct),
         };
-        if let Some(standing) = standing {
-            let indices = if standing == Standing::Aligned { aligned } else { positions };
-            return Ok(Placement { indices: indices.into_iter().map(Some).collect(), standing });
+        if let Some(order) = order {
+            let indices = if order == SourceOrder::Api { aligned } else { positions };
+            return Ok(Placement { indices: indices.into_iter().map(Some).collect(), order });
         }
     }
     let indices = by_value(list, planned)?;
     let found = || indices.iter().flatten().copied();
     let rank = positions_in(api_order);
-    let standing = match (found().is_sorted(), found().map(|index| rank[index]).is_sorted()) {
-        (true, _) => Standing::AsPlanned,
-        (false, true) => Standing::Aligned,
-        (false, false) => Standing::Neither,
+    let order = match (found().is_sorted(), found().map(|index| rank[index]).is_sorted()) {
+        (true, _) => SourceOrder::Planned,
+        (false, true) => SourceOrder::Api,
+        (false, false) => SourceOrder::Neither,
     };
-    Ok(Placement { indices, standing })
+    Ok(Placement { indices, order })
 }
 
-/// Each item's index in a value of this length, where counting is enough to tell.
+/// For each item, its position in `order`.
+pub fn positions_in(order: &[usize]) -> Vec<usize> {
+    let mut positions = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(position, item)| positions[*item] = position);
+    positions
+}
+
+/// Each item's index in a value of this length, where counting is enough to tell, as in `concat(["a"], x, ["b"])`.
 fn positions(list: &List, length: usize) -> Option<Vec<usize>> {
-    let surplus = length
-        .checked_sub(list.items.len())
-        .filter(|_| !list.is_filtered && list.sequence != Sequence::Set)?;
+    if list.is_filtered || list.sequence == Sequence::Set {
+        return None;
+    }
+    let surplus = length.checked_sub(list.items.len())?;
     let gap = match list.gaps[..] {
         _ if surplus == 0 => 0,
         [gap] => gap,
@@ -98,7 +105,7 @@ fn by_value(list: &List, planned: &[Value]) -> Result<Vec<Option<usize>>, Unplac
         .iter()
         .enumerate()
         .rev()
-        .filter_map(|(index, item)| Some((scalar_text(item)?, index)))
+        .filter_map(|(index, item)| Some((item.scalar_text()?, index)))
         .collect();
     let mut is_taken = vec![false; planned.len()];
     let mut place = |shape: &Shape| {

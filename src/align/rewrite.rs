@@ -1,4 +1,4 @@
-//! From the ballot to verified edits, and the words that explain them.
+//! From the constraints to verified edits, and the words that explain them.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,13 +6,13 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::ballot::{Ballot, Decision, Request, Vote};
+use super::constraints::{Constraints, Decision, Need, Reader, Request};
 use super::{AlignedFile, Alignment, Disclosure, Options, Remark};
 use crate::analysis::eval::{Documents, Spot};
 use crate::edit::{self, AMBIGUOUS, Edit, Fix, Slots, Unverified};
 use crate::format::Level;
 use crate::syntax::{Kind, Node, Tree};
-use crate::text::{LineIndex, Span, Text, line_end, line_start};
+use crate::text::{LineIndex, Span, Text};
 use crate::workspace::{FileError, FileKind, Workspace, is_download_folder};
 
 const SKIP_COMMENT: &str = "# tfnorm: skip (the order that the API returns)";
@@ -21,7 +21,7 @@ const CAUTION: &str =
     "; caution: the catalogue does not know whether this order has a meaning, so check that it has none";
 
 struct Rewriter<'r> {
-    ballot: &'r Ballot,
+    constraints: &'r Constraints,
     workspace: &'r Workspace<'r>,
     documents: &'r Documents,
     options: &'r Options<'r>,
@@ -29,53 +29,43 @@ struct Rewriter<'r> {
     remarks: Vec<(Option<&'r Spot>, Level, String)>,
 }
 
+/// A fix on which all readers agree, with the requests that it serves.
+struct Agreed<'r> {
+    spot: &'r Spot,
+    fix: Fix,
+    requests: Vec<&'r Request>,
+}
+
 pub fn rewrite<'r>(
-    ballot: &'r Ballot,
+    constraints: &'r Constraints,
     workspace: &'r Workspace<'r>,
     documents: &'r Documents,
     options: &'r Options<'r>,
 ) -> Alignment {
-    let mut rewriter = Rewriter { ballot, workspace, documents, options, remarks: Vec::new() };
-    for (voter, reason) in &ballot.left {
-        rewriter.remarks.push((
-            voter.block.as_ref(),
-            Level::LeftAlone,
-            format!("{} is left alone: {reason}", voter.name),
-        ));
+    let mut rewriter = Rewriter { constraints, workspace, documents, options, remarks: Vec::new() };
+    for (reader, reason) in &constraints.left {
+        rewriter.leave(reader.block.as_ref(), reader, reason);
     }
-    let mut by_file = BTreeMap::<&Path, Vec<(&Spot, Fix, Vec<&Request>)>>::new();
+    let mut by_file = BTreeMap::<&Path, Vec<Agreed<'_>>>::new();
     for change in rewriter.agreed_changes() {
-        by_file.entry(&change.0.path).or_default().push(change);
+        by_file.entry(&change.spot.path).or_default().push(change);
     }
     let mut alignment = Alignment::default();
     for (path, changes) in by_file {
-        let fixes: Vec<_> = changes.iter().map(|(_, fix, _)| fix).collect();
-        match rewriter.with_tree(path, |tree| rewriter.apply(path, tree, &fixes)) {
+        match rewriter.with_tree(path, |tree| rewriter.apply(path, tree, &changes)) {
             Some(Ok((old, new, is_unguarded))) => {
-                let changed = changed_lines(&old, &new);
-                let is_shown = |call: &Spot| {
-                    *call.path == *path
-                        && call.span.start() < changed.end()
-                        && changed.start() < call.span.end()
-                };
-                let is_sensitive = ballot.secret_files.contains(path)
-                    || ballot.sensitive_calls.iter().any(is_shown)
-                    || changes
-                        .iter()
-                        .flat_map(|(.., requests)| requests)
-                        .any(|request| request.voter.is_sensitive);
-                let disclosure = match ballot.secrets.occur_in(&String::from_utf8_lossy(&old)) || is_sensitive
-                {
-                    true => Disclosure::Nothing,
-                    false if ballot.source_has_secrets => Disclosure::ChangedLines,
-                    false => Disclosure::WithContext,
-                };
+                let mut disclosure = constraints.sensitive.disclosure(path, &old, &new);
+                if changes.iter().flat_map(|change| &change.requests).any(|it| it.reader.is_sensitive) {
+                    disclosure = Disclosure::Nothing;
+                }
                 alignment.files.push(AlignedFile { real_path: path.into(), old, new, disclosure });
-                rewriter.explain(&changes, is_unguarded);
+                changes.iter().for_each(|change| rewriter.explain(change));
+                if is_unguarded {
+                    rewriter.advise_exclusion(changes[0].spot);
+                }
             }
-            failure => alignment
-                .errors
-                .extend(failure.and_then(Result::err).map(|error| FileError::new(path, error.to_string()))),
+            Some(Err(error)) => alignment.errors.push(FileError::new(path, error.to_string())),
+            None => {}
         }
     }
     alignment.remarks = rewriter.placed_remarks();
@@ -90,40 +80,33 @@ impl<'r> Rewriter<'r> {
         }
     }
 
-    /// The fixes that grant whole requests, each with the requests that it serves.
-    fn agreed_changes(&mut self) -> Vec<(&'r Spot, Fix, Vec<&'r Request>)> {
-        let mut wishes = HashMap::<&Spot, (Vec<&Vote>, Vec<&Request>)>::default();
-        for request in &self.ballot.requests {
-            for (spot, vote) in &request.spots {
-                let (votes, requests) = wishes.entry(spot).or_default();
-                votes.push(vote);
-                requests.push(request);
-            }
+    fn leave(&mut self, spot: Option<&'r Spot>, reader: &Reader, reason: &str) {
+        self.remarks.push((spot, Level::LeftAlone, format!("{} is left alone: {reason}", reader.name)));
+    }
+
+    /// The fixes that grant whole requests.
+    fn agreed_changes(&mut self) -> Vec<Agreed<'r>> {
+        let mut requested = HashMap::<&Spot, Vec<&Need>>::default();
+        for (spot, need) in self.constraints.requests.iter().flat_map(|request| &request.spots) {
+            requested.entry(spot).or_default().push(need);
         }
         let mut fixes: HashMap<_, _> =
-            wishes.iter().map(|(spot, (votes, _))| (*spot, self.fix(spot, votes))).collect();
+            requested.iter().map(|(spot, needs)| (*spot, self.fix(spot, needs))).collect();
         let mut granted = HashMap::<&Spot, Vec<&Request>>::default();
-        for request in &self.ballot.requests {
-            match request.spots.iter().find_map(|(spot, _)| Some((spot, fixes.get(spot)?.as_ref().err()?))) {
-                Some((spot, reason)) => self.remarks.push((
-                    Some(spot),
-                    Level::LeftAlone,
-                    format!("{} is left alone: {reason}", request.voter.name),
-                )),
-                None => {
-                    request.spots.iter().for_each(|(spot, _)| granted.entry(spot).or_default().push(request))
-                }
+        for request in &self.constraints.requests {
+            let spots = request.spots.iter().map(|(spot, _)| spot);
+            match spots.clone().find_map(|spot| Some((spot, fixes.get(spot)?.as_ref().err()?))) {
+                Some((spot, reason)) => self.leave(Some(spot), &request.reader, reason),
+                None => spots.for_each(|spot| granted.entry(spot).or_default().push(request)),
             }
         }
-        let mut changes: Vec<_> = granted
-            .into_iter()
-            .filter_map(|(spot, requests)| Some((spot, fixes.remove(spot)?.ok()?, requests)))
-            .collect();
-        changes.sort_by_key(|(spot, ..)| spot.span);
+        let agreed = |(spot, requests)| Some(Agreed { spot, fix: fixes.remove(spot)?.ok()?, requests });
+        let mut changes: Vec<_> = granted.into_iter().filter_map(agreed).collect();
+        changes.sort_by_key(|change| change.spot.span);
         changes
     }
 
-    fn fix(&self, spot: &Spot, wishes: &[&Vote]) -> Result<Fix, String> {
+    fn fix(&self, spot: &Spot, requested: &[&Need]) -> Result<Fix, String> {
         let below_root = spot.path.strip_prefix(self.options.root).ok();
         let is_downloaded = |path: &Path| path.iter().any(is_download_folder);
         if below_root.is_none_or(is_downloaded) {
@@ -133,20 +116,20 @@ impl<'r> Rewriter<'r> {
         if FileKind::of(&spot.path) == FileKind::JsonConfiguration {
             return Err("the list is written in JSON syntax, so change it there yourself".into());
         }
-        let other_use = self.ballot.path_uses.iter().find(|(_, used)| used.pattern.may_cover(&spot.path));
-        if let Some((file, _)) = other_use.filter(|_| self.documents.get(&spot.path).is_some()) {
+        let is_document = self.documents.get(&spot.path).is_some();
+        let mut uses = self.constraints.path_uses.iter();
+        if is_document && let Some((file, _)) = uses.find(|(_, used)| used.pattern.may_cover(&spot.path)) {
             return Err(format!("{file} may also use the bytes of its file"));
         }
-        let decision = self.ballot.decide(spot, wishes)?;
+        let decision = self.constraints.decide(spot, requested)?;
         let fix = self.with_tree(&spot.path, |tree| {
-            if self.documents.get(&spot.path).is_none()
-                && self.workspace.file(&spot.path).directives().fences(spot.span)
-            {
+            if !is_document && self.workspace.file(&spot.path).directives().fences(spot.span) {
                 return Err("`# tfnorm: off` or `skip-file` protects it".to_owned());
             }
             let fix = match tree.find(spot.kind, spot.span) {
                 Some(node) => fix_for(node, &decision),
-                None => embedded_json(tree, spot.span)
+                None => host_of(tree, spot.span)
+                    .and_then(|host| Tree::parse_embedded_json(host).ok())
                     .and_then(|json| fix_for(json.find(spot.kind, spot.span)?, &decision)),
             };
             fix.ok_or_else(|| AMBIGUOUS.to_owned())
@@ -155,54 +138,42 @@ impl<'r> Rewriter<'r> {
     }
 
     /// The old text, the new, and whether the formatter would undo a change that no comment can protect.
-    fn apply(&self, path: &Path, tree: &Tree, fixes: &[&Fix]) -> Result<(Text, Text, bool), Unverified> {
-        let (aligned, moved) = edit::apply_tracking(tree, fixes.iter().copied())?;
+    fn apply(&self, path: &Path, tree: &Tree, changes: &[Agreed]) -> Result<(Text, Text, bool), Unverified> {
+        let (aligned, moved) = edit::apply_tracking(tree, changes.iter().map(|change| &change.fix))?;
         let mut undone = (self.options.formatter_would_sort)(path, aligned.text());
         undone.retain(|span| moved.binary_search(&span.start()).is_ok());
-        let is_hcl_file = aligned.root().kind() == Kind::Body;
         let guard = |span: &Span| {
-            let around = [Kind::List, Kind::Body]
-                .into_iter()
-                .find_map(|kind| aligned.find(kind, *span))
-                .or_else(|| host_of(&aligned, *span));
-            edit::comment_above(around.filter(|_| is_hcl_file)?, SKIP_COMMENT)
+            let list = aligned.find(Kind::List, *span).or_else(|| aligned.find(Kind::Body, *span));
+            edit::comment_above(list.or_else(|| host_of(&aligned, *span))?, SKIP_COMMENT)
         };
-        let guards: Vec<_> = undone.iter().filter_map(guard).collect();
+        let is_hcl_file = aligned.root().kind() == Kind::Body;
+        let guards = if is_hcl_file { undone.iter().filter_map(guard).collect() } else { Vec::new() };
         let is_unguarded = guards.len() < undone.len();
         let guarded = if guards.is_empty() { aligned } else { edit::apply(&aligned, &guards)? };
         Ok((tree.text().clone(), guarded.text().clone(), is_unguarded))
     }
 
-    fn explain(&mut self, changes: &[(&'r Spot, Fix, Vec<&Request>)], is_unguarded: bool) {
-        for (spot, _, requests) in changes {
-            let mut names: Vec<_> = requests.iter().map(|request| request.voter.name.as_str()).collect();
-            names.dedup();
-            let others =
-                if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };
-            let is_wrap = requests
-                .iter()
-                .flat_map(|request| &request.spots)
-                .any(|(_, vote)| matches!(vote, Vote::Sort(_)));
-            let how = if is_wrap { "is wrapped in sort(), which gives" } else { "takes" };
-            let is_known = requests.iter().all(|request| request.voter.has_known_order);
-            let caution = if is_known { "" } else { CAUTION };
-            self.remarks.push((
-                Some(spot),
-                Level::Change,
-                format!("{}{others} {how} the API's order{caution}", names[0]),
-            ));
-        }
-        if let Some((spot, ..)) = changes.first().filter(|_| is_unguarded) {
-            let path = spot.path.strip_prefix(self.options.root).unwrap_or(&spot.path).to_string_lossy();
-            let escaped =
-                path.chars().flat_map(|c| "*?[]{}!#\\".contains(c).then_some('\\').into_iter().chain([c]));
-            let path = serde_json::Value::from(escaped.collect::<String>());
-            let advice = format!(
-                "the formatter would sort this file again; \
-                 add this to tfnorm.toml in the source folder: exclude = [{path}]"
-            );
-            self.remarks.push((Some(spot), Level::Warning, advice));
-        }
+    fn explain(&mut self, Agreed { spot, requests, .. }: &Agreed<'r>) {
+        let mut names: Vec<_> = requests.iter().map(|request| request.reader.name.as_str()).collect();
+        names.dedup();
+        let others = if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };
+        let is_wrap = requests.iter().any(|request| matches!(request.spots[..], [(_, Need::Sort(_))]));
+        let how = if is_wrap { "is wrapped in sort(), which gives" } else { "takes" };
+        let caution =
+            if requests.iter().all(|request| request.reader.has_known_order) { "" } else { CAUTION };
+        let message = format!("{}{others} {how} the API's order{caution}", names[0]);
+        self.remarks.push((Some(spot), Level::Change, message));
+    }
+
+    fn advise_exclusion(&mut self, spot: &'r Spot) {
+        let path = spot.path.strip_prefix(self.options.root).unwrap_or(&spot.path).to_string_lossy();
+        let escape = |c| if "*?[]{}!#\\".contains(c) { format!("\\{c}") } else { String::from(c) };
+        let pattern = serde_json::Value::from(path.chars().map(escape).collect::<String>());
+        let advice = format!(
+            "the formatter would sort this file again; \
+             add this to tfnorm.toml in the source folder: exclude = [{pattern}]"
+        );
+        self.remarks.push((Some(spot), Level::Warning, advice));
     }
 
     fn placed_remarks(mut self) -> Vec<Remark> {
@@ -229,29 +200,17 @@ impl<'r> Rewriter<'r> {
     }
 }
 
-/// The lines of `old` from the first that differs to the last.
-fn changed_lines(old: &[u8], new: &[u8]) -> Span {
-    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
-    Span::new(line_start(old, head), line_end(old, old.len() - tail))
-}
-
 /// The string, heredoc or template whose JSON holds `span`.
 fn host_of(tree: &Tree, span: Span) -> Option<Node<'_>> {
     tree.nodes().find(|node| node.span().contains(span) && node.may_hold_json())
 }
 
-fn embedded_json(tree: &Tree, span: Span) -> Option<Tree> {
-    Tree::parse_embedded_json(host_of(tree, span)?).ok()
-}
-
 fn fix_for(node: Node<'_>, decision: &Decision) -> Option<Fix> {
-    let Decision::Permute(order) = decision else {
-        let span = node.span();
-        return Some(Fix::new(
-            span,
-            vec![Edit::insert(span.start(), "sort("), Edit::insert(span.end(), ")")],
-        ));
-    };
-    Slots::of(node).permute(order)
+    let (start, end) = (node.span().start(), node.span().end());
+    match decision {
+        Decision::Permute(order) => Slots::of(node).permute(order),
+        Decision::Wrap => {
+            Some(Fix::new(node.span(), vec![Edit::insert(start, "sort("), Edit::insert(end, ")")]))
+        }
+    }
 }

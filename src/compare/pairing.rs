@@ -3,15 +3,17 @@
 use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash};
 
-use foldhash::HashMap;
 use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
 
+use super::name_of;
 use crate::value::Value;
 
 /// How many look-alikes are considered for each feature of an item. The bound is what keeps pairing linear.
 const CANDIDATES_PER_FEATURE: usize = 8;
 /// Two items are alike if they share half the leaves of the smaller one, or this many.
 const ENOUGH_IN_COMMON: usize = 3;
+const MAX_COMPARISONS: usize = 10_000;
 
 pub struct Pairing {
     /// For each new item, its old one.
@@ -30,6 +32,42 @@ impl Pairing {
         pairing.pair_by_key(old, new, name);
         pairing.pair_by_likeness(old, new);
         pairing
+    }
+
+    /// For items whose own lists may have moved too. Equal items keep their order, and only nameless objects that
+    /// share over half of their content count as one edited object.
+    pub fn ignoring_order(old: &[Value], new: &[Value]) -> Self {
+        let mut pairing = Self { old_of_new: vec![None; new.len()], is_taken: vec![false; old.len()] };
+        pairing.pair_by_key(old, new, Some);
+        pairing.pair_by_key(old, new, |item| Some(content(item)));
+        pairing.pair_by_key(old, new, sid_or_name);
+        let is_nameless = |item: &Value| item.is_map() && sid_or_name(item).is_none();
+        let removed: Vec<_> = pairing.removed().filter(|&at| is_nameless(&old[at])).collect();
+        let added: Vec<_> = pairing.added().filter(|&at| is_nameless(&new[at])).collect();
+        if (1..=MAX_COMPARISONS).contains(&(removed.len() * added.len())) {
+            let added: Vec<_> = added.into_iter().map(|at| (at, keyed_scalars(&new[at]))).collect();
+            let mut offers = Vec::new();
+            for (from, ours) in removed.into_iter().map(|at| (at, keyed_scalars(&old[at]))) {
+                for (to, theirs) in &added {
+                    let shared = ours.intersection(theirs).count();
+                    if 2 * shared > ours.len().min(theirs.len()) {
+                        offers.push(((Reverse(shared), from.abs_diff(*to), from), *to, from));
+                    }
+                }
+            }
+            pairing.join_best(offers);
+        }
+        pairing
+    }
+
+    /// The indices of the new items, with the shared ones in their old order. Added items keep their places.
+    pub fn in_old_order(&self) -> Vec<usize> {
+        let mut order: Vec<_> = (0..self.old_of_new.len()).collect();
+        let slots: Vec<_> = order.iter().copied().filter(|&at| self.old_of_new[at].is_some()).collect();
+        let mut shared = slots.clone();
+        shared.sort_by_key(|&at| self.old_of_new[at]);
+        slots.into_iter().zip(shared).for_each(|(slot, item)| order[slot] = item);
+        order
     }
 
     /// The old items without a partner.
@@ -102,12 +140,52 @@ impl Pairing {
             let offer = |candidate| Some((Reverse(likeness(&own, &old_leaves[&candidate])?), at, candidate));
             offers.extend(candidates.into_iter().filter_map(offer));
         }
+        self.join_best(offers);
+    }
+
+    /// Each offer is a rank, a new item and an old one.
+    fn join_best(&mut self, mut offers: Vec<(impl Ord, usize, usize)>) {
         offers.sort_unstable();
         for (_, at, candidate) in offers {
             if self.old_of_new[at].is_none() && !self.is_taken[candidate] {
                 self.join(candidate, at);
             }
         }
+    }
+}
+
+fn sid_or_name(item: &Value) -> Option<&str> {
+    item.at("Sid").as_str().filter(|sid| !sid.is_empty()).or(name_of(item))
+}
+
+/// Each scalar that says something, with the key it stands under.
+fn keyed_scalars(value: &Value) -> HashSet<(&str, &str)> {
+    let (mut found, mut pending) = (HashSet::default(), vec![("", value)]);
+    while let Some((key, value)) = pending.pop() {
+        found.extend(value.scalar_text().filter(|text| !text.is_empty()).map(|text| (key, text)));
+        pending.extend(value.items().iter().map(|item| (key, item)));
+        pending.extend(value.members().iter().map(|(key, member)| (key.as_str(), member)));
+    }
+    found
+}
+
+/// A value without its order and the spellings that an API changes along with it.
+fn content(value: &Value) -> Value {
+    match value {
+        Value::List(items) => {
+            let mut items: Vec<_> = items.iter().map(content).collect();
+            items.sort_unstable();
+            if items.len() == 1 { items.remove(0) } else { Value::List(items) }
+        }
+        Value::Map(members) => {
+            let set =
+                members.iter().filter(|(_, member)| !member.is_blank() && !member.is_empty_collection());
+            Value::Map(set.map(|(key, member)| (key.clone(), content(member))).collect())
+        }
+        _ => match value.document() {
+            Some(document) => content(&document),
+            None => value.scalar_text().map_or_else(|| value.clone(), Value::from),
+        },
     }
 }
 

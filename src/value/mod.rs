@@ -39,6 +39,15 @@ impl Value {
         }
     }
 
+    /// The string that Terraform would convert a scalar to.
+    pub fn scalar_text(&self) -> Option<&str> {
+        match self {
+            Self::Number(number) => Some(number.as_str()),
+            Self::Bool(flag) => Some(if *flag { "true" } else { "false" }),
+            _ => self.as_str(),
+        }
+    }
+
     /// A list's items; nothing for any other value.
     pub fn items(&self) -> &[Self] {
         match self {

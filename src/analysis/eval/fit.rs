@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{List, Shape, scalar_text};
+use super::{List, Shape};
 use crate::value::Value;
 
 /// Comparing every item with every other is given up past this many pairs.
@@ -14,12 +14,12 @@ pub fn fit(shape: &Shape, value: &Value) -> Option<usize> {
         (Shape::Scalar(Value::Null), _) | (_, Value::Unknown) => Some(0),
         (Shape::Scalar(written), _) if written == value => Some(2),
         (Shape::Scalar(_), _) => {
-            let (written, planned) = (shape.as_text()?, scalar_text(value).unwrap_or_default());
+            let (written, planned) = (shape.as_text()?, value.scalar_text().unwrap_or_default());
             // Providers change the case of names, and store an empty string as null.
             if written == planned { Some(2) } else { written.eq_ignore_ascii_case(planned).then_some(1) }
         }
         (Shape::Unknown(fragments), _) => {
-            let text = scalar_text(value).map_or_else(|| value.to_string(), str::to_owned);
+            let text = value.scalar_text().map_or_else(|| value.to_string(), str::to_owned);
             // Whole words only: a digit or a letter is found inside almost anything.
             let words = |text: &'_ str| {
                 text.to_lowercase()
@@ -49,7 +49,7 @@ pub fn fit(shape: &Shape, value: &Value) -> Option<usize> {
 }
 
 fn fit_items(list: &List, items: &[Value]) -> Option<usize> {
-    let texts: HashSet<_> = items.iter().filter_map(scalar_text).collect();
+    let texts: HashSet<_> = items.iter().filter_map(Value::scalar_text).collect();
     let is_cheap = list.items.len() * items.len() <= MAX_COMPARISONS / 100;
     let best = |shape: &Shape| match shape.as_text() {
         Some(text) if texts.contains(text) => Some(2),

@@ -24,7 +24,7 @@ use foldhash::{HashMap, HashSet};
 pub use documents::Documents;
 pub use fit::{MAX_COMPARISONS, fit};
 pub use scope::{Env, Scope};
-pub use shape::{Item, List, Member, Sequence, Shape, Spot, scalar_text};
+pub use shape::{Item, List, Member, Sequence, Shape, Spot};
 
 use crate::syntax::{Kind, Node};
 use crate::text::Span;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Evaluator, List, Shape, scalar_text};
+use super::{Evaluator, List, Shape};
 use crate::lang::{Symbol, address_in, has_instances};
 use crate::syntax::{Kind, Node};
 use crate::text::Span;
@@ -298,7 +298,7 @@ fn with_echo(block: &Site, mut arguments: Shape) -> Shape {
 
 /// What a reference to a block gives: its one instance, a list for `count`, or a map for `for_each`.
 fn by_instance(mut instances: Vec<(Value, Shape)>) -> Shape {
-    let index = |key: &Value| scalar_text(key).and_then(|index| index.parse::<usize>().ok());
+    let index = |key: &Value| key.scalar_text().and_then(|index| index.parse::<usize>().ok());
     match instances.first() {
         Some((Value::Null, only)) => only.clone(),
         Some((Value::String(_), _)) => {

@@ -185,7 +185,7 @@ impl Shape {
 
     /// The string that Terraform would convert a scalar to.
     pub fn as_text(&self) -> Option<&str> {
-        if let Self::Scalar(value) = self { scalar_text(value) } else { None }
+        if let Self::Scalar(value) = self { value.scalar_text() } else { None }
     }
 
     pub fn is_null(&self) -> bool {
@@ -200,14 +200,5 @@ impl Shape {
             Self::Encoded(inner) => vec![inner],
             Self::Scalar(_) | Self::Unknown(_) => Vec::new(),
         }
-    }
-}
-
-pub fn scalar_text(value: &Value) -> Option<&str> {
-    match value {
-        Value::String(text) => Some(text),
-        Value::Number(number) => Some(number.as_str()),
-        Value::Bool(flag) => Some(if *flag { "true" } else { "false" }),
-        _ => None,
     }
 }

@@ -1,8 +1,7 @@
 //! A reordering that no order of literals gives: `sort()` may cure it, and otherwise the user is told what remains.
 
-use super::place::{Place, Subject};
-use crate::analysis::eval::fit;
-use crate::analysis::eval::{List, Sequence, Shape, Spot};
+use super::location::{Location, PlannedObject};
+use crate::analysis::eval::{List, Sequence, Shape, Spot, fit};
 use crate::catalog::Holds;
 use crate::value::Value;
 
@@ -14,9 +13,9 @@ pub fn is_ascending(items: &[Value]) -> bool {
 }
 
 /// The expression to wrap in `sort()`, or why there is none.
-pub fn cure<'e>(
-    subject: &Subject<'_>,
-    place: &Place<'_>,
+pub fn expression_to_sort<'e>(
+    object: &PlannedObject<'_>,
+    at: &Location<'_>,
     (list, expression): (&List, Option<&'e Spot>),
     stored: &[Value],
     wanted: &[usize],
@@ -25,25 +24,22 @@ pub fn cure<'e>(
         let positions: Vec<_> = wanted.iter().map(|index| (index + 1).to_string()).collect();
         format!("so that the planned items stand in the order {}", positions.join(", "))
     };
-    if let Some((call, arguments)) = subject.foreign_call {
-        return Err(format!(
-            "{call} is not a local module; change {} {}",
-            argument_holding(arguments, stored),
-            in_order()
-        ));
+    if let Some(call) = object.remote_call {
+        let argument = argument_holding(&call.arguments, stored);
+        return Err(format!("{} is not a local module; change {argument} {}", call.address, in_order()));
     }
     if let Some(variable) = &list.supplied_as {
         let cause = "is set by -var, -var-file or the environment, or else the plan is stale";
         return Err(format!("{variable} {cause}; change it where it is set, {}", in_order()));
     }
-    if subject.block.is_none() {
+    if object.block.is_none() {
         return Err("its block is not in the .tf files under --source: \
                     it is in a .tf.json file or behind a call that align cannot follow, \
                     --source is another module, or the plan is stale"
             .into());
     }
-    // A provider converts its own attributes to their type, and JSON has only one kind of list.
-    let keeps_type = place.is_in_document || !place.holds(Holds::FreeForm) || list.sequence == Sequence::List;
+    // `sort()` turns a tuple into a list, which shows only in an untyped argument, such as `terraform_data.input`.
+    let keeps_type = at.is_in_document || !at.holds(Holds::FreeForm) || list.sequence == Sequence::List;
     let cause = match expression {
         _ if !is_ascending(stored) && list.items.iter().any(|item| item.origin.is_some()) => {
             "the list is joined from parts, and no order of their items gives the API's"
@@ -56,7 +52,7 @@ pub fn cure<'e>(
         None => "the list is computed outside the resource, where sort() would reach other readers",
         Some(expression) => return Ok(expression),
     };
-    let upgrade = place.row.and_then(|row| Some(row.upgrade_to(row.fixed_in?).to_string()));
+    let upgrade = at.row.and_then(|row| Some(row.upgrade_to(row.fixed_in?).to_string()));
     let upgrade = upgrade.as_deref().unwrap_or("look for a provider upgrade");
     Err(format!("{cause}, so there is no cure in the source; {upgrade}, or add it to `ignore_changes`"))
 }

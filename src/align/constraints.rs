@@ -1,17 +1,17 @@
-//! What the readers of each literal want, and whether they agree.
+//! What the readers of each literal need, and whether they agree.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use super::pairing::positions_in;
+use super::disclosure::SensitiveText;
+use super::placement::positions_in;
 use crate::analysis::eval::Spot;
-use crate::tfjson::Secrets;
 use crate::workspace::{FileError, PathUse};
 
 /// One list in one planned resource.
-pub struct Voter {
+pub struct Reader {
     /// Its address and attribute.
     pub name: String,
     /// The resource's block, or the call of the module that it is in.
@@ -22,7 +22,7 @@ pub struct Voter {
     pub plan: Option<usize>,
 }
 
-pub enum Vote {
+pub enum Need {
     /// These items of a literal should stand in this order.
     Order(Vec<usize>),
     /// Whether `sort()` around an expression would give the API's order.
@@ -31,9 +31,9 @@ pub enum Vote {
 
 /// A planned reordering that the source could cure.
 pub struct Request {
-    pub voter: Rc<Voter>,
+    pub reader: Rc<Reader>,
     /// All of them must change, or none helps.
-    pub spots: Vec<(Spot, Vote)>,
+    pub spots: Vec<(Spot, Need)>,
 }
 
 pub enum Decision {
@@ -43,47 +43,41 @@ pub enum Decision {
 }
 
 #[derive(Default)]
-pub struct Ballot {
+pub struct Constraints {
     pub requests: Vec<Request>,
-    pub votes: HashMap<Spot, Vec<(Rc<Voter>, Vote)>>,
-    /// What else depends on a literal's order.
-    pub vetoes: HashMap<Spot, String>,
+    needs: HashMap<Spot, Vec<(Rc<Reader>, Need)>>,
+    /// What else depends on a literal's order, such as the `join` in `join(",", local.zones)`.
+    pub other_readers: HashMap<Spot, String>,
     /// Planned reorderings that the source cannot cure, with the reason.
-    pub left: Vec<(Rc<Voter>, String)>,
+    pub left: Vec<(Rc<Reader>, String)>,
     /// Uses of files whose result was not followed, each with the name of the file it stands in.
     pub path_uses: Vec<(String, PathUse)>,
     pub unreadable: Vec<FileError>,
     /// The real paths of the files of modules that an unfollowed call may use, each with that call.
     pub shared_files: HashMap<PathBuf, String>,
-    pub secrets: Secrets,
-    /// The real paths of the files in which a sensitive or ephemeral value is written.
-    pub secret_files: HashSet<Rc<Path>>,
-    /// The calls of `sensitive()` on a literal.
-    pub sensitive_calls: Vec<Spot>,
-    /// Whether the source marks anything as sensitive or ephemeral, which a plan need not show.
-    pub source_has_secrets: bool,
+    pub sensitive: SensitiveText,
     pub is_incomplete: bool,
 }
 
-impl Ballot {
-    pub fn vote(&mut self, spot: Spot, voter: &Rc<Voter>, vote: Vote) {
-        self.votes.entry(spot).or_default().push((voter.clone(), vote));
+impl Constraints {
+    pub fn add(&mut self, spot: Spot, reader: &Rc<Reader>, need: Need) {
+        self.needs.entry(spot).or_default().push((reader.clone(), need));
     }
 
-    /// What to do at `spot` to grant `wishes`, or why it must stay.
-    pub fn decide(&self, spot: &Spot, wishes: &[&Vote]) -> Result<Decision, String> {
+    /// What to do at `spot` to meet the `requested` needs, or why it must stay.
+    pub fn decide(&self, spot: &Spot, requested: &[&Need]) -> Result<Decision, String> {
         if self.is_incomplete {
             return Err("the configuration is too large or too deep to find every reader".into());
         }
-        if let Some(reader) = self.vetoes.get(spot) {
+        if let Some(reader) = self.other_readers.get(spot) {
             return Err(format!("{reader} also reads it, and may depend on its order"));
         }
         if let Some(call) = self.shared_files.get(&*spot.path) {
             return Err(format!("{call} may share its module and need the present order"));
         }
         let mut order = Vec::new();
-        for wish in wishes {
-            let Vote::Order(wanted) = wish else { continue };
+        for need in requested {
+            let Need::Order(wanted) = need else { continue };
             order.extend(order.len()..=wanted.iter().copied().max().unwrap_or_default());
             let positions = positions_in(&order);
             let mut slots: Vec<_> = wanted.iter().map(|item| positions[*item]).collect();
@@ -91,16 +85,16 @@ impl Ballot {
             slots.into_iter().zip(wanted).for_each(|(slot, item)| order[slot] = *item);
         }
         let positions = positions_in(&order);
-        let is_content = |vote: &Vote| match vote {
-            Vote::Order(wanted) => wanted.iter().map(|item| positions.get(*item).unwrap_or(item)).is_sorted(),
-            Vote::Sort(is_ascending) => *is_ascending || !order.is_empty(),
+        let is_met = |need: &Need| match need {
+            Need::Order(wanted) => wanted.iter().map(|item| positions.get(*item).unwrap_or(item)).is_sorted(),
+            Need::Sort(is_ascending) => *is_ascending || !order.is_empty(),
         };
-        match self.votes.get(spot).into_iter().flatten().find(|(_, vote)| !is_content(vote)) {
-            Some((voter, _)) => Err(format!(
+        match self.needs.get(spot).into_iter().flatten().find(|(_, need)| !is_met(need)) {
+            Some((reader, _)) => Err(format!(
                 "its readers or the plans disagree: {}{} needs another order. If the API's order is random, \
                  what remains is `ignore_changes` or a provider upgrade",
-                voter.name,
-                voter.plan.map(|number| format!(" in plan {number}")).unwrap_or_default()
+                reader.name,
+                reader.plan.map(|number| format!(" in plan {number}")).unwrap_or_default()
             )),
             None if order.is_empty() => Ok(Decision::Wrap),
             None => Ok(Decision::Permute(order)),

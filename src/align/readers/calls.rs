@@ -1,18 +1,27 @@
-//! Module calls that the survey did not follow. The modules that they share with others have unseen readers.
+//! Module calls that the search did not follow. The modules that they share with others have unseen readers.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::Survey;
-use crate::analysis::eval::Scope;
-use crate::lang::{is_within, split_key};
+use super::ReaderSearch;
+use crate::analysis::eval::{Scope, Shape, Spot};
+use crate::lang::{ModulePath, Symbol, address_in, is_within};
 use crate::tfjson::{Configuration, ReadError};
-use crate::workspace::{Usage, local_folder, path_uses};
+use crate::value::Value;
+use crate::workspace::{Site, Usage, local_folder, path_uses};
+
+/// A call of a module from a registry or a repository.
+#[derive(Clone)]
+pub struct RemoteCall {
+    pub address: String,
+    pub block: Spot,
+    pub arguments: Shape,
+}
 
 /// Whether Terraform works on a copy of the module, which no edit here reaches.
-pub fn is_remote(source: &str) -> bool {
+fn is_remote(source: &str) -> bool {
     !source.is_empty() && source_folder(Path::new(""), source).is_none()
 }
 
@@ -22,7 +31,43 @@ fn source_folder(caller: &Path, source: &str) -> Option<PathBuf> {
     if absolute.is_absolute() { Some(absolute.into()) } else { local_folder(caller, source) }
 }
 
-impl<'a> Survey<'_, 'a> {
+impl<'a> ReaderSearch<'_, 'a> {
+    /// Returns the instances of a local module. Any other may depend on all of its arguments.
+    pub(super) fn module_call(
+        &mut self,
+        scope: &Rc<Scope<'a>>,
+        block: &Site,
+        call: &Symbol,
+    ) -> Vec<Rc<Scope<'a>>> {
+        let (node, evaluator) = (block.node(), self.evaluator);
+        if let Some(called) = evaluator.called_scopes(scope, block) {
+            // `count` and `for_each` read values even if no argument does.
+            evaluator.instance_env(scope, block, &Value::Unknown);
+            return called;
+        }
+        let address = address_in(&scope.address, call);
+        let source = node.attribute("source").and_then(|source| source.constant_string());
+        let is_remote = !scope.is_overridden(call) && source.is_some_and(|source| is_remote(&source));
+        if !is_remote {
+            self.unfollowed.push([scope.call_names(), vec![call.name.to_string()]].concat());
+        }
+        let what = if is_remote { "which is not a local module" } else { "a call that align cannot follow" };
+        let mut keys: Vec<_> =
+            self.index.module_instances(&address).into_iter().map(|(_, key)| key).collect();
+        if keys.is_empty() {
+            keys.push(Value::Null);
+        }
+        for key in keys {
+            let env = evaluator.instance_env(scope, block, &key);
+            let (arguments, block) = (evaluator.body(&env, node), Spot::new(&env.path, node));
+            evaluator.consume([&arguments], &|| format!("{address}, {what},"));
+            if is_remote {
+                self.remote_calls.push(RemoteCall { address: address.clone(), block, arguments });
+            }
+        }
+        Vec::new()
+    }
+
     /// Leaves alone every module that an unfollowed call uses, or all modules if the plan does not say which.
     pub(super) fn unfollowed_calls(&mut self, scopes: &[Rc<Scope<'a>>]) -> Result<(), ReadError> {
         let files = self.options.files;
@@ -34,7 +79,7 @@ impl<'a> Survey<'_, 'a> {
         // Each unfollowed call, with its folder if that is known.
         let mut calls = Vec::new();
 
-        let configuration = Configuration::of(self.values.plan)?;
+        let configuration = Configuration::of(self.index.plan)?;
         let mut pending = vec![(Vec::new(), self.options.root.to_owned(), &configuration.root_module)];
         while let Some((caller, caller_folder, module)) = pending.pop() {
             for (name, call) in &module.module_calls {
@@ -45,11 +90,9 @@ impl<'a> Survey<'_, 'a> {
                     if explained.insert(names.clone()) {
                         calls.push((names.clone(), Some(real(&folder))));
                     }
-                    // The survey took the call for one of another module, so it knows the readers of neither.
+                    // The plan was made with another `source`, so the readers of neither module are known.
                     if let Some(taken) = followed.get(&names).filter(|taken| real(taken) != real(&folder)) {
-                        calls.extend(
-                            [taken, folder.as_path()].map(|folder| (names.clone(), Some(real(folder)))),
-                        );
+                        calls.extend([real(taken), real(&folder)].map(|it| (names.clone(), Some(it))));
                     }
                     pending.extend(call.module.as_deref().map(|module| (names, folder, module)));
                 } else if !followed.contains_key(&names) {
@@ -58,8 +101,9 @@ impl<'a> Survey<'_, 'a> {
             }
         }
 
-        let mut addresses: Vec<_> = self.values.modules().collect();
-        addresses.retain(|address| !self.foreign_calls.iter().any(|(call, ..)| is_within(address, call)));
+        let mut addresses: Vec<_> = self.index.modules().collect();
+        addresses.retain(|address| !self.remote_calls.iter().any(|call| is_within(address, &call.address)));
+        let call_names = |address| ModulePath::parse(address).0.into_iter().map(|(name, _)| name).collect();
         for names in addresses.into_iter().map(call_names).chain(std::mem::take(&mut self.unfollowed)) {
             let is_remote = (1..=names.len()).any(|length| remote.contains(&names[..length]));
             if !is_remote && explained.insert(names.clone()) {
@@ -78,24 +122,13 @@ impl<'a> Survey<'_, 'a> {
             let Some((names, _)) = call else { continue };
             let call = format!("module.{}, a call that align cannot follow,", names.join(".module."));
             for file in scope.module.members() {
-                self.ballot.shared_files.insert(real(file.path()), call.clone());
+                self.constraints.shared_files.insert(real(file.path()), call.clone());
                 let uses =
                     file.tree().into_iter().flat_map(|tree| path_uses(tree, scope.module.folder(), files));
                 let reads = uses.filter(|used| !matches!(used.usage, Usage::List | Usage::Module));
-                self.ballot.path_uses.extend(reads.map(|used| (call.clone(), used)));
+                self.constraints.path_uses.extend(reads.map(|used| (call.clone(), used)));
             }
         }
         Ok(())
     }
-}
-
-/// `a` and `b` for `module.a["key"].module.b`.
-fn call_names(mut address: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    while let Some(rest) = address.trim_start_matches('.').strip_prefix("module.") {
-        let (name, rest) = rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len()));
-        names.push(name.to_owned());
-        address = rest.strip_prefix('[').and_then(split_key).map_or(rest, |(_, rest)| rest);
-    }
-    names
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Survey;
+use super::ReaderSearch;
 use crate::analysis::eval::{Scope, Shape, Spot};
 use crate::lang::Symbol;
 use crate::syntax::{Kind, Node};
@@ -10,13 +10,13 @@ use crate::text::Words;
 use crate::value::Value;
 use crate::workspace::Site;
 
-impl<'a> Survey<'_, 'a> {
+impl<'a> ReaderSearch<'_, 'a> {
     pub(super) fn secret_variables(&mut self, scope: &Rc<Scope<'a>>) {
         static MARKS: Words = Words::new(&["sensitive", "ephemeral"]);
         if !scope.module.members().iter().flat_map(|file| file.text()).any(|text| MARKS.any_in(text)) {
             return;
         }
-        self.ballot.source_has_secrets = true;
+        self.constraints.sensitive.may_exist = true;
         let (evaluator, is_root) = (self.evaluator, scope.address.is_empty());
         let is_secret = |name: &str| {
             let declarations = scope.module.definitions(&Symbol::new("var", name));
@@ -25,14 +25,17 @@ impl<'a> Survey<'_, 'a> {
         if is_root {
             for (path, names) in evaluator.automatic_names(scope) {
                 if names.iter().any(|name| is_secret(name)) {
-                    self.ballot.secret_files.insert(path);
+                    self.constraints.sensitive.files.insert(path);
                 }
             }
         }
         for block in scope.blocks() {
             let node = block.node();
             for call in node.subtree().filter(|inner| marks_a_literal(*inner)) {
-                self.ballot.sensitive_calls.push(Spot::new(&evaluator.env(scope, block.file()).path, call));
+                self.constraints
+                    .sensitive
+                    .calls
+                    .push(Spot::new(&evaluator.env(scope, block.file()).path, call));
             }
             let Some(name) = node.label(0).filter(|name| node.name() == "variable" && is_secret(name)) else {
                 continue;
@@ -45,12 +48,14 @@ impl<'a> Survey<'_, 'a> {
                     self.withhold(caller, call)
                 }
                 Some(_) => {}
-                None => self.learn(&self.values.variable(&name).unwrap_or_default()),
+                None => self.learn(&self.index.variable(&name).unwrap_or_default()),
             }
             // The value may come from a local in any file.
             let value = evaluator.symbol(scope, Symbol::new("var", name));
             let mut pending = vec![&value];
-            while let Some(part) = pending.pop().filter(|_| evaluator.spend(1)) {
+            while let Some(part) = pending.pop()
+                && evaluator.spend(1)
+            {
                 pending.extend(part.children());
                 match part {
                     Shape::Scalar(scalar) => self.learn(scalar),
@@ -62,11 +67,11 @@ impl<'a> Survey<'_, 'a> {
     }
 
     fn learn(&mut self, secret: &Value) {
-        self.ballot.secrets.learn(secret, &Value::Bool(true));
+        self.constraints.sensitive.values.learn(secret, &Value::Bool(true));
     }
 
     fn withhold(&mut self, scope: &Rc<Scope<'a>>, block: &Site) {
-        self.ballot.secret_files.insert(self.evaluator.env(scope, block.file()).path);
+        self.constraints.sensitive.files.insert(self.evaluator.env(scope, block.file()).path);
     }
 }
 

@@ -1,19 +1,18 @@
-//! Laying a resource's shape beside both sides of its change, and voting on each list.
+//! Laying a resource's shape beside both sides of its change, and noting what each list needs.
 
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::Survey;
-use super::computed::{cure, is_ascending};
-use super::place::{Place, Subject};
-use super::rules::{changes_precedence, have_different_outcomes};
-use super::votes::{cures, votes};
-use crate::align::ballot::{Request, Vote, Voter};
-use crate::align::pairing::{api_order, partners};
-use crate::align::placement::{Placement, Standing, Unplaced, place_items};
+use super::ReaderSearch;
+use super::location::{Location, PlannedObject};
+use super::orders::{literal_orders, stays_within_literals};
+use super::precedence::{changes_precedence, have_different_outcomes};
+use super::sorting::{expression_to_sort, is_ascending};
+use crate::align::constraints::{Need, Reader, Request};
+use crate::align::placement::{Placement, SourceOrder, Unplaced, place_items};
 use crate::analysis::eval::{List, Member, Sequence, Shape, Spot};
-use crate::compare::key_repeats;
+use crate::compare::{Pairing, key_repeats};
 use crate::value::Value;
 
 /// The two sides of one list.
@@ -32,23 +31,22 @@ impl Sides<'_> {
     }
 }
 
-impl<'s> Survey<'s, '_> {
-    fn voter(&self, subject: &Subject<'_>, place: &Place<'_>) -> Rc<Voter> {
+impl<'s> ReaderSearch<'s, '_> {
+    fn reader(&self, object: &PlannedObject<'_>, at: &Location<'_>) -> Rc<Reader> {
         let (index, count) = self.plan;
-        let plan = (count > 1).then_some(index + 1);
-        Rc::new(Voter {
-            name: place.name(subject),
-            block: subject.block.clone(),
-            is_sensitive: place.is_sensitive,
-            has_known_order: place.has_known_order(),
-            plan,
+        Rc::new(Reader {
+            name: at.name(object),
+            block: object.block.cloned(),
+            is_sensitive: at.is_sensitive,
+            has_known_order: at.has_known_order(),
+            plan: if count > 1 { Some(index + 1) } else { None },
         })
     }
 
     pub(super) fn visit(
         &mut self,
-        subject: &Subject<'_>,
-        place: &Place<'s>,
+        object: &PlannedObject<'_>,
+        at: &Location<'s>,
         member: &Member,
         before: &Value,
         after: &Value,
@@ -56,7 +54,7 @@ impl<'s> Survey<'s, '_> {
         let (shape, catalog) = (&member.shape, self.options.catalog);
         if let Some(expression) = &member.written_at {
             let may_be_sorted = matches!(after, Value::List(_)) && is_ascending(before.items());
-            self.ballot.vote(expression.clone(), &self.voter(subject, place), Vote::Sort(may_be_sorted));
+            self.constraints.add(expression.clone(), &self.reader(object, at), Need::Sort(may_be_sorted));
         }
         let has_literals = !shape.children().is_empty();
         if (!has_literals && before == after) || !self.evaluator.spend(1) {
@@ -64,12 +62,13 @@ impl<'s> Survey<'s, '_> {
         }
         match (shape, after) {
             (Shape::List(_) | Shape::Unknown(_) | Shape::Scalar(_), Value::List(planned)) => {
-                let partners = partners(before.items(), planned);
-                let sides = Sides { stored: before.items(), planned, wanted: api_order(&partners), partners };
-                self.visit_list(subject, place, member, &sides);
+                let pairing = Pairing::ignoring_order(before.items(), planned);
+                let (wanted, partners) = (pairing.in_old_order(), pairing.old_of_new);
+                let sides = Sides { stored: before.items(), planned, partners, wanted };
+                self.visit_list(object, at, member, &sides);
             }
             (Shape::List(list), Value::Map(_)) if list.items.len() == 1 => {
-                self.visit(subject, place, &list.items[0].shape.clone().into(), before, after);
+                self.visit(object, at, &list.items[0].shape.clone().into(), before, after);
             }
             (Shape::Map(_) | Shape::Unknown(_) | Shape::Scalar(_), Value::Map(_)) => {
                 let pairs = before.zip_members(after).into_iter();
@@ -85,44 +84,49 @@ impl<'s> Survey<'s, '_> {
                 };
                 for (key, member) in members {
                     let [old, new] = sides.remove(key).unwrap_or([&Value::Null; 2]);
-                    self.visit(subject, &place.under_key(key, subject, catalog), member, old, new);
+                    self.visit(object, &at.under_key(key, object, catalog), member, old, new);
                 }
             }
             _ => match after.document() {
                 Some(document) if matches!(shape, Shape::Encoded(_)) || !has_literals => {
                     let inner =
                         if let Shape::Encoded(inner) = shape { (**inner).clone() } else { Shape::unknown() };
-                    self.visit(
-                        subject,
-                        &place.in_document(),
-                        &inner.into(),
-                        &before.document().unwrap_or_default(),
-                        &document,
-                    );
+                    let stored = before.document().unwrap_or_default();
+                    self.visit(object, &at.in_document(), &inner.into(), &stored, &document);
                 }
-                _ if subject.is_new && *after == Value::Unknown => {}
-                _ => drop(self.evaluator.consume([shape], &|| place.name(subject))),
+                _ if object.is_new && *after == Value::Unknown => {}
+                _ => drop(self.evaluator.consume([shape], &|| at.name(object))),
             },
         }
     }
 
-    fn visit_list(&mut self, subject: &Subject<'_>, place: &Place<'s>, member: &Member, sides: &Sides<'_>) {
-        // A scalar where the plan has a list is an empty list, so that it is found to be stale.
+    fn visit_list(
+        &mut self,
+        object: &PlannedObject<'_>,
+        at: &Location<'s>,
+        member: &Member,
+        sides: &Sides<'_>,
+    ) {
+        // `zones = "a"` where the plan has a list counts as `[]`, which is then found to be stale.
         let fallback =
             if member.shape.as_text().is_some() { List::default() } else { List::unknown(Sequence::Tuple) };
         let written = if let Shape::List(list) = &member.shape { list } else { &fallback };
         let (list, placement) = self.placed(written, sides);
-        let voter = self.voter(subject, place);
-        match (objection(subject, place, sides, &placement), &placement) {
+        let reader = self.reader(object, at);
+        match (objection(object, at, sides, &placement), &placement) {
             (None, Ok(placement)) => {
-                self.vote(subject, place, (list, member.written_at.as_ref()), sides, placement)
+                self.constrain(object, at, (list, member.written_at.as_ref()), sides, placement)
             }
             (objection, _) => {
-                if !ignores_order(place, list, sides) {
-                    self.evaluator.consume_positions(list, &|| voter.name.clone());
+                if !ignores_order(at, list, sides) {
+                    self.evaluator.consume_positions(list, &|| reader.name.clone());
                 }
-                let reason = objection.filter(|_| sides.is_reordered() && subject.is_selected);
-                self.ballot.left.extend(reason.map(|reason| (voter.clone(), reason.to_owned())));
+                if let Some(reason) = objection
+                    && sides.is_reordered()
+                    && object.is_selected
+                {
+                    self.constraints.left.push((reader.clone(), reason.to_owned()));
+                }
             }
         }
         let mut shapes = vec![Shape::unknown(); sides.planned.len()];
@@ -133,7 +137,7 @@ impl<'s> Survey<'s, '_> {
                 }
             }
             Err(_) => {
-                self.evaluator.consume(member.shape.children(), &|| voter.name.clone());
+                self.evaluator.consume(member.shape.children(), &|| reader.name.clone());
                 if sides.is_reordered() {
                     return;
                 }
@@ -141,13 +145,9 @@ impl<'s> Survey<'s, '_> {
         }
         for (index, shape) in shapes.into_iter().enumerate() {
             let partner = sides.partners[index];
-            let subject = Subject {
-                is_new: subject.is_new || partner.is_none(),
-                block: subject.block.clone(),
-                ..*subject
-            };
+            let object = PlannedObject { is_new: object.is_new || partner.is_none(), ..*object };
             let before = partner.map_or(&Value::Null, |old| &sides.stored[old]);
-            self.visit(&subject, &place.at_index(index), &shape.into(), before, &sides.planned[index]);
+            self.visit(&object, &at.at_index(index), &shape.into(), before, &sides.planned[index]);
         }
     }
 
@@ -170,71 +170,72 @@ impl<'s> Survey<'s, '_> {
         }
     }
 
-    fn vote(
+    fn constrain(
         &mut self,
-        subject: &Subject<'_>,
-        place: &Place<'_>,
+        object: &PlannedObject<'_>,
+        at: &Location<'_>,
         source: (&List, Option<&Spot>),
         sides: &Sides<'_>,
         placement: &Placement,
     ) {
-        let (list, voter) = (source.0, self.voter(subject, place));
-        let is_open = sides.is_reordered() && placement.standing == Standing::AsPlanned;
-        if is_open && !cures(list, placement, &sides.partners, &sides.wanted) {
-            self.evaluator.consume_positions(list, &|| voter.name.clone());
+        let (list, reader) = (source.0, self.reader(object, at));
+        let is_open = sides.is_reordered() && placement.order == SourceOrder::Planned;
+        if is_open && !stays_within_literals(list, placement, &sides.wanted) {
+            self.evaluator.consume_positions(list, &|| reader.name.clone());
             // A second run on the same plan finds the `sort()` that the first one wrote.
-            if subject.is_selected && !(list.is_ascending && is_ascending(sides.stored)) {
-                match cure(subject, place, source, sides.stored, &sides.wanted) {
-                    Ok(expression) => self
-                        .ballot
-                        .requests
-                        .push(Request { voter, spots: vec![(expression.clone(), Vote::Sort(true))] }),
-                    Err(reason) => self.ballot.left.push((voter, reason)),
+            if object.is_selected && !(list.is_ascending && is_ascending(sides.stored)) {
+                match expression_to_sort(object, at, source, sides.stored, &sides.wanted) {
+                    Ok(expression) => {
+                        let spots = vec![(expression.clone(), Need::Sort(true))];
+                        self.constraints.requests.push(Request { reader, spots });
+                    }
+                    Err(reason) => self.constraints.left.push((reader, reason)),
                 }
             }
             return;
         }
-        let has_meaning =
-            place.has_meaning || (place.may_hold_rules() && have_different_outcomes(sides.planned));
-        // A quiet reader whose value is in another order than the source is a set, or is ignored.
-        if ignores_order(place, list, sides)
-            || placement.standing == Standing::Neither
-            || (subject.is_new && !has_meaning)
+        let has_meaning = at.has_meaning || (at.may_hold_rules() && have_different_outcomes(sides.planned));
+        // If `zones = ["b", "a"]` is planned as `["a", "b"]` with no change, then the provider stores a set,
+        // or `ignore_changes` covers it. Either way, any order will do.
+        if ignores_order(at, list, sides)
+            || placement.order == SourceOrder::Neither
+            || (object.is_new && !has_meaning)
         {
             return;
         }
-        let votes = votes(list, placement, &sides.partners, !sides.is_reordered());
-        for (literal, order) in &votes {
-            self.ballot.vote(literal.clone(), &voter, Vote::Order(order.clone()));
+        let rank = |index| if sides.is_reordered() { sides.partners[index] } else { Some(index) };
+        let orders = literal_orders(list, placement, rank);
+        for (literal, order) in &orders {
+            self.constraints.add(literal.clone(), &reader, Need::Order(order.clone()));
         }
-        if is_open && subject.is_selected {
-            let changing = votes.into_iter().filter(|(_, order)| !order.is_sorted());
-            let spots = changing.map(|(literal, order)| (literal, Vote::Order(order))).collect();
-            self.ballot.requests.push(Request { voter, spots });
+        if is_open && object.is_selected {
+            let changing = orders.into_iter().filter(|(_, order)| !order.is_sorted());
+            let spots = changing.map(|(literal, order)| (literal, Need::Order(order))).collect();
+            self.constraints.requests.push(Request { reader, spots });
         }
     }
 }
 
-fn ignores_order(place: &Place<'_>, list: &List, sides: &Sides<'_>) -> bool {
-    !sides.is_reordered() && (list.sequence == Sequence::Set || place.forgives_order())
+fn ignores_order(at: &Location<'_>, list: &List, sides: &Sides<'_>) -> bool {
+    !sides.is_reordered() && (list.sequence == Sequence::Set || at.forgives_order())
 }
 
 /// Why a list must stay as it is.
 fn objection(
-    subject: &Subject<'_>,
-    place: &Place<'_>,
+    object: &PlannedObject<'_>,
+    at: &Location<'_>,
     sides: &Sides<'_>,
     placement: &Result<Placement, Unplaced>,
 ) -> Option<&'static str> {
     const STALE: &str = "the source matches neither side of the plan, so the plan is stale; plan again";
     let is_reordered = sides.is_reordered();
     Some(match placement {
-        _ if is_reordered && place.has_meaning && !subject.is_named => {
+        _ if is_reordered && at.has_meaning && !object.is_named => {
             "its order has a meaning; if the API reorders it all the same, name the resource with --target"
         }
         _ if is_reordered
-            && !subject.is_named
-            && place.may_hold_rules()
+            && !object.is_named
+            && at.may_hold_rules()
             && changes_precedence(sides.planned, &sides.wanted) =>
         {
             "its items differ in their action or effect, so they may be rules that apply in order; \
@@ -249,7 +250,7 @@ fn objection(
             "its items cannot be told apart by their values; if its file is newer than the plan, plan again"
         }
         Err(Unplaced::Stale) => STALE,
-        Ok(placement) if is_reordered && placement.standing == Standing::Neither => STALE,
+        Ok(placement) if is_reordered && placement.order == SourceOrder::Neither => STALE,
         Ok(_) => return None,
     })
 }

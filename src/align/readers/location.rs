@@ -1,17 +1,18 @@
-//! Where in a plan the survey stands.
+//! Where in a plan a value is.
 
-use crate::analysis::eval::{Shape, Spot};
+use super::calls::RemoteCall;
+use crate::analysis::eval::Spot;
 use crate::catalog::{Catalog, Holds, Property, Rewrite, Row};
 use crate::lang::address_in;
 use crate::tfjson::Change;
 
 /// A resource instance or an output.
-pub struct Subject<'s> {
+#[derive(Clone, Copy)]
+pub struct PlannedObject<'s> {
     pub address: &'s str,
     pub resource_type: &'s str,
-    pub block: Option<Spot>,
-    /// The address and the arguments of the call, if it is in a module that is not local.
-    pub foreign_call: Option<(&'s str, &'s Shape)>,
+    pub block: Option<&'s Spot>,
+    pub remote_call: Option<&'s RemoteCall>,
     pub is_new: bool,
     /// Whether it may ask for a change. Others only agree or object.
     pub is_selected: bool,
@@ -22,7 +23,7 @@ pub struct Subject<'s> {
 
 /// A place inside a resource.
 #[derive(Clone, Default)]
-pub struct Place<'r> {
+pub struct Location<'r> {
     /// The attribute's path as the catalogue spells it. It stops at a document or a free-form value.
     attribute: String,
     /// The same with indices, and keys below it.
@@ -36,15 +37,15 @@ pub struct Place<'r> {
     pub is_sensitive: bool,
 }
 
-impl<'r> Place<'r> {
-    pub fn under_key(&self, key: &str, subject: &Subject<'_>, catalog: &'r Catalog) -> Self {
+impl<'r> Location<'r> {
+    pub fn under_key(&self, key: &str, object: &PlannedObject<'_>, catalog: &'r Catalog) -> Self {
         let mut place = self.clone();
         if self.is_in_document || self.holds(Holds::FreeForm) {
             let ordered_keys = self.row.and_then(|row| row.holds.ordered_keys());
             place.has_meaning |= ordered_keys.is_some_and(|keys| keys.contains(&key));
         } else {
             place.attribute = address_in(&self.attribute, key);
-            place.row = catalog.row(subject.resource_type, &place.attribute);
+            place.row = catalog.row(object.resource_type, &place.attribute);
             place.has_meaning =
                 self.holds(Holds::Opaque) || place.row.is_some_and(|row| row.holds.is(Property::Ordered));
         }
@@ -52,14 +53,14 @@ impl<'r> Place<'r> {
         // The keys inside a sensitive value are part of it.
         if !self.is_sensitive {
             place.shown = address_in(&self.shown, key);
-            place.is_sensitive = subject.change.marks(&place.attribute);
+            place.is_sensitive = object.change.marks(&place.attribute);
         }
         place
     }
 
     pub fn at_index(&self, index: usize) -> Self {
         let shown = if self.is_sensitive { self.shown.clone() } else { format!("{}[{index}]", self.shown) };
-        // That blocks run in order says nothing about the lists inside them.
+        // `ordered_cache_behavior` blocks apply in order, which says nothing about their `allowed_methods`.
         let is_ordered_blocks = !self.is_in_document && self.holds(Holds::Ordered);
         Self { shown, has_meaning: self.has_meaning && !is_ordered_blocks, ..self.clone() }
     }
@@ -88,11 +89,7 @@ impl<'r> Place<'r> {
             && self.row.is_some_and(|row| matches!(row.rewrite, Rewrite::None | Rewrite::NoneOrReplace))
     }
 
-    pub fn name(&self, subject: &Subject<'_>) -> String {
-        if self.shown.is_empty() {
-            subject.address.to_owned()
-        } else {
-            format!("{}.{}", subject.address, self.shown)
-        }
+    pub fn name(&self, object: &PlannedObject<'_>) -> String {
+        if self.shown.is_empty() { object.address.into() } else { address_in(object.address, &self.shown) }
     }
 }

@@ -3,14 +3,14 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{OVERRIDE, Survey};
+use super::{OVERRIDE, ReaderSearch};
 use crate::analysis::eval::{List, Scope, Shape};
 use crate::lang::{Symbol, has_instances};
 use crate::syntax::Node;
 use crate::text::nfc;
 use crate::workspace::{FileKind, SourceFile, field_name, file_name_of};
 
-impl<'a> Survey<'_, 'a> {
+impl<'a> ReaderSearch<'_, 'a> {
     /// A file that does not parse stops the run, and one that is not evaluated may read anything that it names.
     pub(super) fn other_files(&mut self, scope: &Rc<Scope<'a>>) {
         let (evaluator, members) = (self.evaluator, scope.module.members());
@@ -18,7 +18,7 @@ impl<'a> Survey<'_, 'a> {
             matches!(file.kind(), FileKind::Configuration | FileKind::JsonConfiguration)
         };
         let errors = members.iter().filter(is_configuration).filter_map(|file| file.tree().err().cloned());
-        self.ballot.unreadable.extend(errors);
+        self.constraints.unreadable.extend(errors);
 
         let mut files = evaluator.workspace.readers_elsewhere(&scope.module);
         files.extend(members.iter().filter(|file| !file.is_native()).cloned());
