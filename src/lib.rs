@@ -7,6 +7,7 @@ mod analysis;
 mod catalog;
 mod cli;
 mod compare;
+mod diagnostic;
 mod edit;
 mod format;
 #[cfg(any(test, fuzzing))]
@@ -14,6 +15,7 @@ pub mod fuzz;
 mod iam;
 mod lang;
 mod plan;
+mod project;
 mod state;
 mod syntax;
 mod text;

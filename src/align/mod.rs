@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use crate::analysis::eval::{Documents, Evaluator};
 use crate::catalog::Catalog;
-use crate::format::Level;
+use crate::diagnostic::Located;
 use crate::text::{Span, Text};
 use crate::tfjson::{Plan, PlanIndex, ReadError};
 use crate::workspace::{FileError, Files, Workspace};
@@ -34,14 +34,6 @@ pub struct Options<'a> {
     pub formatter_would_sort: &'a dyn Fn(&Path, &Text) -> Vec<Span>,
 }
 
-/// Something done or left, in words that hold no value from a plan.
-pub struct Remark {
-    pub path: PathBuf,
-    pub place: (usize, usize),
-    pub level: Level,
-    pub message: String,
-}
-
 pub struct AlignedFile {
     pub real_path: PathBuf,
     pub old: Text,
@@ -52,7 +44,8 @@ pub struct AlignedFile {
 #[derive(Default)]
 pub struct Alignment {
     pub files: Vec<AlignedFile>,
-    pub remarks: Vec<Remark>,
+    /// What was done or left, in words that hold no value from a plan.
+    pub remarks: Vec<Located>,
     pub errors: Vec<FileError>,
 }
 

@@ -7,12 +7,12 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::constraints::{Constraints, Decision, Need, Reader, Request};
-use super::{AlignedFile, Alignment, Disclosure, Options, Remark};
+use super::{AlignedFile, Alignment, Disclosure, Options};
 use crate::analysis::eval::{Documents, Spot};
+use crate::diagnostic::{Diagnostic, Level, Located, locate};
 use crate::edit::{self, AMBIGUOUS, Edit, Fix, Slots, Unverified};
-use crate::format::Level;
 use crate::syntax::{Kind, Node, Tree};
-use crate::text::{LineIndex, Span, Text};
+use crate::text::{Span, Text};
 use crate::workspace::{FileError, FileKind, Workspace, is_download_folder};
 
 const SKIP_COMMENT: &str = "# tfnorm: skip (the order that the API returns)";
@@ -176,7 +176,7 @@ impl<'r> Rewriter<'r> {
         self.remarks.push((Some(spot), Level::Warning, advice));
     }
 
-    fn placed_remarks(mut self) -> Vec<Remark> {
+    fn placed_remarks(mut self) -> Vec<Located> {
         let mut remarks = std::mem::take(&mut self.remarks);
         remarks.sort_by_key(|(spot, ..)| spot.map(|spot| (spot.path.clone(), spot.span)));
         let file_of = |spot: &Option<&Spot>| spot.map(|spot| Rc::clone(&spot.path));
@@ -188,13 +188,11 @@ impl<'r> Rewriter<'r> {
                 .0
                 .and_then(|_| self.with_tree(&path, |tree| tree.text().clone()))
                 .unwrap_or_default();
-            let mut lines = LineIndex::new(&text);
-            placed.extend(group.iter().map(|(spot, level, message)| Remark {
-                path: path.clone(),
-                place: lines.locate(spot.map_or(0, |spot| spot.span.start())),
-                level: *level,
-                message: message.clone(),
-            }));
+            let diagnostics = group.iter().map(|(spot, level, message)| {
+                let span = spot.map(|spot| spot.span).unwrap_or_default();
+                Diagnostic::new("align", span, *level, message.clone())
+            });
+            placed.extend(locate(&path, &text, diagnostics));
         }
         placed
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::builder::PossibleValue;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
-use super::{align, learn, plan, rules, state};
+use super::commands::{align, learn, plan, rules, state};
 use crate::format::Rule;
 
 const NOTES: &str = "\

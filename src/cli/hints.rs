@@ -45,14 +45,14 @@ pub fn misplaced_option(matches: &ArgMatches) -> Option<Failure> {
 pub fn guessed_subcommand(first_path: &Path) -> Option<Failure> {
     let word = first_path.to_str()?;
     let command = match word {
+        _ if first_path.symlink_metadata().is_ok() => return None,
         "check" | "lint" | "validate" => "tfnorm --check",
         "diff" => "tfnorm --diff",
         "fmt" | "format" | "fix" | "run" => "tfnorm",
         "version" => "tfnorm --version",
         _ => return None,
     };
-    let is_missing = first_path.symlink_metadata().is_err();
-    is_missing.then(|| Failure(format!("`{word}` is neither a subcommand nor a path; run `{command}`")))
+    Some(Failure(format!("`{word}` is neither a subcommand nor a path; run `{command}`")))
 }
 
 /// What to say when a subcommand has the name of a folder that the user may have meant.
@@ -64,7 +64,9 @@ pub fn folder_named(subcommand: &str) -> Option<String> {
 /// `tfnorm --check plan.json` finds nothing to format, and would pass for ever in CI.
 pub fn plan_as_path(path: &Path) -> Option<String> {
     let mut head = Vec::new();
-    path.is_file().then(|| std::fs::File::open(path)?.take(256).read_to_end(&mut head))?.ok()?;
+    if path.is_file() {
+        std::fs::File::open(path).ok()?.take(256).read_to_end(&mut head).ok()?;
+    }
     let has = |key: &str| memchr::memmem::find(&head, key.as_bytes()).is_some();
     (has("\"format_version\"") && has("\"terraform_version\"")).then(|| {
         format!("{} is Terraform's output, not source; see `tfnorm plan` and `tfnorm state`", path.display())

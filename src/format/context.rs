@@ -8,8 +8,9 @@ use super::policy_file::FileReaders;
 use super::readers::{Change, Effect, Readers};
 use super::relevance::Relevant;
 use super::tracer::Route;
-use super::{Finding, Formatter, Level, Rule, Target, rules};
+use super::{Formatter, Rule, Target, rules};
 use crate::catalog::{Catalog, Traits, Version};
+use crate::diagnostic::{Diagnostic, Level};
 use crate::edit::Fix;
 use crate::lang::Argument;
 use crate::syntax::{Node, Tree};
@@ -48,16 +49,17 @@ pub struct Context<'c, 'a> {
     directives: &'c Directives,
     /// The string that holds the JSON being checked.
     host: Option<Node<'c>>,
-    findings: Vec<Finding>,
+    findings: Vec<Diagnostic>,
 }
 
 impl<'c, 'a> Context<'c, 'a> {
     /// Runs the enabled rules over a file.
-    pub fn findings(formatter: &Formatter<'a>, origin: &Origin<'a>, tree: &Tree) -> Vec<Finding> {
+    pub fn findings(formatter: &Formatter<'a>, origin: &Origin<'a>, tree: &Tree) -> Vec<Diagnostic> {
         formatter.tracer.begin_file();
         let directives = Directives::of(tree);
-        let fault =
-            |(span, message): &(Span, String)| Finding::new(None, *span, Level::Warning, message.clone());
+        let fault = |(span, message): &(Span, String)| {
+            Diagnostic::new("directive", *span, Level::Warning, message.clone())
+        };
         let findings = directives.faults().iter().map(fault).collect();
         let mut context = Context { formatter, origin, directives: &directives, host: None, findings };
         rules::check_file(&mut context, tree.root());
@@ -168,8 +170,8 @@ impl<'c, 'a> Context<'c, 'a> {
         self.directives.protects(span)
     }
 
-    fn push(&mut self, rule: Rule, span: Span, level: Level, message: String) -> &mut Finding {
-        self.findings.push(Finding::new(Some(rule), span, level, message));
+    fn push(&mut self, rule: Rule, span: Span, level: Level, message: String) -> &mut Diagnostic {
+        self.findings.push(Diagnostic::new(rule.name(), span, level, message));
         let last = self.findings.len() - 1;
         &mut self.findings[last]
     }

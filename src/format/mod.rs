@@ -2,7 +2,6 @@
 
 mod acl;
 mod context;
-mod finding;
 mod nearby;
 mod policy_file;
 mod readers;
@@ -19,11 +18,11 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-pub use finding::{Finding, Level};
 pub use repository::{Link, Repository, RepositoryFiles};
 pub use rules::Rule;
 pub use settings::Settings;
 
+use crate::diagnostic::Diagnostic;
 use crate::edit::{self, Unverified};
 use crate::syntax::{MAX_NESTING, Tree};
 use crate::text::{Text, mentions_statement, uses_shortcuts};
@@ -49,7 +48,7 @@ pub struct Target<'a> {
 /// What the rules found in a file that they had to read.
 pub struct Analysis<'a> {
     /// In source order.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Diagnostic>,
     file: Arc<SourceFile>,
     /// The tree of a policy file; an HCL file keeps its own.
     document: Option<Tree>,
@@ -169,7 +168,7 @@ impl<'a> Formatter<'a> {
         let original =
             analysis.document.as_ref().map_or_else(|| analysis.file.tree().map_err(Clone::clone), Ok)?;
         let refuse = |error: Unverified| FileError::new(analysis.file.path(), error.to_string());
-        let apply = |tree: &Tree, findings: &[Finding]| {
+        let apply = |tree: &Tree, findings: &[Diagnostic]| {
             edit::apply(tree, findings.iter().filter_map(|finding| finding.fix.as_ref())).map_err(refuse)
         };
         let mut tree = apply(original, &analysis.findings)?;

@@ -8,8 +8,9 @@ use super::context::{Context, Origin};
 use super::readers::{Change, Effect, Readers, Role};
 use super::repository::Uses;
 use super::tracer::{Route, Tracer, position_in_policy};
-use super::{Analysis, Finding, Formatter, Level, Rule, Target};
+use super::{Analysis, Formatter, Rule, Target};
 use crate::catalog::Traits;
+use crate::diagnostic::{Diagnostic, Level};
 use crate::syntax::{Kind, SyntaxError, Tree};
 use crate::text::{Span, Text, mentions_statement};
 use crate::workspace::{Exit, FileError, Module, PathPattern, Site, SourceFile, Usage, folder_of};
@@ -102,7 +103,7 @@ impl<'a> Formatter<'a> {
             Ok(Analysis { findings, file: file.clone(), document: parsed.ok(), origin })
         };
         let first_look = analyse(nearby)?;
-        let is_pending = |finding: &Finding| finding.level == Level::Change || finding.is_unsafe;
+        let is_pending = |finding: &Diagnostic| finding.level == Level::Change || finding.is_unsafe;
         let needs_search = if is_read_nearby {
             first_look.findings.iter().any(is_pending)
         } else {
@@ -150,7 +151,7 @@ impl<'a> Formatter<'a> {
     }
 }
 
-fn not_json(error: &SyntaxError) -> Finding {
+fn not_json(error: &SyntaxError) -> Diagnostic {
     let message = format!("the policy is not JSON ({error}), so it is left alone");
-    Finding::new(Some(Rule::PolicyOrder), Span::empty(error.offset), Level::LeftAlone, message)
+    Diagnostic::new(Rule::PolicyOrder.name(), Span::empty(error.offset), Level::LeftAlone, message)
 }

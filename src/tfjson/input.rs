@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
@@ -13,34 +14,31 @@ use crate::value::Value;
 
 /// Decodes UTF-8 or UTF-16, with or without a byte order mark. PowerShell's `>` writes both.
 pub fn decode_text(mut bytes: Vec<u8>) -> Result<String, ReadError> {
-    match bytes[..] {
-        [b'P', b'K', 3, 4, ..] => Err(ReadError::BinaryPlan),
-        [0xff, 0xfe, ..] => decode_utf16(&bytes[2..], u16::from_le_bytes),
-        [0xfe, 0xff, ..] => decode_utf16(&bytes[2..], u16::from_be_bytes),
-        [1..=0x7f, 0, ..] => decode_utf16(&bytes, u16::from_le_bytes),
-        [0, 1..=0x7f, ..] => decode_utf16(&bytes, u16::from_be_bytes),
-        _ => {
-            if bytes.starts_with("\u{feff}".as_bytes()) {
-                bytes.drain(..3);
-            }
-            String::from_utf8(bytes).or_else(|error| {
-                let valid = error.utf8_error().valid_up_to();
-                match error.utf8_error().error_len() {
-                    Some(_) => Err(ReadError::Encoding(valid)),
-                    // Cut off inside a character: the JSON reader will say so.
-                    None => Ok(String::from_utf8_lossy(error.as_bytes()).into_owned()),
-                }
-            })
+    let (encoding, mark_length) = Encoding::for_bom(&bytes).unwrap_or(match bytes[..] {
+        [1..=0x7f, 0, ..] => (UTF_16LE, 0),
+        [0, 1..=0x7f, ..] => (UTF_16BE, 0),
+        _ => (UTF_8, 0),
+    });
+    if encoding.decode(&bytes[..bytes.len().min(10)]).0.starts_with("PK\u{3}\u{4}") {
+        return Err(ReadError::BinaryPlan);
+    }
+    bytes.drain(..mark_length);
+    if encoding == UTF_8 {
+        // This spares a large plan a copy.
+        match String::from_utf8(bytes) {
+            Ok(text) => return Ok(text),
+            Err(error) => bytes = error.into_bytes(),
         }
     }
-}
-
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, ReadError> {
-    let mut text = String::with_capacity(bytes.len() / 2);
-    for character in char::decode_utf16(bytes.chunks_exact(2).map(|pair| unit([pair[0], pair[1]]))) {
-        text.push(character.map_err(|_| ReadError::Encoding(2 * text.encode_utf16().count()))?);
+    let mut text = String::with_capacity(2 * bytes.len() + 16);
+    // A file may be cut off inside a character. The JSON reader will say so.
+    let mut decoder = encoding.new_decoder_without_bom_handling();
+    match decoder.decode_to_string_without_replacement(&bytes, &mut text, false) {
+        (DecoderResult::Malformed(bad, after), read) => {
+            Err(ReadError::Encoding(read - usize::from(bad + after)))
+        }
+        _ => Ok(text),
     }
-    if text.starts_with("PK\u{3}\u{4}") { Err(ReadError::BinaryPlan) } else { Ok(text) }
 }
 
 /// The top-level members of a plan, a shown state and a raw state. One pass reads any of them, and values

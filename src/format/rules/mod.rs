@@ -63,6 +63,10 @@ rules! {
 }
 
 impl Rule {
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|rule| rule.name() == name)
+    }
+
     pub fn is_default(self) -> bool {
         self != Self::StatementOrder
     }

@@ -29,10 +29,8 @@ impl Progress {
     /// Runs `work`, and leaves no trace of the count when it ends.
     pub fn during<T>(terminal: &Terminal, is_wanted: bool, work: impl FnOnce(&Self) -> T) -> T {
         let progress = &Self::default();
-        if !is_wanted
-            || !io::stderr().is_terminal()
-            || std::env::var_os("TERM").is_some_and(|term| term == "dumb")
-        {
+        let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+        if !is_wanted || is_dumb || !io::stderr().is_terminal() {
             return work(progress);
         }
         std::thread::scope(|scope| {
@@ -41,9 +39,8 @@ impl Progress {
                 let mut wait = DELAY;
                 while ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout) {
                     wait = INTERVAL;
-                    terminal.eprint(&match [&progress.done, &progress.total]
-                        .map(|count| count.load(Ordering::Relaxed))
-                    {
+                    let counts = [&progress.done, &progress.total].map(|count| count.load(Ordering::Relaxed));
+                    terminal.eprint(&match counts {
                         [_, 0] => format!("{CLEAR_LINE}Looking for files"),
                         [done, total] => format!("{CLEAR_LINE}{done} of {total} files"),
                     });

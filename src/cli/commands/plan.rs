@@ -1,16 +1,13 @@
 //! `tfnorm plan`: what a plan really changes.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::args::GlobalArgs;
-use super::config::{Configs, Overrides};
-use super::disk::Disk;
-use super::input::Input;
-use super::terminal::Terminal;
-use super::{Failure, Status};
+use super::Context;
+use crate::cli::input::Input;
+use crate::cli::{Failure, Status};
 use crate::plan::{Source, normalized, render, review};
 use crate::tfjson::Plan;
 
@@ -42,25 +39,22 @@ enum Format {
     Json,
 }
 
-pub fn run(args: &PlanArgs, global: &GlobalArgs, terminal: &Terminal) -> Result<Status, Failure> {
+pub(super) fn run(args: &PlanArgs, cx: &Context<'_>) -> Result<Status, Failure> {
     let root = super::source_folder(&args.source)?;
     let input = Input::read(args.file.as_deref(), "plan", "terraform show -json plan.bin")?;
-    let disk = Disk::new()?;
-    let config = Configs::new(global, &disk.working_folder, Overrides::default())?
-        .of_folder(&root)
-        .map_err(|error| Failure::in_file(&error, &disk.working_folder))?;
+    let config = cx.config_of(&root)?;
     let catalog = &config.settings.catalog;
 
     let plan = Plan::parse(&input.text).map_err(|error| input.failure(error))?;
-    let source = Source { files: &disk, root: &root };
+    let source = Source { files: &cx.disk, root: &root };
     let report = review(&plan, catalog, Some(source)).map_err(|error| input.failure(error))?;
     if args.normalized {
         let text = normalized(&input.text, &plan, &report, catalog).map_err(|error| input.failure(error))?;
-        terminal.print(text + "\n")?;
+        cx.terminal.print(text + "\n")?;
     } else {
-        let mut out = BufWriter::with_capacity(1 << 16, Printer(terminal));
+        let mut out = BufWriter::with_capacity(1 << 16, cx.terminal);
         match args.output_format {
-            Format::Text => render::text(&report, terminal.stdout.is_colored, &mut out),
+            Format::Text => render::text(&report, cx.terminal.stdout.is_colored, &mut out),
             Format::Markdown => render::markdown(&report, &mut out),
             Format::Json => render::json(&report, &mut out),
         }
@@ -68,17 +62,4 @@ pub fn run(args: &PlanArgs, global: &GlobalArgs, terminal: &Terminal) -> Result<
         .map_err(|error| Failure(error.to_string()))?;
     }
     Ok(if args.check && !report.is_only_noise() { Status::WouldChange } else { Status::Clean })
-}
-
-/// Streams a report, which for a large plan should not be held in memory twice.
-struct Printer<'t>(&'t Terminal);
-
-impl Write for Printer<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.print(bytes).map(|()| bytes.len()).map_err(io::Error::other)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

@@ -61,7 +61,12 @@ pub struct Selection<'a> {
 
 type Found = Result<Job, FileError>;
 
-impl Selection<'_> {
+impl<'a> Selection<'a> {
+    /// A selection without `--exclude`.
+    pub fn new(disk: &'a Disk, configs: &'a Configs, force_exclude: bool) -> Self {
+        Self { disk, configs, exclude: Patterns::none(), force_exclude }
+    }
+
     pub fn of_paths(&self, paths: &[PathBuf]) -> Selected {
         let (mut found, mut given) = (Vec::new(), HashSet::default());
         for path in paths {
@@ -130,11 +135,11 @@ impl Selection<'_> {
             Ok(config) => config,
             Err(error) => return vec![Err(error)],
         };
-        let jobs = listing.files().filter(|entry| !is_hidden(&entry.name)).filter_map(|entry| {
-            let path =
-                Some(listing.path_of(entry)).filter(|path| !self.is_excluded(Some(&config), path, false))?;
-            self.job_with(&config, &listing.folder, path, entry.kind != EntryKind::File).transpose()
-        });
+        let visible = listing.files().filter(|entry| !is_hidden(&entry.name));
+        let jobs = visible
+            .map(|entry| (listing.path_of(entry), entry.kind != EntryKind::File))
+            .filter(|(path, _)| !self.is_excluded(Some(&config), path, false))
+            .filter_map(|(path, is_link)| self.job_with(&config, &listing.folder, path, is_link).transpose());
         jobs.collect()
     }
 
@@ -159,26 +164,30 @@ impl Selection<'_> {
         {
             return Ok(None);
         }
-        let (link_target, config) = match is_link.then(|| resolve(&path)) {
-            None => (None, config.clone()),
-            Some(Ok(real_path)) if real_path.is_file() => {
+        let (folder, config) = (folder.clone(), config.clone());
+        let job = Job { path, folder, link_target: None, config, is_declared_policy, leads_outside: false };
+        if !is_link {
+            return Ok(Some(job));
+        }
+        match resolve(&job.path) {
+            Ok(real_path) if real_path.is_file() => {
                 // The result must not depend on which of a file's names was given.
                 let config = self.configs.of_folder(folder_of(&real_path))?;
-                (Some(real_path), config)
+                Ok(Some(Job { link_target: Some(real_path), config, ..job }))
             }
-            Some(Err(error)) if kind == FileKind::Configuration || is_declared_policy => return Err(error),
-            Some(_) => return Ok(None),
-        };
-        let folder = folder.clone();
-        Ok(Some(Job { path, folder, link_target, config, is_declared_policy, leads_outside: false }))
+            Err(error) if kind == FileKind::Configuration || is_declared_policy => Err(error),
+            _ => Ok(None),
+        }
     }
 
     /// Drops a link to an excluded file, and marks one that leaves the `given` paths.
     fn within_reach(&self, job: Job, given: &HashSet<PathBuf>) -> Option<Job> {
         let Some(real_path) = &job.link_target else { return Some(job) };
         let leads_outside = !real_path.ancestors().any(|above| given.contains(above));
-        let is_excluded = !given.contains(real_path) && self.is_excluded_anywhere(real_path, false);
-        (!is_excluded).then_some(Job { leads_outside, ..job })
+        if !given.contains(real_path) && self.is_excluded_anywhere(real_path, false) {
+            return None;
+        }
+        Some(Job { leads_outside, ..job })
     }
 
     /// Whether `--exclude`, or the configuration of the folder that holds the path, names it.

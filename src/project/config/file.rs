@@ -61,8 +61,10 @@ fn checked(
     is_valid: fn(&str) -> bool,
     expected: &str,
 ) -> Result<String, SyntaxError> {
-    let value = Some(text.get_ref().clone()).filter(|value| is_valid(value));
-    value.ok_or_else(|| SyntaxError::new(text.span().start, format!("expected {expected}")))
+    if is_valid(text.get_ref()) {
+        return Ok(text.get_ref().clone());
+    }
+    Err(SyntaxError::new(text.span().start, format!("expected {expected}")))
 }
 
 fn is_name(name: &str) -> bool {

@@ -14,8 +14,12 @@ impl Ignores {
     pub fn above(folder: &Path, git_root: Option<&Path>) -> Self {
         let is_in_reach = |above: &&Path| git_root.is_none_or(|root| above.starts_with(root));
         let above: Vec<_> = folder.ancestors().skip(1).take_while(is_in_reach).collect();
-        let add = |ignores: Self, above: &Path| ignores.within(above, |name| above.join(name).exists());
-        above.into_iter().rfold(Self::default(), add)
+        above.into_iter().rfold(Self::default(), Self::entering)
+    }
+
+    /// Adds the rules of a folder that has not been listed.
+    pub fn entering(self, folder: &Path) -> Self {
+        self.within(folder, |name| folder.join(name).exists())
     }
 
     /// Adds the rules of a folder, given whether it has an entry of some name.

@@ -7,15 +7,12 @@ use clap::Args;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::args::GlobalArgs;
-use super::config::{Configs, Overrides, Patterns};
-use super::disk::Disk;
-use super::input::Input;
-use super::selection::{Selected, Selection};
-use super::terminal::Terminal;
-use super::{Failure, Status};
+use super::Context;
 use crate::catalog::Holds;
+use crate::cli::input::Input;
+use crate::cli::{Failure, Status};
 use crate::lang::Argument;
+use crate::project::{Overrides, Selected, Selection};
 use crate::syntax::Kind;
 use crate::workspace::{FileKind, Files, SourceFile};
 
@@ -47,46 +44,26 @@ struct Provider<'j> {
     data_source_schemas: BTreeMap<String, &'j RawValue>,
 }
 
-pub fn run(args: &LearnArgs, global: &GlobalArgs, terminal: &Terminal) -> Result<Status, Failure> {
+pub(super) fn run(args: &LearnArgs, cx: &Context<'_>) -> Result<Status, Failure> {
     let Input { name, text } = Input::read(args.schema.as_deref(), "learn", SCHEMA_COMMAND)?;
     let schemas: Schemas<'_> = serde_json::from_str(&text).map_err(|error| {
         let cause = if error.is_data() { "it holds no provider schemas".into() } else { error.to_string() };
         Failure(format!("{name}: {cause}; run `{SCHEMA_COMMAND}` in an initialised folder"))
     })?;
-    let disk = Disk::new()?;
-    let configs = Configs::new(global, &disk.working_folder, Overrides::default())?;
-    let selection =
-        Selection { disk: &disk, configs: &configs, exclude: Patterns::none(), force_exclude: false };
-    let Selected { jobs, mut errors, .. } = selection.of_paths(std::slice::from_ref(&args.source));
+    let configs = cx.configs(Overrides::default())?;
+    let Selected { jobs, mut errors, .. } =
+        Selection::new(&cx.disk, &configs, false).of_paths(std::slice::from_ref(&args.source));
 
     let mut used = BTreeMap::<String, BTreeSet<String>>::new();
     for job in jobs.into_iter().filter(|job| FileKind::of(&job.path) == FileKind::Configuration) {
-        let file = SourceFile::new(job.path.clone(), disk.read(&job.path));
+        let file = SourceFile::new(job.path.clone(), cx.disk.read(&job.path));
         let Ok(tree) = file.tree().inspect_err(|error| errors.push((*error).clone())) else { continue };
         for argument in tree.nodes().filter(|node| node.kind() == Kind::Attribute).filter_map(Argument::of) {
             let resource_type = argument.resource.resource_type();
-            let lists = argument.member.subtree().filter(|node| node.kind() == Kind::List);
-            let nested = lists.filter_map(|list| {
-                let keys = list
-                    .ancestors()
-                    .filter(|outer| outer.kind() == Kind::Entry)
-                    .map(|entry| Some(format!(".{}", entry.key()?)));
-                Some(
-                    keys.collect::<Option<Vec<_>>>()?
-                        .into_iter()
-                        .rfold(argument.path.clone(), |path, key| path + &key),
-                )
-            });
-            let has_no_rule = |path: &String| {
-                job.config
-                    .settings
-                    .catalog
-                    .row(&resource_type, path)
-                    .is_none_or(|row| row.holds == Holds::Unordered)
-            };
-            used.entry(resource_type.to_string())
-                .or_default()
-                .extend(nested.chain([argument.path.clone()]).filter(has_no_rule));
+            let row = |path: &str| job.config.settings.catalog.row(&resource_type, path);
+            let has_no_rule = |path: &String| row(path).is_none_or(|row| row.holds == Holds::Unordered);
+            let paths = list_paths(&argument).chain([argument.path.clone()]).filter(has_no_rule);
+            used.entry(resource_type.to_string()).or_default().extend(paths);
         }
     }
     let mut rows = String::new();
@@ -102,13 +79,22 @@ pub fn run(args: &LearnArgs, global: &GlobalArgs, terminal: &Terminal) -> Result
         }
     }
     if rows.is_empty() && errors.is_empty() {
-        terminal.hint("no set-typed argument is in use that tfnorm does not know already");
+        cx.terminal.hint("no set-typed argument is in use that tfnorm does not know already");
     }
-    terminal.print(rows)?;
+    cx.terminal.print(rows)?;
     for error in &errors {
-        terminal.error(&Failure::in_file(error, &disk.working_folder).0);
+        cx.terminal.error(&cx.failure(error).0);
     }
     Ok(if errors.is_empty() { Status::Clean } else { Status::Failed })
+}
+
+/// The path of each list in an argument: `rule.ports` in `rule = [{ ports = [80] }]`.
+fn list_paths(argument: &Argument<'_>) -> impl Iterator<Item = String> {
+    argument.member.subtree().filter(|node| node.kind() == Kind::List).filter_map(|list| {
+        let entries = list.ancestors().filter(|outer| outer.kind() == Kind::Entry);
+        let keys: Vec<_> = entries.map(|entry| entry.key()).collect::<Option<_>>()?;
+        Some(keys.iter().rfold(argument.path.clone(), |path, key| format!("{path}.{key}")))
+    })
 }
 
 impl Schemas<'_> {

@@ -5,12 +5,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use crate::cli::args::OutputArgs;
-use crate::cli::disk::{Disk, shown};
-use crate::cli::progress::Progress;
-use crate::cli::report::{Diagnostic, ErrorEntry, Report, Rewrite};
-use crate::cli::selection::Job;
-use crate::format::{Analysis, Formatter, Level, Link, Repository, Rule, preload};
-use crate::text::LineIndex;
+use crate::cli::output::{Progress, Report};
+use crate::diagnostic::{Level, locate};
+use crate::format::{Formatter, Link, Repository, preload};
+use crate::project::{Disk, Job, Rewrite};
 use crate::workspace::{FileError, FileKind, SourceFile};
 
 /// The most files that one thread takes together. A folder that has more is shared among all threads.
@@ -64,15 +62,13 @@ impl<'r> Run<'r> {
         workspace.module(&jobs[0].folder).adopt(preloaded);
         let formatter = Formatter::new(&workspace, &self.repository, &jobs[0].config.settings);
         let mut report = Report::default();
-        let mut errors = Vec::new();
         for job in jobs {
-            errors.extend(self.format_file(&formatter, job, &mut report).err());
+            if let Err(error) = self.format_file(&formatter, job, &mut report) {
+                report.errors.push(error);
+            }
             self.progress.advance();
         }
-        errors.extend(workspace.errors());
-        report
-            .errors
-            .extend(errors.into_iter().map(|error| ErrorEntry::new(error, &self.disk.working_folder)));
+        report.errors.extend(workspace.errors());
         report
     }
 
@@ -82,31 +78,28 @@ impl<'r> Run<'r> {
         job: &Job,
         report: &mut Report,
     ) -> Result<(), FileError> {
-        let Some(analysis) = formatter.analyse(&job.target())? else {
+        let Some(mut analysis) = formatter.analyse(&job.target())? else {
             report.unchanged += usize::from(FileKind::of(&job.path) == FileKind::Configuration);
             return Ok(());
         };
-        let path = shown(&job.path, &self.disk.working_folder);
-        let mut diagnostics = diagnostics(&path, &analysis);
         if !analysis.would_change() {
             report.unchanged += 1;
         } else if job.leads_outside {
-            for found in diagnostics.iter_mut().filter(|found| found.level == Level::Change) {
+            for found in analysis.findings.iter_mut().filter(|found| found.level == Level::Change) {
                 found.level = Level::Warning;
                 found.message +=
                     "; left alone because this is a symbolic link to a file outside the paths given";
             }
             report.unchanged += 1;
         } else if self.output.check && !self.output.diff {
-            report.changed.push((path, None));
+            report.changed.push((job.path.clone(), None));
         } else {
             let (old, new) = (analysis.text().clone(), formatter.rewrite(&analysis)?);
-            report.changed.push((
-                path,
-                Some(Rewrite { real_path: job.real_path().into(), old, new, shows_context: true }),
-            ));
+            let rewrite = Rewrite { real_path: job.real_path().into(), old, new, shows_context: true };
+            report.changed.push((job.path.clone(), Some(rewrite)));
         }
-        report.diagnostics.append(&mut diagnostics);
+        let findings = std::mem::take(&mut analysis.findings);
+        report.diagnostics.extend(locate(&job.path, analysis.text(), findings));
         Ok(())
     }
 }
@@ -135,22 +128,4 @@ fn tasks(jobs: &[Job]) -> Vec<&[Job]> {
     // Largest first, so that no thread is left with a long task at the end.
     tasks.sort_by_key(|task| std::cmp::Reverse(task.len()));
     tasks
-}
-
-fn diagnostics(path: &str, analysis: &Analysis<'_>) -> Vec<Diagnostic> {
-    let mut lines = LineIndex::new(analysis.text());
-    let diagnostics = analysis.findings.iter().map(|finding| {
-        let (line, column) = lines.locate(finding.span.start());
-        let (rule, message) = (finding.rule.map_or("directive", Rule::name), finding.message.clone());
-        Diagnostic {
-            path: path.to_owned(),
-            line,
-            column,
-            rule,
-            level: finding.level,
-            message,
-            is_unsafe: finding.is_unsafe,
-        }
-    });
-    diagnostics.collect()
 }

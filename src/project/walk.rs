@@ -1,15 +1,17 @@
-//! Listing a folder tree in parallel, as `.gitignore` files allow.
+//! Listing a folder tree, as `.gitignore` files allow.
 //!
 //! The `ignore` crate's own walker hides ignored files, and those can still be readers in a module.
 
-use std::ffi::OsString;
-use std::fs::{self, DirEntry};
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, DirEntry, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use walkdir::WalkDir;
+
 use super::ignores::Ignores;
-use crate::workspace::{FileError, path_in};
+use crate::workspace::{FileError, folder_of, is_download_folder, path_in};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum EntryKind {
@@ -23,16 +25,17 @@ pub enum EntryKind {
 }
 
 impl EntryKind {
-    pub fn of(entry: &DirEntry) -> Self {
-        match entry.file_type() {
-            Ok(kind) if kind.is_file() => Self::File,
-            Ok(kind) if kind.is_dir() => Self::Folder,
-            Ok(kind) if kind.is_symlink() => match fs::metadata(entry.path()) {
-                Ok(target) if target.is_file() => Self::LinkToFile,
-                Ok(_) => Self::Other,
-                Err(_) => Self::BrokenLink,
-            },
-            _ => Self::Other,
+    pub fn of_entry(entry: &DirEntry) -> Self {
+        entry.file_type().map_or(Self::Other, |kind| Self::of(kind, || fs::metadata(entry.path())))
+    }
+
+    fn of(kind: FileType, link_target: impl FnOnce() -> io::Result<fs::Metadata>) -> Self {
+        match kind {
+            _ if kind.is_file() => Self::File,
+            _ if kind.is_dir() => Self::Folder,
+            _ if !kind.is_symlink() => Self::Other,
+            _ => link_target()
+                .map_or(Self::BrokenLink, |it| if it.is_file() { Self::LinkToFile } else { Self::Other }),
         }
     }
 
@@ -61,15 +64,19 @@ impl Listing {
         let mut entries = Vec::new();
         for entry in fs::read_dir(folder)? {
             let entry = entry?;
-            entries.push(Entry { name: entry.file_name(), kind: EntryKind::of(&entry), is_ignored: false });
+            entries.push(Entry {
+                name: entry.file_name(),
+                kind: EntryKind::of_entry(&entry),
+                is_ignored: false,
+            });
         }
         entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
         let ignores = above.within(folder, |name| entries.iter().any(|entry| entry.name == name));
-        let mut path = PathBuf::new();
-        for entry in entries.iter_mut().filter(|_| !ignores.is_empty()) {
-            path.clear();
-            path.extend([folder.as_os_str(), &entry.name]);
-            entry.is_ignored = ignores.ignores(&path, entry.kind == EntryKind::Folder);
+        if !ignores.is_empty() {
+            for entry in &mut entries {
+                entry.is_ignored =
+                    ignores.ignores(&path_in(folder, &entry.name), entry.kind == EntryKind::Folder);
+            }
         }
         Ok(Self { folder: folder.into(), entries, ignores })
     }
@@ -86,7 +93,7 @@ impl Listing {
     }
 
     /// The folders that Git does not ignore.
-    pub fn folders(&self) -> impl DoubleEndedIterator<Item = &Entry> {
+    pub fn folders(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| entry.kind == EntryKind::Folder && !entry.is_ignored)
     }
 
@@ -95,6 +102,38 @@ impl Listing {
     }
 }
 
+/// Whether a search of the repository enters a folder of this name.
+pub fn is_searched(name: &OsStr) -> bool {
+    name != ".git" && !is_download_folder(name)
+}
+
+/// Visits the files below `root`, each folder's own before those of the folders in it. It may run on any thread.
+pub fn for_each_file(root: &Path, above: Ignores, visit: &mut dyn FnMut(&Path, &OsStr, bool)) {
+    // The rules in force at each depth.
+    let mut ignores = vec![above.entering(root)];
+    let is_folder = |entry: &walkdir::DirEntry| entry.file_type().is_dir();
+    let walk = WalkDir::new(root)
+        .min_depth(1)
+        .sort_by(move |a, b| (is_folder(a), a.path().as_os_str()).cmp(&(is_folder(b), b.path().as_os_str())));
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        ignores.truncate(entry.depth());
+        let rules = &ignores[entry.depth() - 1];
+        let is_wanted = !rules.ignores(entry.path(), is_folder(entry))
+            && (!is_folder(entry) || is_searched(entry.file_name()));
+        if is_wanted && is_folder(entry) {
+            ignores.push(rules.clone().entering(entry.path()));
+        }
+        is_wanted
+    };
+    for entry in walk.into_iter().filter_entry(is_wanted).flatten() {
+        let kind = EntryKind::of(entry.file_type(), || fs::metadata(entry.path()));
+        if !matches!(kind, EntryKind::Folder | EntryKind::Other) {
+            visit(folder_of(entry.path()), entry.file_name(), kind != EntryKind::File);
+        }
+    }
+}
+
+/// The listings of a folder tree, read in parallel.
 #[derive(Default)]
 pub struct Walk {
     /// In order of path.

@@ -7,34 +7,25 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
 
-use super::args::{FormatArgs, GlobalArgs};
-use super::config::{Configs, Overrides, Patterns};
-use super::disk::{Disk, shown};
-use super::fix_command::FixCommand;
-use super::progress::Progress;
-use super::report::{ErrorEntry, Report, Voice};
-use super::selection::{Selected, Selection};
-use super::terminal::Terminal;
-use super::{Failure, Status, hints, write};
+use super::Context;
+use crate::cli::args::FormatArgs;
+use crate::cli::fix_command::FixCommand;
+use crate::cli::output::{Progress, Report, ReportOptions};
+use crate::cli::{Failure, Status, hints};
+use crate::project::{Disk, Overrides, Patterns, Selected, Selection};
 use crate::syntax::{MAX_FILE_BYTES, SyntaxError};
 use run::Run;
 
-pub fn run(
-    args: &FormatArgs,
-    global: &GlobalArgs,
-    fix_command: FixCommand<'_>,
-    terminal: &Terminal,
-) -> Result<Status, Failure> {
+pub fn run(args: &FormatArgs, mut cx: Context<'_>) -> Result<Status, Failure> {
     if let Some(slip) = args.paths.first().and_then(|path| hints::guessed_subcommand(path)) {
         return Err(slip);
     }
-    let mut disk = Disk::new()?;
-    let stdin_path = stdin_path(args)?.map(|path| disk.locate(path));
+    let stdin_path = stdin_path(args)?.map(|path| cx.disk.locate(path));
     match &stdin_path {
-        Some(path) => disk.overlay = Some((path.clone(), read_stdin()?.into())),
+        Some(path) => cx.disk.overlay = Some((path.clone(), read_stdin()?.into())),
         None => {
             let folders = args.paths.iter().filter(|path| path.is_dir());
-            disk.given_folders = folders.filter_map(|path| path.canonicalize().ok()).collect();
+            cx.disk.given_folders = folders.filter_map(|path| path.canonicalize().ok()).collect();
         }
     }
     let overrides = Overrides {
@@ -43,24 +34,27 @@ pub fn run(
         ignore: args.ignore.clone(),
         allows_unsafe: args.allows_unsafe,
     };
-    let configs = Configs::new(global, &disk.working_folder, overrides)?;
+    let (configs, disk, terminal) = (cx.configs(overrides)?, &cx.disk, cx.terminal);
     let exclude = Patterns::new(&disk.working_folder, &args.exclusions(&disk.working_folder))
         .map_err(|(_, cause)| Failure(format!("--exclude: {cause}")))?;
-    let selection = Selection { disk: &disk, configs: &configs, exclude, force_exclude: args.force_exclude };
+    let selection = Selection { disk, configs: &configs, exclude, force_exclude: args.force_exclude };
     let report = Progress::during(terminal, !args.output.quiet, |progress| {
         let Selected { jobs, links, errors } = match &stdin_path {
             Some(path) => selection.of_overlay(path),
             None => selection.of_paths(&args.paths),
         };
-        let mut report = Run::new(&disk, links, &args.output, progress).format_all(&jobs);
-        report.errors.extend(errors.into_iter().map(|error| ErrorEntry::new(error, &disk.working_folder)));
+        let mut report = Run::new(disk, links, &args.output, progress).format_all(&jobs);
+        report.errors.extend(errors);
         if args.output.writes() && stdin_path.is_none() {
-            write::write_all(&mut report, &disk.working_folder, progress);
+            report.write_files(progress);
         }
         report
     });
     let stdout_is_taken = stdin_path.is_some() && args.output.writes();
-    if let Some((_, old)) = disk.overlay.as_ref().filter(|_| stdout_is_taken && report.errors.is_empty()) {
+    if stdout_is_taken
+        && report.errors.is_empty()
+        && let Some((_, old)) = &disk.overlay
+    {
         let rewrite = report.changed.first().and_then(|(_, rewrite)| rewrite.as_ref());
         terminal.print(&**rewrite.map_or(old, |rewrite| &rewrite.new))?;
     }
@@ -71,11 +65,17 @@ pub fn run(
     {
         terminal.hint(&hint);
     }
-    let fix_command = without_unchanged_files(fix_command, args, &report, &disk).text(stdin_path.is_some());
-    let idle = "No .tf file or policy was found";
-    let voice =
-        Voice { disk: &disk, verb: "reformatted", idle, fix_command, explains: false, stdout_is_taken };
-    report.finish(&args.output, &voice, terminal)
+    let fix_command = without_unchanged_files(FixCommand::of(cx.arguments), args, &report, disk);
+    report.finish(&ReportOptions {
+        args: &args.output,
+        terminal,
+        disk,
+        verb: "reformatted",
+        idle: "No .tf file or policy was found",
+        fix_command: fix_command.text(stdin_path.is_some()),
+        explains: false,
+        stdout_is_taken,
+    })
 }
 
 fn without_unchanged_files<'a>(
@@ -87,10 +87,10 @@ fn without_unchanged_files<'a>(
     if args.output.writes() || report.changed.is_empty() || args.paths.len() < 2 {
         return command;
     }
-    let changed: HashSet<_> = report.changed.iter().map(|(path, _)| path.as_str()).collect();
+    let changed: HashSet<_> = report.changed.iter().map(|(path, _)| path).collect();
     let is_unchanged = |path: &&PathBuf| {
         path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
-            && !changed.contains(&*shown(&disk.locate(path), &disk.working_folder))
+            && !changed.contains(&disk.locate(path))
     };
     let unchanged: HashSet<_> = args.paths.iter().filter(is_unchanged).map(|path| path.as_os_str()).collect();
     command.without(|word| unchanged.contains(word))

@@ -6,7 +6,7 @@ use anstream::AutoStream;
 use anstyle::{AnsiColor, Style};
 use clap::ColorChoice;
 
-use super::Failure;
+use crate::cli::Failure;
 use crate::text::printable;
 
 pub const BOLD: Style = Style::new().bold();
@@ -72,5 +72,16 @@ impl Terminal {
 
     pub fn hint(&self, message: &str) {
         self.eprint(&format!("{} {}\n", self.stderr.paint(CYAN, "hint:"), printable(message)));
+    }
+}
+
+/// Streams to standard output, so that the report of a large plan is not held in memory twice.
+impl Write for &Terminal {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.print(bytes).map(|()| bytes.len()).map_err(io::Error::other)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }

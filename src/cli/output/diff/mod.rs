@@ -6,13 +6,13 @@ use anstyle::Style;
 use similar::ChangeTag;
 use similar::udiff::UnifiedHunkHeader;
 
-use super::report::Rewrite;
 use super::terminal::{BOLD, CYAN, GREEN, Painter, RED};
+use crate::project::Rewrite;
 use crate::text::printable;
 use operations::operations;
 
-/// `is_for_eyes` escapes what could steer a terminal; otherwise the bytes are the file's own.
-pub fn unified(path: &str, rewrite: &Rewrite, painter: Painter, is_for_eyes: bool) -> Vec<u8> {
+/// `is_for_terminal` escapes what could steer a terminal; otherwise the bytes are the file's own.
+pub fn unified(path: &str, rewrite: &Rewrite, painter: Painter, is_for_terminal: bool) -> Vec<u8> {
     // A tab tells `patch` where a name with a space ends.
     let (bold, end_of_name) = (painter.style(BOLD), if path.contains(' ') { "\t" } else { "" });
     let header = |sign| format!("{bold}{sign} {}{bold:#}{end_of_name}\n", printable(path));
@@ -33,7 +33,7 @@ pub fn unified(path: &str, rewrite: &Rewrite, painter: Painter, is_for_eyes: boo
             let line: &[u8] = change.value();
             let content = line.strip_suffix(b"\n").unwrap_or(line);
             out.extend(start.as_bytes());
-            if is_for_eyes {
+            if is_for_terminal {
                 let text = String::from_utf8_lossy(content.strip_suffix(b"\r").unwrap_or(content));
                 out.extend(text.split('\t').map(printable).collect::<Vec<_>>().join("\t").bytes());
             } else {

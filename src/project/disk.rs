@@ -8,17 +8,17 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use foldhash::HashMap;
 
-use super::Failure;
 use super::ignores::Ignores;
-use super::walk::{EntryKind, Listing, Walk};
+use super::walk::{EntryKind, Listing, Walk, for_each_file, is_searched};
 use crate::format::RepositoryFiles;
 use crate::syntax::MAX_FILE_BYTES;
 use crate::text::{Text, mentions_statement};
-use crate::workspace::{Files, is_download_folder, normalize_path};
+use crate::workspace::{Files, normalize_path};
 
 /// How much of a file is read to tell whether the rest is worth reading.
 const HEAD_BYTES: usize = 64 << 10;
 
+#[derive(Default)]
 pub struct Disk {
     /// Without symbolic links.
     pub working_folder: PathBuf,
@@ -32,16 +32,8 @@ pub struct Disk {
 }
 
 impl Disk {
-    pub fn new() -> Result<Self, Failure> {
-        let working_folder = fs::canonicalize(".")
-            .map_err(|error| Failure(format!("cannot use the working directory: {error}")))?;
-        Ok(Self {
-            working_folder,
-            given_folders: Vec::new(),
-            overlay: None,
-            roots: Mutex::default(),
-            listings: RwLock::default(),
-        })
+    pub fn new() -> io::Result<Self> {
+        Ok(Self { working_folder: fs::canonicalize(".")?, ..Self::default() })
     }
 
     /// An absolute path with no symbolic link before its last component.
@@ -86,6 +78,19 @@ impl Disk {
         self.listings.read().unwrap_or_else(PoisonError::into_inner).get(folder.as_os_str()).cloned()
     }
 
+    fn visit_files(
+        &self,
+        folder: &Path,
+        above: &dyn Fn() -> Ignores,
+        visit: &mut dyn FnMut(&Path, &OsStr, bool),
+    ) {
+        let Some(listing) = self.listing(folder) else { return for_each_file(folder, above(), visit) };
+        listing.files().for_each(|file| visit(folder, &file.name, file.kind != EntryKind::File));
+        for entry in listing.folders().filter(|entry| is_searched(&entry.name)) {
+            self.visit_files(&listing.path_of(entry), &|| listing.ignores.clone(), visit);
+        }
+    }
+
     /// Reads a file, but no more than its head if `is_wanted` rejects that.
     /// One byte past the size limit is enough to refuse it.
     fn read_if(&self, path: &Path, is_wanted: impl Fn(&[u8]) -> bool) -> io::Result<Text> {
@@ -110,18 +115,13 @@ impl Files for Disk {
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {
-        let mut names: Vec<_> = match self.listing(folder) {
-            Some(listing) => {
-                let files = listing.entries.iter().filter(|entry| entry.kind.is_readable_file());
-                files.map(|entry| entry.name.clone()).collect()
-            }
-            None => {
-                let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-                entries
-                    .filter(|entry| EntryKind::of(entry).is_readable_file())
-                    .map(|entry| entry.file_name())
-                    .collect()
-            }
+        let mut names: Vec<_> = if let Some(listing) = self.listing(folder) {
+            let files = listing.entries.iter().filter(|entry| entry.kind.is_readable_file());
+            files.map(|entry| entry.name.clone()).collect()
+        } else {
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+            let files = entries.filter(|entry| EntryKind::of_entry(entry).is_readable_file());
+            files.map(|entry| entry.file_name()).collect()
         };
         let overlay = self.overlay.iter().filter(|(path, _)| path.parent() == Some(folder));
         names.extend(overlay.filter_map(|(path, _)| Some(path.file_name()?.to_owned())));
@@ -142,16 +142,7 @@ impl Files for Disk {
     }
 
     fn for_each_file(&self, root: &Path, visit: &mut dyn FnMut(&Path, &OsStr, bool)) {
-        let list = |folder: &Path, above: &dyn Fn() -> Ignores| {
-            self.listing(folder).or_else(|| Listing::read(folder, above()).ok().map(Arc::new))
-        };
-        let mut pending = Vec::from_iter(list(root, &|| self.ignores_above(root)));
-        while let Some(listing) = pending.pop() {
-            listing.files().for_each(|file| visit(&listing.folder, &file.name, file.kind != EntryKind::File));
-            let folders =
-                listing.folders().rev().filter(|it| it.name != ".git" && !is_download_folder(&it.name));
-            pending.extend(folders.filter_map(|it| list(&listing.path_of(it), &|| listing.ignores.clone())));
-        }
+        self.visit_files(root, &|| self.ignores_above(root), visit);
     }
 }
 
@@ -169,10 +160,4 @@ impl RepositoryFiles for Disk {
         let is_text = |text: &[u8]| memchr::memchr(0, &text[..text.len().min(HEAD_BYTES)]).is_none();
         self.read_if(path, is_text).ok().filter(|text| is_text(text))
     }
-}
-
-/// A path as messages show it: relative to the working directory where it lies below it.
-pub fn shown(path: &Path, working_folder: &Path) -> String {
-    let below = path.strip_prefix(working_folder).unwrap_or(path);
-    if below.as_os_str().is_empty() { ".".to_owned() } else { below.to_string_lossy().into_owned() }
 }

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::disk::{Disk, shown};
-use super::report::{Diagnostic, ErrorEntry};
-use crate::format::{Level, Rule};
+use super::{Report, ReportOptions, shown};
+use crate::diagnostic::{Level, Located};
+use crate::format::Rule;
+use crate::project::Disk;
 use crate::text::printable;
 
 #[derive(Clone, Copy)]
@@ -34,58 +35,39 @@ pub struct Annotation<'r> {
     column: usize,
     rule: &'static str,
     severity: Severity,
-    message: String,
+    message: &'r str,
     /// What the user can run about it. It is no part of the finding's identity.
     advice: String,
 }
 
-impl<'r> Annotation<'r> {
-    /// `fix_command` is `None` when the change has been made.
-    pub fn of_finding(found: &'r Diagnostic, fix_command: Option<&str>) -> Self {
-        let (severity, advice) = match (found.level, fix_command) {
-            (Level::Change, Some(command)) => (Severity::Error, format!(". To fix, run: {command}")),
-            (Level::Change, None) => (Severity::Note, " (fixed)".into()),
-            (Level::Warning, _) => (Severity::Warning, String::new()),
-            (Level::LeftAlone, _) => (Severity::Note, String::new()),
-        };
-        let Diagnostic { line, column, rule, .. } = *found;
-        Self {
-            path: found.path.as_str().into(),
-            line,
-            column,
-            rule,
-            severity,
-            message: found.message.clone(),
-            advice,
-        }
-    }
-
-    pub fn of_error(error: &'r ErrorEntry) -> Self {
-        let (line, column) = (error.line.unwrap_or(1), error.column.unwrap_or(1));
-        let (message, advice) = (error.message.clone(), String::new());
-        Self {
-            path: error.path.as_str().into(),
-            line,
-            column,
-            rule: "error",
-            severity: Severity::Error,
-            message,
-            advice,
-        }
-    }
-
-    /// The same, with its path relative to `top` in place of the working directory.
-    pub fn seen_from(self, top: &Path, working_folder: &Path) -> Self {
-        Self { path: shown(&working_folder.join(&*self.path), top).into(), ..self }
-    }
-
+impl Annotation<'_> {
     fn text(&self) -> String {
         format!("{}{}", self.message, self.advice)
     }
 }
 
+pub fn of<'r>(report: &'r Report, options: &ReportOptions<'_>) -> Vec<Annotation<'r>> {
+    let top = checkout_top(options.disk).unwrap_or_else(|| options.disk.working_folder.clone());
+    let findings = report.diagnostics.iter().map(|&Located { ref path, line, column, ref diagnostic }| {
+        let (severity, advice) = match diagnostic.level {
+            Level::Change if options.args.writes() => (Severity::Note, " (fixed)".into()),
+            Level::Change => (Severity::Error, format!(". To fix, run: {}", options.fix_command)),
+            Level::Warning => (Severity::Warning, String::new()),
+            Level::LeftAlone => (Severity::Note, String::new()),
+        };
+        let (path, rule, message) = (shown(path, &top), diagnostic.rule, &diagnostic.message);
+        Annotation { path, line, column, rule, severity, message, advice }
+    });
+    let errors = report.errors.iter().map(|error| {
+        let (line, column) = error.place.unwrap_or((1, 1));
+        let (path, severity, message) = (shown(&error.path, &top), Severity::Error, &error.cause);
+        Annotation { path, line, column, rule: "error", severity, message, advice: String::new() }
+    });
+    findings.chain(errors).collect()
+}
+
 /// The top of a CI job's checkout. GitHub and GitLab resolve a path from there, whichever folder the step runs in.
-pub fn checkout_top(disk: &Disk) -> Option<PathBuf> {
+fn checkout_top(disk: &Disk) -> Option<PathBuf> {
     let workspace = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"].into_iter().find_map(std::env::var_os)?;
     let workspace = std::fs::canonicalize(workspace)
         .ok()
@@ -115,7 +97,7 @@ pub fn github(annotations: &[Annotation<'_>]) -> String {
 
 /// A SARIF 2.1.0 log.
 pub fn sarif(annotations: &[Annotation<'_>]) -> Value {
-    let describe = |id: &str| match Rule::ALL.iter().find(|rule| rule.name() == id) {
+    let describe = |id: &str| match Rule::named(id) {
         Some(rule) => json!({
             "id": id,
             "shortDescription": { "text": rule.summary() },

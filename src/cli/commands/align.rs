@@ -5,19 +5,17 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::args::{GlobalArgs, OutputArgs};
-use super::config::{Configs, Overrides, Patterns};
-use super::disk::{Disk, shown};
-use super::fix_command::FixCommand;
-use super::input::Input;
-use super::progress::Progress;
-use super::report::{Diagnostic, ErrorEntry, Report, Rewrite, Voice};
-use super::selection::Selection;
-use super::terminal::Terminal;
-use super::{Failure, Status, write};
-use crate::align::{AlignedFile, Disclosure, Options, Remark, align};
-use crate::format::{Formatter, Level, Repository};
+use super::Context;
+use crate::align::{AlignedFile, Alignment, Disclosure, Options, align};
+use crate::cli::args::OutputArgs;
+use crate::cli::fix_command::FixCommand;
+use crate::cli::input::Input;
+use crate::cli::output::{Progress, Report, ReportOptions};
+use crate::cli::{Failure, Status};
+use crate::diagnostic::{Diagnostic, Level, locate};
+use crate::format::{Formatter, Repository, Rule};
 use crate::lang::is_within;
+use crate::project::{Configs, Disk, Overrides, Rewrite, Selection};
 use crate::text::{Span, Text};
 use crate::tfjson::Plan;
 use crate::workspace::{Files, Module, Workspace};
@@ -40,21 +38,13 @@ pub struct AlignArgs {
     output: OutputArgs,
 }
 
-pub fn run(
-    args: &AlignArgs,
-    global: &GlobalArgs,
-    fix_command: FixCommand<'_>,
-    terminal: &Terminal,
-) -> Result<Status, Failure> {
-    let root = super::source_folder(&args.source)?;
-    let files: Vec<_> = args
-        .plans
-        .iter()
-        .map(|plan| Some(plan.as_path()))
-        .chain(args.plans.is_empty().then_some(None))
-        .collect();
-    let fix_command =
-        fix_command.text(files.iter().any(|file| file.is_none_or(|file| file == Path::new("-"))));
+pub(super) fn run(args: &AlignArgs, cx: &Context<'_>) -> Result<Status, Failure> {
+    let (root, disk) = (super::source_folder(&args.source)?, &cx.disk);
+    let files = match &args.plans[..] {
+        [] => vec![None],
+        plans => plans.iter().map(|plan| Some(plan.as_path())).collect(),
+    };
+    let reads_stdin = files.iter().any(|file| file.is_none_or(|file| file == Path::new("-")));
     let inputs = files
         .into_iter()
         .map(|file| Input::read(file, "align", "terraform show -json plan.bin"))
@@ -69,17 +59,16 @@ pub fn run(
     if let Some(target) = args.targets.iter().find(|target| !is_planned(target)) {
         return Err(Failure(format!("--target {target}: no plan has a resource at this address")));
     }
-    let disk = Disk::new()?;
     if !disk.list(&root).iter().any(|name| Module::loads(name)) {
         let folder = args.source.display();
         return Err(Failure(format!(
             "`{folder}` holds no .tf file; run this in the root module, or give it as --source"
         )));
     }
-    let configs = Configs::new(global, &disk.working_folder, Overrides::default())?;
-    let config = configs.of_folder(&root).map_err(|error| Failure::in_file(&error, &disk.working_folder))?;
+    let configs = cx.configs(Overrides::default())?;
+    let config = configs.of_folder(&root).map_err(|error| cx.failure(&error))?;
     let options = Options {
-        files: &disk,
+        files: disk,
         root: &root,
         catalog: &config.settings.catalog,
         targets: &args.targets,
@@ -89,64 +78,37 @@ pub fn run(
         },
     };
     let alignment = align(&plans, &options).map_err(|(plan, error)| inputs[plan].failure(error))?;
-
-    let show = |path: &Path| shown(path, &disk.working_folder);
-    let diagnostic = |Remark { path, place: (line, column), level, message }| Diagnostic {
-        path: show(&path),
-        line,
-        column,
-        rule: "align",
-        level,
-        message,
-        is_unsafe: false,
-    };
-    let mut report = Report {
-        diagnostics: alignment.remarks.into_iter().map(diagnostic).collect(),
-        errors: alignment
-            .errors
-            .into_iter()
-            .map(|error| ErrorEntry::new(error, &disk.working_folder))
-            .collect(),
-        ..Report::default()
-    };
-    for AlignedFile { real_path, old, new, disclosure } in alignment.files {
-        let (path, is_withheld) = (show(&real_path), args.output.diff && disclosure == Disclosure::Nothing);
-        if is_withheld {
-            let message = "its diff is not shown, because the file may hold a sensitive value; \
-                           run without --diff and read `git diff`"
-                .into();
-            report.diagnostics.push(diagnostic(Remark {
-                path: real_path.clone(),
-                place: (1, 1),
-                level: Level::Warning,
-                message,
-            }));
-        }
-        report.changed.push((
-            path,
-            (!is_withheld).then_some(Rewrite {
-                real_path,
-                old,
-                new,
-                shows_context: disclosure == Disclosure::WithContext,
-            }),
-        ));
-    }
+    let mut report = report_of(alignment, args.output.diff);
     if args.output.writes() {
-        write::write_all(&mut report, &disk.working_folder, &Progress::default());
+        report.write_files(&Progress::default());
     }
-    report.finish(
-        &args.output,
-        &Voice {
-            disk: &disk,
-            verb: "aligned",
-            idle: "Nothing to align",
-            fix_command,
-            explains: true,
-            stdout_is_taken: false,
-        },
-        terminal,
-    )
+    report.finish(&ReportOptions {
+        args: &args.output,
+        terminal: cx.terminal,
+        disk,
+        verb: "aligned",
+        idle: "Nothing to align",
+        fix_command: FixCommand::of(cx.arguments).text(reads_stdin),
+        explains: true,
+        stdout_is_taken: false,
+    })
+}
+
+fn report_of(Alignment { files, remarks, errors }: Alignment, prints_diff: bool) -> Report {
+    let mut report = Report { diagnostics: remarks, errors, ..Report::default() };
+    for AlignedFile { real_path, old, new, disclosure } in files {
+        if prints_diff && disclosure == Disclosure::Nothing {
+            let message = "its diff is not shown, because the file may hold a sensitive value; \
+                           run without --diff and read `git diff`";
+            let warning = Diagnostic::new("align", Span::empty(0), Level::Warning, message.into());
+            report.diagnostics.extend(locate(&real_path, &old, [warning]));
+            report.changed.push((real_path, None));
+        } else {
+            let shows_context = disclosure == Disclosure::WithContext;
+            report.changed.push((real_path.clone(), Some(Rewrite { real_path, old, new, shows_context })));
+        }
+    }
+    report
 }
 
 /// Whether the file at `path` was last written before the plan was made.
@@ -161,13 +123,12 @@ fn predates(path: &Path, plan: &Plan<'_>, plan_file: Option<&PathBuf>) -> Option
 fn formatter_would_sort(configs: &Configs, root: &Path, path: &Path, text: &Text) -> Option<Vec<Span>> {
     let mut disk = Disk::new().ok()?;
     (disk.overlay, disk.given_folders) = (Some((path.to_owned(), text.clone())), vec![root.to_owned()]);
-    let selection = Selection { disk: &disk, configs, exclude: Patterns::none(), force_exclude: true };
-    let job = selection.of_overlay(path).jobs.pop()?;
+    let job = Selection::new(&disk, configs, true).of_overlay(path).jobs.pop()?;
     let (workspace, repository) = (Workspace::new(&disk), Repository::new(&disk));
     let analysis =
         Formatter::new(&workspace, &repository, &job.config.settings).analyse(&job.target()).ok()??;
     let reorders = analysis.findings.iter().filter(|finding| {
-        finding.level == Level::Change && finding.rule.is_some_and(|rule| rule.moves_items())
+        finding.level == Level::Change && Rule::named(finding.rule).is_some_and(Rule::moves_items)
     });
     Some(reorders.map(|finding| finding.span).collect())
 }

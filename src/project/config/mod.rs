@@ -1,24 +1,31 @@
 //! The settings that each folder's `tfnorm.toml` and the command line resolve to.
 
+mod file;
+
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use toml::Spanned;
 
-use super::Failure;
-use super::args::GlobalArgs;
-use super::config_file::ConfigFile;
 use super::walk::Listing;
 use crate::catalog::Catalog;
 use crate::format::{Rule, Settings};
 use crate::syntax::SyntaxError;
 use crate::text::content_start;
-use crate::workspace::{FileError, folder_of, normalize_path};
+use crate::workspace::{FileError, folder_of};
+use file::ConfigFile;
 
 const FILE_NAME: &str = "tfnorm.toml";
+
+pub enum ConfigSource {
+    /// The `tfnorm.toml` nearest to each folder.
+    Nearest,
+    File(PathBuf),
+    Defaults,
+}
 
 /// What the command line sets on top of any file.
 #[derive(Default)]
@@ -73,21 +80,19 @@ type Loaded = Result<Arc<Config>, FileError>;
 /// Finds the configuration of each folder.
 pub struct Configs {
     overrides: Overrides,
-    /// Set by `--config` and `--isolated`.
-    fixed: Option<Loaded>,
+    /// The configuration of every folder, unless each takes its nearest.
+    fixed: Option<Arc<Config>>,
     by_folder: Mutex<HashMap<OsString, Loaded>>,
 }
 
 impl Configs {
-    pub fn new(global: &GlobalArgs, working_folder: &Path, overrides: Overrides) -> Result<Self, Failure> {
+    pub fn new(source: ConfigSource, overrides: Overrides) -> Result<Self, FileError> {
         let mut configs = Self { overrides, fixed: None, by_folder: Mutex::default() };
-        if let Some(path) = &global.config {
-            let path = normalize_path(&working_folder.join(path));
-            let config = configs.load(&path, std::fs::read(&path));
-            configs.fixed = Some(Ok(config.map_err(|error| Failure::in_file(&error, working_folder))?));
-        } else if global.isolated {
-            configs.fixed = Some(configs.defaults());
-        }
+        configs.fixed = match source {
+            ConfigSource::Nearest => None,
+            ConfigSource::File(path) => Some(configs.load(&path, std::fs::read(&path))?),
+            ConfigSource::Defaults => Some(configs.defaults()?),
+        };
         Ok(configs)
     }
 
@@ -103,11 +108,11 @@ impl Configs {
 
     fn nearest(&self, folder: &Path, may_hold_file: bool) -> Loaded {
         let cache = || self.by_folder.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = self.fixed.clone().or_else(|| cache().get(folder.as_os_str()).cloned()) {
+        if let Some(known) = self.fixed.clone().map(Ok).or_else(|| cache().get(folder.as_os_str()).cloned()) {
             return known;
         }
-        let path = may_hold_file.then(|| folder.join(FILE_NAME));
-        let config = if let Some(path) = path.filter(|path| path.symlink_metadata().is_ok()) {
+        let path = folder.join(FILE_NAME);
+        let config = if may_hold_file && path.symlink_metadata().is_ok() {
             self.load(&path, std::fs::read(&path))
         } else {
             folder.parent().map_or_else(|| self.defaults(), |parent| self.of_folder(parent))

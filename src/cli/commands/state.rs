@@ -4,12 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::args::GlobalArgs;
-use super::config::{Configs, Overrides};
-use super::disk::Disk;
-use super::input::Input;
-use super::terminal::Terminal;
-use super::{Failure, Status};
+use super::Context;
+use crate::cli::input::Input;
+use crate::cli::{Failure, Status};
 use crate::state::state_view;
 
 #[derive(Args)]
@@ -23,13 +20,10 @@ pub struct StateArgs {
     show_sensitive: bool,
 }
 
-pub fn run(args: &StateArgs, global: &GlobalArgs, terminal: &Terminal) -> Result<Status, Failure> {
+pub(super) fn run(args: &StateArgs, cx: &Context<'_>) -> Result<Status, Failure> {
     let input = Input::read(args.file.as_deref(), "state", "terraform show -json")?;
-    let folder = Disk::new()?.working_folder;
-    let config = Configs::new(global, &folder, Overrides::default())?
-        .of_folder(&folder)
-        .map_err(|error| Failure::in_file(&error, &folder))?;
+    let config = cx.config_of(&cx.disk.working_folder)?;
     let view = state_view(&input.text, &config.settings.catalog, args.show_sensitive)
         .map_err(|error| input.failure(error))?;
-    terminal.print(format!("{view:#}\n")).map(|()| Status::Clean)
+    cx.terminal.print(format!("{view:#}\n")).map(|()| Status::Clean)
 }

@@ -2,42 +2,29 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
-use rayon::prelude::*;
-
-use super::progress::Progress;
-use super::report::{ErrorEntry, Report, Rewrite};
-use crate::format::Level;
+use crate::text::Text;
 use crate::workspace::{FileError, folder_of};
 
-/// Writes every rewrite in the report. A file that fails becomes an error instead of a change.
-pub fn write_all(report: &mut Report, working_folder: &Path, progress: &Progress) {
-    progress.add_work(report.changed.len());
-    let write = |(path, rewrite): &(String, Option<Rewrite>)| {
-        let Rewrite { real_path, old, new, .. } = rewrite.as_ref()?;
-        let failure = replace(real_path, old, new).err();
-        progress.advance();
-        Some((path.clone(), failure?))
-    };
-    let failures: HashMap<_, _> = match &report.changed[..] {
-        [only] => write(only).into_iter().collect(),
-        [] => return,
-        all => all.par_iter().filter_map(write).collect(),
-    };
-    report.changed.retain(|(path, _)| !failures.contains_key(path));
-    report.diagnostics.retain(|found| found.level != Level::Change || !failures.contains_key(&found.path));
-    report.errors.extend(failures.into_values().map(|error| ErrorEntry::new(error, working_folder)));
+/// A file's text before and after.
+pub struct Rewrite {
+    pub real_path: PathBuf,
+    pub old: Text,
+    pub new: Text,
+    /// Whether a diff may show unchanged lines.
+    pub shows_context: bool,
 }
 
-/// Replaces the file at `real_path`, which must still hold `old`.
-fn replace(real_path: &Path, old: &[u8], new: &[u8]) -> Result<(), FileError> {
-    try_replace(real_path, old, new)
-        .map_err(|error| FileError::new(real_path, format!("not written: {error}")))
+impl Rewrite {
+    /// Replaces the file, which must still hold the old text.
+    pub fn write(&self) -> Result<(), FileError> {
+        replace(&self.real_path, &self.old, &self.new)
+            .map_err(|error| FileError::new(&self.real_path, format!("not written: {error}")))
+    }
 }
 
-fn try_replace(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
     let metadata = fs::metadata(path)?;
     // A rename would succeed, and so would overrule whoever locked the file.
     if metadata.permissions().readonly() {
@@ -74,7 +61,7 @@ mod tests {
         let path = folder.path().join("main.tf");
         fs::write(&path, "edited").unwrap();
         let error = replace(&path, b"as read", b"formatted").unwrap_err();
-        assert!(error.cause.contains("changed by something else"), "{}", error.cause);
+        assert!(error.to_string().contains("changed by something else"), "{error}");
         assert_eq!(fs::read(&path).unwrap(), b"edited");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     }

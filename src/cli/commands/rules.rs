@@ -2,8 +2,8 @@
 
 use clap::Args;
 
-use super::terminal::{BOLD, Terminal};
-use super::{Failure, Status, hints};
+use crate::cli::output::{BOLD, Terminal};
+use crate::cli::{Failure, Status, hints};
 use crate::format::Rule;
 
 #[derive(Args)]
@@ -12,7 +12,7 @@ pub struct RulesArgs {
     rule: Option<Rule>,
 }
 
-pub fn run(args: &RulesArgs, terminal: &Terminal) -> Result<Status, Failure> {
+pub(super) fn run(args: &RulesArgs, terminal: &Terminal) -> Result<Status, Failure> {
     let style = terminal.stdout.style(BOLD);
     let state = |rule: Rule| if rule.is_default() { "on" } else { "off" };
     if let Some(rule) = args.rule {
