@@ -71,20 +71,33 @@ fn every_form_of_import_is_seen() {
     assert_eq!(seen("a/mod.rs", "use super::{cli, plan::x}; mod tests { use super::*; }"), ["cli", "plan"]);
 }
 
+/// The imports of the file at `path` below `src` that go up or sideways.
+fn wrong_imports(path: &str, text: &str) -> Vec<String> {
+    let module = path.split(['/', '.']).next().unwrap();
+    let own_rank = rank(module).unwrap_or_else(|| panic!("`{module}` is in no layer"));
+    let is_wrong = |import: &&str| *import != module && rank(import).is_none_or(|rank| rank >= own_rank);
+    imports(path, text)
+        .into_iter()
+        .filter(is_wrong)
+        .map(|import| format!("{path} imports {import}"))
+        .collect()
+}
+
+#[test]
+fn an_import_from_above_or_from_another_command_is_wrong() {
+    assert_eq!(
+        wrong_imports("align/a.rs", "use crate::{align::b, cli::c, plan::d, text::e};"),
+        ["align/a.rs imports cli", "align/a.rs imports plan"]
+    );
+    assert_eq!(wrong_imports("text/mod.rs", "use super::value;"), ["text/mod.rs imports value"]);
+}
+
 #[test]
 fn a_module_imports_only_from_lower_layers() {
     let mut faults = Vec::new();
     for (path, text) in files_below(&project_path("src")) {
-        let (path, text) = (path.replace('\\', "/"), String::from_utf8(text).unwrap());
-        let module = path.split(['/', '.']).next().unwrap();
-        if !path.ends_with(".rs") || matches!(module, "lib" | "main") {
-            continue;
-        }
-        let own_rank = rank(module).unwrap_or_else(|| panic!("`{module}` is in no layer"));
-        for import in imports(&path, &text) {
-            if import != module && rank(import).is_none_or(|rank| rank >= own_rank) {
-                faults.push(format!("{path} imports {import}"));
-            }
+        if path.ends_with(".rs") && !matches!(&*path, "lib.rs" | "main.rs") {
+            faults.extend(wrong_imports(&path.replace('\\', "/"), &String::from_utf8(text).unwrap()));
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));

@@ -64,17 +64,9 @@ pub fn run_in(folder: &Path, arguments: &[&str], input: impl AsRef<[u8]>) -> Out
 
 /// Every file below `root`, by relative path.
 pub fn files_below(root: &Path) -> Files {
-    let mut files = Files::new();
-    let mut pending = vec![root.to_owned()];
-    while let Some(path) = pending.pop() {
-        match fs::read_dir(&path) {
-            Ok(entries) => pending.extend(entries.map(|entry| entry.unwrap().path())),
-            Err(_) => files.extend(
-                fs::read(&path).map(|bytes| (path.strip_prefix(root).unwrap().display().to_string(), bytes)),
-            ),
-        }
-    }
-    files
+    let paths = walkdir::WalkDir::new(root).into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let name = |path: &Path| path.strip_prefix(root).unwrap().display().to_string();
+    paths.filter_map(|path| Some((name(&path), fs::read(&path).ok()?))).collect()
 }
 
 pub struct Scratch(tempfile::TempDir);

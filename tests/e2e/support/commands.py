@@ -15,14 +15,17 @@ TFNORM = Path(os.environ["TFNORM"])
 LAB = Path(os.environ["TFNORM_LAB"])
 
 # The user's own cloud accounts, Terraform settings and Git state must not reach a test.
-ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("AWS_", "TF_", "GIT_"))} | {
-    "PATH": f"{LAB}/terraform/bin:{LAB}/python/bin:{os.environ['PATH']}",
+PRIVATE_PREFIXES = ("AWS_", "TF_", "TG_", "TERRAGRUNT_", "GIT_")
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(PRIVATE_PREFIXES)} | {
+    "PATH": f"{LAB}/terraform/bin:{LAB}/terragrunt/bin:{LAB}/python/bin:{os.environ['PATH']}",
     "AWS_CONFIG_FILE": os.devnull,
     "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
     "AWS_EC2_METADATA_DISABLED": "true",
     "CHECKPOINT_DISABLE": "1",
     "TF_CLI_CONFIG_FILE": str(LAB / "terraformrc"),
     "TF_IN_AUTOMATION": "1",
+    "TG_NON_INTERACTIVE": "true",
+    "TG_TF_PATH": "terraform",
     "NO_COLOR": "1",
 }
 
