@@ -58,8 +58,9 @@ fn content(value: &Value, order: Order, opens_documents: bool) -> Value {
             };
             Value::Map(members.iter().map(inner).collect())
         }
+        _ if !opens_documents || order == Order::Matters => value.clone(),
         // No parsed value holds `Unknown`, so a document never equals a list that is not one.
-        _ => match value.document().filter(|_| opens_documents && order != Order::Matters) {
+        _ => match value.document() {
             Some(document) => Value::List(vec![Value::Unknown, content(&document, order, false)]),
             None => value.clone(),
         },

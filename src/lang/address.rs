@@ -10,7 +10,7 @@ pub fn is_within(address: &str, outer: &str) -> bool {
 }
 
 /// Reads the key that follows a `[`, and returns it with the text after its `]`.
-pub fn split_key(text: &str) -> Option<(Value, &str)> {
+fn split_key(text: &str) -> Option<(Value, &str)> {
     // A quoted key may itself hold a bracket, so the key ends at the first one where it parses.
     text.match_indices(']').find_map(|(end, _)| {
         // Keys are quoted as in HCL, which is JSON but for doubled template markers.
@@ -81,8 +81,7 @@ impl Reference {
                 steps.push(Step::Index(index));
                 text = rest;
             } else {
-                let name = text.strip_prefix('.').unwrap_or(text);
-                let (name, rest) = name.split_at(name.find(['.', '[']).unwrap_or(name.len()));
+                let (name, rest) = split_name(text.strip_prefix('.').unwrap_or(text));
                 steps.push(Step::Name(name.to_owned()));
                 text = rest;
             }
@@ -95,51 +94,39 @@ impl Reference {
     }
 }
 
-impl fmt::Display for Reference {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().enumerate().try_for_each(|(at, step)| match step {
-            Step::Name(name) => write!(f, "{}{name}", if at == 0 { "" } else { "." }),
-            Step::Index(index) => write!(f, "[{index}]"),
-            Step::OwnKey | Step::Any => f.write_str("[*]"),
-        })
-    }
+/// The address of one instance of a module, such as `module.app["eu"].module.db`. The root's is empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ModulePath(pub String);
+
+/// One step of a module's address.
+pub struct ModuleStep<'a> {
+    pub caller: &'a str,
+    pub name: &'a str,
+    /// Null for a lone instance.
+    pub key: Value,
+    /// The address up to and with this step.
+    pub address: &'a str,
 }
 
-/// One instance of a module: each call from the root down, with its key.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ModulePath(pub Vec<(String, Option<Value>)>);
+/// The calls that lead to the module at `address`, from the root down.
+pub fn module_steps(address: &str) -> impl Iterator<Item = ModuleStep<'_>> {
+    let mut caller = "";
+    std::iter::from_fn(move || {
+        let (name, rest) =
+            split_name(address[caller.len()..].trim_start_matches('.').strip_prefix("module.")?);
+        let (key, rest) = rest.strip_prefix('[').and_then(split_key).unwrap_or((Value::Null, rest));
+        let address = &address[..address.len() - rest.len()];
+        Some(ModuleStep { caller: std::mem::replace(&mut caller, address), name, key, address })
+    })
+}
 
-impl ModulePath {
-    pub fn parse(module_address: &str) -> Self {
-        let mut calls = Vec::new();
-        let mut steps = Reference::parse(module_address).0.into_iter().peekable();
-        while let (Some(_module), Some(Step::Name(name))) = (steps.next(), steps.next()) {
-            let key = match steps.next_if(|step| matches!(step, Step::Index(_))) {
-                Some(Step::Index(key)) => Some(key),
-                _ => None,
-            };
-            calls.push((name, key));
-        }
-        Self(calls)
-    }
-
-    pub fn child(&self, call: &str, key: Option<Value>) -> Self {
-        Self(self.0.iter().cloned().chain([(call.to_owned(), key)]).collect())
-    }
-
-    /// The calling module, the call's name and this instance's key.
-    pub fn caller(&self) -> Option<(Self, &str, Option<&Value>)> {
-        let ((call, key), above) = self.0.split_last()?;
-        Some((Self(above.to_vec()), call, key.as_ref()))
-    }
+fn split_name(text: &str) -> (&str, &str) {
+    text.split_at(text.find(['.', '[']).unwrap_or(text.len()))
 }
 
 /// The prefix of the addresses in this module, with its final dot.
 impl fmt::Display for ModulePath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.iter().try_for_each(|(call, key)| match key {
-            Some(key) => write!(f, "module.{call}[{key}]."),
-            None => write!(f, "module.{call}."),
-        })
+        if self.0.is_empty() { Ok(()) } else { write!(f, "{}.", self.0) }
     }
 }

@@ -2,14 +2,14 @@
 
 use std::io::{self, Write};
 
-use super::report::Report;
+use super::report::PlanReport;
 use super::{normalized, render, review};
 use crate::catalog::Catalog;
 use crate::state::state_view;
 use crate::tfjson::{Plan, decode_text};
 use crate::value::Value;
 
-type Renderer = fn(&Report, &mut dyn Write) -> io::Result<()>;
+type Renderer = fn(&PlanReport, &mut dyn Write) -> io::Result<()>;
 
 /// Takes any bytes through the readers and all renderers, and panics if an output breaks its promise.
 /// Returns whether they were a plan or a state.

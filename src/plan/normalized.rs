@@ -7,8 +7,8 @@ use foldhash::HashMap;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::classify::{Subject, Walk};
-use super::report::{Report, Section, Verdict};
+use super::classify::Classifier;
+use super::report::{PlanReport, Section, Verdict};
 use crate::catalog::{Catalog, Holds, Property};
 use crate::compare::{Rows, canonical};
 use crate::iam::Spellings;
@@ -22,7 +22,7 @@ type Patch = Vec<(String, Value, bool)>;
 pub fn normalized(
     text: &str,
     plan: &Plan<'_>,
-    report: &Report,
+    report: &PlanReport,
     catalog: &Catalog,
 ) -> Result<String, ReadError> {
     let noise: Vec<_> = report.of(Section::Output, Verdict::Noise).map(|output| &output.address).collect();
@@ -76,7 +76,9 @@ fn patches(
     let mut documents = Vec::new();
     for side in old.into_iter().rev() {
         rows.visit("", &mut side.clone(), &mut |holds, value| {
-            documents.extend(value.document().filter(|_| canonical::resolve(holds, &old) == Holds::Policy));
+            if canonical::resolve(holds, &old) == Holds::Policy {
+                documents.extend(value.document());
+            }
         });
     }
     let spellings = Spellings::of(&documents).for_resource_in(canonical::partition_of(&change.before));
@@ -95,12 +97,12 @@ fn patches(
         canonical
     });
     // Some noise, such as null against empty, has no canonical form in the schema: the planned side stands for both.
-    let subject = Subject { sides: [&new[0], &new[1]], is_drift, newest: None };
+    let classifier = Classifier { rows: &rows, sides: [&new[0], &new[1]], is_drift, newest: None };
     let mut worst: HashMap<String, Verdict> = HashMap::default();
-    for finding in if compares { Walk { subject, rows: &rows }.findings() } else { Vec::new() } {
-        let name = finding.place.pattern.split('.').next().unwrap_or_default();
+    for difference in if compares { classifier.differences() } else { Vec::new() } {
+        let name = difference.place.pattern.split('.').next().unwrap_or_default();
         let verdict = worst.entry(name.to_owned()).or_insert(Verdict::Noise);
-        *verdict = finding.attribute.verdict.max(*verdict);
+        *verdict = difference.attribute.verdict.max(*verdict);
     }
     for (name, _) in worst.iter().filter(|(_, verdict)| **verdict == Verdict::Noise) {
         let planned = new[1].at(name).clone();
@@ -141,9 +143,8 @@ fn patch_change(change: &str, [before, after]: &[Patch; 2]) -> Rewritten {
 fn patch_module<'p>(module: &str, patch_of: &dyn Fn(&str) -> Option<&'p Patch>) -> Rewritten {
     let resource = |_, resource: &str| {
         let address = member(resource, "address").and_then(|raw| serde_json::from_str::<String>(raw).ok());
-        let patch = address
-            .and_then(|address| patch_of(&address))
-            .filter(|_| member(resource, "deposed_key").is_none());
+        let is_deposed = member(resource, "deposed_key").is_some();
+        let patch = if is_deposed { None } else { address.and_then(|address| patch_of(&address)) };
         in_members(resource, |key, raw| match (key, patch) {
             ("values", Some(patch)) => patch_values(raw, patch),
             ("sensitive_values", Some(patch)) => patch_mask(raw, patch),

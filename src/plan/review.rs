@@ -4,30 +4,34 @@ use foldhash::HashMap;
 
 use super::causes::{Explainer, Source, unknown_policies};
 use super::classify::{
-    Finding, Mirrors, Outputs, Place, Subject, Walk, change_of_marks, finding, member_mask,
+    AttributePath, Classifier, Difference, Mirrors, Outputs, change_of_marks, difference, member_mask,
 };
 use super::diff::{edits, mask_replaced_values};
-use super::report::{Attribute, Entry, Hunk, Report, Section, Verdict};
+use super::report::{Attribute, Entry, Hunk, PlanReport, Section, Verdict};
 use crate::catalog::{Catalog, Version, provider_of};
 use crate::compare::Rows;
 use crate::lang::is_within;
 use crate::tfjson::{
-    Action, Change, Configuration, Plan, ReadError, Redactor, ResourceChange, Secrets, decode_value,
-    expression,
+    Action, Change, Configuration, Plan, ReadError, Redactor, ResourceChange, Secrets, decode, decode_value,
 };
 use crate::value::Value;
 
-/// Judges every change of `plan`. `source` lets the trail of an unknown policy pass through locals.
-pub fn review(plan: &Plan<'_>, catalog: &Catalog, source: Option<Source<'_>>) -> Result<Report, ReadError> {
+/// Classifies every change of `plan`. `source` lets the search for the cause of an unknown policy pass through locals.
+pub fn review(
+    plan: &Plan<'_>,
+    catalog: &Catalog,
+    source: Option<Source<'_>>,
+) -> Result<PlanReport, ReadError> {
     let configuration = Configuration::of(plan)?;
     let redactor = Redactor::of_plan(plan)?;
     let outputs: Vec<_> = plan.outputs.iter().filter(|(_, output)| output.action != Action::NoOp).collect();
+    let updates_output = outputs.iter().any(|(_, output)| output.action == Action::Update);
     let mut reviewer = Reviewer {
         catalog,
         redactor: &redactor,
         newest: configuration.newest_versions(),
         explainer: Explainer::new(plan, &configuration, &redactor, source),
-        mirrors: outputs.iter().any(|(_, output)| output.action == Action::Update).then(Mirrors::default),
+        mirrors: if updates_output { Some(Mirrors::default()) } else { None },
     };
 
     let mut entries = Vec::new();
@@ -44,12 +48,16 @@ pub fn review(plan: &Plan<'_>, catalog: &Catalog, source: Option<Source<'_>>) ->
         entries.push(Entry { deferred: Some(deferred.reason.clone()), verdict, ..entry });
     }
     for invocation in &plan.invocations {
-        entries.push(Entry { address: invocation.address.clone(), action: "invoke", ..Entry::default() });
+        entries.push(Entry {
+            address: invocation.address.clone(),
+            action: Action::Invoke,
+            ..Entry::default()
+        });
     }
     for deferred in &plan.deferred_invocations {
         entries.push(Entry {
             address: deferred.action_invocation.address.clone(),
-            action: "invoke",
+            action: Action::Invoke,
             verdict: Verdict::Unknown,
             deferred: Some(deferred.reason.clone()),
             ..Entry::default()
@@ -66,14 +74,14 @@ pub fn review(plan: &Plan<'_>, catalog: &Catalog, source: Option<Source<'_>>) ->
         }
     }
     mask_replaced_values(&mut entries);
-    Ok(Report { entries, errored: plan.errored, complete: plan.complete })
+    Ok(PlanReport { entries, errored: plan.errored, complete: plan.complete })
 }
 
 fn bare_entry(resource: &ResourceChange<'_>, section: Section) -> Entry {
     let action = match resource.change.action {
-        Action::NoOp if resource.change.importing.is_some() => "import",
-        Action::NoOp if resource.moved_from().is_some() => "move",
-        action => action.name(),
+        Action::NoOp if resource.change.importing.is_some() => Action::Import,
+        Action::NoOp if resource.moved_from().is_some() => Action::Move,
+        action => action,
     };
     Entry {
         address: resource.address.to_string(),
@@ -124,39 +132,42 @@ impl Reviewer<'_> {
             };
             let secrets = self.redactor.conceal_resource(&resource.address, &mut change);
             entry.importing = importing.map(|raw| {
-                let mut id = expression(Some(raw)).at("id").clone();
+                let mut id = decode(Some(raw)).at("id").clone();
                 self.redactor.conceal(&mut id, &[], &[&secrets]);
                 self.redactor.blank_out(&mut id);
                 id
             });
             let provider = provider_of(&resource.resource_type);
-            let subject = Subject {
+            let classifier = Classifier {
+                rows: &rows,
                 sides: [&change.before, &change.after],
                 is_drift: section == Section::Drift,
                 newest: self.newest.get(provider).copied(),
             };
-            let mut findings = if compares { Walk { subject, rows: &rows }.findings() } else { Vec::new() };
+            let mut differences = if compares { classifier.differences() } else { Vec::new() };
             if resource.change.may_be_unknown() {
-                self.explain(resource, unknown_policies(&subject, &rows), &mut findings)?;
+                self.explain(resource, unknown_policies(&classifier), &mut differences)?;
             }
             for (place, reason) in new_marks {
                 // A real change of the value says enough.
-                let is_real = |found: &Finding<'_>| {
+                let is_real = |found: &Difference<'_>| {
                     found.attribute.verdict == Verdict::Real && is_within(&found.place.path, &place.path)
                 };
-                if !findings.iter().any(is_real) {
+                if !differences.iter().any(is_real) {
                     let attribute = Attribute { sensitive: true, ..Attribute::new(Verdict::Real, reason) };
-                    findings.push(finding(attribute, place, &Value::Null, &Value::Null));
+                    differences.push(difference(attribute, place, &Value::Null, &Value::Null));
                 }
             }
             if action == Action::Update {
-                findings.extend(changed_identity(resource)?);
+                differences.extend(changed_identity(resource)?);
             }
             if action == Action::Replace {
-                entry.replaced_by_noise = mark_forcing(resource, &mut findings);
+                entry.replaced_by_noise = mark_forcing(resource, &mut differences);
             }
-            entry.attributes =
-                findings.into_iter().map(|finding| self.publish(resource, finding, &secrets)).collect();
+            entry.attributes = differences
+                .into_iter()
+                .map(|difference| self.publish(resource, difference, &secrets))
+                .collect();
             entry.attributes.shrink_to_fit();
             entry.attributes.sort_by_key(|attribute| std::cmp::Reverse(attribute.verdict));
         }
@@ -168,20 +179,20 @@ impl Reviewer<'_> {
         Ok(Some(entry))
     }
 
-    /// Adds to `findings` why each of `policies` is unknown. Those in new blocks have no finding yet.
+    /// Adds to `differences` why each of `policies` is unknown. Those in new blocks have no difference yet.
     fn explain<'v>(
         &self,
         resource: &ResourceChange<'_>,
-        policies: Vec<Finding<'v>>,
-        findings: &mut Vec<Finding<'v>>,
+        policies: Vec<Difference<'v>>,
+        differences: &mut Vec<Difference<'v>>,
     ) -> Result<(), ReadError> {
         for policy in policies {
-            let known = findings.iter().position(|finding| finding.place.path == policy.place.path);
+            let known = differences.iter().position(|difference| difference.place.path == policy.place.path);
             let at = known.unwrap_or_else(|| {
-                findings.push(policy);
-                findings.len() - 1
+                differences.push(policy);
+                differences.len() - 1
             });
-            self.explainer.explain(resource, &mut findings[at])?;
+            self.explainer.explain(resource, &mut differences[at])?;
         }
         Ok(())
     }
@@ -189,12 +200,14 @@ impl Reviewer<'_> {
     fn publish(
         &mut self,
         resource: &ResourceChange<'_>,
-        finding: Finding<'_>,
+        difference: Difference<'_>,
         secrets: &Secrets,
     ) -> Attribute {
-        let mut attribute = finding.attribute;
-        if let (Verdict::Noise, Some(mirrors)) = (attribute.verdict, &mut self.mirrors) {
-            mirrors.add(&resource.address, finding.before, finding.after);
+        let mut attribute = difference.attribute;
+        if attribute.verdict == Verdict::Noise
+            && let Some(mirrors) = &mut self.mirrors
+        {
+            mirrors.add(&resource.address, difference.before, difference.after);
         }
         // Parts of a document meet the plan's secrets only now that they stand alone.
         for hunk in &mut attribute.hunks {
@@ -203,12 +216,10 @@ impl Reviewer<'_> {
                 self.redactor.conceal(value, &[], &[secrets]);
                 self.redactor.blank_out(value);
             }
-        }
-        // The report of a large plan must stay small beside the plan.
-        attribute.hunks.iter_mut().for_each(|hunk| {
+            // The report of a large plan must stay small beside the plan.
             hunk.edits.shrink_to_fit();
             hunk.context.shrink_to_fit();
-        });
+        }
         attribute.hunks.shrink_to_fit();
         attribute.causes.shrink_to_fit();
         if attribute.label != attribute.path {
@@ -219,18 +230,18 @@ impl Reviewer<'_> {
 }
 
 /// The attributes whose sensitivity changes, and how. What is unknown has no marks yet.
-fn changed_marks(change: &Change) -> Vec<(Place, &'static str)> {
+fn changed_marks(change: &Change) -> Vec<(AttributePath, &'static str)> {
     let known = change.after.members().iter().filter(|(_, after)| !after.has_unknown());
     let changed = known.filter_map(|(name, after)| {
         let masks = change.masks.each_ref().map(|mask| member_mask(mask, name));
         let reason = change_of_marks([change.before.at(name), after], masks)?;
-        Some((Place::default().member(name), reason))
+        Some((AttributePath::default().member(name), reason))
     });
     changed.collect()
 }
 
 /// The identity is what the provider finds the object by. Plans keep it apart from the attributes.
-fn changed_identity(resource: &ResourceChange<'_>) -> Result<Option<Finding<'static>>, ReadError> {
+fn changed_identity(resource: &ResourceChange<'_>) -> Result<Option<Difference<'static>>, ReadError> {
     let before = decode_value(resource.change.before_identity, &resource.address)?;
     let after = decode_value(resource.change.after_identity, &resource.address)?;
     if before == after || before == Value::Null || after == Value::Null {
@@ -238,19 +249,20 @@ fn changed_identity(resource: &ResourceChange<'_>) -> Result<Option<Finding<'sta
     }
     let hunks = Hunk::plain(edits(&before, &after));
     let attribute = Attribute { hunks, ..Attribute::new(Verdict::Real, "the resource's identity changes") };
-    Ok(Some(finding(attribute, Place::default().member("identity"), &Value::Null, &Value::Null)))
+    Ok(Some(difference(attribute, AttributePath::default().member("identity"), &Value::Null, &Value::Null)))
 }
 
 /// Marks what forces a replacement, and tells whether that is nothing but noise and order.
-fn mark_forcing(resource: &ResourceChange<'_>, findings: &mut Vec<Finding<'_>>) -> bool {
-    let paths = expression(resource.change.replace_paths);
+fn mark_forcing(resource: &ResourceChange<'_>, differences: &mut Vec<Difference<'_>>) -> bool {
+    let paths = decode(resource.change.replace_paths);
     let mut is_all_noise = !paths.items().is_empty();
     for path in paths.items() {
         let names = || path.items().iter().filter_map(Value::as_str);
-        let overlaps =
-            |finding: &&mut Finding<'_>| finding.place.pattern.split('.').zip(names()).all(|(a, b)| a == b);
+        let overlaps = |difference: &&mut Difference<'_>| {
+            difference.place.pattern.split('.').zip(names()).all(|(a, b)| a == b)
+        };
         let mut is_explained = false;
-        for Finding { attribute, .. } in findings.iter_mut().filter(overlaps) {
+        for Difference { attribute, .. } in differences.iter_mut().filter(overlaps) {
             attribute.forces_replacement = true;
             is_explained = true;
             is_all_noise &= attribute.only_order || attribute.verdict <= Verdict::Reordered;
@@ -258,9 +270,9 @@ fn mark_forcing(resource: &ResourceChange<'_>, findings: &mut Vec<Finding<'_>>) 
         is_all_noise &= is_explained;
     }
     // The new object is planned from scratch, so each unset argument goes from its stored zero value to null.
-    let is_unset = |value: &Value| value.is_blank() || value.is_empty_collection();
-    findings.retain(|finding| {
-        finding.attribute.forces_replacement || !(is_unset(finding.before) && *finding.after == Value::Null)
+    differences.retain(|difference| {
+        difference.attribute.forces_replacement
+            || !(difference.before.is_empty() && *difference.after == Value::Null)
     });
     is_all_noise && matches!(resource.action_reason.as_deref(), None | Some("replace_because_cannot_update"))
 }

@@ -36,21 +36,15 @@ fn conceal(state: &mut State) -> Redactor {
     for object in state.resources.iter().chain(&state.outputs) {
         masks_of(object).iter().for_each(|mask| redactor.remember(&object.value, mask));
     }
-    let own_secrets = |object: &StateObject, masks: &[Value]| {
-        let mut own = Secrets::default();
+    let resources = state.resources.iter_mut().map(|resource| (resource, false));
+    for (object, is_output) in resources.chain(state.outputs.iter_mut().map(|output| (output, true))) {
+        let (masks, mut own) = (masks_of(object), Secrets::default());
         masks.iter().for_each(|mask| own.learn(&object.value, mask));
-        own
-    };
-    for resource in &mut state.resources {
-        let masks = masks_of(resource);
-        let own = own_secrets(resource, &masks);
-        redactor.conceal_attributes(&mut resource.value, &masks, &[&own]);
-    }
-
-    for output in &mut state.outputs {
-        let masks = masks_of(output);
-        let own = own_secrets(output, &masks);
-        redactor.conceal_output(&mut output.value, &masks, &own);
+        if is_output {
+            redactor.conceal_output(&mut object.value, &masks, &own);
+        } else {
+            redactor.conceal_attributes(&mut object.value, &masks, &[&own]);
+        }
     }
     redactor
 }
@@ -70,11 +64,13 @@ fn drop_unset(rows: &Rows<'_>, pattern: &str, block: &mut Value) {
             }
             _ => {}
         }
-        if let (true, Value::List(blocks)) = (rows.has_typed_blocks, &mut *member) {
+        if rows.has_typed_blocks
+            && let Value::List(blocks) = member
+        {
             blocks.iter_mut().for_each(|block| drop_unset(rows, &pattern, block));
         }
         let content = if let Value::Secret(content) = member { content } else { &*member };
-        !content.is_blank() && !content.is_empty_collection()
+        !content.is_empty()
     });
 }
 
@@ -92,7 +88,9 @@ fn canonicalize(rows: &Rows<'_>, attributes: &mut Value) {
             Some(Value::String(xml)) if holds == Holds::Xml => *value = xml.lines().collect(),
             Some(mut form) => {
                 // Sorting by a secret would tell something about it.
-                if let (true, Value::List(items)) = (form.has_secret(), &mut form) {
+                if form.has_secret()
+                    && let Value::List(items) = &mut form
+                {
                     items.sort_by_cached_key(Value::to_string);
                 }
                 *value = form;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::json::{or_default, parse_part, present_members};
-use super::{Plan, ReadError};
+use super::{Plan, ReadError, decode};
 use crate::catalog::Version;
 use crate::value::Value;
 
@@ -15,14 +15,14 @@ use crate::value::Value;
 #[serde(default, expecting = "a configuration")]
 pub struct Configuration<'a> {
     #[serde(deserialize_with = "present_members")]
-    provider_config: BTreeMap<String, Provider>,
+    provider_config: BTreeMap<String, ProviderConfig>,
     #[serde(borrow, deserialize_with = "or_default")]
     pub root_module: ModuleConfig<'a>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a provider")]
-struct Provider {
+struct ProviderConfig {
     #[serde(deserialize_with = "or_default")]
     name: String,
     #[serde(deserialize_with = "or_default")]
@@ -76,11 +76,6 @@ fn by_address<'de: 'a, 'a, D: Deserializer<'de>>(
     Ok(resources.into_iter().map(|mut resource| (std::mem::take(&mut resource.address), resource)).collect())
 }
 
-/// An expression only explains, so one that cannot be decoded counts as absent.
-pub fn expression(raw: Option<&RawValue>) -> Value {
-    raw.and_then(|raw| Value::parse(raw.get()).ok()).unwrap_or_default()
-}
-
 impl<'a> Configuration<'a> {
     pub fn of(plan: &Plan<'a>) -> Result<Self, ReadError> {
         parse_part(plan.configuration, "configuration")
@@ -102,7 +97,7 @@ impl<'a> Configuration<'a> {
 
     /// What a root output refers to; `None` if the plan does not say.
     pub fn output_references(&self, name: &str) -> Option<Vec<String>> {
-        let expression = expression(Some(self.root_module.outputs.get(name)?.expression?));
+        let expression = decode(Some(self.root_module.outputs.get(name)?.expression?));
         Some(
             expression.at("references").items().iter().filter_map(Value::as_str).map(str::to_owned).collect(),
         )

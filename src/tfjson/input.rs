@@ -89,14 +89,14 @@ impl<T> Default for Members<T> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Content {
+pub(super) enum FileContent {
     Plan,
     ShownState,
     RawState,
 }
 
 impl<'a> Envelope<'a> {
-    pub fn parse(text: &'a str) -> Result<(Self, Content), ReadError> {
+    pub fn parse(text: &'a str) -> Result<(Self, FileContent), ReadError> {
         let start = text.trim_start();
         if start.is_empty() {
             return Err(ReadError::Empty);
@@ -111,7 +111,7 @@ impl<'a> Envelope<'a> {
         Ok((envelope, content))
     }
 
-    fn content(&self) -> Result<Content, ReadError> {
+    fn content(&self) -> Result<FileContent, ReadError> {
         if self.encrypted_data.is_some() {
             return Err(ReadError::Encrypted);
         }
@@ -130,10 +130,10 @@ impl<'a> Envelope<'a> {
         let is_raw_state =
             self.lineage.is_some() || self.terraform_version.is_some() || self.resources.is_some();
         match (&self.format_version, self.version.and_then(|version| version.get().parse().ok())) {
-            (Some(_), _) if is_plan => Ok(Content::Plan),
+            (Some(_), _) if is_plan => Ok(FileContent::Plan),
             (Some(_), _) if self.provider_schemas.is_some() => Err(ReadError::OtherJson),
-            (Some(_), _) => Ok(Content::ShownState),
-            (None, Some(4)) if is_raw_state => Ok(Content::RawState),
+            (Some(_), _) => Ok(FileContent::ShownState),
+            (None, Some(4)) if is_raw_state => Ok(FileContent::RawState),
             (None, Some(version)) if is_raw_state => Err(ReadError::StateVersion(version)),
             (None, _) => Err(ReadError::OtherJson),
         }
@@ -168,4 +168,9 @@ pub fn decode_value(raw: Option<&RawValue>, place: &str) -> Result<Value, ReadEr
     let mut value = Value::parse(raw.get()).map_err(ReadError::in_value(place))?;
     value.sort_keys();
     Ok(value)
+}
+
+/// As [`decode_value`], but what cannot be decoded is unknown.
+pub fn decode(raw: Option<&RawValue>) -> Value {
+    decode_value(raw, "").unwrap_or(Value::Unknown)
 }

@@ -10,10 +10,10 @@ mod plan;
 mod redact;
 mod state;
 
-pub use configuration::{BlockConfig, Configuration, ModuleConfig, expression};
+pub use configuration::{BlockConfig, Configuration, ModuleConfig};
 pub use error::ReadError;
-pub use index::{PlanIndex, address_without_key, decode};
-pub use input::{decode_text, decode_value};
+pub use index::{Instance, PlanIndex};
+pub use input::{decode, decode_text, decode_value};
 pub use masks::{is_marked, schema_mask};
 pub use plan::{Action, Change, Mode, Plan, RawChange, ResourceChange};
 pub use redact::{Redactor, Secrets};

@@ -6,11 +6,12 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::input::{Content, Envelope};
+use super::input::{Envelope, FileContent};
 use super::json::{or_default, or_empty};
 use super::masks::{mark_unknown, marks_anything};
 use super::state::sensitive_outputs;
 use super::{ReadError, decode_value, is_marked, schema_mask};
+use crate::lang::address_in;
 use crate::value::Value;
 
 pub struct Plan<'a> {
@@ -35,7 +36,9 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// Reads text that came from [`decode_text`](super::decode_text).
     pub fn parse(text: &'a str) -> Result<Self, ReadError> {
-        let (envelope, Content::Plan) = Envelope::parse(text)? else { return Err(ReadError::StateAsPlan) };
+        let (envelope, FileContent::Plan) = Envelope::parse(text)? else {
+            return Err(ReadError::StateAsPlan);
+        };
         let mut outputs = envelope.output_changes.unwrap_or_default().0;
         if outputs.values().any(RawChange::lacks_masks) {
             for name in sensitive_outputs(envelope.prior_state, envelope.planned_values)? {
@@ -44,10 +47,12 @@ impl<'a> Plan<'a> {
                 }
             }
         }
+        let mut deferred = envelope.deferred_changes.unwrap_or_default();
+        deferred.iter_mut().for_each(|deferred| deferred.resource_change.is_deferred = true);
         Ok(Self {
             changes: envelope.resource_changes.unwrap_or_default(),
             drift: envelope.resource_drift.unwrap_or_default(),
-            deferred: envelope.deferred_changes.unwrap_or_default(),
+            deferred,
             outputs,
             invocations: envelope.action_invocations.unwrap_or_default(),
             deferred_invocations: envelope.deferred_action_invocations.unwrap_or_default(),
@@ -140,6 +145,8 @@ pub struct ResourceChange<'a> {
     pub deposed: Option<String>,
     pub action_reason: Option<String>,
     pub change: RawChange<'a>,
+    #[serde(skip)]
+    is_deferred: bool,
 }
 
 impl ResourceChange<'_> {
@@ -149,6 +156,18 @@ impl ResourceChange<'_> {
             Mode::Managed => Cow::Borrowed(&self.resource_type),
             mode => format!("{}{}", mode.prefix(), self.resource_type).into(),
         }
+    }
+
+    /// The address that all instances of a resource share within one module instance.
+    pub fn address_without_key(&self) -> String {
+        address_in(&self.module_address, format_args!("{}.{}", self.catalog_type(), self.name))
+    }
+
+    /// Whether the planned values come from a block in the source.
+    pub fn is_configured(&self) -> bool {
+        !self.is_deferred
+            && self.deposed.is_none()
+            && !matches!(self.change.action, Action::Delete | Action::Forget)
     }
 
     pub fn moved_from(&self) -> Option<&str> {
@@ -168,7 +187,7 @@ impl ResourceChange<'_> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Step {
+enum ActionStep {
     NoOp,
     Create,
     Read,
@@ -180,9 +199,10 @@ enum Step {
     Other,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(from = "Vec<Step>")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(from = "Vec<ActionStep>")]
 pub enum Action {
+    #[default]
     NoOp,
     Create,
     Read,
@@ -190,6 +210,11 @@ pub enum Action {
     Delete,
     Replace,
     Forget,
+    /// Plans write these two as `no-op`.
+    Import,
+    Move,
+    /// A provider action.
+    Invoke,
     /// An action from a later Terraform.
     Other,
 }
@@ -204,24 +229,26 @@ impl Action {
             Self::Delete => "delete",
             Self::Replace => "replace",
             Self::Forget => "forget",
+            Self::Import => "import",
+            Self::Move => "move",
+            Self::Invoke => "invoke",
             Self::Other => "other",
         }
     }
 }
 
-impl From<Vec<Step>> for Action {
-    fn from(steps: Vec<Step>) -> Self {
+impl From<Vec<ActionStep>> for Action {
+    fn from(steps: Vec<ActionStep>) -> Self {
         match steps[..] {
             // Opening an ephemeral resource changes nothing.
-            [Step::NoOp | Step::Open] => Self::NoOp,
-            [Step::Create] => Self::Create,
-            [Step::Read] => Self::Read,
-            [Step::Update] => Self::Update,
-            [Step::Delete] => Self::Delete,
-            [Step::Forget] => Self::Forget,
-            [Step::Delete | Step::Forget, Step::Create] | [Step::Create, Step::Delete | Step::Forget] => {
-                Self::Replace
-            }
+            [ActionStep::NoOp | ActionStep::Open] => Self::NoOp,
+            [ActionStep::Create] => Self::Create,
+            [ActionStep::Read] => Self::Read,
+            [ActionStep::Update] => Self::Update,
+            [ActionStep::Delete] => Self::Delete,
+            [ActionStep::Forget] => Self::Forget,
+            [ActionStep::Delete | ActionStep::Forget, ActionStep::Create]
+            | [ActionStep::Create, ActionStep::Delete | ActionStep::Forget] => Self::Replace,
             _ => Self::Other,
         }
     }
@@ -273,7 +300,7 @@ impl Change {
 impl RawChange<'_> {
     /// `place` names the change in an error.
     pub fn values(&self, place: &str) -> Result<Change, ReadError> {
-        let mask = |raw| decode_value(marks_anything(raw).then_some(raw).flatten(), place);
+        let mask = |raw| if marks_anything(raw) { decode_value(raw, place) } else { Ok(Value::Null) };
         let mut after = decode_value(self.after, place)?;
         mark_unknown(&mut after, &mask(self.after_unknown)?);
         let masks = if self.is_sensitive_output {

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::input::{Content, Envelope, Members};
+use super::input::{Envelope, FileContent, Members};
 use super::json::{or_default, parse_part, present_members};
 use super::masks::marks_anything;
-use super::{Mode, ReadError, decode_value, schema_mask};
-use crate::lang::with_key;
+use super::{Mode, ReadError, decode, decode_value, schema_mask};
+use crate::lang::{address_in, with_key};
 use crate::value::Value;
 
 /// A resource instance, or an output.
@@ -56,6 +57,8 @@ struct ShownResource<'a> {
     mode: Mode,
     #[serde(rename = "type")]
     resource_type: String,
+    #[serde(default, deserialize_with = "or_default")]
+    name: String,
     #[serde(borrow)]
     values: Option<&'a RawValue>,
     index: Option<&'a RawValue>,
@@ -134,6 +137,21 @@ pub fn sensitive_data_sources(prior_state: Option<&RawValue>) -> Result<Vec<Stat
     Ok(state.resources)
 }
 
+/// The keys and values of the data sources in a plan's `prior_state`, by address without the key.
+pub fn data_sources(prior_state: Option<&RawValue>) -> HashMap<String, Vec<(Value, Value)>> {
+    let PriorState { values } = parse_part(prior_state, "prior_state").unwrap_or_default();
+    let (mut found, mut modules) = (HashMap::<_, Vec<_>>::default(), vec![values.root_module]);
+    while let Some(module) = modules.pop() {
+        modules.extend(module.child_modules);
+        for data in module.resources.iter().filter(|resource| resource.mode == Mode::Data) {
+            let address =
+                address_in(&module.address, format_args!("data.{}.{}", data.resource_type, data.name));
+            found.entry(address).or_default().push((decode(data.index), decode(data.values)));
+        }
+    }
+    found
+}
+
 impl State {
     pub fn parse(text: &str) -> Result<Self, ReadError> {
         let mut state = Self::default();
@@ -143,13 +161,13 @@ impl State {
         }
         let (envelope, content) = Envelope::parse(text)?;
         let outputs: BTreeMap<String, Output<'_>> = match content {
-            Content::Plan => return Err(ReadError::PlanAsState),
-            Content::ShownState => {
+            FileContent::Plan => return Err(ReadError::PlanAsState),
+            FileContent::ShownState => {
                 let shown: Shown<'_> = parse_part(envelope.values, "values")?;
                 state.add_module(shown.root_module, &|_| true)?;
                 shown.outputs
             }
-            Content::RawState => {
+            FileContent::RawState => {
                 for resource in parse_part::<Vec<RawResource<'_>>>(envelope.resources, "resources")? {
                     resource.instances.iter().try_for_each(|instance| state.add_raw(&resource, instance))?;
                 }
@@ -185,7 +203,7 @@ impl State {
 
     fn add_raw(&mut self, resource: &RawResource<'_>, instance: &RawInstance<'_>) -> Result<(), ReadError> {
         let resource_type = format!("{}{}", resource.mode.prefix(), resource.resource_type);
-        let address = in_module(&resource.module, &format!("{resource_type}.{}", resource.name));
+        let address = address_in(&resource.module, format_args!("{resource_type}.{}", resource.name));
         let address = with_key(&address, &decode_value(instance.index_key, &address)?);
         let mut value = decode_value(instance.attributes.or(instance.attributes_flat), &address)?;
         value.children_mut().for_each(|attribute| unwrap_dynamic(attribute, false));
@@ -208,16 +226,12 @@ impl State {
 fn full_address(module: &str, resource: &ShownResource<'_>) -> Result<String, ReadError> {
     let mut address = resource.address.clone();
     if !address.starts_with("module.") {
-        address = in_module(module, &address);
+        address = address_in(module, &address);
     }
     if !address.ends_with(']') {
         address = with_key(&address, &decode_value(resource.index, &address)?);
     }
     Ok(address)
-}
-
-fn in_module(module: &str, address: &str) -> String {
-    if module.is_empty() { address.to_owned() } else { format!("{module}.{address}") }
 }
 
 fn with_status(address: String, deposed: Option<&str>, is_tainted: bool) -> String {

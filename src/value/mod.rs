@@ -32,6 +32,11 @@ impl Value {
         Some(document)
     }
 
+    /// As [`Self::document`], but an unset string is an empty object.
+    pub fn document_or_empty(&self) -> Option<Self> {
+        if self.is_blank() { Some(Self::Map(Vec::new())) } else { self.document() }
+    }
+
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::String(text) => Some(text),
@@ -129,6 +134,11 @@ impl Value {
     /// Null or the empty string: the two ways in which providers store an unset string.
     pub fn is_blank(&self) -> bool {
         matches!(self, Self::Null) || self.as_str() == Some("")
+    }
+
+    /// Null, `""`, `[]` or `{}`.
+    pub fn is_empty(&self) -> bool {
+        self.is_blank() || self.is_empty_collection()
     }
 
     pub fn has_unknown(&self) -> bool {

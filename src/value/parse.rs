@@ -24,20 +24,20 @@ pub enum ValueError {
 
 impl Value {
     pub fn parse(text: &str) -> Result<Self, ValueError> {
-        let mut parser = Parser { text, at: 0, unescaped: String::new() };
+        let mut parser = JsonParser { text, at: 0, unescaped: String::new() };
         let value = parser.value(0)?;
         if parser.next_token().is_some() { Err(parser.invalid()) } else { Ok(value) }
     }
 }
 
-struct Parser<'a> {
+struct JsonParser<'a> {
     text: &'a str,
     at: usize,
     /// Reused by every string with escapes, so that each is allocated once.
     unescaped: String,
 }
 
-impl<'a> Parser<'a> {
+impl<'a> JsonParser<'a> {
     fn invalid(&self) -> ValueError {
         ValueError::Invalid(self.at)
     }
@@ -133,7 +133,7 @@ impl<'a> Parser<'a> {
     fn digits(&mut self) -> Option<()> {
         let count = self.text.as_bytes()[self.at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
         self.at += count;
-        (count > 0).then_some(())
+        if count > 0 { Some(()) } else { None }
     }
 
     fn string(&mut self) -> Result<String, ValueError> {
@@ -182,7 +182,7 @@ impl<'a> Parser<'a> {
 
     fn code_unit(&mut self) -> Option<u16> {
         let digits = self.text[self.at..].strip_prefix("\\u")?.get(..4)?;
-        let unit = u16::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))?;
+        let unit = if digits.starts_with('+') { None } else { u16::from_str_radix(digits, 16).ok() }?;
         self.at += "\\u0000".len();
         Some(unit)
     }

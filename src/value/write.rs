@@ -80,7 +80,7 @@ fn write_string(out: &mut impl Write, text: &str) -> fmt::Result {
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let depth = f.alternate().then_some(0);
+        let depth = if f.alternate() { Some(0) } else { None };
         self.write(f, depth)
     }
 }

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::ReaderSearch;
 use crate::analysis::eval::{Scope, Shape, Spot};
-use crate::lang::{ModulePath, Symbol, address_in, is_within};
+use crate::lang::{Symbol, address_in, is_within, module_steps};
 use crate::tfjson::{Configuration, ReadError};
 use crate::value::Value;
 use crate::workspace::{Site, Usage, local_folder, path_uses};
@@ -103,7 +103,7 @@ impl<'a> ReaderSearch<'_, 'a> {
 
         let mut addresses: Vec<_> = self.index.modules().collect();
         addresses.retain(|address| !self.remote_calls.iter().any(|call| is_within(address, &call.address)));
-        let call_names = |address| ModulePath::parse(address).0.into_iter().map(|(name, _)| name).collect();
+        let call_names = |address| module_steps(address).map(|step| step.name.to_owned()).collect();
         for names in addresses.into_iter().map(call_names).chain(std::mem::take(&mut self.unfollowed)) {
             let is_remote = (1..=names.len()).any(|length| remote.contains(&names[..length]));
             if !is_remote && explained.insert(names.clone()) {

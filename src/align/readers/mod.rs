@@ -18,7 +18,7 @@ use super::constraints::Constraints;
 use crate::analysis::eval::{Evaluator, Member, Scope, Shape, Spot};
 use crate::catalog::Holds;
 use crate::lang::{Symbol, address_in, has_instances, is_within};
-use crate::tfjson::{Action, PlanIndex, ReadError, ResourceChange, address_without_key, decode};
+use crate::tfjson::{Action, PlanIndex, ReadError, ResourceChange, decode};
 use crate::value::Value;
 use crate::workspace::Site;
 use calls::RemoteCall;
@@ -179,7 +179,7 @@ impl<'a> ReaderSearch<'_, 'a> {
             Some(_) => None,
         };
         let (shape, block) = source.unzip();
-        let resource_name = address_without_key(resource);
+        let resource_name = resource.address_without_key();
         let object = PlannedObject {
             address,
             resource_type: &resource.catalog_type(),

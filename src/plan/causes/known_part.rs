@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::origins::{Origins, Outlook, Replaced};
+use super::origins::{Outlook, Replaced, UnknownParts};
 use crate::compare::each_has_its_own;
 use crate::iam::{Rendered, Spellings};
 use crate::plan::diff::statements;
@@ -15,7 +15,7 @@ use crate::value::Value;
 pub struct OpenStatement {
     /// A policy of this statement alone.
     pub document: Value,
-    pub origins: Rc<Origins>,
+    pub origins: Rc<UnknownParts>,
 }
 
 /// Makes `attribute` real unless each hole replaces a value of the policy `current`, and may come back as it.
@@ -28,42 +28,13 @@ pub fn compare(
 ) {
     let Rendered { document: mut new, may_gain_statements, may_lose_named_statements } = rendered;
 
-    let Some(mut old) = current.document().or_else(|| current.is_blank().then(|| Value::Map(Vec::new())))
-    else {
-        return;
-    };
+    let Some(mut old) = current.document_or_empty() else { return };
     let spellings = Spellings::of([&new, &old]);
     spellings.canonicalize(&mut old);
     spellings.canonicalize(&mut new);
     let (old_statements, new_statements) = (old.at("Statement").items(), new.at("Statement").items());
 
-    let mut origins: HashMap<Value, Vec<Rc<Origins>>> = HashMap::default();
-    for OpenStatement { mut document, origins: own } in open {
-        spellings.canonicalize(&mut document);
-        for statement in document.at("Statement").items() {
-            origins.entry(statement.clone()).or_default().push(Rc::clone(&own));
-        }
-    }
-
-    // For each new statement, the old ones that it fits, and how likely it is to become each.
-    let index = Index::of(old_statements);
-    let mut fitting: Vec<HashMap<usize, Outlook>> = Vec::new();
-    for statement in new_statements {
-        // Statements that look alike are interchangeable, so each takes the origins of any one of them.
-        let own = origins.get_mut(statement).and_then(Vec::pop);
-        let fit = |&at: &usize| {
-            let mut replaced = Vec::new();
-            if !fits(&old_statements[at], statement, &mut replaced) {
-                return None;
-            }
-            Some(match &own {
-                _ if !statement.has_unknown() => (at, Outlook::Returns),
-                Some(origins) => (at, origins.outlook(&replaced)),
-                None => (at, Outlook::Open),
-            })
-        };
-        fitting.push(index.candidates(statement).iter().filter_map(fit).collect());
-    }
+    let fitting = fitting(old_statements, new_statements, open, &spellings);
     let may_vanish = |at: &usize| may_lose_named_statements && new_statements[*at].get("Sid").is_some();
     let lasting: Vec<usize> = (0..new_statements.len()).filter(|at| !may_vanish(at)).collect();
     let pairs_up = |least: Outlook| {
@@ -88,9 +59,7 @@ pub fn compare(
 
     attribute.hunks = statements::hunks(&old, &new);
     if may_gain_statements {
-        attribute
-            .hunks
-            .retain(|hunk| hunk.context.first().and_then(Value::as_str) != Some(statements::REMOVED));
+        attribute.hunks.retain(|hunk| !hunk.is_removal());
     }
     let (verdict, reason) = match (is_create, fits_at_all && keeps_the_rest) {
         (true, _) => (Verdict::Unknown, "known after apply; this much is known already"),
@@ -113,6 +82,38 @@ pub fn compare(
         }
     };
     (attribute.verdict, attribute.reasons) = (verdict, vec![reason.into()]);
+}
+
+/// For each new statement, the old ones that it fits, and how likely it is to become each.
+fn fitting(
+    old: &[Value],
+    new: &[Value],
+    open: Vec<OpenStatement>,
+    spellings: &Spellings,
+) -> Vec<HashMap<usize, Outlook>> {
+    let mut origins: HashMap<Value, Vec<Rc<UnknownParts>>> = HashMap::default();
+    for OpenStatement { mut document, origins: own } in open {
+        spellings.canonicalize(&mut document);
+        for statement in document.at("Statement").items() {
+            origins.entry(statement.clone()).or_default().push(Rc::clone(&own));
+        }
+    }
+    let index = StatementIndex::of(old);
+    let of_statement = |statement: &Value| {
+        // Statements that look alike are interchangeable, so each takes the origins of any one of them.
+        let own = origins.get_mut(statement).and_then(Vec::pop);
+        let fit = |&at: &usize| {
+            let mut replaced = Vec::new();
+            match &own {
+                _ if !fits(&old[at], statement, &mut replaced) => None,
+                _ if !statement.has_unknown() => Some((at, Outlook::Returns)),
+                Some(origins) => Some((at, origins.outlook(&replaced))),
+                None => Some((at, Outlook::Open)),
+            }
+        };
+        index.candidates(statement).iter().filter_map(fit).collect()
+    };
+    new.iter().map(of_statement).collect()
 }
 
 /// Whether a canonical statement, or a part of one, is `old` with holes in place of some values. Adds those values
@@ -150,18 +151,20 @@ fn add_replaced<'v>(value: &'v Value, is_in_unknown_list: bool, replaced: &mut V
 }
 
 /// The statements that hold each value, so that a new statement is tried only against plausible ones.
-struct Index<'v> {
+struct StatementIndex<'v> {
     holders: HashMap<&'v Value, Vec<usize>>,
     all: Vec<usize>,
 }
 
-impl<'v> Index<'v> {
+impl<'v> StatementIndex<'v> {
     fn of(statements: &'v [Value]) -> Self {
         let mut holders: HashMap<_, Vec<usize>> = HashMap::default();
         for (at, statement) in statements.iter().enumerate() {
             for_each_string(statement, &mut |value| {
                 let holders = holders.entry(value).or_default();
-                holders.extend((holders.last() != Some(&at)).then_some(at));
+                if holders.last() != Some(&at) {
+                    holders.push(at);
+                }
             });
         }
         Self { holders, all: (0..statements.len()).collect() }

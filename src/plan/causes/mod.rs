@@ -11,32 +11,31 @@ use std::rc::Rc;
 
 pub use source::Source;
 
-use super::classify::{Finding, Place, Subject, finding};
+use super::classify::{AttributePath, Classifier, Difference, difference};
 use super::report::{Attribute, Verdict};
 use crate::catalog::Holds;
-use crate::compare::Rows;
 use crate::iam::{Rendered, render_document};
 use crate::tfjson::{Action, Configuration, Plan, ReadError, Redactor, ResourceChange};
 use crate::value::Value;
 use known_part::OpenStatement;
-use origins::Origins;
-use resolver::{Block, Resolver};
+use origins::UnknownParts;
+use resolver::{BlockInstance, Resolver};
 use search::CauseSearch;
 
 /// How many deferred documents may be merged into one policy before the rest count as holes.
 const MAX_MERGED_DOCUMENTS: usize = 64;
 
-/// A finding for each policy of the planned value that is wholly unknown.
-pub fn unknown_policies<'v>(subject: &Subject<'v>, rows: &Rows<'_>) -> Vec<Finding<'v>> {
+/// A difference for each policy of the planned value that is wholly unknown.
+pub fn unknown_policies<'v>(classifier: &Classifier<'v>) -> Vec<Difference<'v>> {
     fn search<'v>(
-        place: &Place,
+        place: &AttributePath,
         value: &'v Value,
         is_policy: &dyn Fn(&str) -> bool,
-        found: &mut Vec<Finding<'v>>,
+        found: &mut Vec<Difference<'v>>,
     ) {
         if *value == Value::Unknown && is_policy(&place.pattern) {
             let attribute = Attribute::new(Verdict::Unknown, "known after apply");
-            found.push(finding(attribute, place.clone(), &Value::Null, value));
+            found.push(difference(attribute, place.clone(), &Value::Null, value));
         }
         for (key, member) in value.members().iter().filter(|(_, member)| member.has_unknown()) {
             search(&place.member(key), member, is_policy, found);
@@ -46,10 +45,13 @@ pub fn unknown_policies<'v>(subject: &Subject<'v>, rows: &Rows<'_>) -> Vec<Findi
         }
     }
     let is_policy = |pattern: &str| {
-        rows.at(pattern).is_some_and(|row| matches!(subject.holds(row), Holds::Policy | Holds::GooglePolicy))
+        classifier
+            .rows
+            .at(pattern)
+            .is_some_and(|row| matches!(classifier.holds(row), Holds::Policy | Holds::GooglePolicy))
     };
     let mut found = Vec::new();
-    search(&Place::default(), subject.sides[1], &is_policy, &mut found);
+    search(&AttributePath::default(), classifier.sides[1], &is_policy, &mut found);
     found
 }
 
@@ -69,22 +71,26 @@ impl<'a> Explainer<'a> {
     }
 
     /// Adds the causes of an unknown policy and, where it is a deferred document, compares its known part.
-    pub fn explain(&self, resource: &ResourceChange<'_>, finding: &mut Finding<'_>) -> Result<(), ReadError> {
-        let trail = CauseSearch::of_argument(&self.resolver, resource, &finding.place)?;
-        let (attribute, mut budget) = (&mut finding.attribute, MAX_MERGED_DOCUMENTS);
+    pub fn explain(
+        &self,
+        resource: &ResourceChange<'_>,
+        difference: &mut Difference<'_>,
+    ) -> Result<(), ReadError> {
+        let search = CauseSearch::of_argument(&self.resolver, resource, &difference.place)?;
+        let (attribute, mut budget) = (&mut difference.attribute, MAX_MERGED_DOCUMENTS);
         attribute.hunks.clear();
-        attribute.sensitive |= finding.before.is_secret()
-            || (resource.change.may_be_sensitive() && resource.values()?.marks(&finding.place.pattern));
-        if let Some([document]) = trail.documents() {
+        attribute.sensitive |= difference.before.is_secret()
+            || (resource.change.may_be_sensitive() && resource.values()?.marks(&difference.place.pattern));
+        if let Some([document]) = search.documents() {
             let is_create = resource.change.action == Action::Create;
             let mut open = Vec::new();
             let rendered = self.render(document, &mut budget, &mut attribute.sensitive, &mut open)?;
-            known_part::compare(&finding.before.revealed(), rendered, open, is_create, attribute);
+            known_part::compare(&difference.before.revealed(), rendered, open, is_create, attribute);
             if attribute.sensitive {
                 attribute.hunks.clear();
             }
         }
-        attribute.causes = trail.into_causes();
+        attribute.causes = search.causes;
         Ok(())
     }
 
@@ -105,11 +111,14 @@ impl<'a> Explainer<'a> {
             let Some(slots) = arguments.get_mut(argument).filter(|slots| slots.has_unknown()) else {
                 continue;
             };
-            let trail =
-                CauseSearch::of_argument(&self.resolver, document, &Place::default().member(argument))?;
+            let search = CauseSearch::of_argument(
+                &self.resolver,
+                document,
+                &AttributePath::default().member(argument),
+            )?;
             let holes: Vec<_> = slots.children_mut().filter(|slot| **slot == Value::Unknown).collect();
             let merged =
-                trail.documents().filter(|merged| merged.len() == holes.len() && merged.len() <= *budget);
+                search.documents().filter(|merged| merged.len() == holes.len() && merged.len() <= *budget);
             *budget -= merged.map_or(0, <[_]>::len);
             for (hole, merged) in holes.into_iter().zip(merged.unwrap_or_default()) {
                 let rendered = self.render(merged, budget, sensitive, open)?;
@@ -134,11 +143,11 @@ impl<'a> Explainer<'a> {
         if !blocks.iter().any(Value::has_unknown) {
             return Ok(());
         }
-        let (block, all) = (Block::of(document), Place::default().member("statement"));
-        let trace = |place: &Place, is_shared: bool| {
-            let mut traced = CauseSearch::of_argument(&self.resolver, document, place)?.into_traced();
+        let (block, all) = (BlockInstance::of(document), AttributePath::default().member("statement"));
+        let trace = |place: &AttributePath, is_shared: bool| {
+            let mut traced = CauseSearch::of_argument(&self.resolver, document, place)?.traced;
             traced.is_partial |= is_shared && !self.resolver.has_source(&block);
-            Origins::new(&self.resolver, traced, is_shared && blocks.len() > 1).map(Rc::new)
+            UnknownParts::new(&self.resolver, traced, is_shared && blocks.len() > 1).map(Rc::new)
         };
         // With a `dynamic` block, a statement's position does not lead to its source.
         let has_dynamic = self.resolver.static_blocks(&block, "statement") != blocks.len();

@@ -1,8 +1,8 @@
 //! Whether the unknown parts of a statement will come back as the values that they replace.
 
 use super::reads::Template;
-use super::resolver::{Instance, Resolver};
-use crate::tfjson::{Action, ReadError};
+use super::resolver::Resolver;
+use crate::tfjson::{Action, Instance, ReadError};
 use crate::value::Value;
 
 /// From worst to best.
@@ -13,7 +13,7 @@ pub enum Outlook {
     Returns,
 }
 
-/// What a trail found out about the unknown parts of an argument.
+/// What a search found out about the unknown parts of an argument.
 #[derive(Default)]
 pub struct Traced<'a> {
     /// The attributes of managed resources that they come from.
@@ -34,8 +34,8 @@ pub struct Replaced<'v> {
 }
 
 /// Where the unknown parts of one statement come from.
-pub struct Origins {
-    origins: Vec<Origin>,
+pub struct UnknownParts {
+    origins: Vec<UnknownSource>,
     templates: Vec<Template>,
     is_partial: bool,
     is_transformed: bool,
@@ -43,16 +43,17 @@ pub struct Origins {
     is_shared: bool,
 }
 
-impl Origins {
+impl UnknownParts {
     pub fn new<'a>(resolver: &Resolver<'a>, traced: Traced<'a>, is_shared: bool) -> Result<Self, ReadError> {
-        let origins = traced.attributes.iter().map(|(instance, name)| Origin::new(resolver, instance, name));
+        let origins =
+            traced.attributes.iter().map(|(instance, name)| UnknownSource::new(resolver, instance, name));
         let origins = origins.collect::<Result<Vec<_>, _>>()?;
-        let is_partial = traced.is_partial || origins.is_empty();
+        let Traced { templates, is_partial, is_transformed, .. } = traced;
         Ok(Self {
+            is_partial: is_partial || origins.is_empty(),
             origins,
-            templates: traced.templates,
-            is_partial,
-            is_transformed: traced.is_transformed,
+            templates,
+            is_transformed,
             is_shared,
         })
     }
@@ -89,7 +90,7 @@ impl Origins {
 }
 
 /// An unknown attribute of a managed resource.
-struct Origin {
+struct UnknownSource {
     /// `type.name`.
     reference: String,
     resource_type: String,
@@ -101,7 +102,7 @@ struct Origin {
     taken: Vec<String>,
 }
 
-impl Origin {
+impl UnknownSource {
     fn new<'a>(resolver: &Resolver<'a>, instance: Instance<'a>, attribute: &str) -> Result<Self, ReadError> {
         let (planned, action) = (instance.values()?.after, instance.change.action);
         let (mut predecessors, mut taken) = (Vec::new(), Vec::new());

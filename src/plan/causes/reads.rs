@@ -54,11 +54,13 @@ impl Reads {
         let uses_key =
             listed.iter().any(|it| it.starts_with(["each", "key"]) || it.starts_with(["count", "index"]));
         for (at, reference) in listed.iter().enumerate() {
-            // Each reference is followed by its prefixes, and one with a computed index stops before that index.
+            // `a.b[0].c` is listed as `a.b[0].c`, `a.b[0]` and `a.b`. `a.b[each.key].c` is listed as `a.b` and `each.key`.
             if at == 0 || !listed[at - 1].0.starts_with(&reference.0) {
                 let mut reference = reference.clone();
                 let named = if reference.0.first().and_then(Step::key) == Some("data") { 3 } else { 2 };
-                reference.0.extend((uses_key && reference.0.len() == named).then_some(Step::OwnKey));
+                if uses_key && reference.0.len() == named {
+                    reference.0.push(Step::OwnKey);
+                }
                 self.references.push(reference);
             }
         }

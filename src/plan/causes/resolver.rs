@@ -1,7 +1,6 @@
-//! Look-ups for a trail: the instances of a resource, and what an argument reads by the plan and the source.
+//! Look-ups for the cause search: the instances of a resource, and what an argument reads by the plan and the source.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -9,59 +8,48 @@ use foldhash::HashMap;
 
 use super::reads::{Reads, split_position};
 use super::source;
-use super::source::{Modules, Source};
-use crate::lang::{ModulePath, Step};
+use super::source::{Source, SourceModules};
+use crate::lang::{ModulePath, ModuleStep, Step, module_steps, with_key};
 use crate::tfjson::{
-    Action, BlockConfig, Configuration, Mode, ModuleConfig, Plan, ReadError, ResourceChange, expression,
+    Action, BlockConfig, Configuration, Instance, Mode, ModuleConfig, Plan, PlanIndex, ReadError,
+    ResourceChange, decode,
 };
 use crate::value::Value;
 use crate::workspace::Site;
-
-pub type Instance<'a> = &'a ResourceChange<'a>;
 
 /// Instances with their attributes before the change.
 type Existing<'a> = Rc<[(Instance<'a>, Value)]>;
 
 /// One instance of a resource or of a module call.
-pub struct Block {
+pub struct BlockInstance {
     pub scope: ModulePath,
     /// `type.name`, `data.type.name` or `module.name`.
     pub address: String,
-    pub key: Option<Value>,
+    /// Null for a lone instance, and for all instances at once.
+    pub key: Value,
 }
 
-impl Block {
+impl BlockInstance {
     pub fn of(resource: &ResourceChange<'_>) -> Self {
         Self {
-            scope: ModulePath::parse(&resource.module_address),
+            scope: ModulePath(resource.module_address.to_string()),
             address: format!("{}.{}", resource.catalog_type(), resource.name),
-            key: resource.index.map(|index| expression(Some(index))),
+            key: decode(resource.index),
         }
     }
 
     /// The call that made a module instance; `None` for the root.
     pub fn calling(module: &ModulePath) -> Option<Self> {
-        let (scope, call, key) = module.caller()?;
-        Some(Self { scope, address: format!("module.{call}"), key: key.cloned() })
+        let ModuleStep { caller, name, key, .. } = module_steps(&module.0).last()?;
+        Some(Self { scope: ModulePath(caller.to_owned()), address: format!("module.{name}"), key })
     }
-}
-
-#[derive(Default)]
-struct Index<'a> {
-    /// By module instance and address without a key.
-    instances: HashMap<(ModulePath, String), Vec<Instance<'a>>>,
-    by_key: HashMap<(ModulePath, String, Value), Instance<'a>>,
-    /// The keys of each module call.
-    keys: HashMap<(ModulePath, String), BTreeSet<Option<Value>>>,
-    /// The managed resources with a pending change in or below each module instance.
-    pending: HashMap<ModulePath, Vec<Instance<'a>>>,
 }
 
 pub struct Resolver<'a> {
     plan: &'a Plan<'a>,
     configuration: &'a Configuration<'a>,
-    source: Option<Modules<'a>>,
-    index: OnceCell<Index<'a>>,
+    source: Option<SourceModules<'a>>,
+    index: OnceCell<PlanIndex<'a>>,
     folders: RefCell<HashMap<String, Option<PathBuf>>>,
     unknowns: RefCell<HashMap<&'a str, Rc<Value>>>,
     existing: RefCell<HashMap<&'a str, Existing<'a>>>,
@@ -70,53 +58,43 @@ pub struct Resolver<'a> {
 impl<'a> Resolver<'a> {
     pub fn new(plan: &'a Plan<'a>, configuration: &'a Configuration<'a>, source: Option<Source<'a>>) -> Self {
         let (index, folders, unknowns, existing) = Default::default();
-        Self { plan, configuration, source: source.map(Modules::new), index, folders, unknowns, existing }
+        Self {
+            plan,
+            configuration,
+            source: source.map(SourceModules::new),
+            index,
+            folders,
+            unknowns,
+            existing,
+        }
     }
 
-    fn index(&self) -> &Index<'a> {
-        self.index.get_or_init(|| {
-            let mut index = Index::default();
-            let deferred = self.plan.deferred.iter().map(|deferred| &deferred.resource_change);
-            for resource in
-                self.plan.changes.iter().chain(deferred).filter(|resource| resource.deposed.is_none())
-            {
-                let Block { scope, address, key } = Block::of(resource);
-                let mut module = scope.clone();
-                while let Some((caller, call, key)) = module.caller() {
-                    index.keys.entry((caller.clone(), call.to_owned())).or_default().insert(key.cloned());
-                    if resource.mode == Mode::Managed && resource.change.action != Action::NoOp {
-                        index.pending.entry(module).or_default().push(resource);
-                    }
-                    module = caller;
-                }
-                index.by_key.extend(key.map(|key| ((scope.clone(), address.clone(), key), resource)));
-                index.instances.entry((scope, address)).or_default().push(resource);
-            }
-            index
-        })
+    fn index(&self) -> &PlanIndex<'a> {
+        self.index.get_or_init(|| PlanIndex::new(self.plan))
     }
 
     /// The instance with `key` if there is one, else all instances.
-    pub fn instances(&self, scope: &ModulePath, address: &str, key: Option<&Value>) -> &[Instance<'a>] {
-        let index = self.index();
-        match key.and_then(|key| index.by_key.get(&(scope.clone(), address.to_owned(), key.clone()))) {
-            Some(instance) => std::slice::from_ref(instance),
-            None => index.instances.get(&(scope.clone(), address.to_owned())).map_or(&[], Vec::as_slice),
+    pub fn instances(&self, scope: &ModulePath, address: &str, key: Option<&Value>) -> Vec<Instance<'a>> {
+        let address = format!("{scope}{address}");
+        match key.and_then(|key| self.index().instance(&with_key(&address, key))) {
+            Some(instance) => vec![instance],
+            None => self.index().all_instances(&address).to_vec(),
         }
     }
 
-    /// As [`Self::instances`], for a module call. One without resources leaves no trace in the plan.
+    /// As [`Self::instances`], for a module call.
     pub fn module_instances(&self, scope: &ModulePath, call: &str, key: Option<&Value>) -> Vec<ModulePath> {
-        match self.index().keys.get(&(scope.clone(), call.to_owned())) {
-            Some(keys) if !keys.contains(&key.cloned()) => {
-                keys.iter().map(|key| scope.child(call, key.clone())).collect()
+        let (call, key) = (format!("{scope}module.{call}"), key.unwrap_or(&Value::Null));
+        match self.index().all_module_instances(&call) {
+            Some(all) if !all.contains_key(key) => {
+                all.values().map(|&address| ModulePath(address.to_owned())).collect()
             }
-            _ => vec![scope.child(call, key.cloned())],
+            _ => vec![ModulePath(with_key(&call, key))],
         }
     }
 
-    pub fn pending_in(&self, module: &ModulePath) -> &[Instance<'a>] {
-        self.index().pending.get(module).map_or(&[], Vec::as_slice)
+    pub fn within(&self, module: &ModulePath) -> &[Instance<'a>] {
+        self.index().within(&module.0)
     }
 
     /// Where the planned value of an instance is unknown.
@@ -145,16 +123,17 @@ impl<'a> Resolver<'a> {
     }
 
     /// How many blocks called `name` a block spells out, apart from those that `dynamic` generates.
-    pub fn static_blocks(&self, block: &Block, name: &str) -> usize {
-        expression(self.config(block).and_then(|config| config.expressions)).at(name).items().len()
+    pub fn static_blocks(&self, block: &BlockInstance, name: &str) -> usize {
+        decode(self.config(block).and_then(|config| config.expressions)).at(name).items().len()
     }
 
     fn module(&self, scope: &ModulePath) -> Option<&'a ModuleConfig<'a>> {
         let root = &self.configuration.root_module;
-        scope.0.iter().try_fold(root, |module, (call, _)| module.module_calls.get(call)?.module.as_deref())
+        module_steps(&scope.0)
+            .try_fold(root, |module, call| module.module_calls.get(call.name)?.module.as_deref())
     }
 
-    pub fn config(&self, block: &Block) -> Option<&'a BlockConfig<'a>> {
+    pub fn config(&self, block: &BlockInstance) -> Option<&'a BlockConfig<'a>> {
         let module = self.module(&block.scope)?;
         match block.address.strip_prefix("module.") {
             Some(call) => module.module_calls.get(call),
@@ -164,8 +143,8 @@ impl<'a> Resolver<'a> {
 
     fn folder(&self, scope: &ModulePath) -> Option<PathBuf> {
         let source = self.source.as_ref()?;
-        let Some(call) = Block::calling(scope) else { return Some(source.root.to_owned()) };
-        let key = scope.0.iter().map(|(call, _)| call.as_str()).collect::<Vec<_>>().join(".");
+        let Some(call) = BlockInstance::calling(scope) else { return Some(source.root.to_owned()) };
+        let key = module_steps(&scope.0).map(|call| call.name).collect::<Vec<_>>().join(".");
         if let Some(known) = self.folders.borrow().get(&key) {
             return known.clone();
         }
@@ -179,50 +158,41 @@ impl<'a> Resolver<'a> {
     }
 
     /// Whether a block has a precondition or a postcondition; `None` without its source.
-    pub fn has_condition(&self, block: &Block) -> Option<bool> {
+    pub fn has_condition(&self, block: &BlockInstance) -> Option<bool> {
         self.definition(&block.scope, &block.address).map(|site| source::has_condition(site.node()))
     }
 
-    pub fn has_source(&self, block: &Block) -> bool {
+    pub fn has_source(&self, block: &BlockInstance) -> bool {
         self.definition(&block.scope, &block.address).is_some()
     }
 
     /// What the argument at `path` reads, or with an empty path the whole block; `None` if it is not set.
     pub fn argument(
         &self,
-        block: &Block,
+        block: &BlockInstance,
         path: &[&str],
         block_name: Option<&str>,
         rest: &[Step],
     ) -> Option<Reads> {
         let (config, site) = (self.config(block), self.definition(&block.scope, &block.address));
         let mut planned = Vec::new();
-        let expressions = expression(config.and_then(|config| config.expressions));
+        let expressions = decode(config.and_then(|config| config.expressions));
         planned_arguments(&expressions, path, block_name, &mut planned);
-        let mut reads = best_of(
-            &planned,
-            |reads, rest| {
-                site.as_ref()
-                    .is_some_and(|site| source::add_argument(site.node(), path, block_name, rest, reads))
-            },
-            rest,
-        )?;
+        let mut reads = best_of(&planned, site.as_ref(), path, block_name, rest)?;
 
-        let own_key = block.key.clone().map_or(Step::Any, Step::Index);
+        let own_key = if block.key == Value::Null { Step::Any } else { Step::Index(block.key.clone()) };
         for step in reads.references.iter_mut().flat_map(|reference| &mut reference.0) {
             if *step == Step::OwnKey {
                 *step = own_key.clone();
             }
         }
         let items: Vec<_> = reads.references.extract_if(.., |it| it.starts_with(["each", "value"])).collect();
-        let collection = expression(config.and_then(|config| config.for_each_expression));
+        let collection = decode(config.and_then(|config| config.for_each_expression));
         for item in items {
             let rest: Vec<_> = [own_key.clone()].into_iter().chain(item.0.into_iter().skip(2)).collect();
-            let from_source = |reads: &mut Reads, rest: &[Step]| {
-                site.as_ref()
-                    .is_some_and(|site| source::add_argument(site.node(), &["for_each"], None, rest, reads))
-            };
-            reads.extend(best_of(&[&collection], from_source, &rest).unwrap_or_default());
+            reads.extend(
+                best_of(&[&collection], site.as_ref(), &["for_each"], None, &rest).unwrap_or_default(),
+            );
         }
         Some(reads)
     }
@@ -230,11 +200,8 @@ impl<'a> Resolver<'a> {
     /// What the part of a local that `rest` selects reads; `None` without its source.
     pub fn local(&self, scope: &ModulePath, name: &str, rest: &[Step]) -> Option<Reads> {
         let mut reads = Reads { is_complete: true, ..Reads::default() };
-        source::add_expression(
-            self.definition(scope, &format!("local.{name}"))?.node().value()?,
-            rest,
-            &mut reads,
-        );
+        let site = self.definition(scope, &format!("local.{name}"))?;
+        source::add_expression(site.node().value()?, rest, &mut reads);
         Some(reads)
     }
 
@@ -243,12 +210,9 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn output(&self, scope: &ModulePath, name: &str, rest: &[Step]) -> Option<Reads> {
-        let planned = expression(self.module(scope)?.outputs.get(name)?.expression);
+        let planned = decode(self.module(scope)?.outputs.get(name)?.expression);
         let site = self.definition(scope, &format!("output.{name}"));
-        let from_source = |reads: &mut Reads, rest: &[Step]| {
-            site.as_ref().is_some_and(|site| source::add_argument(site.node(), &["value"], None, rest, reads))
-        };
-        best_of(&[&planned], from_source, rest)
+        best_of(&[&planned], site.as_ref(), &["value"], None, rest)
     }
 }
 
@@ -256,14 +220,20 @@ impl<'a> Resolver<'a> {
 /// revision or another module, and only the plan's account holds.
 fn best_of(
     planned: &[&Value],
-    from_source: impl Fn(&mut Reads, &[Step]) -> bool,
+    site: Option<&Site>,
+    path: &[&str],
+    block_name: Option<&str>,
     rest: &[Step],
 ) -> Option<Reads> {
     let mut by_plan = Reads::default();
     planned.iter().for_each(|expression| by_plan.add_planned(expression));
     let by_source = |rest| {
         let mut reads = Reads { is_complete: true, ..Reads::default() };
-        from_source(&mut reads, rest).then_some(reads)
+        if source::add_argument(site?.node(), path, block_name, rest, &mut reads) {
+            Some(reads)
+        } else {
+            None
+        }
     };
     let agrees = by_source(&[]).is_some_and(|whole| {
         let heads: foldhash::HashSet<_> =
@@ -274,7 +244,7 @@ fn best_of(
         return by_source(rest);
     }
     by_plan.fields.extend(rest.iter().filter_map(Step::key).map(str::to_owned));
-    (!planned.is_empty()).then_some(by_plan)
+    if planned.is_empty() { None } else { Some(by_plan) }
 }
 
 fn planned_arguments<'v>(

@@ -16,12 +16,12 @@ pub struct Source<'a> {
     pub root: &'a Path,
 }
 
-pub struct Modules<'a> {
+pub struct SourceModules<'a> {
     workspace: Workspace<'a>,
     pub root: &'a Path,
 }
 
-impl<'a> Modules<'a> {
+impl<'a> SourceModules<'a> {
     pub fn new(source: Source<'a>) -> Self {
         Self { workspace: Workspace::new(source.files), root: source.root }
     }

@@ -1,23 +1,23 @@
 //! Walks the two sides of a resource down to its attributes, pairing repeated blocks on the way.
 
-use super::verdict::{ALSO_MOVED, KEY_REPEATS, ORDER_MATTERS, ORDER_UNKNOWN, Subject, judge_plainly};
+use super::verdict::{ALSO_MOVED, Classifier, KEY_REPEATS, ORDER_MATTERS, ORDER_UNKNOWN, classify_plainly};
 use crate::catalog::{Holds, Property, Row};
-use crate::compare::{Order, Pairing, Rows, canonical, key_repeats, name_of};
+use crate::compare::{Order, Pairing, canonical, key_repeats, name_of};
 use crate::lang::child_path;
 use crate::plan::diff::{edits, item_label, new_order};
-use crate::plan::report::{Attribute, Cure, Edit, Hunk, Verdict};
+use crate::plan::report::{Attribute, Cure, Hunk, ValueEdit, Verdict};
 use crate::value::Value;
 
-/// A judged attribute, with what later steps need to know about it.
-pub struct Finding<'v> {
+/// An attribute with its verdict, with what later steps need to know about it.
+pub struct Difference<'v> {
     pub attribute: Attribute,
-    pub place: Place,
+    pub place: AttributePath,
     pub before: &'v Value,
     pub after: &'v Value,
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Place {
+pub struct AttributePath {
     /// The path as the catalogue spells it: dotted, without indices.
     pub pattern: String,
     pub path: String,
@@ -28,7 +28,7 @@ pub struct Place {
     is_free_form: bool,
 }
 
-impl Place {
+impl AttributePath {
     pub fn member(&self, key: &str) -> Self {
         Self {
             pattern: child_path(&self.pattern, key),
@@ -50,34 +50,40 @@ impl Place {
     }
 }
 
-pub struct Walk<'a> {
-    pub subject: Subject<'a>,
-    pub rows: &'a Rows<'a>,
-}
-
-impl<'a> Walk<'a> {
-    pub fn findings(&self) -> Vec<Finding<'a>> {
-        let mut findings = Vec::new();
-        let [before, after] = self.subject.sides;
+impl<'a> Classifier<'a> {
+    pub fn differences(&self) -> Vec<Difference<'a>> {
+        let mut differences = Vec::new();
+        let [before, after] = self.sides;
         if before.is_map() && after.is_map() {
-            self.members(&Place::default(), before, after, &mut findings);
+            self.members(&AttributePath::default(), before, after, &mut differences);
         } else {
-            self.attribute(Place { is_free_form: true, ..Place::default() }, before, after, &mut findings);
+            self.attribute(
+                AttributePath { is_free_form: true, ..AttributePath::default() },
+                before,
+                after,
+                &mut differences,
+            );
         }
-        findings
+        differences
     }
 
-    fn members<'v>(&self, place: &Place, before: &'v Value, after: &'v Value, found: &mut Vec<Finding<'v>>) {
+    fn members<'v>(
+        &self,
+        place: &AttributePath,
+        before: &'v Value,
+        after: &'v Value,
+        found: &mut Vec<Difference<'v>>,
+    ) {
         for (key, old, new) in before.zip_members(after).into_iter().filter(|(_, old, new)| old != new) {
             let mut inner = place.member(key);
-            // Every block has all its arguments, so one that lacks a string is an item of a list of maps.
+            // A plan lists every argument of a block, set or not. So `[{ a = "x" }]` against `[{}]` is a list of maps.
             let lacks_string = old.xor(new).is_some_and(|only| only.as_str().is_some());
             let (before, after) = (old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null));
             let is_doubtful_null = !self.rows.has_typed_blocks && [before, after].contains(&&Value::Null);
             inner.is_free_form |= (lacks_string || is_doubtful_null) && !place.pattern.is_empty();
             if inner.is_free_form && before == after {
-                let hunks = Hunk::plain(vec![Edit::new("", old, new)]);
-                found.push(finding(Attribute { hunks, ..Attribute::default() }, inner, before, after));
+                let hunks = Hunk::plain(vec![ValueEdit::new("", old, new)]);
+                found.push(difference(Attribute { hunks, ..Attribute::default() }, inner, before, after));
             } else {
                 self.attribute(inner, before, after, found);
             }
@@ -86,13 +92,13 @@ impl<'a> Walk<'a> {
 
     fn attribute<'v>(
         &self,
-        mut place: Place,
+        mut place: AttributePath,
         before: &'v Value,
         after: &'v Value,
-        found: &mut Vec<Finding<'v>>,
+        found: &mut Vec<Difference<'v>>,
     ) {
         let row = self.rows.at(&place.pattern);
-        let holds = row.map(|row| self.subject.holds(row));
+        let holds = row.map(|row| self.holds(row));
         if before == after || (holds == Some(Holds::Computed) && *after == Value::Unknown) {
             return;
         }
@@ -102,13 +108,15 @@ impl<'a> Walk<'a> {
             .iter()
             .all(|side| matches!(side, Value::List(items) if items.iter().all(Value::is_map)));
 
-        let judged = if before.is_secret() || after.is_secret() {
+        let classified = if before.is_secret() || after.is_secret() {
             self.in_the_clear(&place, before, after)
-        } else if let Some(reason) = self.both_unset(before, after).filter(|_| !place.is_free_form) {
-            Some(Attribute { cure: Some(Cure::None), ..Attribute::new(Verdict::Noise, reason) })
+        } else if !place.is_free_form
+            && let Some(reason) = self.both_unset(before, after)
+        {
+            Some(Attribute::noise(reason, Cure::None))
         } else if before.is_map() && after.is_map() && has_rows_below() {
-            // Only a list of blocks shows that its keys are a schema's. These may be a user's.
-            return self.members(&Place { is_free_form: true, ..place }, before, after, found);
+            // Blocks come in lists. A bare map, as in `variables = { … }`, may have a user's keys.
+            return self.members(&AttributePath { is_free_form: true, ..place }, before, after, found);
         } else if are_blocks
             && (!place.is_free_form || has_rows_below())
             && holds != Some(Holds::SecurityGroupRules)
@@ -116,15 +124,15 @@ impl<'a> Walk<'a> {
             return self.blocks(&place, row, before, after, found);
         } else if before.has_secret() || after.has_secret() {
             let hunks = Hunk::plain(edits(before, after));
-            self.in_the_clear(&place, before, after).map(|judged| Attribute { hunks, ..judged })
-        } else if let Some(judged) = row.and_then(|row| self.subject.judge_by_row(row, before, after)) {
-            Some(judged)
+            self.in_the_clear(&place, before, after).map(|classified| Attribute { hunks, ..classified })
+        } else if let Some(classified) = row.and_then(|row| self.classify_by_row(row, before, after)) {
+            Some(classified)
         } else if are_blocks && !place.is_free_form {
             return self.blocks(&place, None, before, after, found);
         } else {
-            Some(judge_plainly(before, after, holds.map_or(Order::UNKNOWN, canonical::order)))
+            Some(classify_plainly(before, after, holds.map_or(Order::UNKNOWN, canonical::order)))
         };
-        found.extend(judged.map(|attribute| finding(attribute, place, before, after)));
+        found.extend(classified.map(|attribute| difference(attribute, place, before, after)));
     }
 
     /// Providers store an unset argument as null or as its type's empty value.
@@ -132,13 +140,13 @@ impl<'a> Walk<'a> {
         let ((Value::Null, other) | (other, Value::Null)) = (before, after) else { return None };
         match other {
             _ if other.is_empty_collection() => Some("null against empty"),
-            _ if other.is_blank() && self.subject.is_drift => Some("null against an empty string"),
+            _ if other.is_blank() && self.is_drift => Some("null against an empty string"),
             _ => None,
         }
     }
 
-    /// Judges what secrets hold, and keeps nothing of it but the verdict and its reasons.
-    fn in_the_clear(&self, place: &Place, before: &Value, after: &Value) -> Option<Attribute> {
+    /// Classifies what secrets hold, and keeps nothing of it but the verdict and its reasons.
+    fn in_the_clear(&self, place: &AttributePath, before: &Value, after: &Value) -> Option<Attribute> {
         let (before, after, mut parts) = (before.revealed(), after.revealed(), Vec::new());
         self.attribute(place.clone(), &before, &after, &mut parts);
         let only_order = parts.iter().all(|part| part.attribute.only_order);
@@ -152,11 +160,11 @@ impl<'a> Walk<'a> {
 
     fn blocks<'v>(
         &self,
-        place: &Place,
+        place: &AttributePath,
         row: Option<&Row>,
         before: &'v Value,
         after: &'v Value,
-        found: &mut Vec<Finding<'v>>,
+        found: &mut Vec<Difference<'v>>,
     ) {
         let (old, new) = (before.items(), after.items());
         let mut pairing = Pairing::of(old, new, name_of);
@@ -175,23 +183,23 @@ impl<'a> Walk<'a> {
             }
         }
 
-        let gone = pairing.removed().map(|at| Edit::new("", Some(&without_unset(&old[at])), None));
-        let come = pairing.added().map(|at| Edit::new("", None, Some(&without_unset(&new[at]))));
+        let gone = pairing.removed().map(|at| ValueEdit::new("", Some(&without_unset(&old[at])), None));
+        let come = pairing.added().map(|at| ValueEdit::new("", None, Some(&without_unset(&new[at]))));
         let mut edits: Vec<_> = gone.chain(come).collect();
         let is_edited = found[earlier..].iter().any(|found| found.attribute.verdict > Verdict::Reordered);
         let repeats = || [before, after].iter().any(|side| key_repeats(side.revealed().items()));
         let set_row = row.filter(|row| row.holds.is(Property::Set));
-        let judged = if !edits.is_empty() {
+        let classified = if !edits.is_empty() {
             if !pairing.keeps_order() && (set_row.is_none() || repeats()) {
                 edits.push(new_order("", old, new));
             }
             let is_empty_block =
-                |edit: &Edit| edit.before.iter().chain(&edit.after).all(Value::is_empty_collection);
-            let purges =
-                row.is_some_and(|row| row.holds == Holds::InlinePolicies) && edits.iter().any(is_empty_block);
-            let reasons =
-                Vec::from_iter(purges.then(|| "an empty block means: remove every inline policy".into()));
-            Attribute { hunks: Hunk::plain(edits), reasons, ..Attribute::default() }
+                |edit: &ValueEdit| edit.before.iter().chain(&edit.after).all(Value::is_empty_collection);
+            let mut attribute = Attribute::default();
+            if row.is_some_and(|row| row.holds == Holds::InlinePolicies) && edits.iter().any(is_empty_block) {
+                attribute.reasons.push("an empty block means: remove every inline policy".into());
+            }
+            Attribute { hunks: Hunk::plain(edits), ..attribute }
         } else if pairing.keeps_order() {
             return;
         } else if is_edited {
@@ -206,32 +214,29 @@ impl<'a> Walk<'a> {
                 ..Attribute::new(verdict, ALSO_MOVED)
             }
         } else {
-            let judged = match (set_row, row) {
+            let classified = match (set_row, row) {
                 _ if repeats() => Attribute::new(Verdict::Real, KEY_REPEATS),
-                (Some(row), _) => Attribute {
-                    cure: self.subject.cure(row, &[], true),
-                    ..Attribute::new(Verdict::Noise, canonical::reason(row.holds))
-                },
+                (Some(row), _) => Attribute::noise(canonical::reason(row.holds), self.cure(row, &[], true)),
                 (None, Some(_)) => Attribute::new(Verdict::Real, ORDER_MATTERS),
                 (None, None) => Attribute::new(Verdict::Reordered, ORDER_UNKNOWN),
             };
-            Attribute { only_order: true, hunks: Hunk::plain(vec![new_order("", old, new)]), ..judged }
+            Attribute { only_order: true, hunks: Hunk::plain(vec![new_order("", old, new)]), ..classified }
         };
-        found.push(finding(judged, place.clone(), before, after));
+        found.push(difference(classified, place.clone(), before, after));
     }
 }
 
-pub fn finding<'v>(
+pub fn difference<'v>(
     mut attribute: Attribute,
-    place: Place,
+    place: AttributePath,
     before: &'v Value,
     after: &'v Value,
-) -> Finding<'v> {
+) -> Difference<'v> {
     (attribute.path, attribute.label) = (place.path.clone(), place.label.clone());
     if attribute.verdict == Verdict::Noise {
         attribute.hunks.clear();
     }
-    Finding { attribute, place, before, after }
+    Difference { attribute, place, before, after }
 }
 
 /// A block less its unset arguments, which in a WAF rule outnumber the others many times over.
@@ -240,6 +245,6 @@ fn without_unset(block: &Value) -> Value {
         Value::List(items) if items.iter().all(Value::is_map) => items.iter().map(without_unset).collect(),
         other => other.clone(),
     };
-    let set = block.members().iter().filter(|(_, value)| !value.is_blank() && !value.is_empty_collection());
+    let set = block.members().iter().filter(|(_, value)| !value.is_empty());
     Value::Map(set.map(|(key, value)| (key.clone(), argument(value))).collect())
 }

@@ -5,7 +5,7 @@ mod marks;
 mod outputs;
 mod verdict;
 
-pub use attributes::{Finding, Place, Walk, finding};
+pub use attributes::{AttributePath, Difference, difference};
 pub use marks::{change_of_marks, member_mask};
 pub use outputs::{Mirrors, Outputs};
-pub use verdict::Subject;
+pub use verdict::Classifier;

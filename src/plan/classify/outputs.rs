@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::marks::{NO_LONGER_SENSITIVE, change_of_marks};
-use super::verdict::judge_plainly;
+use super::verdict::classify_plainly;
 use crate::compare::Order;
 use crate::lang::is_within;
 use crate::plan::diff::edits;
@@ -69,18 +69,15 @@ impl Outputs<'_> {
         } else {
             change_of_marks([&change.before, &change.after], [old_mask, new_mask])
         };
-        let judged = match mirrored {
+        let classified = match mirrored {
             _ if !is_update || change.before == change.after => Attribute::default(),
-            Some(address) => Attribute {
-                cure: Some(Cure::None),
-                ..Attribute::new(Verdict::Noise, format!("mirrors noise in {address}"))
-            },
-            None => judge_plainly(&change.before, &change.after, Order::UNKNOWN),
+            Some(address) => Attribute::noise(format!("mirrors noise in {address}"), Cure::None),
+            None => classify_plainly(&change.before, &change.after, Order::UNKNOWN),
         };
 
-        let judged = match new_marks {
+        let classified = match new_marks {
             Some(reason) if !change.after.has_unknown() => Attribute::new(Verdict::Real, reason),
-            _ => judged,
+            _ => classified,
         };
 
         let mut own = Secrets::default();
@@ -91,15 +88,15 @@ impl Outputs<'_> {
             self.redactor.conceal_output(side, &masks, &own);
         }
         let is_hidden = change.before.is_secret() || change.after.is_secret();
-        let shows_edits = !is_hidden && judged.verdict != Verdict::Noise;
+        let shows_edits = !is_hidden && classified.verdict != Verdict::Noise;
         let hunks = Hunk::plain(if shows_edits { edits(&change.before, &change.after) } else { Vec::new() });
         let sensitive = change.before.has_secret() || change.after.has_secret();
         Ok(Entry {
             address: name.to_owned(),
             section: Section::Output,
-            action: output.action.name(),
-            verdict: judged.verdict,
-            attributes: vec![Attribute { hunks, sensitive, ..judged }],
+            action: output.action,
+            verdict: classified.verdict,
+            attributes: vec![Attribute { hunks, sensitive, ..classified }],
             ..Entry::default()
         })
     }

@@ -1,7 +1,7 @@
 //! The verdict on one attribute whose two sides differ.
 
 use crate::catalog::{Holds, Property, Row, Version};
-use crate::compare::{Order, canonical, key_repeats, may_become, same_content, same_items};
+use crate::compare::{Order, Rows, canonical, key_repeats, may_become, same_content, same_items};
 use crate::iam::{Respelling, Spellings};
 use crate::plan::diff::{binding_hunks, edits, statements};
 use crate::plan::report::{Attribute, Cure, Hunk, Symptoms, Verdict};
@@ -13,9 +13,9 @@ pub const ALSO_MOVED: &str = "the order changes as well";
 pub const KEY_REPEATS: &str =
     "the same items in another order, and a key repeats, so order decides which wins";
 
-/// The resource that an attribute belongs to.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
+/// Compares the two sides of one resource.
+pub struct Classifier<'a> {
+    pub rows: &'a Rows<'a>,
     /// All its attributes, before and after.
     pub sides: [&'a Value; 2],
     pub is_drift: bool,
@@ -23,25 +23,23 @@ pub struct Subject<'a> {
     pub newest: Option<Version>,
 }
 
-impl Subject<'_> {
+impl Classifier<'_> {
     pub fn holds(&self, row: &Row) -> Holds {
         canonical::resolve(row.holds, &self.sides)
     }
 
-    pub fn cure(&self, row: &Row, respellings: &[Respelling], only_order: bool) -> Option<Cure> {
-        Some(Cure::of(
-            row,
-            &Symptoms { is_drift: self.is_drift, newest: self.newest, respellings, only_order },
-        ))
+    pub fn cure(&self, row: &Row, respellings: &[Respelling], only_order: bool) -> Cure {
+        let Self { is_drift, newest, .. } = *self;
+        Cure::of(row, &Symptoms { is_drift, newest, respellings, only_order })
     }
 
-    /// Judges values without secrets by the rule of their row; `None` where the rule does not apply.
-    pub fn judge_by_row(&self, row: &Row, before: &Value, after: &Value) -> Option<Attribute> {
+    /// Classifies values without secrets by the rule of their row; `None` where the rule does not apply.
+    pub fn classify_by_row(&self, row: &Row, before: &Value, after: &Value) -> Option<Attribute> {
         let holds = self.holds(row);
         if after.has_unknown() {
             return None;
         } else if holds == Holds::Policy {
-            return self.judge_policy(row, before, after);
+            return self.classify_policy(row, before, after);
         }
         let canonical = |value, side| canonical::form(holds, value, side, &Spellings::default());
         let (old, new) = (canonical(before, self.sides[0])?, canonical(after, self.sides[1])?);
@@ -51,12 +49,11 @@ impl Subject<'_> {
             let only_order = !is_layout && same_content(before, after, Order::Ignored);
             // Sorting the source helps only if the API returns the list sorted.
             let is_sorted_in_vain = holds == Holds::Sorted && !before.items().is_sorted() && !self.is_drift;
-            let cure =
-                if is_sorted_in_vain { Some(Cure::Align(None)) } else { self.cure(row, &[], only_order) };
+            let cure = if is_sorted_in_vain { Cure::Align(None) } else { self.cure(row, &[], only_order) };
             let reason = canonical::reason(if is_layout { Holds::Json } else { holds });
-            return Some(Attribute { cure, ..Attribute::new(Verdict::Noise, reason) });
+            return Some(Attribute::noise(reason, cure));
         }
-        let mut attribute = judge_plainly(&old, &new, canonical::order(holds));
+        let mut attribute = classify_plainly(&old, &new, canonical::order(holds));
         match holds {
             Holds::GooglePolicy => attribute.hunks = binding_hunks(&old, &new).unwrap_or(attribute.hunks),
             Holds::Xml if canonical::same_xml_but_for_attribute_order(before, after) => {
@@ -68,17 +65,16 @@ impl Subject<'_> {
         Some(attribute)
     }
 
-    fn judge_policy(&self, row: &Row, before: &Value, after: &Value) -> Option<Attribute> {
-        let parse =
-            |side: &Value| if side.is_blank() { Some(Value::Map(Vec::new())) } else { side.document() };
-        let (mut old, mut new) = (parse(before)?, parse(after)?);
+    fn classify_policy(&self, row: &Row, before: &Value, after: &Value) -> Option<Attribute> {
+        let (mut old, mut new) = (before.document_or_empty()?, after.document_or_empty()?);
         let spellings = Spellings::of([&new, &old]).for_resource_in(canonical::partition_of(self.sides[0]));
         let dialects = [spellings.canonicalize(&mut old), spellings.canonicalize(&mut new)];
         if old != new {
-            let hunks = Some(statements::hunks(&old, &new)).filter(|hunks| !hunks.is_empty())?;
-            let is_illegal = old.has_repeated_key() || new.has_repeated_key();
-            let reasons = Vec::from_iter(is_illegal.then(|| "a key repeats, so no IAM rule applies".into()));
-            return Some(Attribute { hunks, reasons, ..Attribute::default() });
+            let mut attribute = Attribute { hunks: statements::hunks(&old, &new), ..Attribute::default() };
+            if old.has_repeated_key() || new.has_repeated_key() {
+                attribute.reasons.push("a key repeats, so no IAM rule applies".into());
+            }
+            return if attribute.hunks.is_empty() { None } else { Some(attribute) };
         } else if before.is_blank() || after.is_blank() {
             return None;
         }
@@ -88,10 +84,7 @@ impl Subject<'_> {
             [] => "the same policy, but for its layout".to_owned(),
             _ => format!("the same policy, but for {}", names.join(", ")),
         };
-        Some(Attribute {
-            cure: self.cure(row, &respellings, false),
-            ..Attribute::new(Verdict::Noise, reason)
-        })
+        Some(Attribute::noise(reason, self.cure(row, &respellings, false)))
     }
 }
 
@@ -108,11 +101,11 @@ fn describe(respelling: Respelling) -> &'static str {
     }
 }
 
-/// Judges values without secrets that no rule can prove the same.
-pub fn judge_plainly(before: &Value, after: &Value, order: Order) -> Attribute {
+/// Classifies values without secrets that no rule can prove the same.
+pub fn classify_plainly(before: &Value, after: &Value, order: Order) -> Attribute {
     let is_rearranged = same_content(before, after, Order::Ignored);
     let only_order = is_rearranged && same_items(before, after);
-    let judged = if after.has_unknown() && may_become(before, after, order) {
+    let classified = if after.has_unknown() && may_become(before, after, order) {
         Attribute::new(Verdict::Unknown, "known after apply")
     } else if !is_rearranged {
         Attribute::default()
@@ -125,5 +118,5 @@ pub fn judge_plainly(before: &Value, after: &Value, order: Order) -> Attribute {
     } else {
         Attribute::new(Verdict::Real, ORDER_MATTERS)
     };
-    Attribute { only_order, hunks: Hunk::plain(edits(before, after)), ..judged }
+    Attribute { only_order, hunks: Hunk::plain(edits(before, after)), ..classified }
 }

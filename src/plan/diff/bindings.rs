@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::values::add_edits;
 use crate::compare::canonical::{Grants, grants};
 use crate::lang::child_path;
-use crate::plan::report::{Edit, Hunk};
+use crate::plan::report::{Hunk, ValueEdit};
 use crate::value::Value;
 
 /// The members that each role gains and loses, between two canonical policies.
@@ -23,14 +23,17 @@ pub fn binding_hunks(before: &Value, after: &Value) -> Option<Vec<Hunk>> {
     let mut hunks = Hunk::plain(outside);
     for role in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
         let (had, has) = (old.get(role).unwrap_or(&nobody), new.get(role).unwrap_or(&nobody));
-        let lost = had.difference(has).map(|member| Edit::new("", Some(&member.as_str().into()), None));
-        let gained = has.difference(had).map(|member| Edit::new("", None, Some(&member.as_str().into())));
+        let lost = had.difference(has).map(|member| ValueEdit::new("", Some(&member.as_str().into()), None));
+        let gained =
+            has.difference(had).map(|member| ValueEdit::new("", None, Some(&member.as_str().into())));
         let edits: Vec<_> = lost.chain(gained).collect();
         let mut context = vec![role.at("role").clone()];
         for (key, value) in role.members().iter().filter(|(key, _)| key != "role") {
             context.extend([", ".into(), key.as_str().into(), " ".into(), value.clone()]);
         }
-        hunks.extend((!edits.is_empty()).then_some(Hunk { context, edits }));
+        if !edits.is_empty() {
+            hunks.push(Hunk { context, edits });
+        }
     }
-    (!hunks.is_empty()).then_some(hunks)
+    if hunks.is_empty() { None } else { Some(hunks) }
 }

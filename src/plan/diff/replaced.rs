@@ -5,7 +5,6 @@
 
 use foldhash::HashSet;
 
-use super::statements::REMOVED;
 use crate::lang::child_path;
 use crate::plan::report::{Attribute, Entry, Hunk};
 use crate::tfjson::Redactor;
@@ -51,8 +50,7 @@ fn replaced_values(attribute: &Attribute) -> HashSet<Value> {
     let in_any_hunk: HashSet<String> = sides.iter().flat_map(secret_places).collect();
     for (hunk, sides) in attribute.hunks.iter().zip(&sides) {
         // A statement that is gone may live on as any other.
-        let is_removed = hunk.context.first().and_then(Value::as_str) == Some(REMOVED);
-        let places = if is_removed { &in_any_hunk } else { &secret_places(sides) };
+        let places = if hunk.is_removal() { &in_any_hunk } else { &secret_places(sides) };
         for (place, leaf) in sides[0].difference(&sides[1]) {
             if places.contains(place) && !is_masked(leaf) {
                 replaced.insert((*leaf).clone());

@@ -4,11 +4,9 @@ use super::values::add_edits;
 use crate::compare::{Pairing, unmatched};
 use crate::iam::{Element, Position};
 use crate::lang::child_path;
-use crate::plan::report::{Edit, Hunk};
+use crate::plan::report::{Hunk, ValueEdit};
 use crate::value::Value;
 
-/// The first piece of the heading of a statement that only the old policy has.
-pub const REMOVED: &str = "removed statement";
 /// How many resources or principals a statement's heading names.
 const NAMED_IN_HEADING: usize = 3;
 
@@ -42,7 +40,7 @@ pub fn hunks(before: &Value, after: &Value) -> Vec<Hunk> {
             None => hunks.push(hunk("new statement", statement, None, Some(statement))),
         }
     }
-    hunks.extend(pairing.removed().map(|at| hunk(REMOVED, &old[at], Some(&old[at]), None)));
+    hunks.extend(pairing.removed().map(|at| hunk("removed statement", &old[at], Some(&old[at]), None)));
     hunks
 }
 
@@ -60,7 +58,7 @@ fn compare(
     path: &str,
     before: Option<&Value>,
     after: Option<&Value>,
-    edits: &mut Vec<Edit>,
+    edits: &mut Vec<ValueEdit>,
 ) {
     let both = |test: fn(&Value) -> bool| before.into_iter().chain(after).all(test);
     let (old, new) = (before.unwrap_or(&Value::Null), after.unwrap_or(&Value::Null));
@@ -78,21 +76,21 @@ fn compare(
         _ => {}
     }
     if edits.len() == count {
-        edits.push(Edit::new(path, before, after));
+        edits.push(ValueEdit::new(path, before, after));
     }
 }
 
-fn compare_values(path: &str, old: &[Value], new: &[Value], edits: &mut Vec<Edit>) {
+fn compare_values(path: &str, old: &[Value], new: &[Value], edits: &mut Vec<ValueEdit>) {
     let (mut removed, added) = unmatched(old, new);
     // Where there are holes enough, each missing value may be what one of them turns out to be.
     let holes = added.iter().filter(|&&at| new[at] == Value::Unknown).count();
     if removed.len() > holes {
-        edits.extend(removed.drain(..).map(|at| Edit::new(path, Some(&old[at]), None)));
+        edits.extend(removed.drain(..).map(|at| ValueEdit::new(path, Some(&old[at]), None)));
     }
     let mut covered = removed.into_iter().map(|at| &old[at]);
     for value in added.into_iter().map(|at| &new[at]) {
         let before = if *value == Value::Unknown { covered.next() } else { None };
-        edits.push(Edit::new(path, before, Some(value)));
+        edits.push(ValueEdit::new(path, before, Some(value)));
     }
 }
 
@@ -115,7 +113,9 @@ fn heading(title: &str, statement: &Value) -> Vec<Value> {
         };
         pieces.push([preposition, if key.starts_with("Not") { "all but " } else { "" }].concat().into());
         for (at, value) in values.iter().take(NAMED_IN_HEADING).enumerate() {
-            pieces.extend((at > 0).then(|| ", ".into()));
+            if at > 0 {
+                pieces.push(", ".into());
+            }
             pieces.push((*value).clone());
         }
         if values.len() > NAMED_IN_HEADING {

@@ -7,13 +7,13 @@ use similar::{ChangeTag, TextDiff};
 
 use crate::compare::{Pairing, name_of, unmatched};
 use crate::lang::child_path;
-use crate::plan::report::Edit;
+use crate::plan::report::ValueEdit;
 use crate::value::Value;
 
 /// After this long, a line diff settles for a longer answer.
 const LINE_DIFF_PATIENCE: Duration = Duration::from_secs(1);
 
-pub fn edits(before: &Value, after: &Value) -> Vec<Edit> {
+pub fn edits(before: &Value, after: &Value) -> Vec<ValueEdit> {
     let mut edits = Vec::new();
     let [before, after] = [before, after].map(|side| Some(side).filter(|side| **side != Value::Null));
     Differ { edits: &mut edits, opens_documents: true }.member("", before, after);
@@ -21,12 +21,12 @@ pub fn edits(before: &Value, after: &Value) -> Vec<Edit> {
 }
 
 /// Appends the edits between two members, of which either may be absent.
-pub fn add_edits(path: &str, before: Option<&Value>, after: Option<&Value>, edits: &mut Vec<Edit>) {
+pub fn add_edits(path: &str, before: Option<&Value>, after: Option<&Value>, edits: &mut Vec<ValueEdit>) {
     Differ { edits, opens_documents: false }.member(path, before, after);
 }
 
 struct Differ<'a> {
-    edits: &'a mut Vec<Edit>,
+    edits: &'a mut Vec<ValueEdit>,
     /// Whether to look inside strings that hold JSON. Only one level is opened, which bounds the recursion.
     opens_documents: bool,
 }
@@ -36,7 +36,7 @@ impl Differ<'_> {
         match (before, after) {
             _ if before == after => {}
             (Some(before), Some(after)) => self.value(path, before, after),
-            _ => self.edits.push(Edit::new(path, before, after)),
+            _ => self.edits.push(ValueEdit::new(path, before, after)),
         }
     }
 
@@ -49,7 +49,7 @@ impl Differ<'_> {
                     _ => Value::Secret(Box::default()),
                 };
                 if before.revealed() != after.revealed() {
-                    self.edits.push(Edit::new(path, Some(&hidden(before)), Some(&hidden(after))));
+                    self.edits.push(ValueEdit::new(path, Some(&hidden(before)), Some(&hidden(after))));
                 }
                 return;
             }
@@ -62,8 +62,9 @@ impl Differ<'_> {
             }
             (Value::List(old), Value::List(new)) => self.list(path, old, new),
             (Value::String(old), Value::String(new)) => {
-                let documents = self.opens_documents.then(|| before.document().zip(after.document()));
-                if let Some((old, new)) = documents.flatten() {
+                if self.opens_documents
+                    && let Some((old, new)) = before.document().zip(after.document())
+                {
                     add_edits(path, Some(&old), Some(&new), self.edits);
                 }
                 if self.edits.len() == count && old.contains('\n') && new.contains('\n') {
@@ -73,22 +74,18 @@ impl Differ<'_> {
             _ => {}
         }
         if self.edits.len() == count {
-            self.edits.push(Edit::new(path, Some(before), Some(after)));
+            self.edits.push(ValueEdit::new(path, Some(before), Some(after)));
         }
     }
 
     fn lines(&mut self, path: &str, old: &str, new: &str) {
         for line in TextDiff::configure().timeout(LINE_DIFF_PATIENCE).diff_lines(old, new).iter_all_changes()
         {
-            let text = || Some(Value::from(line.value().strip_suffix('\n').unwrap_or(line.value())));
+            let text = Value::from(line.value().strip_suffix('\n').unwrap_or(line.value()));
             match line.tag() {
                 ChangeTag::Equal => {}
-                ChangeTag::Delete => {
-                    self.edits.push(Edit { path: path.to_owned(), before: text(), after: None })
-                }
-                ChangeTag::Insert => {
-                    self.edits.push(Edit { path: path.to_owned(), before: None, after: text() })
-                }
+                ChangeTag::Delete => self.edits.push(ValueEdit::new(path, Some(&text), None)),
+                ChangeTag::Insert => self.edits.push(ValueEdit::new(path, None, Some(&text))),
             }
         }
     }
@@ -96,8 +93,8 @@ impl Differ<'_> {
     fn list(&mut self, path: &str, old: &[Value], new: &[Value]) {
         if !old.iter().chain(new).all(Value::is_map) {
             let (removed, added) = unmatched(old, new);
-            self.edits.extend(removed.iter().map(|&at| Edit::new(path, Some(&old[at]), None)));
-            self.edits.extend(added.iter().map(|&at| Edit::new(path, None, Some(&new[at]))));
+            self.edits.extend(removed.iter().map(|&at| ValueEdit::new(path, Some(&old[at]), None)));
+            self.edits.extend(added.iter().map(|&at| ValueEdit::new(path, None, Some(&new[at]))));
             if has_move(old, new, &removed, &added) {
                 self.edits.push(new_order(path, old, new));
             }
@@ -107,12 +104,12 @@ impl Differ<'_> {
         if let ([_], [_]) = (old, new) {
             pairing.join(0, 0);
         }
-        self.edits.extend(pairing.removed().map(|at| Edit::new(path, Some(&old[at]), None)));
+        self.edits.extend(pairing.removed().map(|at| ValueEdit::new(path, Some(&old[at]), None)));
         for (at, (item, partner)) in new.iter().zip(&pairing.old_of_new).enumerate() {
             match partner {
                 Some(partner) if old[*partner] == *item => {}
                 Some(partner) => self.value(&item_label(path, at, item), &old[*partner], item),
-                None => self.edits.push(Edit::new(path, None, Some(item))),
+                None => self.edits.push(ValueEdit::new(path, None, Some(item))),
             }
         }
         if !pairing.keeps_order() {
@@ -143,7 +140,7 @@ fn has_move(old: &[Value], new: &[Value], removed: &[usize], added: &[usize]) ->
 }
 
 /// Shows a new order by the names of the items, or by the whole lists where names do not show it.
-pub fn new_order(path: &str, old: &[Value], new: &[Value]) -> Edit {
+pub fn new_order(path: &str, old: &[Value], new: &[Value]) -> ValueEdit {
     let names = |items: &[Value]| {
         let names = items.iter().map(name_of).collect::<Option<Value>>()?;
         let distinct: HashSet<&Value> = names.items().iter().collect();
@@ -153,5 +150,5 @@ pub fn new_order(path: &str, old: &[Value], new: &[Value]) -> Edit {
         Some((before, after)) if before != after => (before, after),
         _ => (Value::List(old.to_vec()), Value::List(new.to_vec())),
     };
-    Edit { path: path.to_owned(), before: Some(before), after: Some(after) }
+    ValueEdit { path: path.to_owned(), before: Some(before), after: Some(after) }
 }

@@ -3,13 +3,13 @@
 use std::io::{self, Write};
 
 use super::lines::context;
-use crate::plan::report::{Attribute, Cause, Cure, Edit, Entry, Hunk, Report, Section, Verdict};
+use crate::plan::report::{Attribute, Cause, Cure, Entry, Hunk, PlanReport, Section, ValueEdit, Verdict};
 use crate::value::Value;
 
 const FORMAT_VERSION: &str = "1.0";
 
 /// One entry on each line, so that a large report needs no second copy in memory.
-pub fn json(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub fn json(report: &PlanReport, out: &mut dyn Write) -> io::Result<()> {
     write!(out, "{{\"format_version\":\"{FORMAT_VERSION}\",\n\"summary\":{}", summary(report))?;
     for (key, is_output, describe) in
         [("resources", false, resource as fn(&Entry) -> Value), ("outputs", true, output)]
@@ -25,7 +25,7 @@ pub fn json(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "}}")
 }
 
-fn summary(report: &Report) -> Value {
+fn summary(report: &PlanReport) -> Value {
     let counts = |section| {
         Value::from(Verdict::WORST_FIRST.map(|it| (it.name(), report.of(section, it).count().into())))
     };
@@ -42,7 +42,7 @@ fn resource(entry: &Entry) -> Value {
     Value::from([
         ("address", entry.address.as_str().into()),
         ("section", if entry.section == Section::Drift { "drift" } else { "change" }.into()),
-        ("action", entry.action.into()),
+        ("action", entry.action.name().into()),
         ("verdict", entry.verdict.name().into()),
         ("action_reason", entry.action_reason.as_deref().into()),
         ("previous_address", entry.previous_address.as_deref().into()),
@@ -58,7 +58,7 @@ fn output(entry: &Entry) -> Value {
     let attributes = || entry.attributes.iter();
     Value::from([
         ("name", entry.address.as_str().into()),
-        ("action", entry.action.into()),
+        ("action", entry.action.name().into()),
         ("verdict", entry.verdict.name().into()),
         ("sensitive", attributes().any(|attribute| attribute.sensitive).into()),
         ("reasons", attributes().flat_map(reasons).collect()),
@@ -91,7 +91,7 @@ fn changes(attribute: &Attribute) -> impl Iterator<Item = Value> {
     attribute.hunks.iter().flat_map(|hunk| hunk.edits.iter().map(move |edit| change(hunk, edit)))
 }
 
-fn change(hunk: &Hunk, edit: &Edit) -> Value {
+fn change(hunk: &Hunk, edit: &ValueEdit) -> Value {
     let operation = match (&edit.before, &edit.after) {
         (None, _) => "add",
         (_, None) => "remove",
@@ -99,7 +99,7 @@ fn change(hunk: &Hunk, edit: &Edit) -> Value {
     };
     Value::from([
         ("op", operation.into()),
-        ("context", (!hunk.context.is_empty()).then(|| context(&hunk.context)).into()),
+        ("context", if hunk.context.is_empty() { Value::Null } else { context(&hunk.context).into() }),
         ("path", edit.path.as_str().into()),
         ("before", edit.before.clone().into()),
         ("after", edit.after.clone().into()),

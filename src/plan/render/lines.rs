@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
-use crate::plan::report::{Attribute, Cause, Cure, Edit, Entry, Report, Section, Verdict};
+use crate::plan::report::{Attribute, Cause, Cure, Entry, PlanReport, Section, ValueEdit, Verdict};
 use crate::text::{is_unprintable, printable};
+use crate::tfjson::Action;
 use crate::value::Value;
 
 /// A list or a map that is longer than this is spread over several lines.
@@ -53,7 +54,7 @@ pub struct Group<'r> {
 }
 
 /// The groups that have entries: real changes first, noise last.
-pub fn groups(report: &Report) -> impl Iterator<Item = Group<'_>> {
+pub fn groups(report: &PlanReport) -> impl Iterator<Item = Group<'_>> {
     use Section::{Change, Drift, Output};
     let layout: [(&str, Verdict, &[Section]); 6] = [
         ("Real changes", Verdict::Real, &[Change, Output]),
@@ -71,16 +72,17 @@ pub fn groups(report: &Report) -> impl Iterator<Item = Group<'_>> {
 }
 
 /// Such as `Changes: 3 real, 1 noise. Drift: 6 noise.`
-pub fn summary(report: &Report) -> String {
+pub fn summary(report: &PlanReport) -> String {
     let sentence = |(section, title)| {
         let count = |verdict: Verdict| match report.of(section, verdict).count() {
             0 => None,
             count => Some(format!("{count} {}", verdict.name())),
         };
         let counts: Vec<_> = Verdict::WORST_FIRST.into_iter().filter_map(count).collect();
-        match counts.is_empty() {
-            true => (section == Section::Change).then(|| "No resource changes.".to_owned()),
-            false => Some(format!("{title}: {}.", counts.join(", "))),
+        match section {
+            _ if !counts.is_empty() => Some(format!("{title}: {}.", counts.join(", "))),
+            Section::Change => Some("No resource changes.".to_owned()),
+            _ => None,
         }
     };
     let sections = [(Section::Change, "Changes"), (Section::Output, "Outputs"), (Section::Drift, "Drift")];
@@ -88,7 +90,7 @@ pub fn summary(report: &Report) -> String {
 }
 
 /// What a reader must know about the plan as a whole.
-pub fn warning(report: &Report) -> Option<&'static str> {
+pub fn warning(report: &PlanReport) -> Option<&'static str> {
     if report.errored {
         Some("This plan errored: it is incomplete and cannot be applied.")
     } else if report.complete == Some(false) {
@@ -118,7 +120,7 @@ pub fn entry_lines(entry: &Entry) -> Vec<Line> {
     }
     // A new object has a new id, a new ARN and so on, which nobody needs to read one by one.
     let is_folded = |attribute: &&Attribute| {
-        entry.action == "replace" && attribute.is_bare_unknown() && !attribute.forces_replacement
+        entry.action == Action::Replace && attribute.is_bare_unknown() && !attribute.forces_replacement
     };
     let (folded, shown): (Vec<_>, Vec<_>) = entry.attributes.iter().partition(is_folded);
     shown.into_iter().for_each(|attribute| attribute_lines(attribute, &mut lines));
@@ -126,7 +128,7 @@ pub fn entry_lines(entry: &Entry) -> Vec<Line> {
         let labels: Vec<_> = folded.iter().map(|attribute| attribute.label.as_str()).collect();
         lines.push(Line::new(1, Tone::Aside, format!("known after apply: {}", labels.join(", "))));
     }
-    if entry.action == "update" && entry.attributes.is_empty() {
+    if entry.action == Action::Update && entry.attributes.is_empty() {
         lines.push(Line::new(
             1,
             Tone::Aside,
@@ -138,10 +140,10 @@ pub fn entry_lines(entry: &Entry) -> Vec<Line> {
 
 fn title(entry: &Entry) -> String {
     let mut title = match (entry.section, entry.action) {
-        (Section::Output, action) => format!("{action} output.{}", entry.address),
-        (Section::Drift, "update") => format!("drift {}", entry.address),
-        (Section::Drift, "delete") => format!("deleted {}", entry.address),
-        (_, action) => format!("{action} {}", entry.address),
+        (Section::Output, action) => format!("{} output.{}", action.name(), entry.address),
+        (Section::Drift, Action::Update) => format!("drift {}", entry.address),
+        (Section::Drift, Action::Delete) => format!("deleted {}", entry.address),
+        (_, action) => format!("{} {}", action.name(), entry.address),
     };
     let cause = match entry.action_reason.as_deref() {
         Some("replace_because_tainted") => Some("tainted"),
@@ -185,7 +187,7 @@ fn attribute_lines(attribute: &Attribute, lines: &mut Vec<Line>) {
             ));
         }
         ([hunk], []) if hunk.context.is_empty() && (remarks.is_empty() || attribute.is_bare_unknown()) => {
-            if let [edit @ Edit { path, .. }] = &hunk.edits[..]
+            if let [edit @ ValueEdit { path, .. }] = &hunk.edits[..]
                 && path.is_empty()
             {
                 return edit_lines(1, &label, edit, false, lines);
@@ -196,10 +198,14 @@ fn attribute_lines(attribute: &Attribute, lines: &mut Vec<Line>) {
     }
     let heading = labelled(&label, &remarks);
     let depth = 1 + usize::from(!heading.is_empty());
-    lines.extend((!heading.is_empty()).then(|| Line::new(1, Tone::Plain, heading)));
+    if !heading.is_empty() {
+        lines.push(Line::new(1, Tone::Plain, heading));
+    }
     for hunk in &attribute.hunks {
         let has_context = !hunk.context.is_empty();
-        lines.extend(has_context.then(|| Line::new(depth, Tone::Plain, context(&hunk.context))));
+        if has_context {
+            lines.push(Line::new(depth, Tone::Plain, context(&hunk.context)));
+        }
         for edit in &hunk.edits {
             // Under a statement's heading, an action speaks for itself.
             let path = if has_context && edit.path == "Action" { "" } else { &edit.path };
@@ -240,7 +246,7 @@ fn show(value: &Value, is_bare: bool) -> String {
     }
 }
 
-fn edit_lines(depth: usize, path: &str, edit: &Edit, is_bare: bool, lines: &mut Vec<Line>) {
+fn edit_lines(depth: usize, path: &str, edit: &ValueEdit, is_bare: bool, lines: &mut Vec<Line>) {
     let is_wide =
         |value: &Value| value.children().next().is_some() && value.to_string().len() > WIDEST_INLINE;
     if let (Some(before), Some(after)) = (&edit.before, &edit.after)

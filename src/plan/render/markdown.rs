@@ -6,7 +6,7 @@
 use std::io::{self, Write};
 
 use super::lines::{Line, REPLACED_BY_NOISE, Tone, entry_lines, groups, summary, warning};
-use crate::plan::report::{Report, Verdict};
+use crate::plan::report::{PlanReport, Verdict};
 
 /// GitHub refuses a comment of more than 65,536 characters. Bytes are counted, which is on the safe side.
 const MAX_BYTES: usize = 65_000;
@@ -16,7 +16,7 @@ const FRAME_BYTES: usize = 2_000;
 const SHARES: [usize; 4] = [40_000, 10_000, 2_500, 600];
 const LINE_BYTES: usize = 1_000;
 
-pub fn markdown(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+pub fn markdown(report: &PlanReport, out: &mut dyn Write) -> io::Result<()> {
     let mut page = Page::write(report, None);
     for share in SHARES {
         if page.omits_more_than_noise {
@@ -37,11 +37,11 @@ struct Page {
 
 impl Page {
     /// `share` limits each entry, and with it each line.
-    fn write(report: &Report, share: Option<usize>) -> Self {
+    fn write(report: &PlanReport, share: Option<usize>) -> Self {
         let mut page =
             Self { text: format!("### tfnorm plan\n\n**{}**\n", summary(report)), ..Self::default() };
         let replaced = report.entries.iter().any(|entry| entry.replaced_by_noise);
-        let loud = replaced.then(|| format!("Look for \"{REPLACED_BY_NOISE}\" below."));
+        let loud = if replaced { Some(format!("Look for \"{REPLACED_BY_NOISE}\" below.")) } else { None };
         for alert in warning(report).into_iter().chain(loud.as_deref()) {
             page.text += &format!("\n> [!WARNING]\n> {alert}\n");
         }
@@ -74,21 +74,20 @@ impl Page {
                 _ => format!("\n#### {heading} ({count})\n\n{block}"),
             };
         }
-        if page.is_cut() {
-            let left_out =
-                (!page.left_out.is_empty()).then(|| format!("omitted {}", page.left_out.join(", ")));
-            let shortened = (page.shortened > 0).then(|| format!("truncated {}", page.shortened));
-            let cuts: Vec<_> = left_out.into_iter().chain(shortened).collect();
+        let mut cuts = Vec::new();
+        if !page.left_out.is_empty() {
+            cuts.push(format!("omitted {}", page.left_out.join(", ")));
+        }
+        if page.shortened > 0 {
+            cuts.push(format!("truncated {}", page.shortened));
+        }
+        if !cuts.is_empty() {
             page.text += &format!(
                 "\n**Cut to fit a comment:** {}. Run `tfnorm plan` for the full report.\n",
                 cuts.join("; ")
             );
         }
         page
-    }
-
-    fn is_cut(&self) -> bool {
-        !self.left_out.is_empty() || self.shortened > 0
     }
 }
 

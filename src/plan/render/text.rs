@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::lines::{Tone, entry_lines, groups, summary, warning};
-use crate::plan::report::{Report, Verdict};
+use crate::plan::report::{PlanReport, Verdict};
 
 const BOLD: Style = Style::new().bold();
 
@@ -22,7 +22,7 @@ fn style(tone: Tone) -> Style {
     }
 }
 
-pub fn text(report: &Report, is_colored: bool, out: &mut dyn Write) -> io::Result<()> {
+pub fn text(report: &PlanReport, is_colored: bool, out: &mut dyn Write) -> io::Result<()> {
     let paint = |style| if is_colored { style } else { Style::new() };
     let (heading, bold) = (paint(BOLD.underline()), paint(BOLD));
     for group in groups(report) {

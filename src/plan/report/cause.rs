@@ -11,25 +11,25 @@ pub enum CauseKind {
     ProviderFunction,
     /// The provider fills in or recomputes the argument.
     Provider,
-    /// The trail ends: the plan does not hold the next step, and neither does the source.
+    /// The search ends: the plan does not hold the next step, and neither does the source.
     MissingSource,
-    /// The trail ends at an expression that refers to nothing unknown, as far as the plan shows.
+    /// The search ends at an expression that refers to nothing unknown, as far as the plan shows.
     HiddenExpression,
-    /// The trail ends at a deferred data source with no pending dependency in sight.
+    /// The search ends at a deferred data source with no pending dependency in sight.
     HiddenDependency,
 }
 
 #[derive(Clone, Debug)]
 pub struct Cause {
     pub kind: CauseKind,
-    /// Such as `aws_kms_key.data.arn`, `aws_kms_key.data` or `timestamp()`; else where the trail ends.
+    /// Such as `aws_kms_key.data.arn`, `aws_kms_key.data` or `timestamp()`; else where the search ends.
     pub root: String,
     /// The steps between the policy and the root.
     pub chain: Vec<String>,
 }
 
 impl Cause {
-    /// False where the trail ends short of a root cause.
+    /// False where the search ends short of a root cause.
     pub fn is_root(&self) -> bool {
         use CauseKind::*;
         !matches!(self.kind, MissingSource | HiddenExpression | HiddenDependency)

@@ -8,6 +8,7 @@ pub use cure::{Cure, Symptoms};
 
 use std::borrow::Cow;
 
+use crate::tfjson::Action;
 use crate::value::Value;
 
 /// From best to worst.
@@ -45,7 +46,7 @@ pub enum Section {
 }
 
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct PlanReport {
     /// Changes, then drift, then outputs, each in the plan's order.
     pub entries: Vec<Entry>,
     pub errored: bool,
@@ -53,7 +54,7 @@ pub struct Report {
     pub complete: Option<bool>,
 }
 
-impl Report {
+impl PlanReport {
     pub fn of(&self, section: Section, verdict: Verdict) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(move |entry| entry.section == section && entry.verdict == verdict)
     }
@@ -71,7 +72,7 @@ pub struct Entry {
     /// An output's is its name.
     pub address: String,
     pub section: Section,
-    pub action: &'static str,
+    pub action: Action,
     pub verdict: Verdict,
     pub attributes: Vec<Attribute>,
     pub previous_address: Option<String>,
@@ -111,6 +112,10 @@ impl Attribute {
         Self { verdict, reasons: vec![reason.into()], ..Self::default() }
     }
 
+    pub fn noise(reason: impl Into<Reason>, cure: Cure) -> Self {
+        Self { cure: Some(cure), ..Self::new(Verdict::Noise, reason) }
+    }
+
     /// Says no more than "known after apply".
     pub fn is_bare_unknown(&self) -> bool {
         let is_whole = |hunk: &Hunk| {
@@ -125,10 +130,15 @@ impl Attribute {
 pub struct Hunk {
     /// Pieces to print one after the other. They stay values so that each can be masked.
     pub context: Vec<Value>,
-    pub edits: Vec<Edit>,
+    pub edits: Vec<ValueEdit>,
 }
 
 impl Hunk {
+    /// Whether all under the heading goes, as a statement does that only the old policy has.
+    pub fn is_removal(&self) -> bool {
+        self.context.first().and_then(Value::as_str) == Some("removed statement")
+    }
+
     /// Every value that would be printed.
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         let sides = self.edits.iter_mut().flat_map(|edit| edit.before.iter_mut().chain(&mut edit.after));
@@ -136,21 +146,21 @@ impl Hunk {
     }
 
     /// The edits without a heading; nothing if there are none.
-    pub fn plain(edits: Vec<Edit>) -> Vec<Self> {
+    pub fn plain(edits: Vec<ValueEdit>) -> Vec<Self> {
         if edits.is_empty() { Vec::new() } else { vec![Self { context: Vec::new(), edits }] }
     }
 }
 
 /// An addition has no `before`, and a removal no `after`.
 #[derive(Debug)]
-pub struct Edit {
+pub struct ValueEdit {
     /// Where inside the attribute or the hunk; empty for the whole.
     pub path: String,
     pub before: Option<Value>,
     pub after: Option<Value>,
 }
 
-impl Edit {
+impl ValueEdit {
     pub fn new(path: &str, before: Option<&Value>, after: Option<&Value>) -> Self {
         Self { path: path.to_owned(), before: before.cloned(), after: after.cloned() }
     }

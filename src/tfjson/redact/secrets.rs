@@ -85,9 +85,13 @@ impl Secrets {
             Value::String(text) => {
                 self.add_spellings(text);
                 self.add_text(text.trim());
-                if let Some(document) = value.document().filter(|_| levels > 0) {
+                if levels > 0
+                    && let Some(document) = value.document()
+                {
                     self.add_document(&document, levels - 1);
-                    self.wholes.extend((!document.is_empty_collection()).then_some(document));
+                    if !document.is_empty_collection() {
+                        self.wholes.insert(document);
+                    }
                 }
             }
             Value::Number(number) => self.add_text(number.as_str()),

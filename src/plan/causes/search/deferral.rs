@@ -2,31 +2,31 @@
 
 use super::{CauseSearch, Followed, Goal, MAX_CAUSES};
 use crate::lang::{ModulePath, Reference, Step};
-use crate::plan::causes::resolver::{Block, Instance};
+use crate::plan::causes::resolver::BlockInstance;
 use crate::plan::report::CauseKind;
-use crate::tfjson::{Action, Mode};
+use crate::tfjson::{Action, Instance, Mode};
 use crate::value::Value;
 
 impl<'a> CauseSearch<'_, 'a> {
     pub(super) fn deferred_read(&mut self, data: Instance<'a>, link: String) -> Followed {
-        let (resolver, block) = (self.resolver, Block::of(data));
+        let (resolver, block) = (self.resolver, BlockInstance::of(data));
         let reason = data.action_reason.as_deref();
         let mut is_complete = true;
-        let is_explained = self.through(link.clone(), |trail| {
-            let hits = trail.hits;
+        let is_explained = self.through(link.clone(), |search| {
+            let hits = search.hits;
             if reason != Some("read_because_dependency_pending") {
                 let mut paths = Vec::new();
                 let unknowns = resolver.unknowns(data)?;
                 unknown_paths(&unknowns, &mut Vec::new(), &mut paths);
                 for path in paths {
                     if let Some(reads) = resolver.argument(&block, &path, None, &[]) {
-                        trail.reads(&block.scope, &reads, Goal::Unknown)?;
+                        search.reads(&block.scope, &reads, Goal::Unknown)?;
                     }
                 }
                 is_complete = resolver.has_source(&block);
             }
-            if reason != Some("read_because_config_unknown") && trail.hits == hits {
-                trail.dependencies(&block)?;
+            if reason != Some("read_because_config_unknown") && search.hits == hits {
+                search.dependencies(&block)?;
             }
             Ok(())
         })?;
@@ -40,18 +40,19 @@ impl<'a> CauseSearch<'_, 'a> {
     }
 
     /// Finds the pending changes that a data source with known arguments waits for.
-    fn dependencies(&mut self, data: &Block) -> Followed {
+    fn dependencies(&mut self, data: &BlockInstance) -> Followed {
         let (resolver, hits) = (self.resolver, self.hits);
         let reads = resolver.argument(data, &[], None, &[]).unwrap_or_default();
         // Terraform looks past a dependency that does not change only in some cases, so nearer causes come first.
         for is_transitive in [false, true] {
             self.depends_on(data, CauseKind::DependsOn, is_transitive)?;
-            for call in std::iter::successors(Block::calling(&data.scope), |call| Block::calling(&call.scope))
-            {
+            for call in std::iter::successors(BlockInstance::calling(&data.scope), |call| {
+                BlockInstance::calling(&call.scope)
+            }) {
                 self.depends_on(&call, CauseKind::ModuleDependsOn, is_transitive)?;
             }
-            for reference in reads.references.iter().filter(|_| !is_transitive) {
-                if let [Step::Name(kind), Step::Name(name), ..] = &reference.0[..] {
+            for reference in &reads.references {
+                if !is_transitive && let [Step::Name(kind), Step::Name(name), ..] = &reference.0[..] {
                     self.pending(&data.scope, &format!("{kind}.{name}"), CauseKind::DirectReference, false)?;
                 }
             }
@@ -65,27 +66,32 @@ impl<'a> CauseSearch<'_, 'a> {
         self.reads(&data.scope, &reads, Goal::Pending(CauseKind::Condition))
     }
 
-    fn depends_on(&mut self, block: &Block, kind: CauseKind, is_transitive: bool) -> Followed {
+    fn depends_on(&mut self, block: &BlockInstance, kind: CauseKind, is_transitive: bool) -> Followed {
         let resolver = self.resolver;
         for target in resolver.config(block).into_iter().flat_map(|config| &config.depends_on) {
             let target = Reference::parse(target);
             let link = format!("depends_on of {}{}", block.scope, block.address);
-            self.through(link, |trail| match &target.0[..] {
+            self.through(link, |search| match &target.0[..] {
                 [Step::Name(head), Step::Name(call), ..] if head == "module" && !is_transitive => {
                     for module in resolver.module_instances(&block.scope, call, None) {
-                        let pending = resolver.pending_in(&module).iter().take(MAX_CAUSES);
-                        pending.for_each(|instance| trail.found(kind, instance.address.to_string()));
+                        search.found_changing(kind, resolver.within(&module));
                     }
                     Ok(())
                 }
-                _ if is_transitive => trail.reference(&block.scope, &target, &[], Goal::Pending(kind)),
+                _ if is_transitive => search.reference(&block.scope, &target, &[], Goal::Pending(kind)),
                 [Step::Name(head), Step::Name(name), ..] => {
-                    trail.pending(&block.scope, &format!("{head}.{name}"), kind, false)
+                    search.pending(&block.scope, &format!("{head}.{name}"), kind, false)
                 }
                 _ => Ok(()),
             })?;
         }
         Ok(())
+    }
+
+    fn found_changing(&mut self, kind: CauseKind, instances: &[Instance<'a>]) {
+        let changing =
+            instances.iter().filter(|it| it.mode == Mode::Managed && it.change.action != Action::NoOp);
+        changing.take(MAX_CAUSES).for_each(|instance| self.found(kind, instance.address.to_string()));
     }
 
     /// Reports the instances of a managed resource that change; failing that, perhaps what it depends on.
@@ -97,18 +103,12 @@ impl<'a> CauseSearch<'_, 'a> {
         is_transitive: bool,
     ) -> Followed {
         let (resolver, hits) = (self.resolver, self.hits);
-        let instances = resolver.instances(scope, address, None);
-        let changes = |instance: &&Instance<'a>| {
-            instance.mode == Mode::Managed && instance.change.action != Action::NoOp
-        };
-        for instance in instances.iter().filter(changes).take(MAX_CAUSES) {
-            self.found(kind, instance.address.to_string());
-        }
-        let block = Block { scope: scope.clone(), address: address.to_owned(), key: None };
+        self.found_changing(kind, &resolver.instances(scope, address, None));
+        let block = BlockInstance { scope: scope.clone(), address: address.to_owned(), key: Value::Null };
         if is_transitive && self.hits == hits && resolver.config(&block).is_some() {
             let reads = resolver.argument(&block, &[], None, &[]).unwrap_or_default();
-            self.through(format!("{scope}{address}"), |trail| {
-                trail.reads(scope, &reads, Goal::Pending(kind))
+            self.through(format!("{scope}{address}"), |search| {
+                search.reads(scope, &reads, Goal::Pending(kind))
             })?;
             self.depends_on(&block, kind, true)?;
         }

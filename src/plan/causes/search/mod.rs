@@ -6,32 +6,13 @@ use foldhash::HashMap;
 
 use super::origins::Traced;
 use super::reads::Reads;
-use super::resolver::{Block, Instance, Resolver};
-use crate::lang::{ModulePath, Reference, Step};
-use crate::plan::classify::Place;
+use super::resolver::{BlockInstance, Resolver};
+use crate::lang::{Function, Handling, ModulePath, Reference, Step};
+use crate::plan::classify::AttributePath;
 use crate::plan::report::{Cause, CauseKind};
-use crate::tfjson::{Action, Mode, ReadError, ResourceChange};
+use crate::tfjson::{Action, Instance, Mode, ReadError, ResourceChange};
 use crate::value::Value;
 
-const IMPURE_FUNCTIONS: &[&str] = &["timestamp", "uuid", "bcrypt"];
-/// Functions that hand a document on as it is, or choose among documents.
-const CHOOSING_FUNCTIONS: &[&str] = &[
-    "coalesce",
-    "coalescelist",
-    "compact",
-    "concat",
-    "element",
-    "flatten",
-    "join",
-    "length",
-    "lookup",
-    "nonsensitive",
-    "one",
-    "sensitive",
-    "tolist",
-    "tostring",
-    "try",
-];
 /// A longer chain is cut, which bounds the recursion.
 const MAX_CHAIN: usize = 100;
 /// A reference to a whole module or `for_each` can have thousands of causes; the first few tell the story.
@@ -50,7 +31,7 @@ pub struct CauseSearch<'w, 'a> {
     chain: Vec<String>,
     /// The references followed so far, and whether each led to a cause.
     seen: HashMap<(ModulePath, Reference, Goal), bool>,
-    causes: Vec<Cause>,
+    pub causes: Vec<Cause>,
     /// How often a cause was reached, repeats included.
     hits: usize,
     /// How many resources lie between the policy and the current step.
@@ -59,7 +40,7 @@ pub struct CauseSearch<'w, 'a> {
     documents: Vec<Instance<'a>>,
     /// Whether anything but those documents shapes the unknown value.
     is_mixed: bool,
-    traced: Traced<'a>,
+    pub traced: Traced<'a>,
 }
 
 type Followed = Result<(), ReadError>;
@@ -68,46 +49,29 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
     pub fn of_argument(
         resolver: &'w Resolver<'a>,
         resource: &ResourceChange<'_>,
-        place: &Place,
+        place: &AttributePath,
     ) -> Result<Self, ReadError> {
-        let (chain, seen, causes, documents, traced) = Default::default();
-        let mut trail = Self {
-            resolver,
-            chain,
-            seen,
-            causes,
-            hits: 0,
-            resources_passed: 0,
-            documents,
-            is_mixed: false,
-            traced,
-        };
-        let (block, path) = (Block::of(resource), place.pattern.split('.').collect::<Vec<_>>());
+        let (chain, seen, causes, hits, resources_passed, documents, is_mixed, traced) = Default::default();
+        let mut search =
+            Self { resolver, chain, seen, causes, hits, resources_passed, documents, is_mixed, traced };
+        let (block, path) = (BlockInstance::of(resource), place.pattern.split('.').collect::<Vec<_>>());
         let argument = format!("{}.{}", resource.address, place.path);
         let is_complete = match resolver.argument(&block, &path, place.block_name.as_deref(), &[]) {
-            Some(reads) => trail.reads(&block.scope, &reads, Goal::Unknown).map(|()| reads.is_complete)?,
+            Some(reads) => search.reads(&block.scope, &reads, Goal::Unknown).map(|()| reads.is_complete)?,
             // A nested argument that the plan does not list may come from a dynamic block.
             None => resolver.has_source(&block) || (path.len() == 1 && resolver.config(&block).is_some()),
         };
-        match (trail.hits, is_complete) {
-            (0, true) => trail.found(CauseKind::Provider, "provider".to_owned()),
-            (0, false) => trail.found(CauseKind::HiddenExpression, argument),
+        match (search.hits, is_complete) {
+            (0, true) => search.found(CauseKind::Provider, "provider".to_owned()),
+            (0, false) => search.found(CauseKind::HiddenExpression, argument),
             _ => {}
         }
-        Ok(trail)
+        Ok(search)
     }
 
     /// The deferred documents that the argument takes as they are, if nothing else is unknown in it.
     pub fn documents(&self) -> Option<&[Instance<'a>]> {
-        (!self.is_mixed).then_some(&self.documents)
-    }
-
-    pub fn into_traced(self) -> Traced<'a> {
-        self.traced
-    }
-
-    pub fn into_causes(self) -> Vec<Cause> {
-        self.causes
+        if self.is_mixed { None } else { Some(&self.documents) }
     }
 
     fn found(&mut self, kind: CauseKind, root: String) {
@@ -144,22 +108,31 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
         if goal != Goal::Unknown {
             return Ok(());
         }
-        for function in
-            reads.functions.iter().filter(|function| IMPURE_FUNCTIONS.contains(&function.as_str()))
-        {
+        let handling = |function: &String| Function::named(function).handling();
+        for function in reads.functions.iter().filter(|function| handling(function) == Handling::Varies) {
             self.found(CauseKind::ImpureFunction, format!("{function}()"));
         }
         let of_provider = reads.functions.iter().find(|function| function.starts_with("provider::"));
-        if let Some(function) = of_provider.filter(|_| self.hits == hits && self.chain.is_empty()) {
+        if self.hits == hits
+            && self.chain.is_empty()
+            && let Some(function) = of_provider
+        {
             self.found(CauseKind::ProviderFunction, format!("{function}()"));
         }
         if self.hits > hits {
             self.traced.templates.extend_from_slice(&reads.templates);
-            self.traced.is_transformed |= !reads.functions.iter().all(|function| keeps_text(function));
+            self.is_mixed |= self.resources_passed == 0 && reads.is_template;
+            for handling in reads.functions.iter().map(handling) {
+                let (keeps_text, keeps_documents) = match handling {
+                    Handling::Selects => (true, true),
+                    Handling::Rearranges => (true, false),
+                    Handling::Joins => (false, true),
+                    Handling::Computes | Handling::Varies => (false, false),
+                };
+                self.traced.is_transformed |= !keeps_text;
+                self.is_mixed |= self.resources_passed == 0 && !keeps_documents;
+            }
         }
-        let transforms =
-            reads.functions.iter().any(|function| !CHOOSING_FUNCTIONS.contains(&function.as_str()));
-        self.is_mixed |= self.resources_passed == 0 && self.hits > hits && (transforms || reads.is_template);
         Ok(())
     }
 
@@ -185,7 +158,7 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
                 None => self.found(CauseKind::MissingSource, link),
             },
             ("var", _) => {
-                if let Some(call) = Block::calling(scope)
+                if let Some(call) = BlockInstance::calling(scope)
                     && let Some(reads) = resolver.argument(&call, &[name], None, rest)
                 {
                     self.onwards(link, &call.scope, reads, fields, goal)?;
@@ -211,7 +184,7 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
         goal: Goal,
     ) -> Followed {
         reads.fields.extend_from_slice(fields);
-        self.through(link, |trail| trail.reads(scope, &reads, goal)).map(drop)
+        self.through(link, |search| search.reads(scope, &reads, goal)).map(drop)
     }
 
     fn module(
@@ -246,7 +219,7 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
         if let Goal::Pending(kind) = goal {
             return self.pending(scope, address, kind, true);
         }
-        for &instance in resolver.instances(scope, address, key) {
+        for instance in resolver.instances(scope, address, key) {
             let unknowns = resolver.unknowns(instance)?;
             let all: Vec<_> = unknowns.members().iter().map(|(name, _)| name.as_str()).collect();
             let count = all.len();
@@ -265,7 +238,9 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
             let is_document =
                 instance.mode == Mode::Data && instance.resource_type == "aws_iam_policy_document";
             if self.resources_passed == 0 {
-                self.documents.extend(is_document.then_some(instance));
+                if is_document {
+                    self.documents.push(instance);
+                }
                 self.is_mixed |= !is_document || names == ["id"];
             }
             self.resources_passed += 1;
@@ -283,10 +258,10 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
                 }
                 self.found(CauseKind::UnknownAttribute, instance.address.to_string());
             } else {
-                let block = Block::of(instance);
+                let block = BlockInstance::of(instance);
                 for name in names {
                     let reads = resolver.argument(&block, &[name], None, below).unwrap_or_default();
-                    if !self.through(link(name), |trail| trail.reads(scope, &reads, Goal::Unknown))? {
+                    if !self.through(link(name), |search| search.reads(scope, &reads, Goal::Unknown))? {
                         if below.is_empty() {
                             self.traced.attributes.push((instance, name.to_owned()));
                         } else {
@@ -300,12 +275,6 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
         }
         Ok(())
     }
-}
-
-/// Whether a function hands on the strings that it is given as they are.
-fn keeps_text(function: &str) -> bool {
-    matches!(function, "distinct" | "merge" | "setunion" | "sort" | "toset" | "values")
-        || (function != "join" && CHOOSING_FUNCTIONS.contains(&function))
 }
 
 /// Splits off the step that picks an instance of a resource or module, with its key if that is known.
