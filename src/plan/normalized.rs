@@ -168,10 +168,8 @@ fn patch_values(raw: &str, patch: &Patch) -> Rewritten {
 
 /// A mask that names items by position no longer fits a sorted list, so it is widened to the attribute.
 fn patch_mask(raw: &str, patch: &Patch) -> Rewritten {
-    patched(
-        raw,
-        patch.iter().filter(|(.., is_sensitive)| *is_sensitive).map(|(name, ..)| (name, true.into())),
-    )
+    let sensitive = patch.iter().filter(|(.., is_sensitive)| *is_sensitive);
+    patched(raw, sensitive.map(|(name, ..)| (name, true.into())))
 }
 
 fn patched<'p>(raw: &str, members: impl Iterator<Item = (&'p String, Value)>) -> Rewritten {
@@ -211,12 +209,8 @@ fn in_members(object: &str, rewrite: impl Fn(&str, &str) -> Rewritten) -> Rewrit
     let Some(members) = members(object) else { return Ok(object.to_owned()) };
     let mut text = String::from("{");
     for (at, (key, raw)) in members.into_iter().enumerate() {
-        text.extend([
-            if at == 0 { "" } else { "," },
-            &Value::from(&*key).to_string(),
-            ":",
-            &rewrite(&key, raw)?,
-        ]);
+        let comma = if at == 0 { "" } else { "," };
+        text.extend([comma, &Value::from(&*key).to_string(), ":", &rewrite(&key, raw)?]);
     }
     Ok(text + "}")
 }

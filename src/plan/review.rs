@@ -12,7 +12,8 @@ use crate::catalog::{Catalog, Version, provider_of};
 use crate::compare::Rows;
 use crate::lang::is_within;
 use crate::tfjson::{
-    Action, Change, Configuration, Plan, ReadError, Redactor, ResourceChange, Secrets, decode, decode_value,
+    Action, Change, Configuration, Invocation, Plan, ReadError, Redactor, ResourceChange, Secrets, decode,
+    decode_value,
 };
 use crate::value::Value;
 
@@ -47,12 +48,12 @@ pub fn review(
         let verdict = entry.verdict.max(Verdict::Unknown);
         entries.push(Entry { deferred: Some(deferred.reason.clone()), verdict, ..entry });
     }
-    for invocation in &plan.invocations {
-        entries.push(Entry {
-            address: invocation.address.clone(),
-            action: Action::Invoke,
-            ..Entry::default()
-        });
+    let invocation =
+        |it: &Invocation| Entry { address: it.address.clone(), action: Action::Invoke, ..Entry::default() };
+    entries.extend(plan.invocations.iter().map(invocation));
+    for deferred in &plan.deferred_invocations {
+        let entry = invocation(&deferred.action_invocation);
+        entries.push(Entry { verdict: Verdict::Unknown, deferred: Some(deferred.reason.clone()), ..entry });
     }
     for deferred in &plan.deferred_invocations {
         entries.push(Entry {

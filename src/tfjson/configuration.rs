@@ -98,9 +98,8 @@ impl<'a> Configuration<'a> {
     /// What a root output refers to; `None` if the plan does not say.
     pub fn output_references(&self, name: &str) -> Option<Vec<String>> {
         let expression = decode(Some(self.root_module.outputs.get(name)?.expression?));
-        Some(
-            expression.at("references").items().iter().filter_map(Value::as_str).map(str::to_owned).collect(),
-        )
+        let references = expression.at("references").items();
+        Some(references.iter().filter_map(Value::as_str).map(str::to_owned).collect())
     }
 
     /// The newest release of each provider that the version constraints allow, where they set a limit.

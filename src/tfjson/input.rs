@@ -118,15 +118,10 @@ impl<'a> Envelope<'a> {
         if let Some(version) = &self.format_version {
             check_format(version)?;
         }
-        let is_plan = self.planned_values.is_some()
-            || self.resource_changes.is_some()
-            || self.resource_drift.is_some()
-            || self.output_changes.is_some()
-            || self.deferred_changes.is_some()
-            || self.action_invocations.is_some()
-            || self.deferred_action_invocations.is_some()
-            || self.configuration.is_some()
-            || self.errored.is_some();
+        let is_plan = self.planned_values.or(self.configuration).is_some()
+            || (self.resource_changes.is_some() || self.resource_drift.is_some())
+            || (self.output_changes.is_some() || self.deferred_changes.is_some() || self.errored.is_some())
+            || (self.action_invocations.is_some() || self.deferred_action_invocations.is_some());
         let is_raw_state =
             self.lineage.is_some() || self.terraform_version.is_some() || self.resources.is_some();
         match (&self.format_version, self.version.and_then(|version| version.get().parse().ok())) {

@@ -27,31 +27,18 @@ const MAX_MERGED_DOCUMENTS: usize = 64;
 
 /// A difference for each policy of the planned value that is wholly unknown.
 pub fn unknown_policies<'v>(classifier: &Classifier<'v>) -> Vec<Difference<'v>> {
-    fn search<'v>(
-        place: &AttributePath,
-        value: &'v Value,
-        is_policy: &dyn Fn(&str) -> bool,
-        found: &mut Vec<Difference<'v>>,
-    ) {
-        if *value == Value::Unknown && is_policy(&place.pattern) {
+    let is_policy = |row| matches!(classifier.holds(row), Holds::Policy | Holds::GooglePolicy);
+    let (mut found, mut pending) = (Vec::new(), vec![(AttributePath::default(), classifier.sides[1])]);
+    while let Some((place, value)) = pending.pop() {
+        let members = value.members().iter().rev().filter(|(_, member)| member.has_unknown());
+        pending.extend(members.map(|(key, member)| (place.member(key), member)));
+        let blocks = value.items().iter().enumerate().rev().filter(|(_, item)| item.is_map());
+        pending.extend(blocks.map(|(at, item)| (place.item(at, item), item)));
+        if *value == Value::Unknown && classifier.rows.at(&place.pattern).is_some_and(is_policy) {
             let attribute = Attribute::new(Verdict::Unknown, "known after apply");
-            found.push(difference(attribute, place.clone(), &Value::Null, value));
-        }
-        for (key, member) in value.members().iter().filter(|(_, member)| member.has_unknown()) {
-            search(&place.member(key), member, is_policy, found);
-        }
-        for (at, item) in value.items().iter().enumerate().filter(|(_, item)| item.is_map()) {
-            search(&place.item(at, item), item, is_policy, found);
+            found.push(difference(attribute, place, &Value::Null, value));
         }
     }
-    let is_policy = |pattern: &str| {
-        classifier
-            .rows
-            .at(pattern)
-            .is_some_and(|row| matches!(classifier.holds(row), Holds::Policy | Holds::GooglePolicy))
-    };
-    let mut found = Vec::new();
-    search(&AttributePath::default(), classifier.sides[1], &is_policy, &mut found);
     found
 }
 

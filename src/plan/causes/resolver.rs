@@ -175,9 +175,8 @@ impl<'a> Resolver<'a> {
         rest: &[Step],
     ) -> Option<Reads> {
         let (config, site) = (self.config(block), self.definition(&block.scope, &block.address));
-        let mut planned = Vec::new();
         let expressions = decode(config.and_then(|config| config.expressions));
-        planned_arguments(&expressions, path, block_name, &mut planned);
+        let planned = planned_arguments(&expressions, path, block_name);
         let mut reads = best_of(&planned, site.as_ref(), path, block_name, rest)?;
 
         let own_key = if block.key == Value::Null { Step::Any } else { Step::Index(block.key.clone()) };
@@ -247,27 +246,14 @@ fn best_of(
     if planned.is_empty() { None } else { Some(by_plan) }
 }
 
-fn planned_arguments<'v>(
-    block: &'v Value,
-    path: &[&str],
-    block_name: Option<&str>,
-    found: &mut Vec<&'v Value>,
-) {
-    let Some((first, below)) = path.split_first() else { return found.push(block) };
-    match block.get(first) {
-        Some(Value::List(blocks)) => {
-            let is_wanted = |nested: &&Value| {
-                let name = nested.at("name").at("constant_value").as_str();
-                name.zip(block_name).is_none_or(|(name, wanted)| name == wanted)
-            };
-            let (position, below) = split_position(below);
-            let picked = position.map_or(&blocks[..], |at| blocks.get(at..=at).unwrap_or_default());
-            picked
-                .iter()
-                .filter(is_wanted)
-                .for_each(|nested| planned_arguments(nested, below, block_name, found));
-        }
-        Some(argument) => found.push(argument),
-        None => {}
-    }
+fn planned_arguments<'v>(block: &'v Value, path: &[&str], block_name: Option<&str>) -> Vec<&'v Value> {
+    let Some((first, below)) = path.split_first() else { return vec![block] };
+    let Some(Value::List(blocks)) = block.get(first) else { return Vec::from_iter(block.get(first)) };
+    let is_wanted = |nested: &&Value| {
+        let name = nested.at("name").at("constant_value").as_str();
+        name.zip(block_name).is_none_or(|(name, wanted)| name == wanted)
+    };
+    let (position, below) = split_position(below);
+    let picked = position.map_or(&blocks[..], |at| blocks.get(at..=at).unwrap_or_default());
+    picked.iter().filter(is_wanted).flat_map(|nested| planned_arguments(nested, below, block_name)).collect()
 }

@@ -50,6 +50,8 @@ impl AttributePath {
     }
 }
 
+type Found<'v> = Vec<Difference<'v>>;
+
 impl<'a> Classifier<'a> {
     pub fn differences(&self) -> Vec<Difference<'a>> {
         let mut differences = Vec::new();
@@ -67,13 +69,7 @@ impl<'a> Classifier<'a> {
         differences
     }
 
-    fn members<'v>(
-        &self,
-        place: &AttributePath,
-        before: &'v Value,
-        after: &'v Value,
-        found: &mut Vec<Difference<'v>>,
-    ) {
+    fn members<'v>(&self, place: &AttributePath, before: &'v Value, after: &'v Value, found: &mut Found<'v>) {
         for (key, old, new) in before.zip_members(after).into_iter().filter(|(_, old, new)| old != new) {
             let mut inner = place.member(key);
             // A plan lists every argument of a block, set or not. So `[{ a = "x" }]` against `[{}]` is a list of maps.
@@ -95,7 +91,7 @@ impl<'a> Classifier<'a> {
         mut place: AttributePath,
         before: &'v Value,
         after: &'v Value,
-        found: &mut Vec<Difference<'v>>,
+        found: &mut Found<'v>,
     ) {
         let row = self.rows.at(&place.pattern);
         let holds = row.map(|row| self.holds(row));
@@ -164,7 +160,7 @@ impl<'a> Classifier<'a> {
         row: Option<&Row>,
         before: &'v Value,
         after: &'v Value,
-        found: &mut Vec<Difference<'v>>,
+        found: &mut Found<'v>,
     ) {
         let (old, new) = (before.items(), after.items());
         let mut pairing = Pairing::of(old, new, name_of);

@@ -4,7 +4,7 @@ use crate::catalog::{Holds, Property, Row, Version};
 use crate::compare::{Order, Rows, canonical, key_repeats, may_become, same_content, same_items};
 use crate::iam::{Respelling, Spellings};
 use crate::plan::diff::{binding_hunks, edits, statements};
-use crate::plan::report::{Attribute, Cure, Hunk, Symptoms, Verdict};
+use crate::plan::report::{Attribute, Cure, Hunk, Verdict};
 use crate::value::Value;
 
 pub const ORDER_UNKNOWN: &str = "the same content in another order or layout, which may or may not matter";
@@ -29,8 +29,7 @@ impl Classifier<'_> {
     }
 
     pub fn cure(&self, row: &Row, respellings: &[Respelling], only_order: bool) -> Cure {
-        let Self { is_drift, newest, .. } = *self;
-        Cure::of(row, &Symptoms { is_drift, newest, respellings, only_order })
+        Cure::of(row, self.is_drift, self.newest, respellings, only_order)
     }
 
     /// Classifies values without secrets by the rule of their row; `None` where the rule does not apply.

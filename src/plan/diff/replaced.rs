@@ -11,8 +11,7 @@ use crate::tfjson::Redactor;
 use crate::value::Value;
 
 pub fn mask_replaced_values(entries: &mut [Entry]) {
-    let mut redactor = Redactor::default();
-    let mut has_any = false;
+    let (mut redactor, mut has_any) = (Redactor::default(), false);
     for attribute in entries.iter_mut().flat_map(|entry| &mut entry.attributes) {
         let replaced = replaced_values(attribute);
         if !replaced.is_empty() {

@@ -129,11 +129,8 @@ pub fn entry_lines(entry: &Entry) -> Vec<Line> {
         lines.push(Line::new(1, Tone::Aside, format!("known after apply: {}", labels.join(", "))));
     }
     if entry.action == Action::Update && entry.attributes.is_empty() {
-        lines.push(Line::new(
-            1,
-            Tone::Aside,
-            "no visible difference, so nothing shows it to be noise".to_owned(),
-        ));
+        let text = "no visible difference, so nothing shows it to be noise";
+        lines.push(Line::new(1, Tone::Aside, text.to_owned()));
     }
     lines
 }
@@ -180,11 +177,8 @@ fn attribute_lines(attribute: &Attribute, lines: &mut Vec<Line>) {
     match (&attribute.hunks[..], &attribute.causes[..]) {
         _ if attribute.verdict == Verdict::Noise => {
             let cure = attribute.cure.as_ref().unwrap_or(&Cure::None);
-            return lines.push(Line::new(
-                1,
-                Tone::Aside,
-                format!("{label} is noise: {remarks}. Cure: {cure}"),
-            ));
+            let text = format!("{label} is noise: {remarks}. Cure: {cure}");
+            return lines.push(Line::new(1, Tone::Aside, text));
         }
         ([hunk], []) if hunk.context.is_empty() && (remarks.is_empty() || attribute.is_bare_unknown()) => {
             if let [edit @ ValueEdit { path, .. }] = &hunk.edits[..]
@@ -219,11 +213,8 @@ fn cause_lines(depth: usize, causes: &[Cause], lines: &mut Vec<Line>) {
     for (at, cause) in causes.iter().enumerate() {
         lines.push(Line::new(depth, Tone::Plain, format!("cause: {}", cause.explanation())));
         if !cause.chain.is_empty() {
-            lines.push(Line::new(
-                depth,
-                Tone::Aside,
-                format!("chain: {} <- {}", cause.chain.join(" <- "), cause.root),
-            ));
+            let chain = format!("chain: {} <- {}", cause.chain.join(" <- "), cause.root);
+            lines.push(Line::new(depth, Tone::Aside, chain));
         }
         if cause.needs_remedy() && causes.get(at + 1).is_none_or(|next| next.remedy() != cause.remedy()) {
             lines.push(Line::new(depth, Tone::Aside, format!("remedy: {}", cause.remedy())));

@@ -19,23 +19,20 @@ pub enum Cure {
     None,
 }
 
-/// What is known about a piece of noise, besides its row.
-pub struct Symptoms<'a> {
-    pub is_drift: bool,
-    /// The newest provider release that the configuration allows.
-    pub newest: Option<Version>,
-    pub respellings: &'a [Respelling],
-    /// The two sides are equal but for the order of lists.
-    pub only_order: bool,
-}
-
 impl Cure {
-    pub fn of(row: &Row, symptoms: &Symptoms<'_>) -> Self {
+    /// `newest` is the newest provider release that the configuration allows. `only_order` tells that the two sides
+    /// are equal but for the order of lists.
+    pub fn of(
+        row: &Row,
+        is_drift: bool,
+        newest: Option<Version>,
+        spelled: &[Respelling],
+        only_order: bool,
+    ) -> Self {
         let provider = provider_of(&row.resource_type);
         let release = |version| row.upgrade_to(version);
-        let is_held_below = |version| symptoms.newest.is_some_and(|newest| newest < version);
-        let returns =
-            |kind, respelling| row.traits.contains(kind) && symptoms.respellings.contains(&respelling);
+        let is_held_below = |version| newest.is_some_and(|newest| newest < version);
+        let returns = |kind, respelling| row.traits.contains(kind) && spelled.contains(&respelling);
         let is_document = matches!(row.holds, Holds::Policy | Holds::Xml) && provider == "aws";
         match (row.holds, row.fixed_in) {
             _ if is_document && row.rewrite == Rewrite::None && is_held_below(AWS_KEEPS_EQUIVALENT) => {
@@ -43,17 +40,13 @@ impl Cure {
             }
             // The order of an ACL can follow from no literal, as when two lists are joined.
             (Holds::Acl, Some(version)) => Self::Upgrade(release(version)),
-            _ if symptoms.is_drift => Self::None,
+            _ if is_drift => Self::None,
             (Holds::Sorted | Holds::BackupSchedule | Holds::AzureParameterValues, _) => Self::Format,
             _ if returns(Traits::SINGLE_VALUE, Respelling::ScalarOrList) => Self::Format,
             _ if returns(Traits::QUOTED_VALUE, Respelling::Quoting) => Self::Format,
             (Holds::GooglePolicy | Holds::SecurityGroupRules | Holds::InlinePolicies, _) => Self::None,
-            _ if symptoms.respellings.contains(&Respelling::Order) && symptoms.respellings.len() > 1 => {
-                Self::AlignAndRespell
-            }
-            _ if symptoms.only_order || symptoms.respellings.contains(&Respelling::Order) => {
-                Self::Align(row.fixed_in.map(release))
-            }
+            _ if spelled.contains(&Respelling::Order) && spelled.len() > 1 => Self::AlignAndRespell,
+            _ if only_order || spelled.contains(&Respelling::Order) => Self::Align(row.fixed_in.map(release)),
             _ => Self::None,
         }
     }

@@ -4,7 +4,7 @@ mod cause;
 mod cure;
 
 pub use cause::{Cause, CauseKind};
-pub use cure::{Cure, Symptoms};
+pub use cure::Cure;
 
 use std::borrow::Cow;
 

@@ -1,6 +1,6 @@
 //! Why a data source is read only during apply. Plan JSON gives a reason, but never names the dependency.
 
-use super::{CauseSearch, Followed, Goal, MAX_CAUSES};
+use super::{CauseSearch, Followed, Goal, MAX_CAUSES, Query};
 use crate::lang::{ModulePath, Reference, Step};
 use crate::plan::causes::resolver::BlockInstance;
 use crate::plan::report::CauseKind;
@@ -31,10 +31,8 @@ impl<'a> CauseSearch<'_, 'a> {
             Ok(())
         })?;
         if !is_explained {
-            self.found(
-                if is_complete { CauseKind::HiddenDependency } else { CauseKind::HiddenExpression },
-                link,
-            );
+            let kind = if is_complete { CauseKind::HiddenDependency } else { CauseKind::HiddenExpression };
+            self.found(kind, link);
         }
         Ok(())
     }
@@ -78,7 +76,10 @@ impl<'a> CauseSearch<'_, 'a> {
                     }
                     Ok(())
                 }
-                _ if is_transitive => search.reference(&block.scope, &target, &[], Goal::Pending(kind)),
+                _ if is_transitive => search.reference(
+                    &target,
+                    Query { scope: &block.scope, fields: &[], goal: Goal::Pending(kind) },
+                ),
                 [Step::Name(head), Step::Name(name), ..] => {
                     search.pending(&block.scope, &format!("{head}.{name}"), kind, false)
                 }

@@ -18,6 +18,15 @@ const MAX_CHAIN: usize = 100;
 /// A reference to a whole module or `for_each` can have thousands of causes; the first few tell the story.
 const MAX_CAUSES: usize = 20;
 
+/// What is asked of a reference.
+#[derive(Clone, Copy)]
+struct Query<'q> {
+    scope: &'q ModulePath,
+    /// The fields selected on the way here.
+    fields: &'q [String],
+    goal: Goal,
+}
+
 /// What a search looks for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Goal {
@@ -103,7 +112,7 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
     fn reads(&mut self, scope: &ModulePath, reads: &Reads, goal: Goal) -> Followed {
         let hits = self.hits;
         for reference in &reads.references {
-            self.reference(scope, reference, &reads.fields, goal)?;
+            self.reference(reference, Query { scope, fields: &reads.fields, goal })?;
         }
         if goal != Goal::Unknown {
             return Ok(());
@@ -136,13 +145,8 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
         Ok(())
     }
 
-    fn reference(
-        &mut self,
-        scope: &ModulePath,
-        reference: &Reference,
-        fields: &[String],
-        goal: Goal,
-    ) -> Followed {
+    fn reference(&mut self, reference: &Reference, query: Query<'_>) -> Followed {
+        let Query { scope, goal, .. } = query;
         let visit = (scope.clone(), reference.clone(), goal);
         if let Some(&led_to_cause) = self.seen.get(&visit) {
             self.hits += usize::from(led_to_cause);
@@ -154,67 +158,49 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
         let (resolver, link) = (self.resolver, format!("{scope}{head}.{name}"));
         match (head.as_str(), rest) {
             ("local", _) => match resolver.local(scope, name, rest) {
-                Some(reads) => self.onwards(link, scope, reads, fields, goal)?,
+                Some(reads) => self.onwards(link, reads, query)?,
                 None => self.found(CauseKind::MissingSource, link),
             },
             ("var", _) => {
                 if let Some(call) = BlockInstance::calling(scope)
                     && let Some(reads) = resolver.argument(&call, &[name], None, rest)
                 {
-                    self.onwards(link, &call.scope, reads, fields, goal)?;
+                    self.onwards(link, reads, Query { scope: &call.scope, ..query })?;
                 }
             }
-            ("module", _) => self.module(scope, name, rest, fields, goal)?,
+            ("module", _) => self.module(name, rest, query)?,
             ("data" | "ephemeral", [Step::Name(data), rest @ ..]) => {
-                self.resource(scope, &format!("{head}.{name}.{data}"), rest, fields, goal)?;
+                self.resource(&format!("{head}.{name}.{data}"), rest, query)?;
             }
-            _ => self.resource(scope, &format!("{head}.{name}"), rest, fields, goal)?,
+            _ => self.resource(&format!("{head}.{name}"), rest, query)?,
         }
         self.seen.insert(visit, self.hits > hits);
         Ok(())
     }
 
-    /// Passes through a local, a variable or an output. `fields` are those selected on the way here.
-    fn onwards(
-        &mut self,
-        link: String,
-        scope: &ModulePath,
-        mut reads: Reads,
-        fields: &[String],
-        goal: Goal,
-    ) -> Followed {
+    /// Passes through a local, a variable or an output.
+    fn onwards(&mut self, link: String, mut reads: Reads, query: Query<'_>) -> Followed {
+        let Query { scope, fields, goal } = query;
         reads.fields.extend_from_slice(fields);
         self.through(link, |search| search.reads(scope, &reads, goal)).map(drop)
     }
 
-    fn module(
-        &mut self,
-        scope: &ModulePath,
-        call: &str,
-        rest: &[Step],
-        fields: &[String],
-        goal: Goal,
-    ) -> Followed {
+    fn module(&mut self, call: &str, rest: &[Step], query: Query<'_>) -> Followed {
+        let Query { scope, fields, .. } = query;
         let (key, rest) = split_key(rest);
         for module in self.resolver.module_instances(scope, call, key) {
             let (names, rest) = selected(self.resolver.output_names(&module).collect(), rest, fields);
             for name in names {
                 if let Some(reads) = self.resolver.output(&module, name, rest) {
-                    self.onwards(format!("{module}{name}"), &module, reads, fields, goal)?;
+                    self.onwards(format!("{module}{name}"), reads, Query { scope: &module, ..query })?;
                 }
             }
         }
         Ok(())
     }
 
-    fn resource(
-        &mut self,
-        scope: &ModulePath,
-        address: &str,
-        rest: &[Step],
-        fields: &[String],
-        goal: Goal,
-    ) -> Followed {
+    fn resource(&mut self, address: &str, rest: &[Step], query: Query<'_>) -> Followed {
+        let Query { scope, fields, goal } = query;
         let (resolver, (key, rest)) = (self.resolver, split_key(rest));
         if let Goal::Pending(kind) = goal {
             return self.pending(scope, address, kind, true);
