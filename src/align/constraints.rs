@@ -8,7 +8,8 @@ use foldhash::HashMap;
 use super::disclosure::SensitiveText;
 use super::placement::positions_in;
 use crate::analysis::eval::Spot;
-use crate::workspace::{FileError, PathUse};
+use crate::analysis::paths::PathUse;
+use crate::workspace::FileError;
 
 /// One list in one planned resource.
 pub struct Reader {

@@ -1,3 +1,6 @@
-//! What the source means: the values of expressions, who reads a literal, and which files are named.
+//! What the source means: the values of expressions, who calls a module, who reads a literal, which files are named.
 
+pub mod calls;
 pub mod eval;
+pub mod paths;
+pub mod uses;

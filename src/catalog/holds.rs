@@ -1,6 +1,6 @@
 //! The kinds of value that an argument may hold, and one table of what each is and allows.
 
-use Property::{Formatted, Json, Ordered, Policy, Set, Unordered, Untyped};
+use Property::{Json, Ordered, Policy, Set, Unordered, Untyped};
 
 /// What an argument holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,8 +61,6 @@ pub enum Holds {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Property {
-    /// A rule of the formatter looks at it. Files with no such argument are not parsed.
-    Formatted,
     /// JSON text, whose canonical form is the parsed document.
     Json,
     /// A document that grants or denies access.
@@ -79,22 +77,22 @@ pub enum Property {
 
 /// Each kind, in the order of the enum, with its name in `arguments.tsv` and its properties.
 const TABLE: &[(Holds, &str, &[Property])] = &[
-    (Holds::Policy, "policy", &[Formatted, Json, Policy, Unordered]),
-    (Holds::OrganizationsPolicy, "organizations-policy", &[Formatted, Policy, Unordered]),
-    (Holds::DocumentSet, "document-set", &[Formatted, Set]),
-    (Holds::DocumentValues, "document-values", &[Formatted]),
-    (Holds::DocumentStatements, "document-statements", &[Formatted]),
-    (Holds::MergedDocuments, "merged-documents", &[Formatted]),
-    (Holds::MergedDocument, "merged-document", &[Formatted]),
-    (Holds::Acl, "acl", &[Formatted, Set, Unordered]),
-    (Holds::Sorted, "sorted", &[Formatted, Set, Unordered]),
+    (Holds::Policy, "policy", &[Json, Policy, Unordered]),
+    (Holds::OrganizationsPolicy, "organizations-policy", &[Policy, Unordered]),
+    (Holds::DocumentSet, "document-set", &[Set]),
+    (Holds::DocumentValues, "document-values", &[]),
+    (Holds::DocumentStatements, "document-statements", &[]),
+    (Holds::MergedDocuments, "merged-documents", &[]),
+    (Holds::MergedDocument, "merged-document", &[]),
+    (Holds::Acl, "acl", &[Set, Unordered]),
+    (Holds::Sorted, "sorted", &[Set, Unordered]),
     (Holds::Unordered, "unordered", &[Set, Unordered]),
     (Holds::Ordered, "ordered", &[Ordered]),
     (Holds::RenderedPolicy, "rendered-policy", &[]),
     (Holds::AzureMetadata, "azure-metadata", &[Json]),
-    (Holds::AzureParameterValues, "azure-parameter-values", &[Formatted, Json]),
+    (Holds::AzureParameterValues, "azure-parameter-values", &[Json]),
     (Holds::AzureSetMetadata, "azure-set-metadata", &[Json]),
-    (Holds::BackupSchedule, "backup-schedule", &[Formatted]),
+    (Holds::BackupSchedule, "backup-schedule", &[]),
     (Holds::BatchContainer, "batch-container", &[Json]),
     (Holds::Computed, "computed", &[Untyped]),
     (Holds::DmsAttributes, "dms-attributes", &[]),

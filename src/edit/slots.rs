@@ -146,7 +146,9 @@ impl<'t> Slots<'t> {
         let mut first_free = 0;
         for run in indices.chunk_by(|&a, &b| b == a + 1 && self.section(a) == self.section(b)) {
             let (first, last) = (run[0], run[run.len() - 1]);
-            if let Some(deletions) = self.deletions(first, last).filter(|_| first >= first_free) {
+            if first >= first_free
+                && let Some(deletions) = self.deletions(first, last)
+            {
                 edits.extend(deletions.into_iter().map(Edit::delete));
                 dropped.extend(run.iter().map(|&index| self.slots[index].item));
                 first_free = last + 2;
@@ -163,7 +165,7 @@ impl<'t> Slots<'t> {
             let newline = memchr::memchr(b'\n', &tree.text()[end.item.end()..])?;
             let lines = Span::new(head.above.end(), end.item.end() + newline + 1);
             // A list without a trailing comma stays so.
-            let comma = previous.and_then(|previous| previous.comma).filter(|_| end.comma.is_none());
+            let comma = if end.comma.is_none() { previous.and_then(|it| it.comma) } else { None };
             return Some(comma.map(|comma| Span::new(comma, comma + 1)).into_iter().chain([lines]).collect());
         }
         let up_to_next = next.map(|next| Span::new(head.item.start(), next.item.start()));
@@ -205,7 +207,7 @@ fn read_gap(container: Node<'_>, before: &mut Slot, after: &mut Slot) {
         if let Some(comment) = comments.next_if(|comment| comment.start() == at) {
             if before.ends_line {
                 after.section += 1;
-                above = above.or(Some(line_start(text, at))).filter(|_| !line_has_comma);
+                above = if line_has_comma { None } else { above.or(Some(line_start(text, at))) };
             } else {
                 before.tail = Span::new(before.tail.start(), comment.end());
                 before.is_pinned |= text[comment.range()].contains(&b'\n');

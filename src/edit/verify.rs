@@ -52,7 +52,9 @@ impl Fingerprinter<'_> {
     }
 
     fn text(&self, node: Node<'_>) -> u64 {
-        if let Some(json) = node.may_hold_json().then(|| Tree::parse_embedded_json(node).ok()).flatten() {
+        if node.may_hold_json()
+            && let Ok(json) = Tree::parse_embedded_json(node)
+        {
             return hash(self.node(json.root()));
         }
         if node.tree().dialect() != Dialect::Hcl || node.child(0).is_none() {

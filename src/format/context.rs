@@ -5,17 +5,17 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::policy_file::FileReaders;
-use super::readers::{Change, Effect, Readers};
 use super::relevance::Relevant;
-use super::tracer::Route;
 use super::{Formatter, Rule, Target, rules};
+use crate::analysis::uses::{Change, Effect, Exit, Flow, Readers, Route};
+use crate::analysis::{calls, eval::Evaluator};
 use crate::catalog::{Catalog, Traits, Version};
 use crate::diagnostic::{Diagnostic, Level};
 use crate::edit::Fix;
 use crate::lang::Argument;
 use crate::syntax::{Node, Tree};
 use crate::text::Span;
-use crate::workspace::{Directives, Exit, FileKind, Flow, Module};
+use crate::workspace::{Directives, FileKind, Module};
 
 /// Where the values of a file go once they leave their expressions.
 pub enum Origin<'a> {
@@ -113,7 +113,11 @@ impl<'c, 'a> Context<'c, 'a> {
     }
 
     pub fn newest_version(&self, module: &Module<'a>, provider: &str) -> Option<Version> {
-        self.formatter.workspace.newest_version(module, provider)
+        calls::newest_version(self.formatter.workspace, module, provider)
+    }
+
+    pub fn evaluator(&self) -> Evaluator<'a> {
+        Evaluator::without_plan(self.formatter.workspace)
     }
 
     pub fn repeated_entity(&self, argument: &Argument<'_>) -> Option<String> {

@@ -1,15 +1,10 @@
 //! The formatter: one file in, findings and a verified rewrite out.
 
-mod acl;
 mod context;
-mod nearby;
 mod policy_file;
-mod readers;
 mod relevance;
-mod repository;
 mod rules;
 mod settings;
-mod tracer;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -18,19 +13,18 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-pub use repository::{Link, Repository, RepositoryFiles};
 pub use rules::Rule;
 pub use settings::Settings;
 
+use crate::analysis::paths::{Repository, UsesAbove};
+use crate::analysis::uses::Tracer;
 use crate::diagnostic::Diagnostic;
 use crate::edit::{self, Unverified};
 use crate::syntax::{MAX_NESTING, Tree};
 use crate::text::{Text, mentions_statement, uses_shortcuts};
-use crate::workspace::{FileError, FileKind, Files, Module, SourceFile, Workspace, file_name_of};
+use crate::workspace::{FileError, FileKind, Files, Module, ModuleId, SourceFile, Workspace, file_name_of};
 use context::{Context, Origin};
-use nearby::NearbyUses;
 use relevance::{Relevant, Work};
-use tracer::Tracer;
 
 /// A list takes a pass for each of its rules, and one more whenever a list inside it changes an item's text.
 const MAX_PASSES: usize = MAX_NESTING + 32;
@@ -71,7 +65,7 @@ type Relevance = (HashSet<PathBuf>, Rc<Relevant>);
 /// Reads a configuration file, and parses it if the rules will need that, so that several threads can share it.
 pub fn preload(files: &dyn Files, path: &Path, settings: &Settings) -> Arc<SourceFile> {
     let file = SourceFile::new(path.to_owned(), files.read(path));
-    if file.text().is_ok_and(|text| relevance::work_in(text, &settings.catalog) == Work::Arguments) {
+    if file.text().is_ok_and(|text| relevance::may_hold_arguments(text, &settings.catalog)) {
         // An error stays in the file for whoever needs it.
         _ = file.tree();
     }
@@ -84,9 +78,8 @@ pub struct Formatter<'a> {
     repository: &'a Repository<'a>,
     settings: &'a Settings,
     tracer: Tracer<'a>,
-    /// By the module's address.
-    relevant: RefCell<HashMap<usize, Option<Relevance>>>,
-    nearby: NearbyUses,
+    relevant: RefCell<HashMap<ModuleId, Option<Relevance>>>,
+    uses_above: UsesAbove,
 }
 
 impl<'a> Formatter<'a> {
@@ -95,9 +88,9 @@ impl<'a> Formatter<'a> {
             workspace,
             repository,
             settings,
-            tracer: Tracer::new(workspace, &settings.catalog),
+            tracer: Tracer::new(workspace, &settings.catalog, relevance::may_hold_arguments),
             relevant: RefCell::default(),
-            nearby: NearbyUses::default(),
+            uses_above: UsesAbove::default(),
         }
     }
 
@@ -112,10 +105,10 @@ impl<'a> Formatter<'a> {
         let file = module.open(name);
         let is_linked = target.path.as_os_str() != target.real_path.as_os_str();
         let is_plain_member = file.kind() == FileKind::Configuration && Module::loads(name) && !is_linked;
-        let relevant = is_plain_member.then(|| self.relevant(&module, target.path)).flatten();
+        let relevant = if is_plain_member { self.relevant(&module, target.path) } else { None };
         let is_needed = match file.kind() {
             FileKind::Configuration => match &relevant {
-                Some(relevant) => file.text().map(|_| relevant.has_file(&file)).map_err(Clone::clone)?,
+                Some(relevant) => file.text().map(|_| relevant.files.contains(name)).map_err(Clone::clone)?,
                 None => self.is_needed(&module, &file)?,
             },
             // A default run only counts what waits in these, so it has no need to complain about them.
@@ -159,8 +152,8 @@ impl<'a> Formatter<'a> {
             Some((linked, Rc::new(relevance::relevant_parts(module, &self.settings.catalog)?)))
         };
         let mut known = self.relevant.borrow_mut();
-        let (linked, relevant) = known.entry(Rc::as_ptr(module).addr()).or_insert_with(find).as_ref()?;
-        (!linked.contains(path)).then(|| relevant.clone())
+        let (linked, relevant) = known.entry(module.id).or_insert_with(find).as_ref()?;
+        if linked.contains(path) { None } else { Some(relevant.clone()) }
     }
 
     /// The text with every fix made: it parses, holds the same items and comments, and is a fixed point.

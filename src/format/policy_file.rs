@@ -5,15 +5,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::context::{Context, Origin};
-use super::readers::{Change, Effect, Readers, Role};
-use super::repository::Uses;
-use super::tracer::{Route, Tracer, position_in_policy};
 use super::{Analysis, Formatter, Rule, Target};
+use crate::analysis::paths::{Usage, Uses};
+use crate::analysis::uses::{Change, Effect, Exit, Readers, Role, Route, Tracer, position_in_policy};
 use crate::catalog::Traits;
 use crate::diagnostic::{Diagnostic, Level};
 use crate::syntax::{Kind, SyntaxError, Tree};
 use crate::text::{Span, Text, mentions_statement};
-use crate::workspace::{Exit, FileError, Module, PathPattern, Site, SourceFile, Usage, folder_of};
+use crate::workspace::{FileError, Module, PathPattern, Site, SourceFile, folder_of};
 
 /// The readers of one policy file.
 #[derive(Default)]
@@ -42,8 +41,9 @@ impl<'a> FileReaders<'a> {
                 readers.forbid(|| "a `# tfnorm:` comment protects the call that reads the file".into());
             }
         }
-        if let Some(position) =
-            position_in_policy(&route.flow.steps).filter(|_| self.is_declared && readers.roles.is_empty())
+        if self.is_declared
+            && readers.roles.is_empty()
+            && let Some(position) = position_in_policy(&route.flow.steps)
         {
             readers.add_role(Role::Policy(position), Traits::empty());
             if route.change == Change::Content {
@@ -88,8 +88,8 @@ impl<'a> Formatter<'a> {
             Ok(text) if mentions_statement(text) => text,
             _ => return Ok(None),
         };
-        let nearby = self.file_readers(target, self.nearby.of(self.workspace, target.real_path));
-        let is_read_nearby = !nearby.calls.is_empty();
+        let above = self.file_readers(target, self.uses_above.of(self.workspace, target.real_path));
+        let is_read_above = !above.calls.is_empty();
         let analyse = |mut readers: FileReaders<'a>| {
             let (parsed, is_read) = (readers.parse(text), !readers.calls.is_empty());
             let origin = Origin::PolicyFile(readers);
@@ -98,13 +98,14 @@ impl<'a> Formatter<'a> {
                 Err(error) if target.is_declared_policy || (is_read && error.is_conflict()) => {
                     return Err(FileError::syntax(target.path, text, error));
                 }
-                Err(error) => Vec::from_iter(is_read.then(|| not_json(error))),
+                Err(error) if is_read => vec![not_json(error)],
+                Err(_) => Vec::new(),
             };
             Ok(Analysis { findings, file: file.clone(), document: parsed.ok(), origin })
         };
-        let first_look = analyse(nearby)?;
+        let first_look = analyse(above)?;
         let is_pending = |finding: &Diagnostic| finding.level == Level::Change || finding.is_unsafe;
-        let needs_search = if is_read_nearby {
+        let needs_search = if is_read_above {
             first_look.findings.iter().any(is_pending)
         } else {
             // Until its reader is found, there is no telling which rules a policy breaks.
@@ -113,7 +114,7 @@ impl<'a> Formatter<'a> {
             })
         };
         if !needs_search {
-            return Ok(Some(first_look).filter(|_| is_read_nearby || target.is_declared_policy));
+            return Ok(if is_read_above || target.is_declared_policy { Some(first_look) } else { None });
         }
         let uses = self.repository.uses_of(target.real_path, target.path, target.is_declared_policy);
         analyse(self.file_readers(target, uses)).map(Some)
@@ -132,9 +133,7 @@ impl<'a> Formatter<'a> {
                 continue;
             }
             let is_followed = matches!(used.usage, Usage::Read | Usage::Render) && (is_exact || is_declared);
-            if let Some(call) =
-                is_followed.then(|| self.workspace.site(&path, Kind::Call, used.span)).flatten()
-            {
+            if is_followed && let Some(call) = self.workspace.site(&path, Kind::Call, used.span) {
                 readers.calls.push((self.workspace.module_of(&path), call));
             } else if readers.obstacle.is_none() {
                 readers.obstacle = Some(if is_exact || is_declared {
@@ -144,9 +143,9 @@ impl<'a> Formatter<'a> {
                 });
             }
         }
-        let mention = uses.mentioned_in.filter(|_| !is_declared);
-        readers.obstacle =
-            readers.obstacle.or(mention.map(|path| format!("{} mentions its name", shown(&path))));
+        if !is_declared && let Some(path) = uses.mentioned_in {
+            readers.obstacle.get_or_insert_with(|| format!("{} mentions its name", shown(&path)));
+        }
         readers
     }
 }

@@ -2,23 +2,24 @@
 //!
 //! They only save time: what they rule out could not have led to a finding.
 
+use std::ffi::OsString;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
 
-use crate::catalog::{Catalog, Property, Row};
+use super::Rule;
+use crate::catalog::{Catalog, Row};
 use crate::lang::{Argument, Symbol};
 use crate::syntax::{Kind, Node};
 use crate::text::{Words, is_name_byte, mentions_statement};
-use crate::workspace::{FileKind, Module, SourceFile};
+use crate::workspace::{FileKind, Module, SourceFile, file_name_of};
 
 /// Past this many names, parsing the remaining files is cheaper than searching them for each.
 const MAX_SEARCHES: usize = 64;
 
-/// Whether any rule looks at an argument with this row.
 fn is_acted_on(row: &Row) -> bool {
-    row.holds.is(Property::Formatted)
+    Rule::any_looks_at(row.holds)
 }
 
 /// Whether a top-level block is a resource or a data source with an argument that a rule looks at.
@@ -35,6 +36,10 @@ pub enum Work {
     /// Only locals, which matter if something else reads them.
     Locals,
     Arguments,
+}
+
+pub fn may_hold_arguments(text: &[u8], catalog: &Catalog) -> bool {
+    work_in(text, catalog) == Work::Arguments
 }
 
 pub fn work_in(text: &[u8], catalog: &Catalog) -> Work {
@@ -74,14 +79,8 @@ fn may_define(text: &[u8], name: &Finder<'_>) -> bool {
 pub struct Relevant {
     /// The locals from which a value could reach a catalogued argument or a policy.
     pub locals: HashSet<String>,
-    /// The files that hold those, by address.
-    files: HashSet<usize>,
-}
-
-impl Relevant {
-    pub fn has_file(&self, file: &Arc<SourceFile>) -> bool {
-        self.files.contains(&Arc::as_ptr(file).addr())
-    }
+    /// The names of the files that hold those.
+    pub files: HashSet<OsString>,
 }
 
 /// `None` if a file that might tell cannot be parsed.
@@ -128,7 +127,7 @@ struct Search<'m> {
 
 impl<'m> Search<'m> {
     fn add(&mut self, file: &'m Arc<SourceFile>) -> Option<()> {
-        self.relevant.files.insert(Arc::as_ptr(file).addr());
+        self.relevant.files.insert(file_name_of(file.path()).into());
         let has_policy = mentions_statement(file.text().ok()?);
         let holds_policy = |node: &Node<'_>| has_policy && mentions_statement(node.source());
         for block in file.tree().ok()?.root().members() {

@@ -7,8 +7,9 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::analysis::paths::{Repository, RepositoryFiles};
 use crate::catalog::Catalog;
-use crate::format::{Formatter, Repository, RepositoryFiles, Rule, Settings, Target};
+use crate::format::{Formatter, Rule, Settings, Target};
 pub use crate::plan::exercise as plan;
 use crate::syntax::{Kind, Tree};
 use crate::text::Text;

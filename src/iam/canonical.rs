@@ -119,7 +119,8 @@ impl Spellings {
         let partition = match self.partitions.get(account) {
             Some(partitions) if partitions.len() == 1 => partitions.iter().next()?,
             Some(_) => return None,
-            None => self.home.as_ref().filter(|_| is_account_id(account))?,
+            None if is_account_id(account) => self.home.as_ref()?,
+            None => return None,
         };
         Some(format!("arn:{partition}:iam::{account}:root"))
     }

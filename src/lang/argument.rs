@@ -31,7 +31,8 @@ impl<'t> Argument<'t> {
             node = outer;
         }
         names.reverse();
-        let resource = Symbol::defined_by(node).filter(|_| matches!(node.name(), "resource" | "data"))?;
+        let resource =
+            if matches!(node.name(), "resource" | "data") { Symbol::defined_by(node)? } else { return None };
         Some(Self { resource, block: node, member, path: names.join(".") })
     }
 

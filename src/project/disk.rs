@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use super::ignores::Ignores;
 use super::walk::{EntryKind, Listing, Walk, for_each_file, is_searched};
-use crate::format::RepositoryFiles;
+use crate::analysis::paths::RepositoryFiles;
 use crate::syntax::MAX_FILE_BYTES;
 use crate::text::{Text, mentions_statement};
 use crate::workspace::{Files, normalize_path};

@@ -252,7 +252,7 @@ impl<'t> Node<'t> {
 
     /// The value of an attribute or a map entry.
     pub fn value(self) -> Option<Self> {
-        self.child(1).filter(|_| matches!(self.kind(), Kind::Attribute | Kind::Entry))
+        if matches!(self.kind(), Kind::Attribute | Kind::Entry) { self.child(1) } else { None }
     }
 
     /// The key of a map entry, unless it is computed.
@@ -269,7 +269,7 @@ impl<'t> Node<'t> {
 
     /// A block's label, counted from 0. Unlike a key, it is not normalised.
     pub fn label(self, index: usize) -> Option<Cow<'t, str>> {
-        self.child(index + 1).filter(|_| self.kind() == Kind::Block)?.word_or_string()
+        if self.kind() == Kind::Block { self.child(index + 1)?.word_or_string() } else { None }
     }
 
     fn word_or_string(self) -> Option<Cow<'t, str>> {
@@ -314,9 +314,9 @@ impl<'t> Node<'t> {
 
     /// The `x` of `"${x}"`, which Terraform passes on with its type.
     pub fn sole_interpolation(self) -> Option<Self> {
-        let only = self.only_child().filter(|_| self.kind() == Kind::String)?;
+        let only = if self.kind() == Kind::String { self.only_child()? } else { return None };
         let fills_string = only.source().len() + 2 == self.source().len();
-        only.child(0).filter(|_| fills_string && only.kind() == Kind::Interpolation)
+        if fills_string && only.kind() == Kind::Interpolation { only.child(0) } else { None }
     }
 }
 

@@ -68,6 +68,19 @@ impl<'t> Node<'t> {
         Some(DynamicBlock { name, iterator, for_each, content })
     }
 
+    /// The name that the step `.name` or `["name"]` selects.
+    pub fn field_name(self) -> Option<Cow<'t, str>> {
+        match self.kind() {
+            Kind::Field => Some(self.word().into()),
+            Kind::Index => self.only_child()?.constant_string(),
+            _ => None,
+        }
+    }
+
+    pub fn has_several_children(self) -> bool {
+        self.children().nth(1).is_some()
+    }
+
     /// An argument of a call, counted from 0.
     pub fn argument(self, index: usize) -> Option<Self> {
         self.arguments().nth(index)

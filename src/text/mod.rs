@@ -1,11 +1,13 @@
 //! Bytes, spans, words and printable text.
 
 mod content;
+mod pattern;
 mod printable;
 mod span;
 mod words;
 
 pub use content::{Text, nfc};
+pub use pattern::Pattern;
 pub use printable::{is_unprintable, printable};
 pub use span::{LineIndex, Span, line_end, line_start};
 pub use words::{Words, is_name_byte, mentions_statement, uses_shortcuts, word_offsets};

@@ -10,27 +10,38 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::index::{Index, Role};
-use super::{FileError, FileKind, Files, Site, SourceFile, file_name_of, folder_of, is_hidden, path_in};
+use super::{
+    FileError, FileKind, Files, Graph, Site, SourceFile, file_name_of, folder_of, is_hidden, path_in,
+    providers,
+};
+use crate::catalog::Version;
 use crate::lang::Symbol;
 use crate::syntax::Node;
 
+/// Tells the modules of one workspace apart.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ModuleId(pub(super) usize);
+
 pub struct Module<'f> {
-    files: &'f dyn Files,
+    pub id: ModuleId,
+    pub(super) files: &'f dyn Files,
     folder: PathBuf,
     opened: RefCell<HashMap<OsString, Arc<SourceFile>>>,
     members: OnceCell<Vec<Arc<SourceFile>>>,
     index: RefCell<Index>,
     errors: RefCell<BTreeSet<FileError>>,
+    /// By provider.
+    versions: RefCell<HashMap<String, Option<Version>>>,
 }
 
 impl<'f> Module<'f> {
-    pub(super) fn of_folder(files: &'f dyn Files, folder: &Path) -> Self {
-        let (opened, members, index, errors) = Default::default();
-        Self { files, folder: folder.to_owned(), opened, members, index, errors }
+    pub(super) fn of_folder(id: ModuleId, files: &'f dyn Files, folder: &Path) -> Self {
+        let (opened, members, index, errors, versions) = Default::default();
+        Self { id, files, folder: folder.to_owned(), opened, members, index, errors, versions }
     }
 
-    pub(super) fn of_file(files: &'f dyn Files, path: &Path) -> Self {
-        let module = Self::of_folder(files, folder_of(path));
+    pub(super) fn of_file(id: ModuleId, files: &'f dyn Files, path: &Path) -> Self {
+        let module = Self::of_folder(id, files, folder_of(path));
         module.members.get_or_init(|| vec![module.open(file_name_of(path))]);
         module
     }
@@ -109,7 +120,7 @@ impl<'f> Module<'f> {
     /// The expression of the local that `reference` names, if it is exactly `local.name`.
     pub fn local_value(&self, reference: Node<'_>) -> Option<Site> {
         let (symbol, None) = Symbol::referred_to_by(reference)? else { return None };
-        let definition = self.definition(&symbol).filter(|_| symbol.scope == "local")?;
+        let definition = if symbol.scope == "local" { self.definition(&symbol)? } else { return None };
         Some(definition.at(definition.node().value()?))
     }
 
@@ -134,6 +145,12 @@ impl<'f> Module<'f> {
         let found = self.index.borrow_mut().find(members, symbol, roles);
         let sites = found.nodes.into_iter().map(|(member, id)| Site::new(&members[member], id));
         (sites.collect(), found.unparsed.into_iter().map(|member| &members[member]).collect())
+    }
+
+    /// The newest release of a provider that it can run with. `graph` is asked for only once.
+    pub fn newest_version(&self, provider: &str, graph: impl FnOnce() -> Arc<Graph>) -> Option<Version> {
+        let find = || providers::newest_version(self, &graph(), provider);
+        *self.versions.borrow_mut().entry(provider.into()).or_insert_with(find)
     }
 
     /// Records that a file which was not asked for is needed, and cannot be used.

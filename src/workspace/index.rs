@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
 
-use super::{SourceFile, field_name};
+use super::SourceFile;
 use crate::lang::Symbol;
 use crate::syntax::{Kind, Node, NodeId, Tree};
 use crate::text::{nfc, uses_shortcuts, word_offsets};
@@ -122,7 +122,9 @@ impl Index {
             }
         }
         self.unparsed.sort_unstable();
-        self.tables.extend((!trees.is_empty()).then(|| Table::of(&trees)));
+        if !trees.is_empty() {
+            self.tables.push(Table::of(&trees));
+        }
     }
 }
 
@@ -196,7 +198,7 @@ fn role_of(node: Node<'_>) -> Option<(Symbol<'_>, Role)> {
         return Some((Symbol::defined_by(node)?, Role::Definition));
     }
     let (symbol, step) = Symbol::referred_to_by(node)?;
-    Some((symbol, step.and_then(field_name).map_or(Role::Whole, |field| Role::field(&field))))
+    Some((symbol, step.and_then(Node::field_name).map_or(Role::Whole, |field| Role::field(&field))))
 }
 
 fn hash(value: impl Hash) -> u64 {

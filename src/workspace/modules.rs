@@ -9,14 +9,8 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::graph::{Graph, Graphs};
-use super::sources::Constants;
-use super::{
-    FileKind, Module, PathPattern, Site, SourceFile, file_name_of, folder_of, normalize_path, providers,
-};
-use crate::catalog::Version;
-use crate::lang::Symbol;
-use crate::syntax::{Kind, Node, SyntaxError};
+use super::{FileKind, Graphs, Module, ModuleId, Site, SourceFile, file_name_of, folder_of, normalize_path};
+use crate::syntax::{Kind, SyntaxError};
 use crate::text::{LineIndex, Span, Text};
 
 /// Read access to files, by absolute path.
@@ -72,8 +66,6 @@ pub struct Workspace<'f> {
     files: &'f dyn Files,
     modules: RefCell<HashMap<OsString, Rc<Module<'f>>>>,
     graphs: Arc<Graphs>,
-    /// By folder and provider.
-    versions: RefCell<HashMap<(PathBuf, String), Option<Version>>>,
 }
 
 impl<'f> Workspace<'f> {
@@ -83,7 +75,7 @@ impl<'f> Workspace<'f> {
 
     /// A workspace that shares what it learns about whole repositories with other threads.
     pub fn sharing(files: &'f dyn Files, graphs: Arc<Graphs>) -> Self {
-        Self { files, modules: RefCell::default(), graphs, versions: RefCell::default() }
+        Self { files, modules: RefCell::default(), graphs }
     }
 
     pub fn files(&self) -> &'f dyn Files {
@@ -91,21 +83,21 @@ impl<'f> Workspace<'f> {
     }
 
     pub fn module(&self, folder: &Path) -> Rc<Module<'f>> {
-        self.cached(folder, || Module::of_folder(self.files, folder))
+        self.cached(folder, |id| Module::of_folder(id, self.files, folder))
     }
 
     /// The scope of a file's references: its folder, or for Terragrunt the file alone.
     pub fn module_of(&self, path: &Path) -> Rc<Module<'f>> {
         match FileKind::of(path) {
-            FileKind::Terragrunt => self.cached(path, || Module::of_file(self.files, path)),
+            FileKind::Terragrunt => self.cached(path, |id| Module::of_file(id, self.files, path)),
             _ => self.module(folder_of(path)),
         }
     }
 
-    fn cached(&self, key: &Path, load: impl FnOnce() -> Module<'f>) -> Rc<Module<'f>> {
+    fn cached(&self, key: &Path, load: impl FnOnce(ModuleId) -> Module<'f>) -> Rc<Module<'f>> {
         let known = self.modules.borrow().get(key.as_os_str()).cloned();
         known.unwrap_or_else(|| {
-            let module = Rc::new(load());
+            let module = Rc::new(load(ModuleId(self.modules.borrow().len())));
             self.modules.borrow_mut().insert(key.into(), module.clone());
             module
         })
@@ -115,56 +107,8 @@ impl<'f> Workspace<'f> {
         self.module_of(path).open(file_name_of(path))
     }
 
-    fn graph(&self, module: &Module<'_>) -> Arc<Graph> {
-        self.graphs.holding(self.files, module.folder())
-    }
-
-    /// The local folders that a `module` block may call, by its own `source` or by an override's.
-    fn sources(&self, caller: &Module<'f>, block: Node<'_>) -> Vec<PathPattern> {
-        let merged = Symbol::defined_by(block).map(|call| caller.merged_blocks(&call)).unwrap_or_default();
-        let constants = Constants { files: self.files, module: caller, unit: None };
-        let sources =
-            merged.iter().map(Site::node).chain([block]).filter_map(|block| block.attribute("source"));
-        let mut folders: Vec<_> = sources.flat_map(|source| constants.folders(source)).collect();
-        folders.dedup();
-        folders
-    }
-
-    /// The module behind a `module` block of `caller`, if its source is certainly one local folder.
-    pub fn called_module(&self, caller: &Module<'f>, block: Node<'_>) -> Option<Rc<Module<'f>>> {
-        match &self.sources(caller, block)[..] {
-            [PathPattern::Exact(folder)] => Some(self.module(folder)),
-            _ => None,
-        }
-    }
-
-    /// Every local module that a `module` block of `caller` may call.
-    pub fn possible_modules(&self, caller: &Module<'f>, block: Node<'_>) -> Vec<Rc<Module<'f>>> {
-        let folders = |source: PathPattern| match source {
-            PathPattern::Exact(folder) => vec![self.files.real_path(&folder).unwrap_or(folder)],
-            PathPattern::Computed(_) => self.graph(caller).matching(self.files, &source),
-        };
-        self.sources(caller, block).into_iter().flat_map(folders).map(|folder| self.module(&folder)).collect()
-    }
-
-    /// The `module` blocks anywhere in the repository that may call a module, each as its module and its symbol.
-    pub fn callers(&self, module: &Module<'f>) -> Vec<(Rc<Module<'f>>, Symbol<'static>)> {
-        let graph = self.graph(module);
-        let calls = graph.folder(module.folder()).into_iter().flat_map(|folder| &folder.callers);
-        calls
-            .filter_map(|call| Some((self.module(&call.caller), Symbol::new("module", call.name.clone()?))))
-            .collect()
-    }
-
-    /// The files outside a module that can read its values: its tests, and what Terragrunt puts beside it.
-    pub fn readers_elsewhere(&self, module: &Module<'f>) -> Vec<Arc<SourceFile>> {
-        self.graph(module).folder(module.folder()).map(|folder| folder.readers.clone()).unwrap_or_default()
-    }
-
-    /// The newest release of a provider, such as `aws`, that a module can run with.
-    pub fn newest_version(&self, module: &Module<'f>, provider: &str) -> Option<Version> {
-        let find = || providers::newest_version(module, &self.graph(module), self.files, provider);
-        *self.versions.borrow_mut().entry((module.folder().into(), provider.into())).or_insert_with(find)
+    pub fn graphs(&self) -> &Graphs {
+        &self.graphs
     }
 
     /// The node of this kind and span in an HCL file.
@@ -180,13 +124,9 @@ impl<'f> Workspace<'f> {
     }
 }
 
-/// The folder that a `module` block in `folder` calls, if its source is a local path.
-pub(super) fn local_source(folder: &Path, block: Node<'_>) -> Option<PathBuf> {
-    local_folder(folder, &block.attribute("source")?.constant_string()?)
-}
-
 /// The folder that a module's `source` names from `caller`, if it is a local path.
 pub fn local_folder(caller: &Path, source: &str) -> Option<PathBuf> {
     let source = source.replace('\\', "/");
-    (source.starts_with("./") || source.starts_with("../")).then(|| normalize_path(&caller.join(source)))
+    let is_local = source.starts_with("./") || source.starts_with("../");
+    if is_local { Some(normalize_path(&caller.join(source))) } else { None }
 }

@@ -10,12 +10,7 @@ use crate::text::{Words, uses_shortcuts};
 
 /// Terraform installs one release for a whole tree of modules. So the constraints of every module count that
 /// runs together with this one, and the lock file of every module that may be its root.
-pub(super) fn newest_version(
-    module: &Module<'_>,
-    graph: &Graph,
-    files: &dyn Files,
-    provider: &str,
-) -> Option<Version> {
+pub(super) fn newest_version(module: &Module<'_>, graph: &Graph, provider: &str) -> Option<Version> {
     let unreadable = |error: &FileError| {
         // Only a file that belongs to the module, or stands above it, is this module's error.
         if module.folder().starts_with(folder_of(&error.path))
@@ -27,7 +22,7 @@ pub(super) fn newest_version(
     };
     let roots =
         graph.reachable(vec![module.folder()], |it| it.callers.iter().map(|call| call.caller.as_path()));
-    let locks: Vec<_> = roots.iter().filter_map(|root| nearest_lock_file(files, root)).collect();
+    let locks: Vec<_> = roots.iter().filter_map(|root| nearest_lock_file(module.files, root)).collect();
     let locked = locks.iter().flat_map(|lock| lock.tree().map_or_else(unreadable, |it| locked(it, provider)));
     let tree = graph.reachable(roots.clone(), |it| it.callees.iter().map(AsRef::as_ref));
     let pins = tree.into_iter().filter_map(|folder| graph.folder(folder)).map(|folder| {
@@ -38,7 +33,7 @@ pub(super) fn newest_version(
     pins.flatten().chain(locked).min()
 }
 
-pub(super) fn may_constrain(file: &SourceFile) -> bool {
+pub fn may_pin_provider(file: &SourceFile) -> bool {
     static REQUIRED: Words = Words::new(&["required_providers"]);
     static PROVIDER: Words = Words::new(&["provider"]);
     static VERSION: Words = Words::new(&["version"]);

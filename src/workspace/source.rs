@@ -77,7 +77,7 @@ impl SourceFile {
     }
 
     /// What a `generate` block in the Terragrunt file at `path` writes.
-    pub(super) fn generated(path: &Path, text: Vec<u8>) -> Arc<Self> {
+    pub fn generated(path: &Path, text: Vec<u8>) -> Arc<Self> {
         Arc::new(Self::of_kind(FileKind::Generated, path.into(), Ok(text.into()), false))
     }
 

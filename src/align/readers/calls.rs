@@ -7,10 +7,11 @@ use foldhash::{HashMap, HashSet};
 
 use super::ReaderSearch;
 use crate::analysis::eval::{Scope, Shape, Spot};
+use crate::analysis::paths::{Usage, path_uses};
 use crate::lang::{Symbol, address_in, is_within, module_steps};
 use crate::tfjson::{Configuration, ReadError};
 use crate::value::Value;
-use crate::workspace::{Site, Usage, local_folder, path_uses};
+use crate::workspace::{Site, local_folder};
 
 /// A call of a module from a registry or a repository.
 #[derive(Clone)]

@@ -61,7 +61,7 @@ impl<'s> ReaderSearch<'s, '_> {
             return;
         }
         match (shape, after) {
-            (Shape::List(_) | Shape::Unknown(_) | Shape::Scalar(_), Value::List(planned)) => {
+            (Shape::List(_) | Shape::Unknown(_) | Shape::Scalar(..), Value::List(planned)) => {
                 let pairing = Pairing::ignoring_order(before.items(), planned);
                 let (wanted, partners) = (pairing.in_old_order(), pairing.old_of_new);
                 let sides = Sides { stored: before.items(), planned, partners, wanted };
@@ -70,7 +70,7 @@ impl<'s> ReaderSearch<'s, '_> {
             (Shape::List(list), Value::Map(_)) if list.items.len() == 1 => {
                 self.visit(object, at, &list.items[0].shape.clone().into(), before, after);
             }
-            (Shape::Map(_) | Shape::Unknown(_) | Shape::Scalar(_), Value::Map(_)) => {
+            (Shape::Map(_) | Shape::Unknown(_) | Shape::Scalar(..), Value::Map(_)) => {
                 let pairs = before.zip_members(after).into_iter();
                 let mut sides: HashMap<_, _> = pairs
                     .map(|(key, old, new)| (key, [old, new].map(|side| side.unwrap_or(&Value::Null))))

@@ -4,11 +4,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{OVERRIDE, ReaderSearch};
+use crate::analysis::calls::readers_elsewhere;
 use crate::analysis::eval::{List, Scope, Shape};
 use crate::lang::{Symbol, has_instances};
 use crate::syntax::Node;
 use crate::text::nfc;
-use crate::workspace::{FileKind, SourceFile, field_name, file_name_of};
+use crate::workspace::{FileKind, SourceFile, file_name_of};
 
 impl<'a> ReaderSearch<'_, 'a> {
     /// A file that does not parse stops the run, and one that is not evaluated may read anything that it names.
@@ -20,7 +21,7 @@ impl<'a> ReaderSearch<'_, 'a> {
         let errors = members.iter().filter(is_configuration).filter_map(|file| file.tree().err().cloned());
         self.constraints.unreadable.extend(errors);
 
-        let mut files = evaluator.workspace.readers_elsewhere(&scope.module);
+        let mut files = readers_elsewhere(evaluator.workspace, &scope.module);
         files.extend(members.iter().filter(|file| !file.is_native()).cloned());
         if files.is_empty() {
             return;
@@ -63,7 +64,7 @@ fn attributes_read(
     for reference in file.references(symbol).ok()? {
         let first_step = Symbol::referred_to_by(reference.node())?.1?;
         let step = if has_key { first_step.next_sibling()? } else { first_step };
-        names.push(nfc(field_name(step)?).into_owned());
+        names.push(nfc(step.field_name()?).into_owned());
     }
     // A test may also name an output as `run.label.name`.
     if names.is_empty() || symbol.scope == "output" {

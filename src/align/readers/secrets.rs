@@ -58,8 +58,10 @@ impl<'a> ReaderSearch<'_, 'a> {
             {
                 pending.extend(part.children());
                 match part {
-                    Shape::Scalar(scalar) => self.learn(scalar),
-                    Shape::Unknown(texts) => texts.iter().for_each(|text| self.learn(&text.as_str().into())),
+                    Shape::Scalar(scalar, _) => self.learn(scalar),
+                    Shape::Unknown(unknown) => {
+                        unknown.fragments.iter().for_each(|text| self.learn(&text.as_str().into()))
+                    }
                     _ => {}
                 }
             }

@@ -1,130 +1,190 @@
-//! How items pass through function calls. No function's result is computed beyond where its items come from.
+//! How values pass through function calls.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::types::Comparison;
-use super::{Env, Evaluator};
-use super::{Item, List, Sequence, Shape};
+use super::{Clue, Env, Evaluator, Item, List, Sequence, Shape};
+use crate::lang::{FileFunction, Function as F};
 use crate::syntax::{Kind, Node};
-
-/// Functions that always return `list(string)`.
-const RETURN_STRING_LISTS: &[&str] = &["cidrsubnets", "formatlist", "split"];
 
 impl<'a> Evaluator<'a> {
     pub(super) fn call(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
-        let (name, arguments) = (node.name(), self.arguments(env, node));
-        let reader = || env.describe(&format!("`{name}()`"));
-        self.read_whole_values(name, &arguments, &reader);
-        match (name, &arguments[..]) {
-            ("jsonencode", [value]) => Shape::Encoded(Rc::new(value.clone())),
-            ("jsondecode", [Shape::Encoded(value)]) => (**value).clone(),
-            ("sensitive" | "nonsensitive" | "tomap", [value])
-            | ("trimspace" | "chomp", [value @ Shape::Encoded(_)]) => value.clone(),
-            ("file" | "templatefile", [path, variables @ ..]) => self
-                .file(env, node, path, variables.first())
-                .unwrap_or_else(|| self.consume(&arguments, &reader)),
-            ("concat", _) => {
-                let is_list =
-                    |part: &Shape| matches!(part, Shape::List(list) if list.sequence == Sequence::List);
-                let sequence = if arguments.iter().all(is_list) { Sequence::List } else { Sequence::Tuple };
-                List { sequence, ..self.concatenate(env, &arguments) }.into()
-            }
-            ("flatten", [Shape::List(list)]) => self.flatten(list).into(),
-            ("tolist" | "compact" | "distinct", [_]) => {
-                let list = self.concatenate(env, &arguments);
-                if name == "distinct" {
-                    self.compare_items(&list, Comparison::Distinct, &reader);
-                }
-                List {
-                    sequence: Sequence::List,
-                    is_filtered: list.is_filtered || may_drop_items(name, &list),
-                    ..list
-                }
-                .into()
-            }
-            ("toset" | "setunion", _) => {
-                let list = self.concatenate(env, &arguments);
-                self.compare_items(&list, Comparison::Set, &reader);
-                list.as_set().into()
-            }
-            ("sort", [_]) => List { is_ascending: true, ..List::unknown(Sequence::List) }.into(),
-            ("formatlist", [_, ..])
-                if arguments.iter().filter(|argument| argument.as_text().is_none()).count() == 1 =>
-            {
-                let list = self.concatenate(
-                    env,
-                    &Vec::from_iter(
-                        arguments.iter().filter(|argument| argument.as_text().is_none()).cloned(),
-                    ),
-                );
-                let format =
-                    |item: &Item| Item { shape: self.consume([&item.shape], &reader), ..item.clone() };
-                List { sequence: Sequence::List, ..list.with_items(list.items.iter().map(format).collect()) }
-                    .into()
-            }
-            ("merge", _)
-                if arguments
-                    .iter()
-                    .all(|argument| matches!(argument, Shape::Map(_)) || argument.is_null()) =>
-            {
-                let maps = arguments.iter().filter_map(|argument| {
-                    if let Shape::Map(members) = argument { Some(members) } else { None }
-                });
-                Shape::Map(Rc::new(
-                    maps.filter(|members| self.spend(members.len()))
-                        .flat_map(|members| BTreeMap::clone(members))
-                        .collect(),
-                ))
-            }
-            ("lookup", [Shape::Map(members), key, default @ ..]) if key.as_text().is_some() => {
-                let found = key.as_text().and_then(|key| members.get(key)).map(|member| &member.shape);
-                found.or(default.first()).cloned().unwrap_or_else(Shape::unknown)
-            }
-            ("element", [list @ Shape::List(_), index]) => self.select(env, list, index),
-            ("values", [Shape::Map(members)]) => {
-                List::of(members.values().map(|member| member.shape.clone())).into()
-            }
-            ("keys", [Shape::Map(members)]) => List::of(members.keys().map(Shape::text)).into(),
-            ("length", [Shape::List(list)]) if list.is_exact() => Shape::Scalar(list.items.len().into()),
-            ("length", [Shape::Map(members)]) => Shape::Scalar(members.len().into()),
-            ("length" | "can" | "contains" | "alltrue" | "anytrue" | "sum", _) => Shape::unknown(),
-            ("try" | "coalesce" | "coalescelist", [first, rest @ ..]) => match first {
-                Shape::Map(_) | Shape::Encoded(_) => first.clone(),
-                Shape::List(list)
-                    if name != "coalescelist" || (list.is_exact() && !list.items.is_empty()) =>
-                {
-                    first.clone()
-                }
-                Shape::Scalar(_) if name == "try" => first.clone(),
-                _ => rest.iter().fold(first.clone(), |so_far, next| self.either(env, [so_far, next.clone()])),
-            },
-            _ => {
-                let result = self.consume(&arguments, &reader);
-                if RETURN_STRING_LISTS.contains(&name) {
-                    List::unknown(Sequence::List).into()
-                } else {
-                    result
-                }
-            }
+        let (function, arguments) = (F::named(node.name()), self.arguments(env, node));
+        let reader = || env.describe(&format!("`{}()`", node.name()));
+        self.read_whole_values(function, &arguments, &reader);
+        if let Some(result) = self.compute(env, node, &arguments, &reader) {
+            return result;
+        }
+        if self.plan.is_none() {
+            return Shape::with_clue(Clue::Result(function, arguments));
+        }
+        let result = self.consume(&arguments, &reader);
+        if matches!(function, F::FormatList | F::Split) {
+            List::unknown(Sequence::List).into()
+        } else {
+            result
         }
     }
 
+    /// The result of a call, as far as it can be told from these arguments.
+    fn compute(
+        &self,
+        env: &Env<'a, '_>,
+        call: Node<'_>,
+        arguments: &[Shape],
+        reader: &dyn Fn() -> String,
+    ) -> Option<Shape> {
+        let (function, has_plan) = (F::named(call.name()), self.plan.is_some());
+        let only = if let [only] = arguments { Some(only) } else { None };
+        let members = if let Some(Shape::Map(members)) = arguments.first() { Some(members) } else { None };
+        Some(match function {
+            F::JsonEncode => Shape::Encoded(Rc::new(only?.clone())),
+            F::JsonDecode => {
+                if let Shape::Encoded(value) = only? {
+                    (**value).clone()
+                } else {
+                    return None;
+                }
+            }
+            F::Mark | F::ToMap => only?.clone(),
+            F::Trim => only.filter(|text| matches!(text, Shape::Encoded(_)))?.clone(),
+            F::File(FileFunction::Read | FileFunction::Render) => {
+                self.file(env, call, arguments.first()?, arguments.get(1))?
+            }
+            // A list with gaps would not say what may stand in them.
+            F::Concat
+            | F::Flatten
+            | F::ToList
+            | F::Compact
+            | F::Distinct
+            | F::ToSet
+            | F::SetUnion
+            | F::Sort
+            | F::FormatList
+                if !has_plan =>
+            {
+                return None;
+            }
+            F::Concat => {
+                let is_list =
+                    |part: &Shape| matches!(part, Shape::List(list) if list.sequence == Sequence::List);
+                let sequence = if arguments.iter().all(is_list) { Sequence::List } else { Sequence::Tuple };
+                List { sequence, ..self.concatenate(env, arguments) }.into()
+            }
+            F::Flatten => {
+                if let Shape::List(list) = only? {
+                    self.flatten(list).into()
+                } else {
+                    return None;
+                }
+            }
+            F::ToList | F::Compact | F::Distinct => {
+                let list = self.concatenate(env, std::slice::from_ref(only?));
+                if function == F::Distinct {
+                    self.compare_items(&list, Comparison::Distinct, reader);
+                }
+                let is_filtered = list.is_filtered || (function != F::ToList && may_drop_items(&list));
+                List { sequence: Sequence::List, is_filtered, ..list }.into()
+            }
+            F::ToSet | F::SetUnion => {
+                let list = self.concatenate(env, arguments);
+                self.compare_items(&list, Comparison::Set, reader);
+                list.as_set().into()
+            }
+            F::Sort => only.and(Some(List { is_ascending: true, ..List::unknown(Sequence::List) }))?.into(),
+            F::FormatList => self.format_list(env, arguments, reader)?,
+            F::Merge => self.merge(arguments)?,
+            F::Lookup => {
+                let found = members?.get(arguments.get(1)?.as_text()?).map(|member| &member.shape);
+                found.or(arguments.get(2)).cloned().unwrap_or_else(Shape::unknown)
+            }
+            F::Element => {
+                if let [list @ Shape::List(_), index] = arguments {
+                    self.select(env, list, index)
+                } else {
+                    return None;
+                }
+            }
+            F::Values => List::of(members?.values().map(|member| member.shape.clone())).into(),
+            F::Keys => List::of(members?.keys().map(Shape::text)).into(),
+            F::Length => match only {
+                Some(Shape::List(list)) if list.is_exact() => Shape::of(&list.items.len().into()),
+                _ => members.map_or_else(Shape::unknown, |members| Shape::of(&members.len().into())),
+            },
+            F::Can | F::Contains | F::Aggregate => Shape::unknown(),
+            F::Try | F::Coalesce | F::CoalesceList => self.first_that_serves(env, function, arguments)?,
+            F::Format | F::Path(_) if has_plan => return None,
+            F::Format => self.join(env, &format_parts(arguments)?, true),
+            F::Path(function) => self.path(env, function, arguments.first())?,
+            F::File(_)
+            | F::Hash
+            | F::Impure
+            | F::Join
+            | F::One
+            | F::ReadTerragruntConfig
+            | F::Split
+            | F::ToString
+            | F::Other => return None,
+        })
+    }
+
+    fn format_list(
+        &self,
+        env: &Env<'a, '_>,
+        arguments: &[Shape],
+        reader: &dyn Fn() -> String,
+    ) -> Option<Shape> {
+        let lists: Vec<_> =
+            arguments.iter().filter(|argument| argument.as_text().is_none()).cloned().collect();
+        let list = if lists.len() == 1 { self.concatenate(env, &lists) } else { return None };
+        let format = |item: &Item| Item { shape: self.consume([&item.shape], reader), ..item.clone() };
+        Some(
+            List { sequence: Sequence::List, ..list.with_items(list.items.iter().map(format).collect()) }
+                .into(),
+        )
+    }
+
+    fn merge(&self, arguments: &[Shape]) -> Option<Shape> {
+        let mut merged = BTreeMap::new();
+        for argument in arguments.iter().filter(|argument| !argument.is_null()) {
+            let Shape::Map(members) = argument else { return None };
+            if self.spend(members.len()) {
+                merged.extend(BTreeMap::clone(members));
+            }
+        }
+        Some(Shape::Map(Rc::new(merged)))
+    }
+
+    /// The argument that `try`, `coalesce` or `coalescelist` returns.
+    fn first_that_serves(&self, env: &Env<'a, '_>, function: F, arguments: &[Shape]) -> Option<Shape> {
+        let (first, rest) = arguments.split_first()?;
+        let serves = match first {
+            Shape::Map(_) | Shape::Encoded(_) => true,
+            Shape::List(list) => function != F::CoalesceList || (list.is_exact() && !list.items.is_empty()),
+            Shape::Scalar(..) => function == F::Try,
+            Shape::Unknown(_) => false,
+        };
+        let others = if serves && self.plan.is_some() { &[] } else { rest };
+        Some(others.iter().fold(first.clone(), |so_far, next| self.either(env, [so_far, next.clone()])))
+    }
+
     /// Records what a function that passes items on still reads of their order, by comparing or unifying them.
-    fn read_whole_values(&self, function: &str, arguments: &[Shape], reader: &dyn Fn() -> String) {
+    fn read_whole_values(&self, function: F, arguments: &[Shape], reader: &dyn Fn() -> String) {
         let items = || arguments.iter().flat_map(Shape::children);
         match (function, arguments) {
-            ("contains", [list, wanted]) => {
+            _ if self.plan.is_none() => {}
+            (F::Contains, [list, wanted]) => {
                 let candidates = list.children();
-                let may_match = |shape: &Shape| !matches!(shape, Shape::Scalar(_));
+                let may_match = |shape: &Shape| !matches!(shape, Shape::Scalar(..));
                 if may_match(wanted) {
                     self.consume(candidates.into_iter().chain([wanted]), reader);
                 }
             }
-            ("tolist" | "tomap" | "toset" | "setunion" | "distinct", _) => self.unify(items(), reader),
-            ("coalesce", _) => self.unify(arguments, reader),
+            (F::ToList | F::ToMap | F::ToSet | F::SetUnion | F::Distinct, _) => self.unify(items(), reader),
+            (F::Coalesce, _) => self.unify(arguments, reader),
             // `try` passes on an argument that may yet fail, and then a later one is read in its place.
-            ("try", [first, rest @ ..])
+            (F::Try, [first, rest @ ..])
                 if !first.children().is_empty()
                     && self.any_part(first, |part| match part {
                         Shape::List(list) => !list.gaps.is_empty(),
@@ -161,7 +221,7 @@ impl<'a> Evaluator<'a> {
             }
             match &item.shape {
                 Shape::List(_) | Shape::Unknown(_) => {
-                    // The items that it stands for would move with it, and they cannot vote.
+                    // The items that it stands for would move with it, and nothing would check their order.
                     self.consume_positions(&List { items: vec![item.clone()], ..List::default() }, &|| {
                         "`flatten()`".into()
                     });
@@ -182,10 +242,20 @@ impl<'a> Evaluator<'a> {
 }
 
 /// Whether `compact` or `distinct` might remove something.
-fn may_drop_items(function: &str, list: &List) -> bool {
+fn may_drop_items(list: &List) -> bool {
     let mut seen = foldhash::HashSet::default();
     let is_kept = |item: &Item| {
         item.shape.as_text().is_some_and(|text| !text.is_empty() && seen.insert(text.to_owned()))
     };
-    function != "tolist" && !(list.gaps.is_empty() && list.items.iter().all(is_kept))
+    !(list.gaps.is_empty() && list.items.iter().all(is_kept))
+}
+
+/// The texts and values that `format` puts end to end, if it has only the verbs `%s`, `%v` and `%d`.
+fn format_parts(arguments: &[Shape]) -> Option<Vec<Shape>> {
+    let (mut literals, mut values) = (arguments.first()?.as_text()?.split('%'), arguments.iter().skip(1));
+    let mut parts = vec![Shape::text(literals.next()?)];
+    for literal in literals {
+        parts.extend([values.next()?.clone(), Shape::text(literal.strip_prefix(['s', 'v', 'd'])?)]);
+    }
+    Some(parts)
 }

@@ -7,9 +7,10 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::{Env, Evaluator, Shape};
+use crate::analysis::paths::{PathUse, Usage, path_uses};
 use crate::syntax::{Dialect, Kind, Node, Part, Tree};
 use crate::text::Span;
-use crate::workspace::{Files, Module, PathUse, Usage, file_name_of, path_uses};
+use crate::workspace::{Files, Module, file_name_of};
 
 /// The JSON and template files read so far, by real path.
 #[derive(Default)]
@@ -36,14 +37,15 @@ impl<'a> Evaluator<'a> {
         if node.tree().dialect() != Dialect::Hcl {
             return self.json_text(env, node);
         }
-        if let Some(inner) =
-            node.sole_interpolation().or(node.child(0).filter(|_| node.kind() == Kind::Interpolation))
-        {
+        let only = if node.kind() == Kind::Interpolation { node.child(0) } else { node.sole_interpolation() };
+        if let Some(inner) = only {
             return self.evaluate(env, inner);
         }
         let holes: Vec<_> =
             node.children().map(|sequence| (sequence.span(), self.evaluate(env, sequence))).collect();
-        if let Some(json) = node.may_hold_json().then(|| Tree::parse_embedded_json(node).ok()).flatten() {
+        if node.may_hold_json()
+            && let Ok(json) = Tree::parse_embedded_json(node)
+        {
             let env = Env { holes: &holes, is_in_resource: false, ..env.clone() };
             return Shape::Encoded(Rc::new(self.evaluate(&env, json.root())));
         }
@@ -60,12 +62,15 @@ impl<'a> Evaluator<'a> {
             return only.clone();
         }
         // Strip markers and a heredoc's indentation change the text around the parts.
-        let is_plain =
-            node.kind() == Kind::String && !node.children().any(|sequence| sequence.source().contains(&b'~'));
+        let is_plain = node.kind() == Kind::String
+            && node.children().all(|it| it.kind() == Kind::Interpolation && !it.source().contains(&b'~'));
         self.join(env, &parts, is_plain)
     }
 
-    fn join(&self, env: &Env<'a, '_>, parts: &[Shape], is_plain: bool) -> Shape {
+    pub(super) fn join(&self, env: &Env<'a, '_>, parts: &[Shape], is_plain: bool) -> Shape {
+        if is_plain && self.plan.is_none() {
+            return self.possible_texts(parts);
+        }
         let text = parts
             .iter()
             .map(Shape::as_text)
@@ -104,9 +109,9 @@ impl<'a> Evaluator<'a> {
         path: &Shape,
         variables: Option<&Shape>,
     ) -> Option<Shape> {
-        let files = self.workspace.files();
-        let path: Rc<Path> = files.real_path(&self.root.join(path.as_text()?))?.into();
-        let tree = self.documents.load(files, &path, variables.is_some())?;
+        let (files, plan) = (self.workspace.files(), self.plan?);
+        let path: Rc<Path> = files.real_path(&plan.root.join(path.as_text()?))?.into();
+        let tree = plan.documents.load(files, &path, variables.is_some())?;
         let mut inside = Env { path, bindings: Vec::new(), holes: &[], is_in_resource: false, ..env.clone() };
         match variables {
             Some(Shape::Map(members)) => inside

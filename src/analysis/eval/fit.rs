@@ -11,14 +11,14 @@ pub const MAX_COMPARISONS: usize = 250_000;
 /// How much speaks for `shape` being `value`, whatever the order inside them; `None` if it cannot be.
 pub fn fit(shape: &Shape, value: &Value) -> Option<usize> {
     match (shape, value) {
-        (Shape::Scalar(Value::Null), _) | (_, Value::Unknown) => Some(0),
-        (Shape::Scalar(written), _) if written == value => Some(2),
-        (Shape::Scalar(_), _) => {
+        (Shape::Scalar(Value::Null, _), _) | (_, Value::Unknown) => Some(0),
+        (Shape::Scalar(written, _), _) if written == value => Some(2),
+        (Shape::Scalar(..), _) => {
             let (written, planned) = (shape.as_text()?, value.scalar_text().unwrap_or_default());
             // Providers change the case of names, and store an empty string as null.
             if written == planned { Some(2) } else { written.eq_ignore_ascii_case(planned).then_some(1) }
         }
-        (Shape::Unknown(fragments), _) => {
+        (Shape::Unknown(unknown), _) => {
             let text = value.scalar_text().map_or_else(|| value.to_string(), str::to_owned);
             // Whole words only: a digit or a letter is found inside almost anything.
             let words = |text: &'_ str| {
@@ -29,7 +29,7 @@ pub fn fit(shape: &Shape, value: &Value) -> Option<usize> {
             };
             let found = words(&text);
             Some(
-                words(&fragments.join(" ").replace("%s", " "))
+                words(&unknown.fragments.join(" ").replace("%s", " "))
                     .iter()
                     .filter(|word| !word.is_empty() && found.contains(*word))
                     .count(),

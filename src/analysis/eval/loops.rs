@@ -25,7 +25,7 @@ impl<'a> Evaluator<'a> {
                 for (index, item) in list.items.iter().enumerate() {
                     let key = match list.sequence {
                         Sequence::Set => item.shape.clone(),
-                        _ if list.is_exact() => Shape::Scalar(index.into()),
+                        _ if list.is_exact() => Shape::of(&index.into()),
                         _ => Shape::unknown(),
                     };
                     results.items.extend(
@@ -49,7 +49,10 @@ impl<'a> Evaluator<'a> {
         if !results.gaps.is_empty() {
             // The elements that cannot be seen run the same code, and read what it reads.
             let unseen = result(Shape::unknown(), Shape::unknown());
-            self.consume(&unseen, &|| env.describe("a loop over a computed collection"));
+            let unseen = self.consume(&unseen, &|| env.describe("a loop over a computed collection"));
+            if self.plan.is_none() {
+                results.items.push(Item { shape: unseen, origin: None });
+            }
         }
         results
     }

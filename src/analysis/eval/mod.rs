@@ -1,7 +1,7 @@
-//! From expressions to shapes, for one plan.
+//! From expressions to shapes, with or without a plan.
 //!
-//! This follows where items come from and computes little: functions are not run, and a list that goes
-//! into one whose result may depend on order is recorded as `consumed`.
+//! This follows where values come from and computes little. With a plan, a list that goes into something whose
+//! result may depend on order is recorded as `consumed`. Without one, an unknown value keeps a `Clue`.
 
 mod blocks;
 mod calls;
@@ -9,6 +9,8 @@ mod documents;
 mod fit;
 mod loops;
 mod operators;
+mod paths;
+mod possible;
 mod scope;
 mod shape;
 mod types;
@@ -24,13 +26,14 @@ use foldhash::{HashMap, HashSet};
 pub use documents::Documents;
 pub use fit::{MAX_COMPARISONS, fit};
 pub use scope::{Env, Scope};
-pub use shape::{Item, List, Member, Sequence, Shape, Spot};
+pub use shape::{Clue, Item, List, Member, Sequence, Shape, Spot, Unknown};
 
+use crate::lang::Function;
 use crate::syntax::{Kind, Node};
 use crate::text::Span;
 use crate::tfjson::PlanIndex;
 use crate::value::Value;
-use crate::workspace::Workspace;
+use crate::workspace::{Module, Workspace};
 
 /// Bounds on the work for one plan, far above real use. Past them nothing is changed.
 const MAX_DEPTH: usize = 600;
@@ -38,11 +41,19 @@ const MAX_STEPS: usize = 8_000_000;
 /// How many of the strings that went into an unknown value are kept to recognise it by.
 const MAX_FRAGMENTS: usize = 16;
 
-pub struct Evaluator<'a> {
-    pub workspace: &'a Workspace<'a>,
-    documents: &'a Documents,
+/// A plan, with the root module that it is of.
+#[derive(Clone, Copy)]
+struct Planned<'a> {
     values: &'a PlanIndex<'a>,
     root: &'a Path,
+    documents: &'a Documents,
+}
+
+pub struct Evaluator<'a> {
+    pub workspace: &'a Workspace<'a>,
+    plan: Option<Planned<'a>>,
+    /// Gives the value of the nodes that are not to be evaluated.
+    stand_in: fn(Node<'_>) -> Option<Shape>,
     /// Every module instance met so far, by address.
     scopes: RefCell<BTreeMap<String, Rc<Scope<'a>>>>,
     /// The literals whose order something depends on, each with what that is.
@@ -60,8 +71,21 @@ impl<'a> Evaluator<'a> {
         values: &'a PlanIndex<'a>,
         root: &'a Path,
     ) -> Self {
+        Self { plan: Some(Planned { values, root, documents }), ..Self::without_plan(workspace) }
+    }
+
+    pub fn without_plan(workspace: &'a Workspace<'a>) -> Self {
         let (scopes, consumed, followed_calls, depth, steps) = Default::default();
-        Self { workspace, documents, values, root, scopes, consumed, followed_calls, depth, steps }
+        Self { workspace, plan: None, stand_in: |_| None, scopes, consumed, followed_calls, depth, steps }
+    }
+
+    pub fn with_stand_ins(self, stand_in: fn(Node<'_>) -> Option<Shape>) -> Self {
+        Self { stand_in, ..self }
+    }
+
+    /// The value of an expression of a module whose callers are not known.
+    pub fn value_in(&self, module: &Rc<Module<'a>>, node: Node<'_>) -> Shape {
+        self.evaluate(&Env::new(Scope::alone(module.clone(), None), module.folder().into()), node)
     }
 
     /// Whether the bounds were passed, so that a reader may have been missed.
@@ -86,21 +110,26 @@ impl<'a> Evaluator<'a> {
         reader: &dyn Fn() -> String,
     ) -> Shape {
         let mut pending: Vec<_> = shapes.into_iter().collect();
+        if self.plan.is_none() {
+            return Shape::with_clue(Clue::Result(Function::Other, pending.into_iter().cloned().collect()));
+        }
         let mut fragments = Vec::new();
-        while let Some(shape) = pending.pop().filter(|_| self.spend(1)) {
+        while let Some(shape) = pending.pop()
+            && self.spend(1)
+        {
             match shape {
                 Shape::List(list) => self.consume_positions(list, reader),
                 Shape::Map(members) => {
                     members.values().for_each(|member| self.forbid_wrapping(member, reader))
                 }
-                Shape::Unknown(inner) => fragments.extend(inner.iter().cloned()),
-                _ => fragments
-                    .extend(shape.as_text().filter(|_| fragments.len() < MAX_FRAGMENTS).map(str::to_owned)),
+                Shape::Unknown(inner) => fragments.extend(inner.fragments.iter().cloned()),
+                _ if fragments.len() < MAX_FRAGMENTS => fragments.extend(shape.as_text().map(str::to_owned)),
+                _ => {}
             }
             fragments.truncate(MAX_FRAGMENTS);
             pending.extend(shape.children());
         }
-        Shape::Unknown(fragments.into())
+        Shape::Unknown(Rc::new(Unknown { fragments, clue: Clue::Nothing }))
     }
 
     /// Records that `reader` depends on the order of this list, though not on that of lists inside it.
@@ -108,7 +137,7 @@ impl<'a> Evaluator<'a> {
         self.spend(list.items.len() / 16);
         let mut literals: Vec<_> =
             list.items.iter().filter_map(|item| Some(&item.origin.as_ref()?.0)).collect();
-        literals.dedup_by_key(|literal| (Rc::as_ptr(&literal.path).addr(), literal.span));
+        literals.dedup();
         for literal in literals {
             self.consumed.borrow_mut().entry(literal.clone()).or_insert_with(reader);
         }
@@ -127,14 +156,17 @@ impl<'a> Evaluator<'a> {
         if !self.spend(if self.depth.get() < MAX_DEPTH { 1 } else { usize::MAX }) {
             return Shape::unknown();
         }
+        if let Some(shape) = (self.stand_in)(node) {
+            return shape;
+        }
         self.depth.set(self.depth.get() + 1);
-        let shape = match node.kind() {
+        let mut shape = match node.kind() {
             Kind::Null | Kind::Bool | Kind::Number => {
-                Value::parse(node.word()).map_or_else(|_| Shape::unknown(), Shape::Scalar)
+                Shape::of(&Value::parse(node.word()).unwrap_or(Value::Unknown))
             }
             Kind::Word => Shape::text(node.word()),
             Kind::String | Kind::Heredoc | Kind::Template | Kind::Interpolation => self.text(env, node),
-            Kind::Paren | Kind::Clause => self.child(env, node, 0),
+            Kind::Paren | Kind::Clause => self.first_child(env, node),
             Kind::List => self.list(env, node),
             Kind::Map => self.map(env, node),
             Kind::Conditional => self.conditional(env, node),
@@ -146,11 +178,16 @@ impl<'a> Evaluator<'a> {
             _ => self.consume(&self.children(env, node), &|| env.describe("an expression")),
         };
         self.depth.set(self.depth.get() - 1);
+        if let Shape::Scalar(_, origin) = &mut shape
+            && (node.is_constant_string() || matches!(node.kind(), Kind::Null | Kind::Bool | Kind::Number))
+        {
+            *origin = Some(Spot::new(&env.path, node));
+        }
         shape
     }
 
-    fn child(&self, env: &Env<'a, '_>, node: Node<'_>, index: usize) -> Shape {
-        node.child(index).map_or_else(Shape::unknown, |child| self.evaluate(env, child))
+    fn first_child(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
+        node.child(0).map_or_else(Shape::unknown, |child| self.evaluate(env, child))
     }
 
     fn children(&self, env: &Env<'a, '_>, node: Node<'_>) -> Vec<Shape> {
@@ -168,16 +205,14 @@ impl<'a> Evaluator<'a> {
     }
 
     fn member(&self, env: &Env<'a, '_>, value: Node<'_>) -> Member {
-        Member {
-            shape: self.evaluate(env, value),
-            written_at: env.is_in_resource.then(|| Spot::new(&env.path, value)),
-        }
+        let written_at = if env.is_in_resource { Some(Spot::new(&env.path, value)) } else { None };
+        Member { shape: self.evaluate(env, value), written_at }
     }
 
     fn map(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
         let entries = node
             .children()
-            .filter_map(|entry| Some((self.child(env, entry, 0), self.member(env, entry.value()?))));
+            .filter_map(|entry| Some((self.first_child(env, entry), self.member(env, entry.value()?))));
         self.keyed(env, entries.collect())
     }
 
@@ -197,6 +232,9 @@ impl<'a> Evaluator<'a> {
     fn conditional(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
         let reader = || env.describe("a conditional, which matches types by position,");
         let Some(parts) = node.as_conditional() else { return Shape::unknown() };
+        if self.plan.is_none() {
+            return Shape::one_of(parts.branches.map(|branch| self.evaluate(env, branch)));
+        }
         let [if_true, if_false] = parts.branches;
         let (taken, other) = match self.evaluate(env, parts.condition).as_text() {
             Some("true") => (self.evaluate(env, if_true), if_false),
@@ -217,6 +255,7 @@ impl<'a> Evaluator<'a> {
     /// One of two values. The items of two lists are later told apart by their values.
     fn either(&self, env: &Env<'a, '_>, choices: [Shape; 2]) -> Shape {
         match &choices {
+            _ if self.plan.is_none() => Shape::one_of(choices),
             [only, other] | [other, only] if other.is_null() && only.as_text().is_none() => only.clone(),
             [Shape::List(_), Shape::List(_) | Shape::Unknown(_)] | [Shape::Unknown(_), Shape::List(_)] => {
                 let lists = choices.iter().flat_map(|choice| match choice {
@@ -245,8 +284,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn traversal(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
-        let (base, step) =
-            self.reference(env, node).unwrap_or_else(|| (self.child(env, node, 0), node.child(1)));
+        let (base, step) = self
+            .reference(env, node)
+            .unwrap_or_else(|| (self.first_child(env, node), node.children().nth(1)));
         self.steps_from(env, base, step)
     }
 
@@ -258,7 +298,7 @@ impl<'a> Evaluator<'a> {
             };
             shape = match (step.kind(), &shape) {
                 (Kind::Field, _) => self.select(env, &shape, &Shape::text(step.word())),
-                (Kind::Index, _) => self.select(env, &shape, &self.child(env, step, 0)),
+                (Kind::Index, _) => self.select(env, &shape, &self.first_child(env, step)),
                 // After `.*`, an index picks from the resulting list.
                 (_, Shape::List(list)) if step.source().starts_with(b"[") || !is_indexed_after() => {
                     let each = |item: &Item| Item {
@@ -286,6 +326,9 @@ impl<'a> Evaluator<'a> {
                 self.consume_positions(list, &reader);
                 let item = index.parse().ok().and_then(|index: usize| list.items.get(index));
                 item.map_or_else(Shape::unknown, |item| item.shape.clone())
+            }
+            (Shape::Map(members), None) if self.plan.is_none() => {
+                Shape::one_of(members.values().map(|member| member.shape.clone()))
             }
             // An instance that the plan does not have reads nothing.
             (Shape::Map(_), None) if env.is_hypothetical => Shape::unknown(),

@@ -15,7 +15,7 @@ impl<'a> Evaluator<'a> {
         // Whether a collection is null does not depend on its order.
         let is_null_test = operands.len() == 2 && operands.iter().any(Shape::is_null);
         match compute(node, &operands, is_null_test) {
-            Some(value) => Shape::Scalar(value),
+            Some(value) => Shape::of(&value),
             None if is_null_test => Shape::unknown(),
             None => self.consume(&operands, &|| env.describe("a comparison")),
         }
@@ -26,16 +26,17 @@ fn compute(node: Node<'_>, operands: &[Shape], is_null_test: bool) -> Option<Val
     let text = node.tree().text();
     let (mut expression, mut context) = (String::from("("), Context::new());
     let mut from = node.span().start();
-    for (index, (child, operand)) in
-        node.children().zip(operands).enumerate().filter(|_| operands.len() <= MAX_OPERANDS)
-    {
+    if operands.len() > MAX_OPERANDS {
+        return None;
+    }
+    for (index, (child, operand)) in node.children().zip(operands).enumerate() {
         let operator = std::str::from_utf8(&text[from..child.span().start()]).ok()?;
         let value = match operand {
-            Shape::Scalar(Value::Null) => hcl::Value::Null,
-            Shape::Scalar(Value::Bool(flag)) => (*flag).into(),
-            Shape::Scalar(Value::String(string)) => string.as_str().into(),
+            Shape::Scalar(Value::Null, _) => hcl::Value::Null,
+            Shape::Scalar(Value::Bool(flag), _) => (*flag).into(),
+            Shape::Scalar(Value::String(string), _) => string.as_str().into(),
             // Small integers only: beyond them hcl-rs and Terraform round differently.
-            Shape::Scalar(Value::Number(number)) => number
+            Shape::Scalar(Value::Number(number), _) => number
                 .as_str()
                 .parse::<i32>()
                 .ok()

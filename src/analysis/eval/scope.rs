@@ -1,13 +1,14 @@
 //! Module instances, and what the names in an expression refer to.
 
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::{Evaluator, List, Shape};
+use crate::analysis::calls::called_module;
 use crate::lang::{Symbol, address_in, has_instances};
 use crate::syntax::{Kind, Node};
 use crate::text::Span;
@@ -24,11 +25,19 @@ pub struct Scope<'a> {
     pub address: String,
     /// The calling instance, its `module` block, and this instance's key.
     pub(super) call: Option<(Rc<Scope<'a>>, Site, Value)>,
+    /// The folder of the Terragrunt unit for which it is read.
+    pub unit: Option<Rc<Path>>,
     symbols: RefCell<HashMap<Symbol<'static>, Shape>>,
-    real_paths: RefCell<HashMap<usize, Rc<Path>>>,
+    real_paths: RefCell<HashMap<PathBuf, Rc<Path>>>,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    /// A module, or a Terragrunt file, that nothing calls.
+    pub fn alone(module: Rc<Module<'a>>, unit: Option<Rc<Path>>) -> Rc<Self> {
+        let (address, call, symbols, real_paths) = Default::default();
+        Rc::new(Self { module, address, call, unit, symbols, real_paths })
+    }
+
     /// This instance, the one that calls it, and so on up to the root.
     fn and_callers(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |scope| Some(&*scope.call.as_ref()?.0))
@@ -80,7 +89,13 @@ pub struct Env<'a, 'h> {
     pub is_hypothetical: bool,
 }
 
-impl Env<'_, '_> {
+impl<'a> Env<'a, '_> {
+    pub(super) fn new(scope: Rc<Scope<'a>>, path: Rc<Path>) -> Self {
+        let is_hypothetical =
+            scope.and_callers().any(|scope| matches!(scope.call, Some((_, _, Value::Unknown))));
+        Self { scope, path, bindings: Vec::new(), holes: &[], is_in_resource: false, is_hypothetical }
+    }
+
     pub(super) fn binding(&self, name: &str) -> Option<Shape> {
         self.bindings.iter().rev().find(|(bound, _)| bound == name).map(|(_, shape)| shape.clone())
     }
@@ -98,8 +113,13 @@ impl Env<'_, '_> {
 }
 
 impl<'a> Evaluator<'a> {
+    /// The folder of the root module, which without a plan is spelled as Terraform does.
+    pub(super) fn root(&self) -> &'a Path {
+        self.plan.map_or(Path::new("."), |plan| plan.root)
+    }
+
     pub fn root_scope(&self) -> Rc<Scope<'a>> {
-        self.scope(String::new(), self.workspace.module(self.root), None)
+        self.scope(String::new(), self.workspace.module(self.root()), None)
     }
 
     fn scope(
@@ -108,26 +128,19 @@ impl<'a> Evaluator<'a> {
         module: Rc<Module<'a>>,
         call: Option<(Rc<Scope<'a>>, Site, Value)>,
     ) -> Rc<Scope<'a>> {
-        let (symbols, real_paths) = Default::default();
-        let new = || Rc::new(Scope { module, address: address.clone(), call, symbols, real_paths });
+        let (unit, symbols, real_paths) = Default::default();
+        let new = || Rc::new(Scope { module, address: address.clone(), call, unit, symbols, real_paths });
         self.scopes.borrow_mut().entry(address.clone()).or_insert_with(new).clone()
     }
 
     pub fn env(&self, scope: &Rc<Scope<'a>>, file: &Arc<SourceFile>) -> Env<'a, 'static> {
-        let resolve =
-            || self.workspace.files().real_path(file.path()).unwrap_or_else(|| file.path().into()).into();
+        let resolve = |path: &PathBuf| match self.plan {
+            Some(_) => self.workspace.files().real_path(path).as_ref().unwrap_or(path).as_path().into(),
+            None => path.as_path().into(),
+        };
         let path =
-            scope.real_paths.borrow_mut().entry(Arc::as_ptr(file).addr()).or_insert_with(resolve).clone();
-        let is_hypothetical =
-            scope.and_callers().any(|scope| matches!(scope.call, Some((_, _, Value::Unknown))));
-        Env {
-            scope: scope.clone(),
-            path,
-            bindings: Vec::new(),
-            holes: &[],
-            is_in_resource: false,
-            is_hypothetical,
-        }
+            scope.real_paths.borrow_mut().entry(file.path().into()).or_insert_with_key(resolve).clone();
+        Env::new(scope.clone(), path)
     }
 
     /// The surroundings of one instance of a resource or a module call. The key is unknown for one that the plan lacks.
@@ -170,18 +183,13 @@ impl<'a> Evaluator<'a> {
         if scope.is_overridden(&symbol) {
             return None;
         }
-        let depth = scope.and_callers().count();
-        let module = self
-            .workspace
-            .called_module(&scope.module, block.node())
-            .filter(|_| depth < MAX_MODULE_DEPTH && self.spend(64))?;
+        let (plan, module) = (self.plan?, called_module(self.workspace, &scope.module, block.node())?);
+        if scope.and_callers().count() >= MAX_MODULE_DEPTH || !self.spend(64) {
+            return None;
+        }
         let call = address_in(&scope.address, symbol);
-        let mut instances: Vec<_> = self
-            .values
-            .module_instances(&call)
-            .into_iter()
-            .map(|(address, key)| (address.to_owned(), key))
-            .collect();
+        let instances = plan.values.module_instances(&call).into_iter();
+        let mut instances: Vec<_> = instances.map(|(address, key)| (address.to_owned(), key)).collect();
         if instances.is_empty() {
             let is_repeated = has_instances(block.node());
             instances.push(if is_repeated { (call + "[*]", Value::Unknown) } else { (call, Value::Null) });
@@ -215,8 +223,10 @@ impl<'a> Evaluator<'a> {
         traversal: Node<'t>,
     ) -> Option<(Shape, Option<Node<'t>>)> {
         let root = traversal.child(0).filter(|root| root.kind() == Kind::Variable)?;
-        let (symbol, step) =
-            Symbol::referred_to_by(traversal).filter(|_| env.binding(root.word()).is_none())?;
+        if env.binding(root.word()).is_some() {
+            return None;
+        }
+        let (symbol, step) = Symbol::referred_to_by(traversal)?;
         let scope = &env.scope;
         if symbol.scope == "module"
             && let Some(output) = step.filter(|step| step.kind() == Kind::Field && step.word().is_ascii())
@@ -233,12 +243,13 @@ impl<'a> Evaluator<'a> {
     pub fn symbol(&self, scope: &Rc<Scope<'a>>, symbol: Symbol<'_>) -> Shape {
         self.cached(scope, symbol.clone(), || match (&*symbol.scope, &*symbol.name) {
             ("path", "module") => Shape::text(scope.module.folder().to_string_lossy()),
-            ("path", _) => Shape::text(self.root.to_string_lossy()),
+            ("path", _) => Shape::text(self.root().to_string_lossy()),
             ("local" | "output", _) => self.defined_value(scope, &symbol),
             ("var", _) => self.variable(scope, &symbol),
             ("module", _) => self.module_outputs(scope, &symbol).unwrap_or_else(Shape::unknown),
             _ => {
-                let block = scope.module.definition(&symbol).filter(|_| !symbol.is_data);
+                let Some(plan) = self.plan else { return Shape::unknown() };
+                let block = if symbol.is_data { None } else { scope.module.definition(&symbol) };
                 let instance = |(key, planned): (Value, Value)| {
                     let is_new = *planned.at("id") == Value::Unknown;
                     let written = block.as_ref().map(|block| match self.resource(scope, block, &key) {
@@ -251,7 +262,7 @@ impl<'a> Evaluator<'a> {
                     )
                 };
                 by_instance(
-                    self.values.attributes(&scope.address, &symbol).into_iter().map(instance).collect(),
+                    plan.values.attributes(&scope.address, &symbol).into_iter().map(instance).collect(),
                 )
             }
         })
@@ -265,6 +276,7 @@ impl<'a> Evaluator<'a> {
         };
         match &scope.module.definitions(symbol).iter().filter_map(evaluate).collect::<Vec<_>>()[..] {
             [only] => only.clone(),
+            several @ [_, ..] if self.plan.is_none() => Shape::one_of(several.iter().cloned()),
             several => self.consume(several, &|| format!("{symbol}, which is defined twice,")),
         }
     }

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 
+use crate::lang::Function;
 use crate::syntax::{Kind, Node};
-use crate::text::{Span, nfc};
+use crate::text::{Pattern, Span, nfc};
 use crate::value::Value;
 
-/// A node of a file: a list, the body that holds repeated blocks, or an expression to wrap.
+/// A node of a file: a literal, the body that holds repeated blocks, or an expression to wrap.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Spot {
     /// Without symbolic links, so that a file is one file in every module that shares it.
@@ -25,14 +26,32 @@ impl Spot {
 
 #[derive(Clone)]
 pub enum Shape {
-    /// Null, a boolean, a number or a string.
-    Scalar(Value),
-    /// A value that is not computed here, with the strings that went into it.
-    Unknown(Rc<[String]>),
+    /// Null, a boolean, a number or a string, with the literal that it is, unless it is computed.
+    Scalar(Value, Option<Spot>),
+    /// A value that is not computed here.
+    Unknown(Rc<Unknown>),
     List(Rc<List>),
     Map(Rc<BTreeMap<String, Member>>),
     /// The JSON text of a shape.
     Encoded(Rc<Shape>),
+}
+
+#[derive(Default)]
+pub struct Unknown {
+    /// Strings that went into it, by which it is recognised in a plan.
+    pub fragments: Vec<String>,
+    pub clue: Clue,
+}
+
+/// What the source tells about an unknown value. With a plan it is always `Nothing`.
+#[derive(Default)]
+pub enum Clue {
+    #[default]
+    Nothing,
+    Text(Pattern),
+    OneOf(Vec<Shape>),
+    /// The result of a function with these arguments.
+    Result(Function, Vec<Shape>),
 }
 
 #[derive(Clone, Default)]
@@ -135,11 +154,11 @@ impl List {
 
 impl Shape {
     pub fn unknown() -> Self {
-        Self::Unknown(Rc::new([]))
+        Self::Unknown(Rc::default())
     }
 
     pub fn text(text: impl Into<String>) -> Self {
-        Self::Scalar(Value::String(nfc(text.into()).into_owned()))
+        Self::Scalar(Value::String(nfc(text.into()).into_owned()), None)
     }
 
     /// A value from a plan, behind which no literal is known.
@@ -156,7 +175,7 @@ impl Shape {
             }
             Value::Map(members) => members.iter().map(|(key, member)| (key.clone(), of(member))).collect(),
             Value::Unknown | Value::Secret(_) => Self::unknown(),
-            scalar => Self::Scalar(scalar.clone()),
+            scalar => Self::Scalar(scalar.clone(), None),
         }
     }
 
@@ -185,11 +204,11 @@ impl Shape {
 
     /// The string that Terraform would convert a scalar to.
     pub fn as_text(&self) -> Option<&str> {
-        if let Self::Scalar(value) = self { value.scalar_text() } else { None }
+        if let Self::Scalar(value, _) = self { value.scalar_text() } else { None }
     }
 
     pub fn is_null(&self) -> bool {
-        matches!(self, Self::Scalar(Value::Null))
+        matches!(self, Self::Scalar(Value::Null, _))
     }
 
     /// The shapes directly inside this one.
@@ -198,7 +217,10 @@ impl Shape {
             Self::List(list) => list.items.iter().map(|item| &item.shape).collect(),
             Self::Map(members) => members.values().map(|member| &member.shape).collect(),
             Self::Encoded(inner) => vec![inner],
-            Self::Scalar(_) | Self::Unknown(_) => Vec::new(),
+            Self::Scalar(..) | Self::Unknown(_) => match self.clue() {
+                Clue::OneOf(parts) | Clue::Result(_, parts) => parts.iter().collect(),
+                Clue::Nothing | Clue::Text(_) => Vec::new(),
+            },
         }
     }
 }

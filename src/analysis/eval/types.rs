@@ -64,13 +64,13 @@ impl Evaluator<'_> {
     /// An item that is not computed here is taken for a string, as nearly all are.
     fn have_one_type(&self, a: &Shape, b: &Shape) -> bool {
         let is_string = |shape: &Shape| {
-            matches!(shape, Shape::Scalar(Value::String(_)) | Shape::Unknown(_) | Shape::Encoded(_))
+            matches!(shape, Shape::Scalar(Value::String(_), _) | Shape::Unknown(_) | Shape::Encoded(_))
         };
         let have_one_type_inside =
             || a.children().into_iter().zip(b.children()).all(|(a, b)| self.have_one_type(a, b));
         self.spend(1)
             && match (a, b) {
-                (Shape::Scalar(a), Shape::Scalar(b)) => {
+                (Shape::Scalar(a, _), Shape::Scalar(b, _)) => {
                     std::mem::discriminant(a) == std::mem::discriminant(b)
                 }
                 (Shape::List(a), Shape::List(b)) => {
@@ -104,7 +104,7 @@ impl Evaluator<'_> {
         )
     }
 
-    pub(super) fn any_part(&self, shape: &Shape, is_wanted: impl Fn(&Shape) -> bool) -> bool {
+    pub fn any_part(&self, shape: &Shape, is_wanted: impl Fn(&Shape) -> bool) -> bool {
         let mut pending = vec![shape];
         while let Some(part) = pending.pop() {
             if is_wanted(part) || !self.spend(1) {

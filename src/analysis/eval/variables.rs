@@ -34,8 +34,11 @@ impl<'a> Evaluator<'a> {
                 given.filter(|given| is_nullable || !given.is_null()).or_else(default)
             }
             // `-var`, `-var-file` and the environment may have set it, and only the plan knows.
+            None if self.plan.is_none() => {
+                Some(Shape::one_of([Shape::unknown()].into_iter().chain(default())))
+            }
             None => match (
-                self.values.variable(&symbol.name),
+                self.plan.and_then(|plan| plan.values.variable(&symbol.name)),
                 self.automatic_value(scope, &symbol.name).or_else(default),
             ) {
                 // A plan holds some values as they were given and some as they were converted.
@@ -54,7 +57,7 @@ impl<'a> Evaluator<'a> {
 
     /// The `.tfvars` files that Terraform loads by itself, of which the last wins.
     fn automatic_files(&self, scope: &Scope<'a>) -> Vec<Arc<SourceFile>> {
-        let names = self.workspace.files().list(self.root);
+        let names = self.workspace.files().list(self.root());
         let is_automatic =
             |name: &&str| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json");
         let automatic = names.iter().filter_map(|name| name.to_str()).filter(is_automatic);
@@ -70,7 +73,7 @@ impl<'a> Evaluator<'a> {
         read: impl FnOnce(Node<'_>) -> Option<T>,
     ) -> Option<T> {
         if file.path().extension().is_some_and(|extension| extension == "json") {
-            read(self.documents.load(self.workspace.files(), &env.path, false)?.root())
+            read(self.plan?.documents.load(self.workspace.files(), &env.path, false)?.root())
         } else {
             read(file.tree().ok()?.root())
         }
@@ -102,23 +105,20 @@ impl<'a> Evaluator<'a> {
         // A bare `list` or `map` is short for `list(any)` or `map(any)`.
         let collection = if constraint.kind() == Kind::Call { constraint.name() } else { constraint.word() };
         let is_open =
-            constraint.child(1).is_none() || constraint.subtree().any(|node| node.source() == b"any");
+            constraint.argument(0).is_none() || constraint.subtree().any(|node| node.source() == b"any");
         if matches!(collection, "list" | "set" | "map") && is_open {
             self.unify(shape.children(), &reader);
         }
-        let Some(inner) = constraint.child(1).filter(|_| constraint.kind() == Kind::Call && self.spend(1))
+        let (Some(inner), true) = (constraint.argument(0), constraint.kind() == Kind::Call && self.spend(1))
         else {
             return shape.clone();
         };
         match (constraint.name(), shape) {
-            ("optional", _) => {
-                let default = inner
-                    .next_sibling()
-                    .filter(|_| shape.is_null())
-                    .map(|default| self.evaluate(env, default));
-                self.convert(env, default.as_ref().unwrap_or(shape), inner)
-            }
-            ("list", Shape::Unknown(_)) => List::unknown(Sequence::List).into(),
+            ("optional", _) => match inner.next_sibling() {
+                Some(default) if shape.is_null() => self.convert(env, &self.evaluate(env, default), inner),
+                _ => self.convert(env, shape, inner),
+            },
+            ("list", Shape::Unknown(_)) if self.plan.is_some() => List::unknown(Sequence::List).into(),
             (sequence @ ("list" | "set"), Shape::List(list)) => {
                 let convert =
                     |item: &Item| Item { shape: self.convert(env, &item.shape, inner), ..item.clone() };
@@ -153,7 +153,7 @@ impl<'a> Evaluator<'a> {
                 let attribute = |entry: Node<'_>| {
                     let key = entry.key()?.into_owned();
                     let given =
-                        members.get(&key).map_or(Shape::Scalar(Value::Null), |member| member.shape.clone());
+                        members.get(&key).map_or(Shape::of(&Value::Null), |member| member.shape.clone());
                     Some((key, self.convert(env, &given, entry.value()?)))
                 };
                 inner.children().filter_map(attribute).collect()
@@ -174,7 +174,7 @@ fn is_source_of(written: &Shape, planned: &Value) -> bool {
                 members.contains_key(key) || !planned.any(&|inner| inner.items().len() > 1)
             })
         }
-        Shape::Scalar(Value::Null) => *planned == Value::Null,
+        Shape::Scalar(Value::Null, _) => *planned == Value::Null,
         _ => fit(written, planned).is_some(),
     }
 }

@@ -7,13 +7,14 @@ use clap::Args;
 
 use super::Context;
 use crate::align::{AlignedFile, Alignment, Disclosure, Options, align};
+use crate::analysis::paths::Repository;
 use crate::cli::args::OutputArgs;
 use crate::cli::fix_command::FixCommand;
 use crate::cli::input::Input;
 use crate::cli::output::{Progress, Report, ReportOptions};
 use crate::cli::{Failure, Status};
 use crate::diagnostic::{Diagnostic, Level, locate};
-use crate::format::{Formatter, Repository, Rule};
+use crate::format::{Formatter, Rule};
 use crate::lang::is_within;
 use crate::project::{Configs, Disk, Overrides, Rewrite, Selection};
 use crate::text::{Span, Text};

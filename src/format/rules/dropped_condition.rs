@@ -1,11 +1,10 @@
 //! `dropped-condition`.
 
 use super::{Rule, owner};
+use crate::analysis::uses::{Change, Flow};
 use crate::format::context::Context;
-use crate::format::readers::Change;
 use crate::iam::{Element, Position};
 use crate::syntax::{Kind, Node};
-use crate::workspace::Flow;
 
 pub fn check(cx: &mut Context<'_, '_>, value: Node<'_>) {
     let results = value.children().skip(usize::from(value.kind() == Kind::Conditional));

@@ -9,14 +9,14 @@ use foldhash::fast::FixedState;
 
 use super::order::{keeps_types, sort_key};
 use super::{Rule, owner};
+use crate::analysis::uses::Change;
 use crate::edit::Slots;
 use crate::format::context::Context;
-use crate::format::readers::Change;
 use crate::iam::Position;
 use crate::syntax::{Kind, Node};
 
 pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
-    if list.child(1).is_none() || !cx.enables(Rule::DuplicateItem) {
+    if !list.has_several_children() || !cx.enables(Rule::DuplicateItem) {
         return;
     }
     let twins = twins(list);

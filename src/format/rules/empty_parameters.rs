@@ -3,26 +3,25 @@
 use std::rc::Rc;
 
 use super::{Rule, argument_holding};
+use crate::analysis::eval::Shape;
+use crate::analysis::uses::{Change, Exit, Flow};
 use crate::catalog::{Holds, Version};
 use crate::edit::{Edit, Fix};
 use crate::format::context::Context;
-use crate::format::readers::Change;
+use crate::lang::{Function, Symbol};
 use crate::syntax::{Kind, Node};
-use crate::workspace::{Exit, Flow, Module};
-
-/// How many locals that only name another are followed, which also ends cycles.
-const MAX_LOCALS: usize = 32;
+use crate::workspace::Module;
 
 pub fn check<'a>(cx: &mut Context<'_, 'a>, attribute: Node<'_>) {
-    let argument = argument_holding(cx, attribute, Holds::AzureParameterValues)
-        .filter(|_| cx.enables(Rule::EmptyParameters));
+    let argument = argument_holding(cx, attribute, Holds::AzureParameterValues);
     let (Some(argument), Some(value), Some(home)) = (argument, attribute.value(), cx.module()) else {
         return;
     };
     let exit = Exit::Argument(argument);
     for branch in branches(value) {
         let applies = |module: &Rc<Module<'a>>| {
-            is_empty_json(module, branch.unwrapped()) && null_is_stable(cx.newest_version(module, "azurerm"))
+            is_empty_json(&cx.evaluator().with_stand_ins(unless_plain).value_in(module, branch))
+                && null_is_stable(cx.newest_version(module, "azurerm"))
         };
         if !applies(home) || !cx.all_modules().all(applies) {
             continue;
@@ -40,11 +39,9 @@ pub fn check<'a>(cx: &mut Context<'_, 'a>, attribute: Node<'_>) {
 
 /// The results that an expression chooses among.
 fn branches(value: Node<'_>) -> Vec<Node<'_>> {
-    match value.unwrapped() {
-        conditional if conditional.kind() == Kind::Conditional => {
-            conditional.children().skip(1).flat_map(branches).collect()
-        }
-        _ => vec![value],
+    match value.unwrapped().as_conditional() {
+        Some(conditional) => conditional.branches.into_iter().flat_map(branches).collect(),
+        None => vec![value],
     }
 }
 
@@ -54,20 +51,28 @@ fn null_is_stable(newest: Option<Version>) -> bool {
     newest.is_none_or(|version| !unstable.iter().any(|range| range.contains(&version)))
 }
 
-fn is_empty_json(module: &Module<'_>, value: Node<'_>) -> bool {
-    match value.child(1).filter(|_| value.name() == "jsonencode") {
-        Some(encoded) => is_empty_map(module, encoded, MAX_LOCALS),
-        None => {
-            matches!(value.kind(), Kind::String | Kind::Heredoc)
-                && value.decoded().split_whitespace().collect::<String>() == "{}"
-        }
-    }
+fn is_empty_json(value: &Shape) -> bool {
+    let is_empty = |value: &Shape| matches!(value, Shape::Map(members) if members.is_empty());
+    matches!(value, Shape::Encoded(inner) if is_empty(inner))
 }
 
-fn is_empty_map(module: &Module<'_>, value: Node<'_>, locals_left: usize) -> bool {
-    let value = value.unwrapped();
-    match module.local_value(value) {
-        Some(local) => locals_left > 0 && is_empty_map(module, local.node(), locals_left - 1),
-        None => value.kind() == Kind::Map && value.child(0).is_none(),
-    }
+/// Only `"{}"` and `jsonencode({})` count, and the map may stand in a local: to find more would rewrite more.
+fn unless_plain(node: Node<'_>) -> Option<Shape> {
+    let is_in_argument = !node.ancestors().any(|outer| outer.name() == "locals");
+    let is_plain = match node.kind() {
+        Kind::String | Kind::Heredoc if node.sole_interpolation().is_none() => {
+            let is_empty = is_in_argument && node.decoded().split_whitespace().collect::<String>() == "{}";
+            return Some(if is_empty {
+                Shape::Encoded(Rc::new(Shape::from_iter([])))
+            } else {
+                Shape::unknown()
+            });
+        }
+        Kind::Call => is_in_argument && Function::of(node) == Some(Function::JsonEncode),
+        Kind::Traversal => {
+            matches!(Symbol::referred_to_by(node), Some((local, None)) if local.scope == "local")
+        }
+        kind => matches!(kind, Kind::Map | Kind::Paren | Kind::String),
+    };
+    if is_plain { None } else { Some(Shape::unknown()) }
 }

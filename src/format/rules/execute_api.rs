@@ -1,11 +1,10 @@
 //! `execute-api-shorthand`.
 
 use super::Rule;
+use crate::analysis::uses::{Change, Exit, Flow, Step};
 use crate::catalog::{Holds, Traits};
 use crate::format::context::Context;
-use crate::format::readers::Change;
 use crate::syntax::{Kind, Node};
-use crate::workspace::{Exit, Flow, Step};
 
 const SHORTHAND: &str = "execute-api:/";
 

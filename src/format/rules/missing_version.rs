@@ -1,22 +1,21 @@
 //! `missing-version`.
 
 use super::Rule;
+use crate::analysis::eval::{Scope, Shape};
+use crate::analysis::uses::{Change, Flow, Typing};
 use crate::catalog::Traits;
 use crate::edit::prepend_entry;
 use crate::format::context::Context;
-use crate::format::readers::Change;
 use crate::iam::Position;
 use crate::lang::Symbol;
 use crate::syntax::{Dialect, Kind, Node, Part};
 use crate::text::Span;
-use crate::workspace::{Flow, Module, Typing};
-
-/// How many locals and variables are searched for `${`, which also ends cycles.
-const MAX_REFERENCES: usize = 256;
 
 pub fn check(cx: &mut Context<'_, '_>, map: Node<'_>) {
-    let Some(statements) = map.get("Statement").filter(|_| cx.enables(Rule::MissingVersion)) else { return };
-    if map.children().any(|entry| entry.key().is_none_or(|key| key.eq_ignore_ascii_case("Version"))) {
+    let Some(statements) = map.get("Statement") else { return };
+    if !cx.enables(Rule::MissingVersion)
+        || map.children().any(|entry| entry.key().is_none_or(|key| key.eq_ignore_ascii_case("Version")))
+    {
         return;
     }
     let readers = cx.readers_in_module(map, Flow::default(), Change::Content);
@@ -27,9 +26,7 @@ pub fn check(cx: &mut Context<'_, '_>, map: Node<'_>) {
         return;
     }
     let readers = cx.readers(map, Change::Content);
-    let mut search = Search { module: cx.module().map(|module| &**module), references_left: MAX_REFERENCES };
-    let written = cx.host().unwrap_or(map);
-    let fix = if search.may_hold_variable(written) {
+    let fix = if may_hold_variable(cx, cx.host().unwrap_or(map)) {
         Err("adding it could turn `${...}` from text into a policy variable")
     } else if !is_written_out(statements) {
         Err("its statements cannot be checked for text that would become a policy variable")
@@ -53,37 +50,31 @@ fn is_written_out(statements: Node<'_>) -> bool {
     }
 }
 
-struct Search<'m, 'f> {
-    module: Option<&'m Module<'f>>,
-    references_left: usize,
+/// Whether the text `${` can be seen in the value, in a local that it uses or in a variable's default.
+fn may_hold_variable(cx: &Context<'_, '_>, value: Node<'_>) -> bool {
+    let evaluator = cx
+        .evaluator()
+        .with_stand_ins(|node| if spells_variable(node) { Some(Shape::text("${")) } else { None });
+    let is_variable = |part: &Shape| part.pattern().pieces().iter().any(|text| text.contains("${"));
+    let refers_to_variable = |node: Node<'_>| match (Symbol::referred_to_by(node), cx.module()) {
+        (Some((symbol, _)), Some(module)) => {
+            evaluator.any_part(&evaluator.symbol(&Scope::alone(module.clone(), None), symbol), is_variable)
+        }
+        _ => false,
+    };
+    value.subtree().any(|node| spells_variable(node) || refers_to_variable(node))
 }
 
-impl Search<'_, '_> {
-    /// Whether the text `${` can be seen in the value, in a local that it uses or in a variable's default.
-    fn may_hold_variable(&mut self, value: Node<'_>) -> bool {
-        value.subtree().any(|node| match node.kind() {
-            Kind::String if node.tree().dialect() != Dialect::Hcl => node.decoded().contains("${"),
-            Kind::String | Kind::Heredoc | Kind::Template => node.parts().into_iter().any(|part| {
-                let Part::Literal(span) = part else { return false };
-                let literal = node.literal_text(span);
-                // A lone `$` is how people put one before an interpolated `{`.
-                literal.contains("${") || literal == "$"
-            }),
-            Kind::Call => node.name().contains("file"),
-            Kind::Traversal => self.refers_to_variable(node),
-            _ => false,
-        })
-    }
-
-    fn refers_to_variable(&mut self, reference: Node<'_>) -> bool {
-        let symbol = Symbol::referred_to_by(reference)
-            .filter(|(symbol, _)| ["local", "var"].contains(&&*symbol.scope));
-        let Some(definition) = symbol.and_then(|(symbol, _)| self.module?.definition(&symbol)) else {
-            return false;
-        };
-        let Some(left) = self.references_left.checked_sub(1) else { return true };
-        self.references_left = left;
-        let node = definition.node();
-        node.value().or_else(|| node.attribute("default")).is_some_and(|value| self.may_hold_variable(value))
+fn spells_variable(node: Node<'_>) -> bool {
+    match node.kind() {
+        Kind::String if node.tree().dialect() != Dialect::Hcl => node.decoded().contains("${"),
+        Kind::String | Kind::Heredoc | Kind::Template => node.parts().into_iter().any(|part| {
+            let Part::Literal(span) = part else { return false };
+            let literal = node.literal_text(span);
+            // A lone `$` is how people put one before an interpolated `{`.
+            literal.contains("${") || literal == "$"
+        }),
+        Kind::Call => node.name().contains("file"),
+        _ => false,
     }
 }

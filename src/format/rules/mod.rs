@@ -15,17 +15,17 @@ mod statement_order;
 use std::fmt;
 
 use super::context::Context;
-use super::readers::Change;
 use super::relevance::is_known_resource;
+use crate::analysis::uses::{Change, Flow, Step};
 use crate::catalog::Holds;
 use crate::iam::Position;
 use crate::lang::Argument;
 use crate::syntax::{Dialect, Kind, Node, Tree};
 use crate::text::{Span, uses_shortcuts};
-use crate::workspace::{Flow, Step};
 
+/// Each rule with its name and the kinds of argument that it looks at. A file with none of those is not parsed.
 macro_rules! rules {
-    ($($rule:ident $name:literal,)*) => {
+    ($($rule:ident $name:literal [$($holds:ident),+],)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         pub enum Rule {
             $(#[serde(rename = $name)] $rule,)*
@@ -38,6 +38,10 @@ macro_rules! rules {
                 match self { $(Self::$rule => $name,)* }
             }
 
+            pub(super) fn any_looks_at(holds: Holds) -> bool {
+                $($(holds == Holds::$holds)||+)||*
+            }
+
             /// The rule's documentation in Markdown, which starts with a one-line summary.
             pub fn text(self) -> &'static str {
                 match self { $(Self::$rule => include_str!(concat!("text/", $name, ".md")),)* }
@@ -47,19 +51,19 @@ macro_rules! rules {
 }
 
 rules! {
-    PolicyOrder "policy-order",
-    DocumentOrder "document-order",
-    ListOrder "list-order",
-    SingleValue "single-value",
-    QuotedValue "quoted-value",
-    StatementOrder "statement-order",
-    DuplicateItem "duplicate-item",
-    EmptyParameters "empty-parameters",
-    MissingVersion "missing-version",
-    DefaultSchedule "default-schedule",
-    DroppedCondition "dropped-condition",
-    RepeatedKey "repeated-key",
-    ExecuteApiShorthand "execute-api-shorthand",
+    PolicyOrder "policy-order" [Policy, OrganizationsPolicy, MergedDocuments, MergedDocument],
+    DocumentOrder "document-order" [DocumentSet, DocumentValues],
+    ListOrder "list-order" [Acl, Sorted],
+    SingleValue "single-value" [Policy],
+    QuotedValue "quoted-value" [Policy],
+    StatementOrder "statement-order" [Policy, OrganizationsPolicy, DocumentStatements],
+    DuplicateItem "duplicate-item" [Policy, OrganizationsPolicy, DocumentValues],
+    EmptyParameters "empty-parameters" [AzureParameterValues],
+    MissingVersion "missing-version" [Policy],
+    DefaultSchedule "default-schedule" [BackupSchedule],
+    DroppedCondition "dropped-condition" [MergedDocuments, MergedDocument],
+    RepeatedKey "repeated-key" [Policy, OrganizationsPolicy, MergedDocuments, MergedDocument],
+    ExecuteApiShorthand "execute-api-shorthand" [Policy, DocumentSet],
 }
 
 impl Rule {
@@ -116,10 +120,14 @@ pub(super) fn check_file(cx: &mut Context<'_, '_>, root: Node<'_>) {
 /// The rules that start from a resource's argument.
 fn check_argument(cx: &mut Context<'_, '_>, node: Node<'_>) {
     match (node.kind(), node.name()) {
-        (Kind::Attribute, "role_entity") => order::check_acl(cx, node),
-        (Kind::Attribute, "parameter_values") => empty_parameters::check(cx, node),
-        (Kind::Block, "rule" | "dynamic") => default_schedule::check(cx, node),
-        (Kind::Block, "data") => statement_order::check_blocks(cx, node),
+        (Kind::Attribute, "role_entity") if cx.enables(Rule::ListOrder) => order::check_acl(cx, node),
+        (Kind::Attribute, "parameter_values") if cx.enables(Rule::EmptyParameters) => {
+            empty_parameters::check(cx, node)
+        }
+        (Kind::Block, "rule" | "dynamic") if cx.enables(Rule::DefaultSchedule) => {
+            default_schedule::check(cx, node)
+        }
+        (Kind::Block, "data") if cx.enables(Rule::StatementOrder) => statement_order::check_blocks(cx, node),
         _ => {}
     }
 }

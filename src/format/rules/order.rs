@@ -3,18 +3,17 @@
 use std::borrow::Cow;
 
 use super::{Rule, argument_holding, is_under, owner};
+use crate::analysis::uses::{Change, ItemTypes, Readers, Role, Typing};
 use crate::catalog::Holds;
 use crate::edit::{AMBIGUOUS, Slots};
 use crate::format::context::Context;
-use crate::format::readers::{Change, Readers, Role};
 use crate::iam::Position;
 use crate::syntax::{Kind, Node};
-use crate::workspace::{ItemTypes, Typing};
 
 pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
     // Statements are maps, and have a rule of their own.
     let is_statement_list = list.children().any(|item| item.get("Effect").is_some());
-    if list.child(1).is_none() || is_statement_list {
+    if !list.has_several_children() || is_statement_list {
         return;
     }
     let keys: Vec<_> = list.children().map(sort_key).collect();
@@ -115,8 +114,8 @@ pub fn sort_key(item: Node<'_>) -> Cow<'_, str> {
 
 /// Warns of an ACL that names one entity twice, sorted or not.
 pub fn check_acl(cx: &mut Context<'_, '_>, attribute: Node<'_>) {
-    let acl = argument_holding(cx, attribute, Holds::Acl).filter(|_| cx.enables(Rule::ListOrder));
-    if let Some(entity) = acl.and_then(|acl| cx.repeated_entity(&acl)) {
+    if let Some(entity) = argument_holding(cx, attribute, Holds::Acl).and_then(|acl| cx.repeated_entity(&acl))
+    {
         let message =
             format!("the ACL names `{entity}` twice and only one role is kept, so it is left alone");
         cx.warn(Rule::ListOrder, attribute.span(), message);

@@ -1,20 +1,19 @@
 //! `quoted-value`.
 
 use super::{Rule, owner};
+use crate::analysis::uses::{Change, Typing};
 use crate::catalog::Traits;
 use crate::edit::{Edit, Fix, quote};
 use crate::format::context::Context;
-use crate::format::readers::Change;
 use crate::iam::{Element, Position};
 use crate::syntax::{Kind, Node};
-use crate::workspace::Typing;
 
 /// The provider compares numbers as 64-bit floats, which hold every integer of this many digits.
 const MAX_DIGITS: usize = 15;
 
 pub fn check(cx: &mut Context<'_, '_>, value: Node<'_>) {
-    let items = value.children().filter(|_| value.kind() == Kind::List);
-    let bare: Vec<_> = items.chain([value]).filter(|item| is_quotable(*item)).collect();
+    let mut bare = if value.kind() == Kind::List { value.children().collect() } else { vec![value] };
+    bare.retain(|item| is_quotable(*item));
     if bare.is_empty() || !cx.enables(Rule::QuotedValue) {
         return;
     }

@@ -3,13 +3,12 @@
 use foldhash::HashSet;
 
 use super::Rule;
+use crate::analysis::uses::{Change, Flow};
 use crate::format::context::Context;
-use crate::format::readers::Change;
 use crate::syntax::Node;
-use crate::workspace::Flow;
 
 pub fn check(cx: &mut Context<'_, '_>, map: Node<'_>) {
-    if map.child(1).is_none() || !cx.enables(Rule::RepeatedKey) {
+    if !map.has_several_children() || !cx.enables(Rule::RepeatedKey) {
         return;
     }
     let mut seen = HashSet::default();

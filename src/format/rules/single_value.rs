@@ -1,20 +1,19 @@
 //! `single-value`.
 
 use super::{Rule, owner};
+use crate::analysis::uses::{Change, Flow, Typing};
 use crate::catalog::Traits;
 use crate::edit::{Edit, Fix};
 use crate::format::context::Context;
-use crate::format::readers::Change;
 use crate::iam::Position;
 use crate::syntax::{Dialect, Kind, Node};
 use crate::text::Span;
-use crate::workspace::{Flow, Typing};
 
 pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
-    let Some(item) = list.only_child().filter(|_| list.kind() == Kind::List && cx.enables(Rule::SingleValue))
-    else {
+    let Some(item) = list.only_child() else { return };
+    if list.kind() != Kind::List || !cx.enables(Rule::SingleValue) {
         return;
-    };
+    }
     let mut readers = cx.readers_in_module(list, Flow::default(), Change::Spelling);
     let is_wanted = readers.all_at(|position| matches!(position, Position::Values(_)))
         && readers.traits_of_all.contains(Traits::SINGLE_VALUE);

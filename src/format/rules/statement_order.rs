@@ -4,13 +4,12 @@ use std::borrow::Cow;
 
 use super::Rule;
 use super::order::sort_key;
+use crate::analysis::uses::{Change, Exit, Flow, Readers, Typing};
 use crate::edit::{AMBIGUOUS, Slots};
 use crate::format::context::Context;
-use crate::format::readers::{Change, Readers};
 use crate::iam::Position;
 use crate::lang::Argument;
 use crate::syntax::{Kind, Node};
-use crate::workspace::{Exit, Flow, Typing};
 
 const RULE: Rule = Rule::StatementOrder;
 
@@ -30,7 +29,7 @@ pub fn check_list(cx: &mut Context<'_, '_>, list: Node<'_>) {
 
 /// Orders the `statement` blocks of an `aws_iam_policy_document`.
 pub fn check_blocks(cx: &mut Context<'_, '_>, document: Node<'_>) {
-    let Some(body) = document.children().last().filter(|_| cx.enables(RULE)) else { return };
+    let Some(body) = document.children().last() else { return };
     let is_statement = |member: &Node<'_>| member.kind() == Kind::Block && member.name() == "statement";
     let sids: Vec<_> = body
         .members()

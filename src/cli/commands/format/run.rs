@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use crate::analysis::paths::{Link, Repository};
 use crate::cli::args::OutputArgs;
 use crate::cli::output::{Progress, Report};
 use crate::diagnostic::{Level, locate};
-use crate::format::{Formatter, Link, Repository, preload};
+use crate::format::{Formatter, preload};
 use crate::project::{Disk, Job, Rewrite};
 use crate::workspace::{FileError, FileKind, SourceFile};
 

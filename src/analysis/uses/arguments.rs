@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use super::{Frontier, Route, Tracer, position_in_policy};
+use super::tracer::Frontier;
+use super::{Change, Effect, Flow, Role, Route, Step, Tracer, position_in_policy, uses_of};
+use crate::analysis::calls;
 use crate::catalog::{Holds, Rewrite, Row, Traits, Version, organizations_type_is_iam, provider_of};
-use crate::format::readers::{Change, Effect, Role};
 use crate::lang::Argument;
 use crate::syntax::Node;
-use crate::workspace::{Flow, Module, Site, Step, uses_of};
+use crate::workspace::{Module, Site};
 
 /// An argument, with the module and the file that it is written in.
 pub(super) struct Target<'r, 'a> {
@@ -113,7 +114,8 @@ impl<'a> Tracer<'a> {
         }
         let provider = provider_of(&argument.resource.scope);
         let depends_on_version = route.searches_repository && row.older.is_some() && !route.flow.is_read_back;
-        let version = if depends_on_version { self.workspace.newest_version(module, provider) } else { None };
+        let version =
+            if depends_on_version { calls::newest_version(self.workspace, module, provider) } else { None };
         if version == Some(Version::UNREADABLE) {
             return readers.forbid(|| format!("a file that may pin the {provider} provider cannot be read"));
         }

@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 
-use super::repository::Uses;
+use super::{PathUse, Uses, path_uses};
 use crate::workspace::{
-    FileKind, Module, PathPattern, PathUse, Workspace, file_name_of, folder_of, path_uses,
-    up_to_repository_root,
+    FileKind, Module, PathPattern, Workspace, file_name_of, folder_of, up_to_repository_root,
 };
 
 /// For each file that is named exactly, its uses with the HCL files they stand in.
@@ -18,9 +17,9 @@ type ByFile = HashMap<PathBuf, Vec<(PathBuf, PathUse)>>;
 
 /// By folder and by the extension of the files asked about.
 #[derive(Default)]
-pub struct NearbyUses(RefCell<HashMap<(PathBuf, OsString), ByFile>>);
+pub struct UsesAbove(RefCell<HashMap<(PathBuf, OsString), ByFile>>);
 
-impl NearbyUses {
+impl UsesAbove {
     pub fn of(&self, workspace: &Workspace<'_>, real_path: &Path) -> Uses {
         let extension = real_path.extension().unwrap_or_else(|| file_name_of(real_path));
         let (mut known, mut uses) = (self.0.borrow_mut(), Uses::default());
@@ -38,8 +37,10 @@ fn exact_uses(workspace: &Workspace<'_>, module: &Module<'_>, extension: &[u8]) 
     let path_end = [extension, b"\""].concat();
     let (path_end, mut by_file) = (Finder::new(&path_end), ByFile::default());
     for file in module.members().iter().filter(|file| file.kind() == FileKind::Configuration) {
-        let names_path = file.text().is_ok_and(|text| path_end.find(text).is_some());
-        let Some(tree) = names_path.then(|| file.tree().ok()).flatten() else { continue };
+        if !file.text().is_ok_and(|text| path_end.find(text).is_some()) {
+            continue;
+        }
+        let Ok(tree) = file.tree() else { continue };
         for used in path_uses(tree, module.folder(), workspace.files()) {
             if let PathPattern::Exact(path) = &used.pattern {
                 by_file.entry(path.clone()).or_default().push((file.path().into(), used));

@@ -4,11 +4,12 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::arguments::{Target, instance_step};
-use super::{Frontier, Route, Tracer, file_name, position_in_document};
+use super::tracer::{Frontier, file_name, position_in_document};
+use super::{Change, Effect, Exit, Loop, Readers, Role, Route, Step, Tracer};
+use crate::analysis::calls;
 use crate::catalog::Traits;
-use crate::format::readers::{Change, Effect, Readers, Role};
 use crate::lang::Symbol;
-use crate::workspace::{Exit, FileKind, Loop, Module, Step, up_to_repository_root};
+use crate::workspace::{FileKind, Module, up_to_repository_root};
 
 /// Loops within loops multiply the ways that one value takes. Real blocks have far fewer.
 const MAX_ARRIVALS: usize = 512;
@@ -36,8 +37,7 @@ impl<'a> Tracer<'a> {
                 readers
                     .forbid(|| format!("it is read back from its resource by {what} in {}", file_name(file)));
             }
-            Exit::Opaque(what) => readers.forbid(|| format!("it goes into {what} in {}", file_name(file))),
-            Exit::OtherAttribute(what) => {
+            Exit::Opaque(what) | Exit::OtherAttribute(what) => {
                 readers.forbid(|| format!("it goes into {what} in {}", file_name(file)))
             }
             Exit::Local(local) => frontier.follow(module, local.clone(), route),
@@ -59,7 +59,7 @@ impl<'a> Tracer<'a> {
                 if let Some(route) = past_unseen_reader(readers, "a module argument", route)
                     && let Some(block) = attribute.enclosing_block()
                 {
-                    for called in self.workspace.possible_modules(module, block) {
+                    for called in calls::possible_modules(self.workspace, module, block) {
                         frontier.follow(&called, Symbol::new("var", attribute.name()), route.clone());
                     }
                 }
@@ -119,12 +119,12 @@ impl<'a> Tracer<'a> {
         if !route.searches_repository {
             return;
         }
-        let elsewhere = self.workspace.readers_elsewhere(module);
+        let elsewhere = calls::readers_elsewhere(self.workspace, module);
         if let Some(test) = module.members().iter().chain(&elsewhere).find(|file| file.may_read(output)) {
             frontier.readers.forbid(|| format!("{} may read {output}", file_name(test.path())));
         }
         route.flow.steps.push(Step::Key(output.name.as_ref().into()));
-        for (caller, call) in self.workspace.callers(module) {
+        for (caller, call) in calls::callers(self.workspace, module) {
             let mut route = route.clone();
             route.flow.steps.extend(caller.definitions(&call).iter().find_map(|it| instance_step(it.node())));
             frontier.follow(&caller, call, route);

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use super::Typing;
 use crate::catalog::Traits;
 use crate::iam::Position;
-use crate::workspace::{FileError, Typing};
+use crate::workspace::FileError;
 
 /// How a rewrite changes a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -77,7 +77,7 @@ pub enum Exit<'t> {
     /// An attribute outside any block, as in `.tfvars` and Terragrunt files.
     TopLevel(&'t str),
     /// An attribute of any other block, such as `to` in `moved`.
-    OtherAttribute(String),
+    OtherAttribute(Cow<'static, str>),
     /// The collection of a `for` expression or of a `for_each`.
     Loop(Loop<'t>),
     /// The value is the content of its file.
@@ -94,15 +94,6 @@ pub(super) type Passed<'t> = Result<(), Exit<'t>>;
 
 pub(super) fn opaque<'t>(what: impl Into<Cow<'static, str>>) -> Passed<'t> {
     Err(Exit::Opaque(what.into()))
-}
-
-/// The name that `.name` or `["name"]` selects.
-pub fn field_name(step: Node<'_>) -> Option<Cow<'_, str>> {
-    match step.kind() {
-        Kind::Field => Some(step.word().into()),
-        Kind::Index => step.child(0)?.constant_string(),
-        _ => None,
-    }
 }
 
 impl Flow {
@@ -277,7 +268,7 @@ impl Flow {
                 }
                 // After `.*`, an index picks from the resulting list.
                 Kind::Index if in_attribute_splat => return opaque("an index"),
-                _ => self.select(field_name(step).as_deref())?,
+                _ => self.select(step.field_name().as_deref())?,
             }
         }
         self.steps.extend(std::iter::repeat_n(Step::Item, splats));
@@ -324,7 +315,7 @@ fn attribute_exit(attribute: Node<'_>) -> Exit<'_> {
         ("output", "value", Some(output)) => Exit::Output(output),
         ("variable", "default", Some(variable)) => Exit::VariableDefault(variable),
         _ => Argument::of(attribute).map_or_else(
-            || Exit::OtherAttribute(format!("`{name}` of a `{}` block", block.name())),
+            || Exit::OtherAttribute(format!("`{name}` of a `{}` block", block.name()).into()),
             Exit::Argument,
         ),
     }

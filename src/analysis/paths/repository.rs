@@ -2,17 +2,15 @@
 //!
 //! Each search is made at most once in a run, and only when a rewrite depends on it.
 
-mod survey;
-
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
+use super::{PathUse, search::PathSearch};
 use crate::text::Text;
-use crate::workspace::{Files, Graphs, Module, PathUse, Workspace, folder_of};
-use survey::Survey;
+use crate::workspace::{Files, Graphs, Module, Workspace, folder_of};
 
 /// Access to a repository as a whole.
 pub trait RepositoryFiles: Files {
@@ -25,7 +23,7 @@ pub trait RepositoryFiles: Files {
 }
 
 pub struct Repository<'f> {
-    pub(super) files: &'f dyn RepositoryFiles,
+    pub files: &'f dyn RepositoryFiles,
     by_root: Mutex<HashMap<OsString, Arc<Searches>>>,
     known_links: Links,
     graphs: Arc<Graphs>,
@@ -38,8 +36,8 @@ struct Searches {
     links: OnceLock<Links>,
     paths: OnceLock<Vec<PathBuf>>,
     /// Ends at the first path that could be any file, since that settles most questions.
-    short_survey: OnceLock<Survey>,
-    full_survey: OnceLock<Survey>,
+    short_search: OnceLock<PathSearch>,
+    full_search: OnceLock<PathSearch>,
 }
 
 /// A symbolic link to a file.
@@ -64,7 +62,7 @@ impl Links {
 
 /// Everything in a repository that may read one file.
 #[derive(Default)]
-pub(super) struct Uses {
+pub struct Uses {
     /// Each with the HCL file it stands in.
     pub paths: Vec<(PathBuf, PathUse)>,
     pub mentioned_in: Option<PathBuf>,
@@ -100,10 +98,8 @@ impl<'f> Repository<'f> {
         searches.links.get_or_init(|| {
             let mut links = Links::default();
             self.files.for_each_file(&searches.root, &mut |folder, name, is_link| {
-                if let Some(path) = is_link.then(|| folder.join(name))
-                    && let Some(real_path) = self.files.real_path(&path)
-                {
-                    links.add(Link { path, real_path });
+                if is_link && let Some(real_path) = self.files.real_path(&folder.join(name)) {
+                    links.add(Link { path: folder.join(name), real_path });
                 }
             });
             links
@@ -111,7 +107,7 @@ impl<'f> Repository<'f> {
     }
 
     /// The members of a module that links lead to, if that can be told without a new walk.
-    pub(super) fn linked_members(&self, module: &Module<'_>) -> Option<HashSet<PathBuf>> {
+    pub fn linked_members(&self, module: &Module<'_>) -> Option<HashSet<PathBuf>> {
         let searches = Some(self.searches(module.folder())).filter(|it| self.files.has_walked(&it.root))?;
         let links = [self.links(&searches), &self.known_links];
         let paths = module.members().iter().map(|file| file.path());
@@ -124,7 +120,7 @@ impl<'f> Repository<'f> {
     }
 
     /// The file's real path, and every link to it: in its own repository, in that of `path`, or known.
-    pub(super) fn names_of(&self, real_path: &Path, path: &Path) -> Vec<PathBuf> {
+    pub fn names_of(&self, real_path: &Path, path: &Path) -> Vec<PathBuf> {
         let mut links = self.known_links.to(real_path).to_vec();
         for name in std::iter::once(path).chain((real_path != path).then_some(real_path)) {
             links.extend_from_slice(self.links(&self.searches(folder_of(name))).to(real_path));
@@ -135,20 +131,20 @@ impl<'f> Repository<'f> {
     }
 
     /// Unless `needs_all`, the answer may end at a use that could be of any file.
-    pub(super) fn uses_of(&self, real_path: &Path, path: &Path, needs_all: bool) -> Uses {
+    pub fn uses_of(&self, real_path: &Path, path: &Path, needs_all: bool) -> Uses {
         let (names, searches) = (self.names_of(real_path, path), self.searches(folder_of(path)));
         let paths = searches.paths.get_or_init(|| {
             let mut paths = Vec::new();
             self.files.for_each_file(&searches.root, &mut |folder, name, _| paths.push(folder.join(name)));
             paths
         });
-        let mut survey = searches.short_survey.get_or_init(|| Survey::of(self.files, paths, true));
-        if survey.is_cut_short && needs_all {
-            survey = searches.full_survey.get_or_init(|| Survey::of(self.files, paths, false));
+        let mut search = searches.short_search.get_or_init(|| PathSearch::of(self.files, paths, true));
+        if search.is_cut_short && needs_all {
+            search = searches.full_search.get_or_init(|| PathSearch::of(self.files, paths, false));
         }
-        let mut mentions = names.iter().flat_map(|name| survey.mentions_of(name)).map(|file| &paths[*file]);
+        let mut mentions = names.iter().flat_map(|name| search.mentions_of(name)).map(|file| &paths[*file]);
         Uses {
-            paths: survey.uses_of(&names).map(|(file, used)| (paths[*file].clone(), used.clone())).collect(),
+            paths: search.uses_of(&names).map(|(file, used)| (paths[*file].clone(), used.clone())).collect(),
             mentioned_in: mentions.find(|file| !names.contains(file)).cloned(),
         }
     }

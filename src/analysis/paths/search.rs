@@ -5,14 +5,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::{HashMap, HashSet};
 
-use super::RepositoryFiles;
+use super::{PathUse, RepositoryFiles, Usage, path_uses};
 use crate::syntax::Tree;
 use crate::text::{Words, is_name_byte, uses_shortcuts};
-use crate::workspace::{FileKind, PathPattern, PathUse, SourceFile, Usage, file_name_of, path_uses};
+use crate::workspace::{FileKind, PathPattern, SourceFile, file_name_of};
 
 /// Files are given by their index among the paths that were searched.
 #[derive(Default)]
-pub struct Survey {
+pub struct PathSearch {
     exact: HashMap<PathBuf, Vec<(usize, PathUse)>>,
     computed: Vec<(usize, PathUse)>,
     /// File names that stand in a text, outside any path that could be resolved.
@@ -20,7 +20,7 @@ pub struct Survey {
     pub is_cut_short: bool,
 }
 
-impl Survey {
+impl PathSearch {
     /// With `may_cut_short`, it ends at the first path that could be any file.
     pub fn of(files: &dyn RepositoryFiles, paths: &[PathBuf], may_cut_short: bool) -> Self {
         let (next, end) = (AtomicUsize::new(0), AtomicUsize::new(paths.len()));
@@ -48,7 +48,7 @@ impl Survey {
         let end = end.into_inner();
         found.retain(|(file, _)| *file < end);
         found.sort_unstable_by_key(|(file, _)| *file);
-        let mut survey = Self { is_cut_short: end < paths.len(), ..Self::default() };
+        let mut all = Self { is_cut_short: end < paths.len(), ..Self::default() };
         let calls = found.iter().flat_map(|(_, (uses, _))| uses).filter(|used| used.usage == Usage::Module);
         let called: HashSet<_> = calls.map(|call| call.pattern.clone()).collect();
         for (file, (uses, names)) in found {
@@ -56,19 +56,21 @@ impl Survey {
                 paths[file].parent().is_some_and(|folder| called.contains(&PathPattern::Exact(folder.into())))
             };
             for mut used in uses.into_iter().filter(|used| used.usage != Usage::Module) {
-                used.pattern = used.when_called.take().filter(|_| is_called()).unwrap_or(used.pattern);
+                if let Some(pattern) = used.when_called.take()
+                    && is_called()
+                {
+                    used.pattern = pattern;
+                }
                 match &used.pattern {
-                    PathPattern::Exact(path) => {
-                        survey.exact.entry(path.clone()).or_default().push((file, used))
-                    }
-                    PathPattern::Computed(_) => survey.computed.push((file, used)),
+                    PathPattern::Exact(path) => all.exact.entry(path.clone()).or_default().push((file, used)),
+                    PathPattern::Computed(_) => all.computed.push((file, used)),
                 }
             }
             for name in names {
-                survey.mentions.entry(name).or_default().push(file);
+                all.mentions.entry(name).or_default().push(file);
             }
         }
-        survey
+        all
     }
 
     /// The uses of a path that may be one of these names of a file.
@@ -89,7 +91,7 @@ impl Survey {
 
 /// The paths that a file uses, and the other file names in it.
 fn search(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>, Vec<Vec<u8>>)> {
-    let text = files.read_text(path).filter(|_| !path.ends_with("tfnorm.toml"))?;
+    let text = if path.ends_with("tfnorm.toml") { return None } else { files.read_text(path)? };
     let folder = path.parent()?;
     static FILE_CALLS: Words =
         Words::new(&["file(", "file (", "fileset", "filemd5", "filesha", "filebase64"]);
@@ -100,7 +102,7 @@ fn search(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>, Vec
     let kind = FileKind::of(path);
     let uses = match kind {
         FileKind::Configuration | FileKind::Terragrunt if may_use_path() => {
-            let unparsed = |_| Vec::from_iter(calls_file_function().then(PathUse::of_anything));
+            let unparsed = |_| if calls_file_function() { vec![PathUse::of_anything()] } else { Vec::new() };
             Tree::parse_hcl(text.clone()).map_or_else(unparsed, uses_in)
         }
         // What becomes of their paths is not followed.

@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::sources::Constants;
-use super::{PathPattern, SourceFile, Workspace};
+use super::folders;
+use crate::analysis::eval::{Env, Evaluator, Scope};
+use crate::lang::{FileFunction, Function};
 use crate::syntax::{Kind, Node, Part};
+use crate::workspace::{PathPattern, SourceFile, Workspace, normalize_path};
 
 pub(super) const UNIT_FILE: &str = "terragrunt.hcl";
 
@@ -19,14 +21,14 @@ pub(super) struct Unit {
 }
 
 impl Unit {
-    pub fn read(workspace: &Workspace<'_>, folder: &Path) -> Self {
+    pub fn read<'f>(workspace: &'f Workspace<'f>, folder: &Path) -> Self {
         let (mut unit, mut has_source) = (Self::default(), false);
         let mut paths: Vec<PathBuf> = vec![folder.join(UNIT_FILE)];
         let mut next = 0;
         while let Some(path) = paths.get(next).cloned() {
             next += 1;
-            let (module, file) = (workspace.module_of(&path), workspace.file(&path));
-            let constants = Constants { files: workspace.files(), module: &module, unit: Some(folder) };
+            let (evaluator, file) = (Evaluator::without_plan(workspace), workspace.file(&path));
+            let env = evaluator.env(&Scope::alone(workspace.module_of(&path), Some(folder.into())), &file);
             let Ok(tree) = file.tree() else {
                 // Its text may still tell which values it reads.
                 unit.generated.extend(file.text().map(|text| SourceFile::generated(&path, text.to_vec())));
@@ -36,15 +38,15 @@ impl Unit {
             if let Some(source) = sources.last()
                 && !std::mem::replace(&mut has_source, true)
             {
-                unit.sources = constants.folders(source);
+                unit.sources = folders(folder, &evaluator.evaluate(&env, source));
             }
             for node in tree.nodes() {
-                let other = match (node.kind(), node.name()) {
-                    (Kind::Block, "include") => node.attribute("path"),
-                    (Kind::Call, "read_terragrunt_config") => node.argument(0),
+                let other = match Function::of(node) {
+                    Some(Function::ReadTerragruntConfig) => node.argument(0),
+                    None if node.name() == "include" => node.attribute("path"),
                     _ => None,
                 };
-                if let Some(other) = other.and_then(|path| constants.file(path))
+                if let Some(other) = other.and_then(|path| file_named(&evaluator, &env, path))
                     && !paths.contains(&other)
                 {
                     paths.push(other);
@@ -53,7 +55,7 @@ impl Unit {
                     && node.key().is_some_and(|key| key == "contents")
                     && let Some(contents) = node.value()
                 {
-                    let texts = generated_texts(&constants, contents, true);
+                    let texts = generated_texts(&evaluator, &env, contents, true);
                     unit.generated.extend(texts.into_iter().map(|text| SourceFile::generated(&path, text)));
                 }
             }
@@ -62,29 +64,39 @@ impl Unit {
     }
 }
 
+/// The file that a path in a Terragrunt file names, if that is certain.
+fn file_named<'f>(evaluator: &Evaluator<'f>, env: &Env<'f, '_>, path: Node<'_>) -> Option<PathBuf> {
+    Some(normalize_path(&env.scope.unit.as_ref()?.join(evaluator.evaluate(env, path).as_text()?)))
+}
+
 /// The templates and files that go into the `contents` of a `generate` block.
-fn generated_texts(constants: &Constants<'_>, contents: Node<'_>, follows_locals: bool) -> Vec<Vec<u8>> {
+fn generated_texts<'f>(
+    evaluator: &Evaluator<'f>,
+    env: &Env<'f, '_>,
+    contents: Node<'_>,
+    follows_locals: bool,
+) -> Vec<Vec<u8>> {
     let contents = contents.unwrapped();
-    match (contents.kind(), contents.name()) {
+    match (contents.kind(), Function::of(contents)) {
         (Kind::String | Kind::Heredoc, _) => {
             let part = |part| match part {
                 Part::Literal(span) => contents.literal_text(span),
                 Part::Sequence(sequence) if sequence.kind() == Kind::Directive => String::new(),
                 Part::Sequence(sequence) => {
-                    sequence.only_child().and_then(|value| constants.text(value)).unwrap_or("unknown".into())
+                    evaluator.evaluate(env, sequence).as_text().unwrap_or("unknown").into()
                 }
             };
             vec![contents.parts().into_iter().map(part).collect::<String>().into_bytes()]
         }
-        (Kind::Call, "file" | "templatefile") => {
-            let path = contents.argument(0).and_then(|path| constants.file(path));
-            Vec::from_iter(path.and_then(|path| Some(constants.files.read(&path).ok()?.to_vec())))
+        (_, Some(Function::File(FileFunction::Read | FileFunction::Render))) => {
+            let path = contents.argument(0).and_then(|path| file_named(evaluator, env, path));
+            Vec::from_iter(path.and_then(|path| Some(evaluator.workspace.files().read(&path).ok()?.to_vec())))
         }
-        _ => match constants.module.local_value(contents) {
-            Some(local) if follows_locals => generated_texts(constants, local.node(), false),
+        _ => match env.scope.module.local_value(contents) {
+            Some(local) if follows_locals => generated_texts(evaluator, env, local.node(), false),
             _ => contents
                 .children()
-                .flat_map(|part| generated_texts(constants, part, follows_locals))
+                .flat_map(|part| generated_texts(evaluator, env, part, follows_locals))
                 .collect(),
         },
     }

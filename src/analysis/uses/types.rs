@@ -1,9 +1,10 @@
 //! Types: what a variable's constraint does to a value, and what can be told about the items of a list.
 
 use super::flow::{Passed, opaque};
-use super::{Exit, Flow, Module, Step, Typing};
+use super::{Exit, Flow, Step, Typing};
 use crate::lang::Symbol;
 use crate::syntax::{Kind, Node};
+use crate::workspace::Module;
 
 /// How many locals that only name another are followed, which also ends cycles.
 const MAX_LOCALS: usize = 32;

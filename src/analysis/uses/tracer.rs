@@ -1,8 +1,5 @@
 //! Following a value from symbol to symbol until every reader is found.
 
-mod arguments;
-mod exits;
-
 use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 use std::path::Path;
@@ -10,13 +7,13 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::readers::{Change, Readers};
-use super::relevance::{Work, work_in};
+use super::{Change, Exit, Flow, Readers, Step};
+use crate::analysis::calls;
 use crate::catalog::Catalog;
 use crate::iam::Position;
 use crate::lang::Symbol;
 use crate::syntax::Node;
-use crate::workspace::{Exit, FileKind, Flow, Module, Site, Step, Workspace, file_name_of};
+use crate::workspace::{FileKind, Module, ModuleId, Site, Workspace, file_name_of};
 
 /// Locals that each wrap the one before twice have exponentially many paths. Real files add far fewer states.
 const MAX_STATES_PER_FILE: usize = 400_000;
@@ -38,7 +35,7 @@ impl Route {
     }
 
     /// Whoever reads a set sees the same, whatever order its items were written in.
-    fn is_invisible(&self) -> bool {
+    pub(super) fn is_invisible(&self) -> bool {
         self.flow.became_set && self.change == Change::Order
     }
 }
@@ -46,26 +43,25 @@ impl Route {
 /// A value that has arrived in a symbol.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct State {
-    /// The address of the module, which the workspace keeps alive.
-    module: usize,
+    module: ModuleId,
     symbol: Symbol<'static>,
     route: Route,
 }
 
 /// The readers found so far, and the symbols whose references remain to be followed.
 #[derive(Default)]
-struct Frontier<'a> {
-    readers: Readers,
+pub(super) struct Frontier<'a> {
+    pub(super) readers: Readers,
     pending: Vec<(Rc<Module<'a>>, State)>,
     /// Whether the module's other files had a say: its references, its locals or its provider's version.
-    uses_module: bool,
+    pub(super) uses_module: bool,
     /// How many exits were reached without passing through a symbol.
-    arrivals: usize,
+    pub(super) arrivals: usize,
 }
 
 impl<'a> Frontier<'a> {
-    fn follow(&mut self, module: &Rc<Module<'a>>, symbol: Symbol<'_>, route: Route) {
-        let state = State { module: Rc::as_ptr(module).addr(), symbol: symbol.into_owned(), route };
+    pub(super) fn follow(&mut self, module: &Rc<Module<'a>>, symbol: Symbol<'_>, route: Route) {
+        let state = State { module: module.id, symbol: symbol.into_owned(), route };
         self.pending.push((module.clone(), state));
     }
 }
@@ -81,16 +77,28 @@ struct Known {
 }
 
 pub struct Tracer<'a> {
-    workspace: &'a Workspace<'a>,
-    catalog: &'a Catalog,
+    pub(super) workspace: &'a Workspace<'a>,
+    pub(super) catalog: &'a Catalog,
+    /// Whether the text of a file may hold an argument that the rules look at.
+    may_hold_arguments: fn(&[u8], &Catalog) -> bool,
     known: RefCell<Known>,
-    /// The entity that each ACL names twice, by module address and resource.
-    repeated_entities: RefCell<HashMap<(usize, String), Option<String>>>,
+    /// The entity that each ACL names twice, by module and resource.
+    repeated_entities: RefCell<HashMap<(ModuleId, String), Option<String>>>,
 }
 
 impl<'a> Tracer<'a> {
-    pub fn new(workspace: &'a Workspace<'a>, catalog: &'a Catalog) -> Self {
-        Self { workspace, catalog, known: RefCell::default(), repeated_entities: RefCell::default() }
+    pub fn new(
+        workspace: &'a Workspace<'a>,
+        catalog: &'a Catalog,
+        may_hold_arguments: fn(&[u8], &Catalog) -> bool,
+    ) -> Self {
+        Self {
+            workspace,
+            catalog,
+            may_hold_arguments,
+            known: RefCell::default(),
+            repeated_entities: RefCell::default(),
+        }
     }
 
     /// Gives the next file a budget of its own, so that its result does not depend on the files before it.
@@ -148,8 +156,8 @@ impl<'a> Tracer<'a> {
             }
         }
         // A broken file is no error of this run if the value would not have been rewritten anyway.
-        if let Some(error) =
-            frontier.readers.unparsed.as_deref().filter(|_| !frontier.readers.roles.is_empty())
+        if let Some(error) = frontier.readers.unparsed.as_deref()
+            && !frontier.readers.roles.is_empty()
         {
             module.note_error(error.clone());
         }
@@ -190,8 +198,11 @@ impl<'a> Tracer<'a> {
         route: &Route,
     ) -> Vec<Site> {
         let (mut sites, hidden) = module.references(symbol, route.flow.outermost_key());
-        let elsewhere =
-            if route.searches_repository { self.workspace.readers_elsewhere(module) } else { Vec::new() };
+        let elsewhere = if route.searches_repository {
+            calls::readers_elsewhere(self.workspace, module)
+        } else {
+            Vec::new()
+        };
         for file in hidden.into_iter().chain(elsewhere.iter().filter(|file| file.may_read(symbol))) {
             // Nearly every test names a resource, so here it pays to see which attribute it reads.
             if route.flow.is_read_back
@@ -206,7 +217,7 @@ impl<'a> Tracer<'a> {
                 && file.path().parent() == Some(module.folder());
             if is_needed && let Err(error) = file.tree() {
                 let error = error.needed_because(format!("it may read {symbol}"));
-                if file.text().ok().is_none_or(|text| work_in(text, self.catalog) == Work::Arguments) {
+                if file.text().ok().is_none_or(|text| (self.may_hold_arguments)(text, self.catalog)) {
                     // The policy that the value is for may be in that very file.
                     module.note_error(error);
                 } else {
@@ -224,8 +235,8 @@ impl<'a> Tracer<'a> {
         resource: &Symbol<'_>,
         attribute: Node<'_>,
     ) -> Option<String> {
-        let key = (Rc::as_ptr(module).addr(), resource.to_string());
-        let find = || super::acl::repeated_entity(module, attribute.value()?);
+        let key = (module.id, resource.to_string());
+        let find = || super::acl::repeated_entity(self.workspace, module, attribute.value()?);
         self.repeated_entities.borrow_mut().entry(key).or_insert_with(find).clone()
     }
 }
@@ -236,7 +247,7 @@ pub fn position_in_policy(steps: &[Step]) -> Option<Position> {
 }
 
 /// Where steps, innermost first, lead from the root of a policy.
-fn position_in_document(steps: &[Step]) -> Option<Position> {
+pub(super) fn position_in_document(steps: &[Step]) -> Option<Position> {
     steps.iter().rev().try_fold(Position::Document, |position, step| match step {
         Step::Key(key) => position.under_key(key),
         Step::AnyKey => position.under_any_key(),
@@ -245,6 +256,6 @@ fn position_in_document(steps: &[Step]) -> Option<Position> {
     })
 }
 
-fn file_name(path: &Path) -> std::ffi::os_str::Display<'_> {
+pub(super) fn file_name(path: &Path) -> std::ffi::os_str::Display<'_> {
     file_name_of(path).display()
 }

@@ -1,0 +1,141 @@
+//! Building the graph. That reads every configuration file, so it waits until a rewrite depends on it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::sources;
+use super::terragrunt::{UNIT_FILE, Unit};
+use crate::syntax::Node;
+use crate::text::{Words, uses_shortcuts};
+use crate::workspace::{
+    Call, FileKind, Files, Graph, PathPattern, SourceFile, Workspace, local_folder, may_pin_provider,
+};
+
+/// What the files of one folder say about other folders.
+#[derive(Default)]
+struct Links {
+    calls: Vec<(Option<String>, PathPattern)>,
+    /// Each test, with the modules that its `run` blocks name.
+    tests: Vec<(Arc<SourceFile>, Vec<PathPattern>)>,
+    generated: Vec<Arc<SourceFile>>,
+}
+
+pub fn graph_below(files: &dyn Files, root: &Path) -> Graph {
+    let (mut graph, mut paths) = (Graph::default(), Vec::<PathBuf>::new());
+    files.for_each_file(root, &mut |folder, _, _| {
+        if paths.last().is_none_or(|last| last.as_os_str() != folder.as_os_str()) {
+            paths.push(folder.into());
+        }
+    });
+    if paths.is_empty() {
+        paths.push(root.into());
+    }
+    for path in &paths {
+        _ = path.ancestors().take_while(|above| graph.entered.insert(above.into())).count();
+    }
+    // Units share the files that they include. Other files are dropped once their folder is read.
+    let terragrunt = Workspace::new(files);
+    let mut links: Vec<_> =
+        paths.into_iter().map(|path| (read(&mut graph, &terragrunt, &path), path)).collect();
+    links.reverse();
+    while let Some((found, path)) = links.pop() {
+        for outside in link(&mut graph, files, &path, found) {
+            links.push((read(&mut graph, &terragrunt, &outside), outside));
+        }
+    }
+    graph
+}
+
+fn read<'f>(graph: &mut Graph, terragrunt: &'f Workspace<'f>, path: &Path) -> Links {
+    let files = terragrunt.files();
+    let (workspace, mut links) = (Workspace::new(files), Links::default());
+    let module = workspace.module(path);
+    let folder = graph.entry(path);
+    for file in module.members() {
+        if file.kind() == FileKind::Test {
+            links.tests.push((file.clone(), tested_modules(path, file)));
+            continue;
+        }
+        folder.has_configuration = true;
+        if may_pin_provider(file) {
+            folder.pins.push(file.clone());
+        }
+        if !may_call_local_module(file) {
+            continue;
+        }
+        for block in file.tree().into_iter().flat_map(|tree| tree.root().blocks("module")) {
+            let sources = sources(&workspace, &module, block).into_iter();
+            links.calls.extend(sources.map(|source| (block.label(0).map(String::from), source)));
+        }
+    }
+    if files.list(path).iter().any(|name| name == UNIT_FILE) {
+        let unit = Unit::read(terragrunt, path);
+        links.calls.extend(unit.sources.into_iter().map(|source| (None, source)));
+        links.generated = unit.generated;
+    }
+    links
+}
+
+/// Adds the links of the folder at `path`, and returns the called folders that are yet to be read.
+fn link(graph: &mut Graph, files: &dyn Files, path: &Path, links: Links) -> Vec<PathBuf> {
+    let mut unread = Vec::new();
+    for (name, source) in links.calls {
+        for callee in graph.matching(files, &source).into_iter().filter(|callee| callee != path) {
+            if graph.folder(&callee).is_none() {
+                unread.push(callee.clone());
+            }
+            if name.is_none() {
+                // Terragrunt copies the unit's files over the module, so each side can read the other's values.
+                let members = |folder| Workspace::new(files).module(folder).members().to_vec();
+                graph.entry(&callee).readers.extend(members(path).into_iter().chain(links.generated.clone()));
+                if graph.entry(path).has_configuration {
+                    graph.entry(path).readers.extend(members(&callee));
+                }
+            }
+            graph.entry(&callee).callers.push(Call { caller: path.into(), name: name.clone() });
+            graph.entry(path).callees.push(callee);
+        }
+    }
+    let folder = graph.entry(path);
+    folder.pins.extend(links.generated.iter().filter(|file| may_pin_provider(file)).cloned());
+    folder.readers.extend(links.generated);
+    for (test, named) in links.tests {
+        // `tests/` is the default, and `-test-directory` may name any folder below the module.
+        let is_module = |above: &&Path| graph.folder(above).is_some_and(|it| it.has_configuration);
+        let owner = path.ancestors().skip(1).find(is_module);
+        let is_test_folder = path.ends_with("tests") || !is_module(&path);
+        let mut tested = if is_test_folder { Vec::from_iter(owner.map(Path::to_owned)) } else { Vec::new() };
+        for source in &named {
+            tested.extend(graph.matching(files, source));
+        }
+        tested.into_iter().for_each(|module| graph.entry(&module).readers.push(test.clone()));
+    }
+    unread
+}
+
+/// False if no `source` in the text could be a local path: each is a quoted registry or Git address.
+fn may_call_local_module(file: &SourceFile) -> bool {
+    static MODULE: Words = Words::new(&["module"]);
+    static SOURCE: Words = Words::new(&["source"]);
+    let may_be_local = |after: &[u8]| match after.trim_ascii_start() {
+        [b'=', value @ ..] => {
+            !matches!(value.trim_ascii_start(), [b'"', first, ..] if first.is_ascii_alphanumeric())
+        }
+        other => other.starts_with(b"/*"),
+    };
+    let may_call =
+        |text: &[u8]| MODULE.any_in(text) && SOURCE.find_in(text).any(|(_, after)| may_be_local(after));
+    !uses_shortcuts() || file.text().is_ok_and(|text| may_call(text))
+}
+
+/// The modules that the `run` blocks of a test in `folder` may name. A source starts at the root module,
+/// which is that folder or one above it.
+fn tested_modules(folder: &Path, test: &SourceFile) -> Vec<PathPattern> {
+    let source = |run: Node<'_>| {
+        let native = run.blocks("module").find_map(|module| module.attribute("source"));
+        Some(native.or_else(|| run.attribute("module")?.get("source"))?.constant_string()?.into_owned())
+    };
+    let sources = test.tree().into_iter().flat_map(|tree| tree.root().blocks("run")).filter_map(source);
+    let folders = |source: String| folder.ancestors().take(3).filter_map(move |it| local_folder(it, &source));
+    sources.flat_map(folders).map(PathPattern::Exact).collect()
+}

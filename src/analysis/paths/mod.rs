@@ -1,0 +1,10 @@
+//! The files that expressions name, or could name.
+
+mod above;
+mod repository;
+mod search;
+mod spelled;
+
+pub use above::UsesAbove;
+pub use repository::{Link, Repository, RepositoryFiles, Uses};
+pub use spelled::{PathUse, Usage, path_uses};

@@ -1,0 +1,171 @@
+//! The paths that one file spells out, without a look at its locals or its callers.
+
+use std::path::Path;
+
+use crate::analysis::eval::{Evaluator, Shape};
+use crate::lang::{FileFunction, Function, PathFunction};
+use crate::syntax::{Kind, Node, Tree};
+use crate::text::{Pattern, Span};
+use crate::workspace::{Files, PathPattern, Workspace, local_folder, normalize_pattern, pattern_in, slashed};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usage {
+    /// `file()`.
+    Read,
+    /// `templatefile()`.
+    Render,
+    /// `fileset()`.
+    List,
+    /// A hash, an encoding, an archive, or a path handed to a resource.
+    Bytes,
+    /// The `source` of a local module.
+    Module,
+}
+
+#[derive(Clone, Debug)]
+pub struct PathUse {
+    /// The call, or the string that is handed on as a path.
+    pub span: Span,
+    pub usage: Usage,
+    pub pattern: PathPattern,
+    /// What a relative path may name instead if the module is called from another, at whose folder it then starts.
+    pub when_called: Option<PathPattern>,
+}
+
+impl PathUse {
+    /// What a file that cannot be parsed may hold.
+    pub fn of_anything() -> Self {
+        let pattern = PathPattern::Computed(vec![Pattern::unknown()]);
+        Self { span: Span::default(), usage: Usage::Bytes, pattern, when_called: None }
+    }
+}
+
+/// Every use of a path in one file of the module in `folder`.
+pub fn path_uses(tree: &Tree, folder: &Path, files: &dyn Files) -> Vec<PathUse> {
+    let workspace = Workspace::new(files);
+    let evaluator = Evaluator::without_plan(&workspace).with_stand_ins(unless_spelled_out);
+    let spell = |node: Node<'_>| evaluator.value_in(&workspace.module(folder), node).paths().next();
+    let resolve = |node: Node<'_>| {
+        if node.kind() == Kind::Block && node.name() == "module" {
+            let pattern =
+                PathPattern::Exact(local_folder(folder, &node.attribute("source")?.constant_string()?)?);
+            return Some(PathUse { span: Span::default(), usage: Usage::Module, pattern, when_called: None });
+        }
+        let (usage, operand) = use_at(node)?;
+        let mut path = spell(operand)?;
+        if usage == Usage::List {
+            path = path.and("/").and(spell(node.argument(1)?)?.map(glob_to_pattern));
+        }
+        let (pattern, when_called) = patterns(files, folder, &path, operand == node);
+        Some(PathUse { span: node.span(), usage, pattern, when_called })
+    };
+    let may_name_path =
+        |node: &Node<'_>| matches!(node.kind(), Kind::Call | Kind::String | Kind::Traversal | Kind::Block);
+    tree.nodes().filter(may_name_path).filter_map(resolve).collect()
+}
+
+/// How `node` uses a path, and the expression that gives the path.
+fn use_at(node: Node<'_>) -> Option<(Usage, Node<'_>)> {
+    let Some(Function::File(function)) = Function::of(node) else {
+        let is_handed_on =
+            matches!(node.parent()?.kind(), Kind::Attribute | Kind::Entry | Kind::List | Kind::Conditional);
+        let names_path = is_handed_on && (starts_at_known_folder(node) || is_path_argument(node));
+        return if names_path { Some((Usage::Bytes, node)) } else { None };
+    };
+    let usage = match function {
+        FileFunction::Read => Usage::Read,
+        FileFunction::Render => Usage::Render,
+        FileFunction::List => Usage::List,
+        FileFunction::Digest => Usage::Bytes,
+    };
+    Some((usage, node.argument(0)?))
+}
+
+/// Only text, `path.*`, `abspath` and `format` count. To know more would make edition 1 rewrite more.
+fn unless_spelled_out(node: Node<'_>) -> Option<Shape> {
+    match (node.kind(), Function::of(node)) {
+        (Kind::String | Kind::Interpolation | Kind::Paren, _) => None,
+        (Kind::Traversal, _) if node.source().starts_with(b"path.") => None,
+        (_, Some(Function::Format | Function::Path(PathFunction::Absolute))) => None,
+        _ => Some(Shape::unknown()),
+    }
+}
+
+/// What a path names, and what else it may name if it is relative and the module is not the root.
+fn patterns(
+    files: &dyn Files,
+    folder: &Path,
+    path: &Pattern,
+    may_be_folder: bool,
+) -> (PathPattern, Option<PathPattern>) {
+    let in_folder = pattern_in(folder, path);
+    let here = in_folder.as_ref().unwrap_or(path);
+    let mut patterns = vec![normalize_pattern(here)];
+    // The known folders at the start may be links.
+    if let (None, Some((known, _))) = (here.as_known(), here.head().rsplit_once('/'))
+        && let Some(real) = files.real_path(Path::new(known))
+    {
+        patterns.push(here.map(|piece| piece.replacen(known, &slashed(&real), 1).into()));
+    }
+    // A relative path in a called module starts at its caller, which may be anywhere.
+    if in_folder.is_some() {
+        let below = normalize_pattern(path).map(|piece| piece.trim_start_matches("../").into());
+        patterns.push(Pattern::unknown().and("/").and(below));
+    }
+    if may_be_folder {
+        patterns.extend(patterns.clone().into_iter().map(|it| it.and("/").and(Pattern::unknown())));
+    }
+    let computed = PathPattern::Computed(patterns);
+    match here.as_known().and_then(|here| files.real_path(Path::new(here))) {
+        Some(real) => (PathPattern::Exact(real), in_folder.and(Some(computed))),
+        None => (computed, None),
+    }
+}
+
+/// Whether an expression is given to an argument that takes a folder to archive, or a file to upload or read.
+fn is_path_argument(node: Node<'_>) -> bool {
+    let is_passed_through = |outer: &Node<'_>| {
+        matches!(outer.kind(), Kind::List | Kind::Map | Kind::Conditional)
+            || (outer.kind() == Kind::Entry && outer.key().is_some_and(|key| key == "path"))
+    };
+    if node.parent().and_then(Node::as_conditional).is_some_and(|it| it.condition == node) {
+        return false;
+    }
+    let Some(argument) = node.ancestors().find(|outer| !is_passed_through(outer)) else { return false };
+    match argument.name() {
+        "source_dir" | "source_path" => true,
+        // A bare reference here is nearly always a zip file or no path at all.
+        "source" | "source_file" | "filename" => {
+            node.unwrapped().kind() == Kind::String
+                && argument.enclosing_block().is_some_and(|block| matches!(block.name(), "resource" | "data"))
+        }
+        _ => false,
+    }
+}
+
+/// Whether an expression is `path.module` or the like, or a path built on one.
+fn starts_at_known_folder(node: Node<'_>) -> bool {
+    match (node.kind(), Function::of(node)) {
+        (Kind::Traversal, _) => node.source().starts_with(b"path."),
+        (Kind::String, _) => {
+            node.source().starts_with(b"\"${")
+                && node.child(0).and_then(|first| first.child(0)).is_some_and(starts_at_known_folder)
+        }
+        (_, Some(Function::Format | Function::Path(PathFunction::Absolute))) => {
+            node.arguments().any(starts_at_known_folder)
+        }
+        _ => false,
+    }
+}
+
+/// Widens every wildcard of a `fileset` pattern to any text.
+fn glob_to_pattern(glob: &str) -> Pattern {
+    let (mut pattern, mut depth) = (Pattern::from(""), 0usize);
+    for character in glob.replace("**/", "*").chars() {
+        depth += usize::from(matches!(character, '{' | '['));
+        let is_wild = depth > 0 || matches!(character, '*' | '?' | '}' | ']');
+        depth = depth.saturating_sub(usize::from(matches!(character, '}' | ']')));
+        pattern = pattern.and(if is_wild { Pattern::unknown() } else { character.into() });
+    }
+    pattern
+}

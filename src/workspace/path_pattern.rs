@@ -1,0 +1,78 @@
+//! Paths that may be known only in part.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::text::Pattern;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum PathPattern {
+    /// An existing file or folder, without symbolic links.
+    Exact(PathBuf),
+    /// Alternatives, with forward slashes.
+    Computed(Vec<Pattern>),
+}
+
+impl PathPattern {
+    fn any_computed(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
+        matches!(self, Self::Computed(patterns) if patterns.iter().any(|it| is_wanted(&it.pieces().concat())))
+    }
+
+    pub fn covers_everything(&self) -> bool {
+        self.any_computed(str::is_empty)
+    }
+
+    /// Whether any folder of the path is known.
+    pub fn names_a_folder(&self) -> bool {
+        matches!(self, Self::Exact(_)) || self.any_computed(|known| known.trim_matches('/').contains('/'))
+    }
+
+    /// Whether the pattern may name `path`, or a folder that holds it.
+    pub fn may_cover(&self, path: &Path) -> bool {
+        match self {
+            Self::Exact(exact) => path.starts_with(exact),
+            Self::Computed(patterns) => patterns.iter().any(|pattern| pattern.matches(&slashed(path))),
+        }
+    }
+}
+
+pub fn slashed(path: &Path) -> String {
+    path.to_string_lossy().replace('\\', "/")
+}
+
+/// Removes `.` and `..` without asking the file system.
+pub fn normalize_path(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
+            Component::ParentDir if normal.has_root() => {}
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// The same for a path with unknown parts.
+pub fn normalize_pattern(path: &Pattern) -> Pattern {
+    let mut parts: Vec<Pattern> = Vec::new();
+    for (index, part) in path.split('/').into_iter().enumerate() {
+        match (part.as_known(), parts.last().map(Pattern::as_known)) {
+            (Some("."), _) | (Some(".."), Some(Some(""))) => {}
+            (Some(""), _) if index > 0 => {}
+            // What stands above an unknown folder is unknown too.
+            (Some(".."), Some(None)) => parts = vec![Pattern::unknown()],
+            (Some(".."), Some(Some(last))) if last != ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    parts.into_iter().reduce(|path, part| path.and("/").and(part)).unwrap_or_else(|| "".into())
+}
+
+/// `path` as seen from `folder`, unless it is absolute or its start is unknown.
+pub fn pattern_in(folder: &Path, path: &Pattern) -> Option<Pattern> {
+    if path.starts_unknown() || Path::new(path.head()).has_root() {
+        return None;
+    }
+    Some(Pattern::from(slashed(folder)).and("/").and(path.clone()))
+}
