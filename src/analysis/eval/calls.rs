@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::types::Comparison;
-use super::{Clue, Env, Evaluator, Item, List, Sequence, Shape};
+use super::{Clue, Env, Evaluator, Item, List, Reader, Sequence, Shape};
 use crate::lang::{FileFunction, Function as F};
 use crate::syntax::{Kind, Node};
 
@@ -13,7 +13,12 @@ impl<'a> Evaluator<'a> {
         let (function, arguments) = (F::named(node.name()), self.arguments(env, node));
         let reader = || env.describe(&format!("`{}()`", node.name()));
         self.read_whole_values(function, &arguments, &reader);
-        if let Some(result) = self.compute(env, node, &arguments, &reader) {
+        // Without a plan the parts of a list are kept apart, since a gap would not say what may stand in it.
+        let makes_list = matches!(function, F::Concat | F::Flatten | F::ToList | F::Compact | F::Distinct)
+            || matches!(function, F::ToSet | F::SetUnion | F::Sort | F::FormatList);
+        if (self.plan.is_some() || !makes_list)
+            && let Some(result) = self.compute(env, node, &arguments, &reader)
+        {
             return result;
         }
         if self.plan.is_none() {
@@ -33,52 +38,25 @@ impl<'a> Evaluator<'a> {
         env: &Env<'a, '_>,
         call: Node<'_>,
         arguments: &[Shape],
-        reader: &dyn Fn() -> String,
+        reader: Reader<'_>,
     ) -> Option<Shape> {
         let (function, has_plan) = (F::named(call.name()), self.plan.is_some());
         let only = if let [only] = arguments { Some(only) } else { None };
         let members = if let Some(Shape::Map(members)) = arguments.first() { Some(members) } else { None };
         Some(match function {
             F::JsonEncode => Shape::Encoded(Rc::new(only?.clone())),
-            F::JsonDecode => {
-                if let Shape::Encoded(value) = only? {
-                    (**value).clone()
-                } else {
-                    return None;
-                }
-            }
+            F::JsonDecode => only?.as_encoded()?.clone(),
             F::Mark | F::ToMap => only?.clone(),
-            F::Trim => only.filter(|text| matches!(text, Shape::Encoded(_)))?.clone(),
+            F::Trim => only.filter(|text| text.as_encoded().is_some())?.clone(),
             F::File(FileFunction::Read | FileFunction::Render) => {
                 self.file(env, call, arguments.first()?, arguments.get(1))?
             }
-            // A list with gaps would not say what may stand in them.
-            F::Concat
-            | F::Flatten
-            | F::ToList
-            | F::Compact
-            | F::Distinct
-            | F::ToSet
-            | F::SetUnion
-            | F::Sort
-            | F::FormatList
-                if !has_plan =>
-            {
-                return None;
-            }
             F::Concat => {
-                let is_list =
-                    |part: &Shape| matches!(part, Shape::List(list) if list.sequence == Sequence::List);
+                let is_list = |part: &Shape| part.as_list().is_some_and(|it| it.sequence == Sequence::List);
                 let sequence = if arguments.iter().all(is_list) { Sequence::List } else { Sequence::Tuple };
                 List { sequence, ..self.concatenate(env, arguments) }.into()
             }
-            F::Flatten => {
-                if let Shape::List(list) = only? {
-                    self.flatten(list).into()
-                } else {
-                    return None;
-                }
-            }
+            F::Flatten => self.flatten(only?.as_list()?).into(),
             F::ToList | F::Compact | F::Distinct => {
                 let list = self.concatenate(env, std::slice::from_ref(only?));
                 if function == F::Distinct {
@@ -100,11 +78,7 @@ impl<'a> Evaluator<'a> {
                 found.or(arguments.get(2)).cloned().unwrap_or_else(Shape::unknown)
             }
             F::Element => {
-                if let [list @ Shape::List(_), index] = arguments {
-                    self.select(env, list, index)
-                } else {
-                    return None;
-                }
+                self.select(env, arguments.first().filter(|it| it.as_list().is_some())?, arguments.get(1)?)
             }
             F::Values => List::of(members?.values().map(|member| member.shape.clone())).into(),
             F::Keys => List::of(members?.keys().map(Shape::text)).into(),
@@ -117,24 +91,12 @@ impl<'a> Evaluator<'a> {
             F::Format | F::Path(_) if has_plan => return None,
             F::Format => self.join(env, &format_parts(arguments)?, true),
             F::Path(function) => self.path(env, function, arguments.first())?,
-            F::File(_)
-            | F::Hash
-            | F::Impure
-            | F::Join
-            | F::One
-            | F::ReadTerragruntConfig
-            | F::Split
-            | F::ToString
-            | F::Other => return None,
+            F::File(_) | F::Hash | F::Impure | F::Join | F::One | F::Split | F::ToString => return None,
+            F::ReadTerragruntConfig | F::Other => return None,
         })
     }
 
-    fn format_list(
-        &self,
-        env: &Env<'a, '_>,
-        arguments: &[Shape],
-        reader: &dyn Fn() -> String,
-    ) -> Option<Shape> {
+    fn format_list(&self, env: &Env<'a, '_>, arguments: &[Shape], reader: Reader<'_>) -> Option<Shape> {
         let lists: Vec<_> =
             arguments.iter().filter(|argument| argument.as_text().is_none()).cloned().collect();
         let list = if lists.len() == 1 { self.concatenate(env, &lists) } else { return None };
@@ -170,7 +132,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Records what a function that passes items on still reads of their order, by comparing or unifying them.
-    fn read_whole_values(&self, function: F, arguments: &[Shape], reader: &dyn Fn() -> String) {
+    fn read_whole_values(&self, function: F, arguments: &[Shape], reader: Reader<'_>) {
         let items = || arguments.iter().flat_map(Shape::children);
         match (function, arguments) {
             _ if self.plan.is_none() => {}

@@ -41,6 +41,9 @@ const MAX_STEPS: usize = 8_000_000;
 /// How many of the strings that went into an unknown value are kept to recognise it by.
 const MAX_FRAGMENTS: usize = 16;
 
+/// Names what reads a value, if a message needs that.
+type Reader<'r> = &'r dyn Fn() -> String;
+
 /// A plan, with the root module that it is of.
 #[derive(Clone, Copy)]
 struct Planned<'a> {
@@ -104,11 +107,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Records that `reader` may depend on the order of any list in `shape`. The result is what it computes.
-    pub fn consume<'s>(
-        &self,
-        shapes: impl IntoIterator<Item = &'s Shape>,
-        reader: &dyn Fn() -> String,
-    ) -> Shape {
+    pub fn consume<'s>(&self, shapes: impl IntoIterator<Item = &'s Shape>, reader: Reader<'_>) -> Shape {
         let mut pending: Vec<_> = shapes.into_iter().collect();
         if self.plan.is_none() {
             return Shape::with_clue(Clue::Result(Function::Other, pending.into_iter().cloned().collect()));
@@ -133,7 +132,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Records that `reader` depends on the order of this list, though not on that of lists inside it.
-    pub fn consume_positions(&self, list: &List, reader: &dyn Fn() -> String) {
+    pub fn consume_positions(&self, list: &List, reader: Reader<'_>) {
         self.spend(list.items.len() / 16);
         let mut literals: Vec<_> =
             list.items.iter().filter_map(|item| Some(&item.origin.as_ref()?.0)).collect();
@@ -144,7 +143,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Records that `reader` would see it if the member's expression were wrapped in `sort()`.
-    fn forbid_wrapping(&self, member: &Member, reader: &dyn Fn() -> String) {
+    fn forbid_wrapping(&self, member: &Member, reader: Reader<'_>) {
         if let Some(expression) =
             member.written_at.as_ref().filter(|expression| expression.kind != Kind::List)
         {

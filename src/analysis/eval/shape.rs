@@ -207,6 +207,14 @@ impl Shape {
         if let Self::Scalar(value, _) = self { value.scalar_text() } else { None }
     }
 
+    pub fn as_list(&self) -> Option<&List> {
+        if let Self::List(list) = self { Some(list) } else { None }
+    }
+
+    pub fn as_encoded(&self) -> Option<&Self> {
+        if let Self::Encoded(inner) = self { Some(inner) } else { None }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Scalar(Value::Null, _))
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Evaluator, List, Sequence, Shape};
+use super::{Evaluator, List, Reader, Sequence, Shape};
 use crate::value::Value;
 
 /// What a function does with items that it compares.
@@ -17,7 +17,7 @@ pub(super) enum Comparison {
 impl Evaluator<'_> {
     /// Records the lists whose order decides the common type of `values`. Tuples of one length are
     /// unified by position: beside `[2, 3]`, `["a", 1]` makes a string of the 2, and `[1, "a"]` of the 3.
-    pub(super) fn unify<'s>(&self, values: impl IntoIterator<Item = &'s Shape>, reader: &dyn Fn() -> String) {
+    pub(super) fn unify<'s>(&self, values: impl IntoIterator<Item = &'s Shape>, reader: Reader<'_>) {
         let mut groups = vec![Vec::from_iter(values)];
         while let Some(mut group) = groups.pop() {
             group.retain(|shape| !shape.is_null());
@@ -84,7 +84,7 @@ impl Evaluator<'_> {
     }
 
     /// Records the lists inside the items of `list` whose order may decide how two items compare.
-    pub(super) fn compare_items(&self, list: &List, comparison: Comparison, reader: &dyn Fn() -> String) {
+    pub(super) fn compare_items(&self, list: &List, comparison: Comparison, reader: Reader<'_>) {
         let items = || list.items.iter().map(|item| &item.shape).enumerate();
         for (index, item) in items().filter(|(_, item)| self.holds_literal(item)) {
             let is_settled = |(other_index, other)| {

@@ -1,5 +1,7 @@
 //! What each of Terraform's functions does to a value that passes through it.
 
+use std::borrow::Cow;
+
 use super::flow::{PAIRED, Passed, opaque};
 use super::{Exit, Flow, Step, Typing};
 use crate::lang::Function;
@@ -23,6 +25,7 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
     let is_item = outermost == Some(Step::Item);
     let is_map = matches!(outermost, Some(Step::Key(_) | Step::AnyKey | Step::Instance));
     let is_text = outermost == Some(Step::Encoded);
+    let stop = || opaque(format!("`{}()`", call.name()));
     match function {
         F::JsonEncode => flow.steps.push(Step::Encoded),
         F::JsonDecode if is_text => {
@@ -72,36 +75,12 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
         F::Length if is_map || is_item => return Err(Exit::Dropped),
         F::Length | F::Can => return Err(Exit::Counted),
         F::Contains | F::Sort if is_first && is_own => return Err(Exit::Counted),
-        F::Aggregate
-        | F::File(_)
-        | F::Format
-        | F::FormatList
-        | F::Impure
-        | F::Path(_)
-        | F::ReadTerragruntConfig
-        | F::Split
-        | F::CoalesceList
-        | F::Compact
-        | F::Concat
-        | F::Contains
-        | F::Distinct
-        | F::Element
-        | F::Flatten
-        | F::Hash
-        | F::Join
-        | F::JsonDecode
-        | F::Keys
-        | F::Lookup
-        | F::Merge
-        | F::One
-        | F::SetUnion
-        | F::Sort
-        | F::ToList
-        | F::ToSet
-        | F::ToString
-        | F::Trim
-        | F::Values
-        | F::Other => return opaque(format!("`{}()`", call.name())),
+        // Any other use of these, and every use of the rest, may depend on anything about the value.
+        F::CoalesceList | F::Compact | F::Concat | F::Contains | F::Distinct | F::Element => return stop(),
+        F::Flatten | F::Join | F::JsonDecode | F::Keys | F::Lookup | F::Merge | F::One => return stop(),
+        F::SetUnion | F::Sort | F::ToList | F::ToSet | F::ToString | F::Trim | F::Values => return stop(),
+        F::Aggregate | F::File(_) | F::Format | F::FormatList | F::Hash | F::Impure => return stop(),
+        F::Path(_) | F::ReadTerragruntConfig | F::Split | F::Other => return stop(),
     }
     Ok(())
 }
@@ -153,7 +132,7 @@ fn collect_items<'t>(list: Node<'t>, items: &mut Vec<Node<'t>>) -> bool {
 }
 
 /// A key, and the strings, numbers and booleans under it, as no rewrite changes them: unquoted, sorted and distinct.
-type Member<'t> = (Option<std::borrow::Cow<'t, str>>, Vec<std::borrow::Cow<'t, str>>);
+type Member<'t> = (Option<Cow<'t, str>>, Vec<Cow<'t, str>>);
 
 /// The members of an item that hold nothing computed. An item that is no map is its own member.
 fn constant_members(item: Node<'_>) -> Vec<Member<'_>> {
