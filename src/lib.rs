@@ -11,6 +11,7 @@ mod diagnostic;
 mod edit;
 mod format;
 #[cfg(any(test, fuzzing))]
+#[path = "../tests/fuzz/harness/mod.rs"]
 pub mod fuzz;
 mod iam;
 mod lang;

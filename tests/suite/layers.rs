@@ -20,7 +20,7 @@ const LAYERS: [&[&str]; 15] = [
     &["diagnostic"],
     &["format", "plan", "state", "align"],
     &["project"],
-    &["cli", "fuzz"],
+    &["cli"],
 ];
 
 fn rank(module: &str) -> Option<usize> {
