@@ -8,6 +8,7 @@ mod input;
 mod output;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{ColorChoice, CommandFactory, FromArgMatches};
@@ -30,13 +31,22 @@ pub struct Failure(String);
 
 /// Runs `tfnorm` with these arguments, the program's name first, and returns its exit code.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
-    let arguments: Vec<_> = arguments.into_iter().collect();
+    let arguments: Vec<_> = arguments.into_iter().map(dashed_file_as_path).collect();
     let mut terminal = Terminal::new(ColorChoice::Auto);
     let status = parse_and_run(&arguments, &mut terminal).unwrap_or_else(|Failure(message)| {
         terminal.error(&message);
         Status::Failed
     });
     ExitCode::from(status as u8)
+}
+
+/// pre-commit puts file names straight after the options, so a file called `-x.tf` would be taken for one.
+fn dashed_file_as_path(argument: OsString) -> OsString {
+    let path = Path::new(&argument);
+    if argument.as_encoded_bytes().starts_with(b"-") && path.extension().is_some() && path.is_file() {
+        return Path::new(".").join(path).into();
+    }
+    argument
 }
 
 fn parse_and_run(arguments: &[OsString], terminal: &mut Terminal) -> Result<Status, Failure> {

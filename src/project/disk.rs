@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock};
 use foldhash::HashMap;
 
 use super::ignores::Ignores;
+use super::real_path;
 use super::walk::{EntryKind, Listing, Walk, for_each_file, is_searched};
 use crate::analysis::paths::RepositoryFiles;
 use crate::syntax::MAX_FILE_BYTES;
@@ -33,13 +34,13 @@ pub struct Disk {
 
 impl Disk {
     pub fn new() -> io::Result<Self> {
-        Ok(Self { working_folder: fs::canonicalize(".")?, ..Self::default() })
+        Ok(Self { working_folder: real_path(".")?, ..Self::default() })
     }
 
     /// An absolute path with no symbolic link before its last component.
     pub fn locate(&self, path: &Path) -> PathBuf {
         let path = self.working_folder.join(path);
-        let real_folder = path.parent().and_then(|folder| fs::canonicalize(folder).ok());
+        let real_folder = path.parent().and_then(|folder| real_path(folder).ok());
         real_folder
             .zip(path.file_name())
             .map_or_else(|| normalize_path(&path), |(folder, name)| folder.join(name))
@@ -131,7 +132,7 @@ impl Files for Disk {
     }
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
-        fs::canonicalize(path).ok()
+        real_path(path).ok()
     }
 
     fn repository_root(&self, folder: &Path) -> PathBuf {

@@ -9,5 +9,7 @@ mod write;
 
 pub use config::{Config, ConfigSource, Configs, Overrides, Patterns};
 pub use disk::Disk;
+/// A path without symbolic links. On Windows it lacks the `\\?\` of `fs::canonicalize`, which no path in a source has.
+pub use dunce::canonicalize as real_path;
 pub use selection::{Job, Selected, Selection};
 pub use write::Rewrite;

@@ -1,7 +1,6 @@
 //! From the paths on the command line to the files to format.
 
 use std::cmp::Ordering;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -228,7 +227,7 @@ fn keep_one_name_each(jobs: &mut Vec<Job>) {
 }
 
 fn resolve(path: &Path) -> Result<PathBuf, FileError> {
-    fs::canonicalize(path).map_err(|error| {
+    super::real_path(path).map_err(|error| {
         let cause = match (path.is_symlink(), error.kind()) {
             // Such as the pipe that a shell's `<(...)` stands for.
             (true, _) if path.exists() => "not a regular file".to_owned(),

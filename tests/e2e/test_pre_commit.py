@@ -27,6 +27,7 @@ def one_file_of_each_kind(configuration: str, actions: list[str]) -> dict[str, s
     document = DOCUMENT % json.dumps(actions)
     return dict.fromkeys(DOCUMENTS, document) | {
         "main.tf": configuration,
+        "-x.tf": configuration,
         "tofu/main.tofu": configuration,
         "live/prod.tfvars": f"policy = <<EOT\n{document}EOT\n",
         "live/terragrunt.hcl": f"inputs = {{\n  policy = <<EOT\n{document}EOT\n}}\n",

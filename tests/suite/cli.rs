@@ -187,6 +187,33 @@ fn a_diff_ends_a_name_with_a_space_by_a_tab() {
 }
 
 #[test]
+fn a_diff_names_files_outside_the_working_folder_from_a_folder_that_holds_all() {
+    let scratch = all_unsorted(&["live/prod/a.tf", "live/shared/b.tf"]);
+    let diff = |paths: &[&str]| run_in(&scratch.path("live/prod"), &[&["--diff"], paths].concat(), "");
+    diff(&[".", "../shared"])
+        .expect(1, &["--- prod/a.tf\n", "--- shared/b.tf\n", "live; run `patch -p0` there"]);
+    assert!(!diff(&["."]).expect(1, &["--- a.tf\n"]).stderr.contains("hint"));
+}
+
+#[test]
+fn a_coloured_diff_holds_no_escape_from_the_source_and_a_patch_holds_every_byte() {
+    let scratch = Scratch::with([("a.tf", format!("# \x1b]0;title\x07\n{}", unsorted()))]);
+    assert!(!scratch.run("--diff --color always").expect(1, &["\\u{1b}]0;title"]).stdout.contains('\x07'));
+    scratch.run("--diff").expect(1, &[" # \x1b]0;title\x07\n"]);
+}
+
+#[test]
+fn a_file_that_looks_like_an_option_is_a_path() {
+    let names = ["-x.tf", "--exclude=a.tf", "-old/a.tf", "a.tf"];
+    let scratch = all_unsorted(&[&names[..], &["--check"]].concat());
+    let arguments = format!("--force-exclude {}", names.join(" "));
+    scratch.run(&format!("--check {arguments}")).expect(1, &["4 files would be", " ./-x.tf "]);
+    scratch.run(&arguments).expect(0, &["4 files reformatted"]);
+    assert_eq!(scratch.read("-x.tf"), sorted());
+    scratch.run("-y.tf").expect(2, &["unexpected argument"]);
+}
+
+#[test]
 fn in_ci_annotations_name_a_file_from_the_top_of_the_checkout() {
     let scratch = all_unsorted(&["infra/prod/a.tf", ".git/HEAD", "infra/.git"]);
     let report = |format: &str, variable: &str| {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use super::args::{Cli, Command, GlobalArgs};
 use super::output::{Terminal, describe};
 use super::{Failure, Status};
-use crate::project::{Config, ConfigSource, Configs, Disk, Overrides};
+use crate::project::{Config, ConfigSource, Configs, Disk, Overrides, real_path};
 use crate::workspace::{FileError, normalize_path};
 
 /// What every command that reads files is given.
@@ -67,7 +67,7 @@ impl Context<'_> {
 
 /// The folder that `--source` names, without symbolic links.
 fn source_folder(source: &Path) -> Result<PathBuf, Failure> {
-    std::fs::canonicalize(source)
+    real_path(source)
         .and_then(|root| if root.is_dir() { Ok(root) } else { Err(io::ErrorKind::NotADirectory.into()) })
         .map_err(|error| Failure(format!("--source {}: {error}", source.display())))
 }

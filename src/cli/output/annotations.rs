@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Report, ReportOptions, shown};
 use crate::diagnostic::{Level, Located};
 use crate::format::Rule;
-use crate::project::Disk;
+use crate::project::{Disk, real_path};
 use crate::text::printable;
 
 #[derive(Clone, Copy)]
@@ -69,9 +69,8 @@ pub fn of<'r>(report: &'r Report, options: &ReportOptions<'_>) -> Vec<Annotation
 /// The top of a CI job's checkout. GitHub and GitLab resolve a path from there, whichever folder the step runs in.
 fn checkout_top(disk: &Disk) -> Option<PathBuf> {
     let workspace = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"].into_iter().find_map(std::env::var_os)?;
-    let workspace = std::fs::canonicalize(workspace)
-        .ok()
-        .filter(|workspace| disk.working_folder.starts_with(workspace))?;
+    let workspace =
+        real_path(workspace).ok().filter(|workspace| disk.working_folder.starts_with(workspace))?;
     // The outermost, since a submodule's files are named from its superproject.
     let inside = disk.working_folder.ancestors().take_while(|folder| folder.starts_with(&workspace));
     let top = inside.filter_map(|folder| disk.git_root(folder)).last();

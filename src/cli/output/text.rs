@@ -1,6 +1,7 @@
 //! The report for people.
 
 use std::io::{self, IsTerminal};
+use std::path::Path;
 
 use super::terminal::{BOLD, CYAN, Painter, RED, YELLOW};
 use super::{Report, ReportOptions, diff};
@@ -15,21 +16,42 @@ pub fn print(report: &Report, options: &ReportOptions<'_>) -> Result<(), Failure
         let found = report.diagnostics.iter().filter(|found| found.diagnostic.level == level);
         found.map(|found| line(&options.shown(&found.path), found, painter)).collect()
     };
-    let changed = report.changed.iter().map(|(path, rewrite)| (options.shown(path), rewrite.as_ref()));
     if args.diff {
-        for (path, rewrite) in changed.filter_map(|(path, rewrite)| Some((path, rewrite?))) {
-            terminal.print(diff::unified(&path, rewrite, terminal.stdout, io::stdout().is_terminal()))?;
-        }
+        print_diffs(report, options)?;
     } else if args.check || args.verbose || (options.explains && !args.quiet) {
         options.print(&lines(Level::Change, painter))?;
     } else if !args.quiet && !options.stdout_is_taken {
-        let files: String =
-            changed.map(|(path, _)| format!("{verb} {}\n", painter.paint(BOLD, &path))).collect();
+        let files: String = report
+            .changed
+            .iter()
+            .map(|(path, _)| format!("{verb} {}\n", painter.paint(BOLD, &options.shown(path))))
+            .collect();
         options.print(&files)?;
     }
     if !args.quiet {
         options.print(&lines(Level::LeftAlone, painter))?;
         terminal.eprint(&lines(Level::Warning, terminal.stderr));
+    }
+    Ok(())
+}
+
+/// `patch` refuses an absolute name, one with `..` and a symbolic link. So files go by their real paths, from the
+/// nearest folder that holds them all.
+fn print_diffs(
+    report: &Report,
+    ReportOptions { args, terminal, disk, .. }: &ReportOptions<'_>,
+) -> Result<(), Failure> {
+    let rewrites = || report.changed.iter().filter_map(|(_, rewrite)| rewrite.as_ref());
+    let holds_all = |folder: &&Path| rewrites().all(|rewrite| rewrite.real_path.starts_with(folder));
+    let top = disk.working_folder.ancestors().find(holds_all).unwrap_or(&disk.working_folder);
+    // A coloured diff is for a pager, not for `patch`.
+    let is_for_terminal = terminal.stdout.is_colored || io::stdout().is_terminal();
+    for rewrite in rewrites() {
+        let name = rewrite.real_path.strip_prefix(top).unwrap_or(&rewrite.real_path);
+        terminal.print(diff::unified(name, rewrite, terminal.stdout, is_for_terminal))?;
+    }
+    if top != disk.working_folder && !args.quiet {
+        terminal.hint(&format!("the names in this diff start at {}; run `patch -p0` there", top.display()));
     }
     Ok(())
 }

@@ -12,7 +12,7 @@ use crate::cli::args::FormatArgs;
 use crate::cli::fix_command::FixCommand;
 use crate::cli::output::{Progress, Report, ReportOptions};
 use crate::cli::{Failure, Status, hints};
-use crate::project::{Disk, Overrides, Patterns, Selected, Selection};
+use crate::project::{Disk, Overrides, Patterns, Selected, Selection, real_path};
 use crate::syntax::{MAX_FILE_BYTES, SyntaxError};
 use run::Run;
 
@@ -25,7 +25,7 @@ pub fn run(args: &FormatArgs, mut cx: Context<'_>) -> Result<Status, Failure> {
         Some(path) => cx.disk.overlay = Some((path.clone(), read_stdin()?.into())),
         None => {
             let folders = args.paths.iter().filter(|path| path.is_dir());
-            cx.disk.given_folders = folders.filter_map(|path| path.canonicalize().ok()).collect();
+            cx.disk.given_folders = folders.filter_map(|path| real_path(path).ok()).collect();
         }
     }
     let overrides = Overrides {

@@ -2,20 +2,23 @@
 
 mod operations;
 
+use std::path::{MAIN_SEPARATOR, Path};
+
 use anstyle::Style;
 use similar::ChangeTag;
 use similar::udiff::UnifiedHunkHeader;
 
 use super::terminal::{BOLD, CYAN, GREEN, Painter, RED};
 use crate::project::Rewrite;
-use crate::text::printable;
+use crate::text::{is_unprintable, printable};
 use operations::operations;
 
 /// `is_for_terminal` escapes what could steer a terminal; otherwise the bytes are the file's own.
-pub fn unified(path: &str, rewrite: &Rewrite, painter: Painter, is_for_terminal: bool) -> Vec<u8> {
+pub fn unified(path: &Path, rewrite: &Rewrite, painter: Painter, is_for_terminal: bool) -> Vec<u8> {
+    let (bold, name) = (painter.style(BOLD), header_name(path));
     // A tab tells `patch` where a name with a space ends.
-    let (bold, end_of_name) = (painter.style(BOLD), if path.contains(' ') { "\t" } else { "" });
-    let header = |sign| format!("{bold}{sign} {}{bold:#}{end_of_name}\n", printable(path));
+    let end_of_name = if name.contains(' ') { "\t" } else { "" };
+    let header = |sign| format!("{bold}{sign} {name}{bold:#}{end_of_name}\n");
     let mut out = [header("---"), header("+++")].concat().into_bytes();
     let lines = |text| <[u8]>::split_inclusive(text, |byte| *byte == b'\n').collect::<Vec<_>>();
     let (old, new) = (lines(&rewrite.old), lines(&rewrite.new));
@@ -46,4 +49,18 @@ pub fn unified(path: &str, rewrite: &Rewrite, painter: Painter, is_for_terminal:
         }
     }
     out
+}
+
+/// With forward slashes. A name that cannot stand as it is goes in quotes with octal escapes, which `patch` reads.
+fn header_name(path: &Path) -> String {
+    let needs_escape = |character: char| is_unprintable(character) || matches!(character, '"' | '\\');
+    let name = path.to_str().map(|name| name.replace(MAIN_SEPARATOR, "/"));
+    name.filter(|name| !name.contains(needs_escape)).unwrap_or_else(|| {
+        let escaped = path.as_os_str().as_encoded_bytes().iter().map(|&byte| match char::from(byte) {
+            MAIN_SEPARATOR => "/".to_owned(),
+            plain if plain.is_ascii() && !needs_escape(plain) => plain.to_string(),
+            _ => format!("\\{byte:03o}"),
+        });
+        format!("\"{}\"", escaped.collect::<String>())
+    })
 }
