@@ -7,15 +7,11 @@
 mod causes;
 mod classify;
 mod diff;
-#[cfg(any(test, fuzzing))]
-mod fuzz;
 mod normalized;
 pub mod render;
 mod report;
 mod review;
 
 pub use causes::Source;
-#[cfg(any(test, fuzzing))]
-pub use fuzz::exercise;
 pub use normalized::normalized;
 pub use review::review;

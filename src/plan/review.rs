@@ -55,15 +55,6 @@ pub fn review(
         let entry = invocation(&deferred.action_invocation);
         entries.push(Entry { verdict: Verdict::Unknown, deferred: Some(deferred.reason.clone()), ..entry });
     }
-    for deferred in &plan.deferred_invocations {
-        entries.push(Entry {
-            address: deferred.action_invocation.address.clone(),
-            action: Action::Invoke,
-            verdict: Verdict::Unknown,
-            deferred: Some(deferred.reason.clone()),
-            ..Entry::default()
-        });
-    }
     for resource in &plan.drift {
         entries.extend(reviewer.resource(resource, Section::Drift)?);
     }

@@ -1,5 +1,6 @@
 //! What the fuzz targets in `tests/fuzz` call. Each function panics if a promise is broken.
 
+mod plan;
 #[cfg(test)]
 mod second_parser;
 
@@ -7,10 +8,10 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use self::plan::exercise as plan;
 use crate::analysis::paths::{Repository, RepositoryFiles};
 use crate::catalog::Catalog;
 use crate::format::{Formatter, Rule, Settings, Target};
-pub use crate::plan::exercise as plan;
 use crate::syntax::{Kind, Tree};
 use crate::text::Text;
 use crate::value::Value;

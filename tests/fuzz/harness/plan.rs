@@ -1,15 +1,10 @@
-//! The entry point for fuzzing.
+//! Plans and states.
 
-use std::io::{self, Write};
-
-use super::report::PlanReport;
-use super::{normalized, render, review};
 use crate::catalog::Catalog;
+use crate::plan::{normalized, render, review};
 use crate::state::state_view;
 use crate::tfjson::{Plan, decode_text};
 use crate::value::Value;
-
-type Renderer = fn(&PlanReport, &mut dyn Write) -> io::Result<()>;
 
 /// Takes any bytes through the readers and all renderers, and panics if an output breaks its promise.
 /// Returns whether they were a plan or a state.
@@ -20,13 +15,12 @@ pub fn exercise(bytes: &[u8]) -> bool {
     }
     let Ok(plan) = Plan::parse(&text) else { return false };
     let Ok(report) = review(&plan, &catalog, None) else { return false };
-    let renderers: [Renderer; 3] =
-        [|report, out| render::text(report, true, out), render::markdown, render::json];
-    let [_, markdown, json] = renderers.map(|render| {
-        let mut out = Vec::new();
-        render(&report, &mut out).expect("writing to memory cannot fail");
-        String::from_utf8(out).expect("reports are UTF-8")
-    });
+    let [mut colored, mut markdown, mut json] = [const { Vec::new() }; 3];
+    render::text(&report, true, &mut colored)
+        .and(render::markdown(&report, &mut markdown))
+        .expect("in memory");
+    render::json(&report, &mut json).expect("in memory");
+    let [markdown, json] = [markdown, json].map(|out| String::from_utf8(out).expect("reports are UTF-8"));
     assert!(markdown.len() < 65_000 && !markdown.contains('\x1b'));
     assert!(!matches!(Value::parse(&json), Err(crate::value::ValueError::Invalid(_))));
     if let Ok(normalized) = normalized(&text, &plan, &report, &catalog) {
