@@ -1,6 +1,7 @@
 //! Knowledge of resource arguments: the built-in rows of `arguments.tsv` and the user's own.
 
 mod holds;
+mod review;
 mod row;
 mod secrets;
 mod version;
@@ -10,6 +11,7 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 pub use holds::{Holds, Property};
+pub use review::{ReviewRows, overlap};
 pub use row::{Rewrite, Row, Traits, organizations_type_is_iam, provider_of};
 pub use secrets::is_declared_secret;
 pub use version::{Upgrade, Version};

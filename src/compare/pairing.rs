@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
 
+use super::blocks::{essence, identifier};
 use super::name_of;
 use crate::value::Value;
 
@@ -24,13 +25,30 @@ pub struct Pairing {
 impl Pairing {
     /// Pairs equal items, then those with the same name, then those that share the most.
     pub fn of<'v>(old: &'v [Value], new: &'v [Value], name: impl Fn(&'v Value) -> Option<&'v str>) -> Self {
+        let mut pairing = Self::of_equal(old, new);
+        pairing.pair_by_key(old, new, name);
+        pairing.pair_by_likeness(old, new);
+        pairing
+    }
+
+    /// As [`Self::of`], for blocks: unset arguments do not count, and an argument such as `rule_no` is a name too.
+    pub fn of_blocks(old: &[Value], new: &[Value]) -> Self {
+        let mut pairing = Self::of_equal(old, new);
+        pairing.pair_by_key(old, new, name_of);
+        if old.len().max(new.len()) > 1 {
+            pairing.pair_by_key(old, new, |block| Some(essence(block)));
+            pairing.pair_by_key(old, new, identifier);
+        }
+        pairing.pair_by_likeness(old, new);
+        pairing
+    }
+
+    fn of_equal(old: &[Value], new: &[Value]) -> Self {
         let mut pairing = Self { old_of_new: vec![None; new.len()], is_taken: vec![false; old.len()] };
         for (at, _) in old.iter().zip(new).enumerate().filter(|(_, (old, new))| old == new) {
             pairing.join(at, at);
         }
         pairing.pair_by_key(old, new, Some);
-        pairing.pair_by_key(old, new, name);
-        pairing.pair_by_likeness(old, new);
         pairing
     }
 

@@ -1,6 +1,8 @@
 //! The catalogue's rows for one resource type, laid over its values.
 
-use crate::catalog::{Catalog, Holds, Property, Row, provider_of};
+use std::cell::OnceCell;
+
+use crate::catalog::{Catalog, Holds, Property, ReviewRows, Row, overlap, provider_of};
 use crate::lang::child_path;
 use crate::value::Value;
 
@@ -9,10 +11,17 @@ use crate::value::Value;
 const TYPED_PROVIDERS: &[&str] =
     &["aws", "azurerm", "google", "azuread", "github", "helm", "kubernetes", "tls", "vault"];
 
+/// Providers that are built mostly on the old plugin SDK. `kubernetes` is too, but it gives `false` and `"0"` a meaning.
+const OLD_SDK_PROVIDERS: &[&str] = &["aws", "azurerm", "google", "azuread", "github", "vault"];
+
 pub struct Rows<'c> {
     rows: Vec<&'c Row>,
+    resource_type: String,
+    review: OnceCell<ReviewRows>,
     /// Whether a list of objects is known to be blocks. A free-form value can look just the same in a plan.
     pub has_typed_blocks: bool,
+    /// Whether an unset argument of a block may be stored as `""`, `0` or `false`.
+    pub stores_zero_values: bool,
 }
 
 impl<'c> Rows<'c> {
@@ -20,8 +29,15 @@ impl<'c> Rows<'c> {
         let provider = provider_of(resource_type);
         Self {
             rows: catalog.rows_of(resource_type).collect(),
+            resource_type: resource_type.to_owned(),
+            review: OnceCell::new(),
             has_typed_blocks: TYPED_PROVIDERS.contains(&provider),
+            stores_zero_values: OLD_SDK_PROVIDERS.contains(&provider),
         }
+    }
+
+    pub fn review(&self) -> &ReviewRows {
+        self.review.get_or_init(|| ReviewRows::of(&self.resource_type))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -32,8 +48,13 @@ impl<'c> Rows<'c> {
         self.rows.iter().copied().find(|row| row.attribute == pattern)
     }
 
-    pub fn has_policy(&self) -> bool {
-        self.rows.iter().any(|row| row.holds.is(Property::Policy))
+    /// Whether the attribute at `pattern` is, holds or is part of one that controls access.
+    pub fn controls_access(&self, pattern: &str) -> bool {
+        let is_access = |row: &&Row| {
+            row.holds.is(Property::Policy) || matches!(row.holds, Holds::Acl | Holds::SecurityGroupRules)
+        };
+        self.review().controls_access(pattern)
+            || self.rows.iter().copied().filter(is_access).any(|row| overlap(&row.attribute, pattern))
     }
 
     /// Calls `visit` on every value below `pattern` that has a row, innermost first.

@@ -97,7 +97,8 @@ fn patches(
         canonical
     });
     // Some noise, such as null against empty, has no canonical form in the schema: the planned side stands for both.
-    let classifier = Classifier { rows: &rows, sides: [&new[0], &new[1]], is_drift, newest: None };
+    let classifier =
+        Classifier { rows: &rows, sides: [&new[0], &new[1]], is_drift, newest: None, redactor: None };
     let mut worst: HashMap<String, Verdict> = HashMap::default();
     for difference in if compares { classifier.differences() } else { Vec::new() } {
         let name = difference.place.pattern.split('.').next().unwrap_or_default();

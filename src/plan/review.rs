@@ -1,19 +1,23 @@
 //! Turns a plan into a report.
 
+use std::rc::Rc;
+
 use foldhash::HashMap;
 
 use super::causes::{Explainer, Source, unknown_policies};
 use super::classify::{
     AttributePath, Classifier, Difference, Mirrors, Outputs, change_of_marks, difference, member_mask,
 };
+use super::content::ContentChooser;
 use super::diff::{edits, mask_replaced_values};
-use super::report::{Attribute, Entry, Hunk, PlanReport, Section, Verdict};
-use crate::catalog::{Catalog, Version, provider_of};
+use super::replacement::mark_forcing;
+use super::report::{Attribute, Content, Entry, FailedCheck, Fold, Hunk, PlanReport, Section, Verdict};
+use crate::catalog::{Catalog, Holds, Version, provider_of};
 use crate::compare::Rows;
 use crate::lang::is_within;
 use crate::tfjson::{
     Action, Change, Configuration, Invocation, Plan, ReadError, Redactor, ResourceChange, Secrets, decode,
-    decode_value,
+    decode_value, is_marked, schema_mask,
 };
 use crate::value::Value;
 
@@ -29,6 +33,9 @@ pub fn review(
     let updates_output = outputs.iter().any(|(_, output)| output.action == Action::Update);
     let mut reviewer = Reviewer {
         catalog,
+        configuration: &configuration,
+        rows: HashMap::default(),
+        expressions: None,
         redactor: &redactor,
         newest: configuration.newest_versions(),
         explainer: Explainer::new(plan, &configuration, &redactor, source),
@@ -66,7 +73,12 @@ pub fn review(
         }
     }
     mask_replaced_values(&mut entries);
-    Ok(PlanReport { entries, errored: plan.errored, complete: plan.complete })
+    let failed_check = |(address, mut message)| {
+        redactor.mask(&mut message, &Secrets::default());
+        FailedCheck { address, message }
+    };
+    let failed_checks = plan.failed_checks().into_iter().map(failed_check).collect();
+    Ok(PlanReport { entries, errored: plan.errored, complete: plan.complete, failed_checks })
 }
 
 fn bare_entry(resource: &ResourceChange<'_>, section: Section) -> Entry {
@@ -88,6 +100,10 @@ fn bare_entry(resource: &ResourceChange<'_>, section: Section) -> Entry {
 
 struct Reviewer<'a> {
     catalog: &'a Catalog,
+    configuration: &'a Configuration<'a>,
+    rows: HashMap<String, Rc<Rows<'a>>>,
+    /// Those of the last create, decoded. The instances of a resource follow one another.
+    expressions: Option<(&'a str, Value)>,
     redactor: &'a Redactor,
     newest: HashMap<&'a str, Version>,
     explainer: Explainer<'a>,
@@ -95,7 +111,7 @@ struct Reviewer<'a> {
     mirrors: Option<Mirrors>,
 }
 
-impl Reviewer<'_> {
+impl<'a> Reviewer<'a> {
     /// `None` for a resource to which nothing happens.
     fn resource(
         &mut self,
@@ -110,58 +126,8 @@ impl Reviewer<'_> {
             return Ok(None);
         }
         let mut entry = bare_entry(resource, section);
-        let rows = Rows::of(self.catalog, &resource.catalog_type());
-        let compares = matches!(action, Action::Update | Action::Replace | Action::Other);
-        let may_list_policies =
-            action == Action::Create && resource.change.may_be_unknown() && rows.has_policy();
-        if compares || may_list_policies || importing.is_some() {
-            let mut change = resource.values()?;
-            let is_planned_update = action == Action::Update && section == Section::Change;
-            let new_marks = if is_planned_update && resource.change.may_change_marks() {
-                changed_marks(&change)
-            } else {
-                Vec::new()
-            };
-            let secrets = self.redactor.conceal_resource(&resource.address, &mut change);
-            entry.importing = importing.map(|raw| {
-                let mut id = decode(Some(raw)).at("id").clone();
-                self.redactor.conceal(&mut id, &[], &[&secrets]);
-                self.redactor.blank_out(&mut id);
-                id
-            });
-            let provider = provider_of(&resource.resource_type);
-            let classifier = Classifier {
-                rows: &rows,
-                sides: [&change.before, &change.after],
-                is_drift: section == Section::Drift,
-                newest: self.newest.get(provider).copied(),
-            };
-            let mut differences = if compares { classifier.differences() } else { Vec::new() };
-            if resource.change.may_be_unknown() {
-                self.explain(resource, unknown_policies(&classifier), &mut differences)?;
-            }
-            for (place, reason) in new_marks {
-                // A real change of the value says enough.
-                let is_real = |found: &Difference<'_>| {
-                    found.attribute.verdict == Verdict::Real && is_within(&found.place.path, &place.path)
-                };
-                if !differences.iter().any(is_real) {
-                    let attribute = Attribute { sensitive: true, ..Attribute::new(Verdict::Real, reason) };
-                    differences.push(difference(attribute, place, &Value::Null, &Value::Null));
-                }
-            }
-            if action == Action::Update {
-                differences.extend(changed_identity(resource)?);
-            }
-            if action == Action::Replace {
-                entry.replaced_by_noise = mark_forcing(resource, &mut differences);
-            }
-            entry.attributes = differences
-                .into_iter()
-                .map(|difference| self.publish(resource, difference, &secrets))
-                .collect();
-            entry.attributes.shrink_to_fit();
-            entry.attributes.sort_by_key(|attribute| std::cmp::Reverse(attribute.verdict));
+        if !matches!(action, Action::NoOp | Action::Read) || importing.is_some() {
+            self.add_values(resource, &mut entry)?;
         }
         entry.verdict = match (action, entry.attributes.first()) {
             (Action::Read, _) => Verdict::Unknown,
@@ -169,6 +135,96 @@ impl Reviewer<'_> {
             _ => Verdict::Real,
         };
         Ok(Some(entry))
+    }
+
+    fn rows(&mut self, resource_type: &str) -> Rc<Rows<'a>> {
+        if !self.rows.contains_key(resource_type) {
+            self.rows.insert(resource_type.to_owned(), Rc::new(Rows::of(self.catalog, resource_type)));
+        }
+        Rc::clone(&self.rows[resource_type])
+    }
+
+    /// Adds all that the two sides of a resource say.
+    fn add_values(&mut self, resource: &ResourceChange<'_>, entry: &mut Entry) -> Result<(), ReadError> {
+        let (action, rows) = (resource.change.action, self.rows(&resource.catalog_type()));
+        let mut change = resource.values()?;
+        let is_planned = entry.section == Section::Change;
+        let may_change_marks = is_planned && action == Action::Update && resource.change.may_change_marks();
+        let new_marks = if may_change_marks { changed_marks(&change) } else { Vec::new() };
+        if matches!(action, Action::Create | Action::Delete | Action::Forget) {
+            // Some releases mark only what the configuration calls sensitive, and not what the provider does. The mask
+            // of the side that is absent is free, and covers both sides.
+            let (side, free) =
+                if action == Action::Create { (&change.after, 0) } else { (&change.before, 1) };
+            if !is_marked(&change.masks[free]) {
+                change.masks[free] = schema_mask(&resource.catalog_type(), side);
+            }
+        }
+        let secrets = self.redactor.conceal_resource(&resource.address, &mut change);
+        entry.importing = resource.change.importing.map(|raw| {
+            let mut id = decode(Some(raw)).at("id").clone();
+            self.redactor.mask(&mut id, &secrets);
+            id
+        });
+        let classifier = Classifier {
+            rows: &rows,
+            sides: [&change.before, &change.after],
+            is_drift: !is_planned,
+            redactor: Some(self.redactor),
+            newest: self.newest.get(provider_of(&resource.resource_type)).copied(),
+        };
+        let compares = matches!(action, Action::Update | Action::Replace | Action::Other);
+        let mut differences = if compares { classifier.differences() } else { Vec::new() };
+        if resource.change.may_be_unknown() {
+            self.explain(resource, unknown_policies(&classifier), &mut differences)?;
+        }
+        add_changed_marks(new_marks, &mut differences);
+        match action {
+            Action::Update => differences.extend(changed_identity(resource)?),
+            Action::Replace => entry.replaced_by_noise = mark_forcing(resource, &rows, &mut differences),
+            _ => {}
+        }
+        for difference in differences {
+            entry.attributes.push(self.publish(resource, &rows, difference, &secrets));
+        }
+        entry.attributes.shrink_to_fit();
+        entry.attributes.sort_by_key(|attribute| std::cmp::Reverse(attribute.verdict));
+        if compares {
+            let is_recomputed = |(key, value): &&(String, Value)| {
+                *value == Value::Unknown && rows.at(key).is_some_and(|row| row.holds == Holds::Computed)
+            };
+            entry.recomputed =
+                change.after.members().iter().filter(is_recomputed).map(|(key, _)| key.clone()).collect();
+        }
+        let chooser = ContentChooser { rows: &rows, redactor: self.redactor, secrets: &secrets };
+        entry.content = self.content(resource, entry, &change, &chooser).map(Box::new);
+        Ok(())
+    }
+
+    fn content(
+        &mut self,
+        resource: &ResourceChange<'_>,
+        entry: &Entry,
+        change: &Change,
+        chooser: &ContentChooser<'_>,
+    ) -> Option<Content> {
+        match entry.action {
+            Action::Create => {
+                let Some(block) = self.configuration.of_resource(resource) else {
+                    return Some(chooser.of_create(&change.after, None));
+                };
+                let text = block.expressions.map_or("", |raw| raw.get());
+                if self.expressions.as_ref().is_none_or(|(known, _)| !std::ptr::eq(*known, text)) {
+                    self.expressions = Some((text, decode(block.expressions)));
+                }
+                Some(chooser.of_create(&change.after, self.expressions.as_ref().map(|(_, decoded)| decoded)))
+            }
+            Action::Delete | Action::Forget => Some(chooser.of_delete(&change.before)),
+            _ if chooser.rows.review().is_all_access() && entry.changes_access() => {
+                chooser.of_update(&change.before, &change.after)
+            }
+            _ => None,
+        }
     }
 
     /// Adds to `differences` why each of `policies` is unknown. Those in new blocks have no difference yet.
@@ -192,6 +248,7 @@ impl Reviewer<'_> {
     fn publish(
         &mut self,
         resource: &ResourceChange<'_>,
+        rows: &Rows<'_>,
         difference: Difference<'_>,
         secrets: &Secrets,
     ) -> Attribute {
@@ -201,13 +258,20 @@ impl Reviewer<'_> {
         {
             mirrors.add(&resource.address, difference.before, difference.after);
         }
+        attribute.controls_access = rows.controls_access(&difference.place.pattern);
+        if attribute.verdict == Verdict::Unknown && rows.review().is_echo(&difference.place.pattern) {
+            attribute.fold = Some(Fold::OldValue);
+        }
         // Parts of a document meet the plan's secrets only now that they stand alone.
         for hunk in &mut attribute.hunks {
             hunk.edits.iter_mut().for_each(|edit| self.redactor.blank_out_text(&mut edit.path));
-            for value in hunk.values_mut() {
-                self.redactor.conceal(value, &[], &[secrets]);
-                self.redactor.blank_out(value);
+            for edit in hunk.readable.iter_mut().flatten() {
+                // A key that was compressed has not met the resource's own secrets either.
+                let mut path = Value::from(std::mem::take(&mut edit.path));
+                self.redactor.mask(&mut path, secrets);
+                edit.path = path.as_str().unwrap_or(Value::SECRET_TEXT).to_owned();
             }
+            hunk.values_mut().for_each(|value| self.redactor.mask(value, secrets));
             // The report of a large plan must stay small beside the plan.
             hunk.edits.shrink_to_fit();
             hunk.context.shrink_to_fit();
@@ -217,7 +281,21 @@ impl Reviewer<'_> {
         if attribute.label != attribute.path {
             self.redactor.blank_out_text(&mut attribute.label);
         }
+        attribute.long_label.iter_mut().for_each(|label| self.redactor.blank_out_text(label));
         attribute
+    }
+}
+
+fn add_changed_marks(marks: Vec<(AttributePath, &'static str)>, differences: &mut Vec<Difference<'_>>) {
+    for (place, reason) in marks {
+        // A real change of the value says enough.
+        let is_real = |found: &Difference<'_>| {
+            found.attribute.verdict == Verdict::Real && is_within(&found.place.path, &place.path)
+        };
+        if !differences.iter().any(is_real) {
+            let attribute = Attribute { sensitive: true, ..Attribute::new(Verdict::Real, reason) };
+            differences.push(difference(attribute, place, &Value::Null, &Value::Null));
+        }
     }
 }
 
@@ -242,29 +320,4 @@ fn changed_identity(resource: &ResourceChange<'_>) -> Result<Option<Difference<'
     let hunks = Hunk::plain(edits(&before, &after));
     let attribute = Attribute { hunks, ..Attribute::new(Verdict::Real, "the resource's identity changes") };
     Ok(Some(difference(attribute, AttributePath::default().member("identity"), &Value::Null, &Value::Null)))
-}
-
-/// Marks what forces a replacement, and tells whether that is nothing but noise and order.
-fn mark_forcing(resource: &ResourceChange<'_>, differences: &mut Vec<Difference<'_>>) -> bool {
-    let paths = decode(resource.change.replace_paths);
-    let mut is_all_noise = !paths.items().is_empty();
-    for path in paths.items() {
-        let names = || path.items().iter().filter_map(Value::as_str);
-        let overlaps = |difference: &&mut Difference<'_>| {
-            difference.place.pattern.split('.').zip(names()).all(|(a, b)| a == b)
-        };
-        let mut is_explained = false;
-        for Difference { attribute, .. } in differences.iter_mut().filter(overlaps) {
-            attribute.forces_replacement = true;
-            is_explained = true;
-            is_all_noise &= attribute.only_order || attribute.verdict <= Verdict::Reordered;
-        }
-        is_all_noise &= is_explained;
-    }
-    // The new object is planned from scratch, so each unset argument goes from its stored zero value to null.
-    differences.retain(|difference| {
-        difference.attribute.forces_replacement
-            || !(difference.before.is_empty() && *difference.after == Value::Null)
-    });
-    is_all_noise && matches!(resource.action_reason.as_deref(), None | Some("replace_because_cannot_update"))
 }

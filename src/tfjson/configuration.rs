@@ -7,8 +7,9 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::json::{or_default, parse_part, present_members};
-use super::{Plan, ReadError, decode};
+use super::{Plan, ReadError, ResourceChange, decode};
 use crate::catalog::Version;
+use crate::lang::module_steps;
 use crate::value::Value;
 
 #[derive(Default, Deserialize)]
@@ -79,6 +80,17 @@ fn by_address<'de: 'a, 'a, D: Deserializer<'de>>(
 impl<'a> Configuration<'a> {
     pub fn of(plan: &Plan<'a>) -> Result<Self, ReadError> {
         parse_part(plan.configuration, "configuration")
+    }
+
+    /// The block that a resource instance comes from.
+    pub fn of_resource(&self, resource: &ResourceChange<'_>) -> Option<&BlockConfig<'a>> {
+        let module = self.module(&resource.module_address)?;
+        module.resources.get(&format!("{}.{}", resource.catalog_type(), resource.name))
+    }
+
+    pub fn module(&self, address: &str) -> Option<&ModuleConfig<'a>> {
+        module_steps(address)
+            .try_fold(&self.root_module, |module, call| module.module_calls.get(call.name)?.module.as_deref())
     }
 
     pub fn sensitive_variables(&self) -> impl Iterator<Item = &str> {

@@ -59,6 +59,7 @@ pub(super) struct Envelope<'a> {
     pub prior_state: Option<&'a RawValue>,
     pub configuration: Option<&'a RawValue>,
     pub planned_values: Option<&'a RawValue>,
+    pub checks: Option<&'a RawValue>,
     pub timestamp: Option<String>,
     pub errored: Option<bool>,
     pub complete: Option<bool>,

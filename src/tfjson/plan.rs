@@ -10,7 +10,7 @@ use super::input::{Envelope, FileContent};
 use super::json::{or_default, or_empty};
 use super::masks::{mark_unknown, marks_anything};
 use super::state::sensitive_outputs;
-use super::{ReadError, decode_value, is_marked, schema_mask};
+use super::{ReadError, decode, decode_value, is_marked, schema_mask};
 use crate::lang::address_in;
 use crate::value::Value;
 
@@ -25,6 +25,7 @@ pub struct Plan<'a> {
     pub variables: BTreeMap<String, Variable<'a>>,
     pub prior_state: Option<&'a RawValue>,
     pub configuration: Option<&'a RawValue>,
+    checks: Option<&'a RawValue>,
     /// When planning began, in RFC 3339.
     pub timestamp: Option<String>,
     /// Planning failed part of the way.
@@ -59,10 +60,32 @@ impl<'a> Plan<'a> {
             variables: envelope.variables.unwrap_or_default().0,
             prior_state: envelope.prior_state,
             configuration: envelope.configuration,
+            checks: envelope.checks,
             timestamp: envelope.timestamp,
             errored: envelope.errored.unwrap_or(false),
             complete: envelope.complete,
         })
+    }
+
+    /// The address and the message of each `check`, condition or validation that does not hold.
+    pub fn failed_checks(&self) -> Vec<(String, Value)> {
+        let has_failed = |it: &&Value| matches!(it.at("status").as_str(), Some("fail" | "error"));
+        let mut failed = Vec::new();
+        for check in decode(self.checks).items().iter().filter(has_failed) {
+            let mut instances: Vec<_> = check.at("instances").items().iter().filter(has_failed).collect();
+            if instances.is_empty() {
+                instances.push(check);
+            }
+            for instance in instances {
+                let address = instance.at("address").at("to_display").as_str().unwrap_or_default();
+                let problems = instance.at("problems").items();
+                let problems = if problems.is_empty() { &[Value::Null] } else { problems };
+                failed.extend(
+                    problems.iter().map(|problem| (address.to_owned(), problem.at("message").clone())),
+                );
+            }
+        }
+        failed
     }
 
     /// Planned, deferred and drifted resources alike.

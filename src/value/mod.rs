@@ -3,6 +3,7 @@
 mod number;
 mod parse;
 mod write;
+mod yaml;
 
 use number::Number;
 pub use parse::ValueError;

@@ -21,6 +21,9 @@ pub struct PlanArgs {
     /// Exit with 1 if any planned change or output is not noise
     #[arg(long)]
     check: bool,
+    /// Also show what the report only counts, such as defaults
+    #[arg(short, long)]
+    verbose: bool,
     /// How to report
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     output_format: Format,
@@ -52,10 +55,14 @@ pub(super) fn run(args: &PlanArgs, cx: &Context<'_>) -> Result<Status, Failure> 
         let text = normalized(&input.text, &plan, &report, catalog).map_err(|error| input.failure(error))?;
         cx.terminal.print(text + "\n")?;
     } else {
+        // The lines of a large report take the place of its plan.
+        drop(plan);
+        drop(input);
+        let options = render::Options { is_colored: cx.terminal.stdout.is_colored, is_verbose: args.verbose };
         let mut out = BufWriter::with_capacity(1 << 16, cx.terminal);
         match args.output_format {
-            Format::Text => render::text(&report, cx.terminal.stdout.is_colored, &mut out),
-            Format::Markdown => render::markdown(&report, &mut out),
+            Format::Text => render::text(&report, options, &mut out),
+            Format::Markdown => render::markdown(&report, options, &mut out),
             Format::Json => render::json(&report, &mut out),
         }
         .and_then(|()| out.flush())

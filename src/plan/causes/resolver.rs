@@ -128,9 +128,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn module(&self, scope: &ModulePath) -> Option<&'a ModuleConfig<'a>> {
-        let root = &self.configuration.root_module;
-        module_steps(&scope.0)
-            .try_fold(root, |module, call| module.module_calls.get(call.name)?.module.as_deref())
+        self.configuration.module(&scope.0)
     }
 
     pub fn config(&self, block: &BlockInstance) -> Option<&'a BlockConfig<'a>> {

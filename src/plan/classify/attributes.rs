@@ -2,10 +2,10 @@
 
 use super::verdict::{ALSO_MOVED, Classifier, KEY_REPEATS, ORDER_MATTERS, ORDER_UNKNOWN, classify_plainly};
 use crate::catalog::{Holds, Property, Row};
-use crate::compare::{Order, Pairing, canonical, key_repeats, name_of};
+use crate::compare::{BlockNames, Order, Pairing, canonical, differs_by_sdk, key_repeats, name_of};
 use crate::lang::child_path;
-use crate::plan::diff::{edits, item_label, new_order};
-use crate::plan::report::{Attribute, Cure, Hunk, ValueEdit, Verdict};
+use crate::plan::diff::{hunks, item_label, new_order, opened, order_by_name};
+use crate::plan::report::{Attribute, Cure, EditKind, Fold, Hunk, ValueEdit, Verdict};
 use crate::value::Value;
 
 /// An attribute with its verdict, with what later steps need to know about it.
@@ -22,6 +22,8 @@ pub struct AttributePath {
     pub pattern: String,
     pub path: String,
     pub label: String,
+    /// Set where a block on the way has no name, but an argument that identifies it.
+    long_label: Option<String>,
     /// The name of the nearest block that has one.
     pub block_name: Option<String>,
     /// Inside a value whose shape the provider's schema does not fix.
@@ -34,6 +36,7 @@ impl AttributePath {
             pattern: child_path(&self.pattern, key),
             path: child_path(&self.path, key),
             label: child_path(&self.label, key),
+            long_label: self.long_label.as_ref().map(|label| child_path(label, key)),
             block_name: self.block_name.clone(),
             is_free_form: self.is_free_form,
         }
@@ -44,6 +47,7 @@ impl AttributePath {
             pattern: self.pattern.clone(),
             path: format!("{}[{index}]", self.path),
             label: item_label(&self.label, index, item),
+            long_label: self.long_label.as_ref().map(|label| item_label(label, index, item)),
             block_name: name_of(item).map(str::to_owned).or_else(|| self.block_name.clone()),
             is_free_form: self.is_free_form,
         }
@@ -81,7 +85,12 @@ impl<'a> Classifier<'a> {
                 let hunks = Hunk::plain(vec![ValueEdit::new("", old, new)]);
                 found.push(difference(Attribute { hunks, ..Attribute::default() }, inner, before, after));
             } else {
+                let is_argument = !inner.is_free_form && !place.pattern.is_empty() && old.and(new).is_some();
+                let earlier = found.len();
                 self.attribute(inner, before, after, found);
+                if is_argument && self.rows.stores_zero_values && differs_by_sdk(key, before, after) {
+                    found[earlier..].iter_mut().for_each(|it| it.attribute.fold = Some(Fold::SdkDifference));
+                }
             }
         }
     }
@@ -104,7 +113,7 @@ impl<'a> Classifier<'a> {
             .iter()
             .all(|side| matches!(side, Value::List(items) if items.iter().all(Value::is_map)));
 
-        let classified = if before.is_secret() || after.is_secret() {
+        let mut classified = if before.is_secret() || after.is_secret() {
             self.in_the_clear(&place, before, after)
         } else if !place.is_free_form
             && let Some(reason) = self.both_unset(before, after)
@@ -119,15 +128,23 @@ impl<'a> Classifier<'a> {
         {
             return self.blocks(&place, row, before, after, found);
         } else if before.has_secret() || after.has_secret() {
-            let hunks = Hunk::plain(edits(before, after));
+            let hunks = hunks(before, after, self.redactor);
             self.in_the_clear(&place, before, after).map(|classified| Attribute { hunks, ..classified })
         } else if let Some(classified) = row.and_then(|row| self.classify_by_row(row, before, after)) {
             Some(classified)
         } else if are_blocks && !place.is_free_form {
             return self.blocks(&place, None, before, after, found);
         } else {
-            Some(classify_plainly(before, after, holds.map_or(Order::UNKNOWN, canonical::order)))
+            Some(classify_plainly(
+                before,
+                after,
+                holds.map_or(Order::UNKNOWN, canonical::order),
+                self.redactor,
+            ))
         };
+        if holds == Some(Holds::SecurityGroupRules) {
+            classified.iter_mut().flat_map(|it| &mut it.hunks).for_each(mark_sdk_differences);
+        }
         found.extend(classified.map(|attribute| difference(attribute, place, before, after)));
     }
 
@@ -163,7 +180,7 @@ impl<'a> Classifier<'a> {
         found: &mut Found<'v>,
     ) {
         let (old, new) = (before.items(), after.items());
-        let mut pairing = Pairing::of(old, new, name_of);
+        let mut pairing = Pairing::of_blocks(old, new);
         let (removed, added): (Vec<_>, Vec<_>) = (pairing.removed().collect(), pairing.added().collect());
         if removed.len() == added.len() {
             // Two blocks of different names are two blocks, unless each is alone, as an `alias` is.
@@ -173,19 +190,15 @@ impl<'a> Classifier<'a> {
             removed.into_iter().zip(added).filter(may_be_one).for_each(|(from, to)| pairing.join(from, to));
         }
         let earlier = found.len();
-        for (at, partner) in pairing.old_of_new.iter().enumerate() {
-            if let Some(partner) = partner.map(|from| &old[from]).filter(|partner| **partner != new[at]) {
-                self.members(&place.item(at, &new[at]), partner, &new[at], found);
-            }
-        }
+        self.paired_blocks(place, &pairing, [old, new], found);
 
-        let gone = pairing.removed().map(|at| ValueEdit::new("", Some(&without_unset(&old[at])), None));
-        let come = pairing.added().map(|at| ValueEdit::new("", None, Some(&without_unset(&new[at]))));
+        let gone = pairing.removed().map(|at| ValueEdit::item("", Some(&without_unset(&old[at])), None));
+        let come = pairing.added().map(|at| ValueEdit::item("", None, Some(&without_unset(&new[at]))));
         let mut edits: Vec<_> = gone.chain(come).collect();
         let is_edited = found[earlier..].iter().any(|found| found.attribute.verdict > Verdict::Reordered);
         let repeats = || [before, after].iter().any(|side| key_repeats(side.revealed().items()));
         let set_row = row.filter(|row| row.holds.is(Property::Set));
-        let classified = if !edits.is_empty() {
+        let mut classified = if !edits.is_empty() {
             if !pairing.keeps_order() && (set_row.is_none() || repeats()) {
                 edits.push(new_order("", old, new));
             }
@@ -218,7 +231,41 @@ impl<'a> Classifier<'a> {
             };
             Attribute { only_order: true, hunks: Hunk::plain(vec![new_order("", old, new)]), ..classified }
         };
+        if let (Some(hunk), Some(redactor)) = (classified.hunks.first_mut(), self.redactor) {
+            let readable = |edit: &ValueEdit| match edit.kind {
+                EditKind::Order => order_by_name("", &pairing, old, new),
+                _ => {
+                    let [before, after] =
+                        [&edit.before, &edit.after].map(|it| it.as_ref().map(|it| opened(it, redactor)));
+                    ValueEdit { path: String::new(), kind: edit.kind, before, after }
+                }
+            };
+            hunk.readable =
+                Some(hunk.edits.iter().map(readable).collect()).filter(|edits| *edits != hunk.edits);
+        }
         found.push(difference(classified, place.clone(), before, after));
+    }
+
+    fn paired_blocks<'v>(
+        &self,
+        place: &AttributePath,
+        pairing: &Pairing,
+        [old, new]: [&'v [Value]; 2],
+        found: &mut Found<'v>,
+    ) {
+        let names = BlockNames::of(new);
+        for (at, partner) in pairing.old_of_new.iter().enumerate() {
+            if let Some(partner) = partner.map(|from| &old[from]).filter(|partner| **partner != new[at]) {
+                let mut inner = place.item(at, &new[at]);
+                let label = format!(
+                    "{}[{}]",
+                    place.long_label.as_ref().unwrap_or(&place.label),
+                    names.name(at, partner)
+                );
+                inner.long_label = Some(label).filter(|label| *label != inner.label);
+                self.members(&inner, partner, &new[at], found);
+            }
+        }
     }
 }
 
@@ -229,10 +276,23 @@ pub fn difference<'v>(
     after: &'v Value,
 ) -> Difference<'v> {
     (attribute.path, attribute.label) = (place.path.clone(), place.label.clone());
+    attribute.long_label.clone_from(&place.long_label);
     if attribute.verdict == Verdict::Noise {
         attribute.hunks.clear();
     }
     Difference { attribute, place, before, after }
+}
+
+/// Rules with an unknown source have no canonical form, so they are compared as they are stored.
+fn mark_sdk_differences(hunk: &mut Hunk) {
+    for edit in hunk.readable.as_mut().unwrap_or(&mut hunk.edits) {
+        let key = edit.path.rsplit('.').next().unwrap_or_default();
+        if let (EditKind::Value, Some(before), Some(after)) = (edit.kind, &edit.before, &edit.after)
+            && differs_by_sdk(key, before, after)
+        {
+            edit.kind = EditKind::SdkDifference;
+        }
+    }
 }
 
 /// A block less its unset arguments, which in a WAF rule outnumber the others many times over.

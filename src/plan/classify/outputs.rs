@@ -6,8 +6,8 @@ use super::marks::{NO_LONGER_SENSITIVE, change_of_marks};
 use super::verdict::classify_plainly;
 use crate::compare::Order;
 use crate::lang::is_within;
-use crate::plan::diff::edits;
-use crate::plan::report::{Attribute, Cure, Entry, Hunk, Section, Verdict};
+use crate::plan::diff::hunks;
+use crate::plan::report::{Attribute, Cure, Entry, Section, Verdict};
 use crate::tfjson::{Action, Configuration, RawChange, ReadError, Redactor, Secrets};
 use crate::value::Value;
 
@@ -72,7 +72,7 @@ impl Outputs<'_> {
         let classified = match mirrored {
             _ if !is_update || change.before == change.after => Attribute::default(),
             Some(address) => Attribute::noise(format!("mirrors noise in {address}"), Cure::None),
-            None => classify_plainly(&change.before, &change.after, Order::UNKNOWN),
+            None => classify_plainly(&change.before, &change.after, Order::UNKNOWN, None),
         };
 
         let classified = match new_marks {
@@ -89,7 +89,16 @@ impl Outputs<'_> {
         }
         let is_hidden = change.before.is_secret() || change.after.is_secret();
         let shows_edits = !is_hidden && classified.verdict != Verdict::Noise;
-        let hunks = Hunk::plain(if shows_edits { edits(&change.before, &change.after) } else { Vec::new() });
+        let mut hunks =
+            if shows_edits { hunks(&change.before, &change.after, Some(self.redactor)) } else { Vec::new() };
+        // What was encoded meets the secrets only now.
+        for edit in hunks.iter_mut().flat_map(|hunk| hunk.readable.iter_mut().flatten()) {
+            self.redactor.blank_out_text(&mut edit.path);
+            edit.before
+                .iter_mut()
+                .chain(&mut edit.after)
+                .for_each(|side| self.redactor.conceal_output(side, &[], &own));
+        }
         let sensitive = change.before.has_secret() || change.after.has_secret();
         Ok(Entry {
             address: name.to_owned(),

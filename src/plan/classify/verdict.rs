@@ -3,8 +3,9 @@
 use crate::catalog::{Holds, Property, Row, Version};
 use crate::compare::{Order, Rows, canonical, key_repeats, may_become, same_content, same_items};
 use crate::iam::{Respelling, Spellings};
-use crate::plan::diff::{binding_hunks, edits, statements};
-use crate::plan::report::{Attribute, Cure, Hunk, Verdict};
+use crate::plan::diff::{binding_hunks, hunks, statements};
+use crate::plan::report::{Attribute, Cure, Verdict};
+use crate::tfjson::Redactor;
 use crate::value::Value;
 
 pub const ORDER_UNKNOWN: &str = "the same content in another order or layout, which may or may not matter";
@@ -19,6 +20,8 @@ pub struct Classifier<'a> {
     /// All its attributes, before and after.
     pub sides: [&'a Value; 2],
     pub is_drift: bool,
+    /// `None` where only verdicts are wanted.
+    pub redactor: Option<&'a Redactor>,
     /// The newest provider release that the configuration allows.
     pub newest: Option<Version>,
 }
@@ -52,7 +55,7 @@ impl Classifier<'_> {
             let reason = canonical::reason(if is_layout { Holds::Json } else { holds });
             return Some(Attribute::noise(reason, cure));
         }
-        let mut attribute = classify_plainly(&old, &new, canonical::order(holds));
+        let mut attribute = classify_plainly(&old, &new, canonical::order(holds), self.redactor);
         match holds {
             Holds::GooglePolicy => attribute.hunks = binding_hunks(&old, &new).unwrap_or(attribute.hunks),
             Holds::Xml if canonical::same_xml_but_for_attribute_order(before, after) => {
@@ -101,7 +104,12 @@ fn describe(respelling: Respelling) -> &'static str {
 }
 
 /// Classifies values without secrets that no rule can prove the same.
-pub fn classify_plainly(before: &Value, after: &Value, order: Order) -> Attribute {
+pub fn classify_plainly(
+    before: &Value,
+    after: &Value,
+    order: Order,
+    redactor: Option<&Redactor>,
+) -> Attribute {
     let is_rearranged = same_content(before, after, Order::Ignored);
     let only_order = is_rearranged && same_items(before, after);
     let classified = if after.has_unknown() && may_become(before, after, order) {
@@ -117,5 +125,5 @@ pub fn classify_plainly(before: &Value, after: &Value, order: Order) -> Attribut
     } else {
         Attribute::new(Verdict::Real, ORDER_MATTERS)
     };
-    Attribute { only_order, hunks: Hunk::plain(edits(before, after)), ..classified }
+    Attribute { only_order, hunks: hunks(before, after, redactor), ..classified }
 }

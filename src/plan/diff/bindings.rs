@@ -32,7 +32,7 @@ pub fn binding_hunks(before: &Value, after: &Value) -> Option<Vec<Hunk>> {
             context.extend([", ".into(), key.as_str().into(), " ".into(), value.clone()]);
         }
         if !edits.is_empty() {
-            hunks.push(Hunk { context, edits });
+            hunks.push(Hunk { context, edits, ..Hunk::default() });
         }
     }
     if hunks.is_empty() { None } else { Some(hunks) }

@@ -6,7 +6,7 @@
 use foldhash::HashSet;
 
 use crate::lang::child_path;
-use crate::plan::report::{Attribute, Entry, Hunk};
+use crate::plan::report::{Attribute, EditKind, Entry, Hunk, ValueEdit};
 use crate::tfjson::Redactor;
 use crate::value::Value;
 
@@ -21,6 +21,9 @@ pub fn mask_replaced_values(entries: &mut [Entry]) {
         }
     }
     if has_any {
+        for content in entries.iter_mut().flat_map(|entry| &mut entry.content) {
+            content.mask(|value| redactor.blank_out(value));
+        }
         let attributes = entries.iter_mut().flat_map(|entry| &mut entry.attributes);
         let values = attributes.flat_map(|attribute| &mut attribute.hunks).flat_map(Hunk::values_mut);
         values.for_each(|value| redactor.blank_out(value));
@@ -37,7 +40,7 @@ fn hide(value: &mut Value, replaced: &HashSet<Value>) {
 /// The values that leave a place at which a secret arrives.
 fn replaced_values(attribute: &Attribute) -> HashSet<Value> {
     let mut replaced = HashSet::default();
-    let mut arrivals = attribute.hunks.iter().flat_map(|hunk| &hunk.edits).flat_map(|edit| &edit.after);
+    let mut arrivals = attribute.hunks.iter().flat_map(all_edits).flat_map(|edit| &edit.after);
     if !arrivals.any(|value| value.any(&is_masked)) {
         return replaced;
     }
@@ -59,6 +62,10 @@ fn replaced_values(attribute: &Attribute) -> HashSet<Value> {
     replaced
 }
 
+fn all_edits(hunk: &Hunk) -> impl Iterator<Item = &ValueEdit> {
+    hunk.edits.iter().chain(hunk.readable.iter().flatten()).filter(|edit| edit.kind != EditKind::LineNumber)
+}
+
 fn is_masked(leaf: &Value) -> bool {
     leaf.is_secret() || leaf.as_str().is_some_and(|text| text.contains(Value::SECRET_TEXT))
 }
@@ -68,7 +75,7 @@ type Leaves<'v> = HashSet<(String, &'v Value)>;
 
 fn leaves_of(hunk: &Hunk) -> [Leaves<'_>; 2] {
     let mut sides = [Leaves::default(), Leaves::default()];
-    for edit in &hunk.edits {
+    for edit in all_edits(hunk) {
         // A condition key is the same place under another operator.
         let key = edit.path.strip_prefix("Condition.").and_then(|path| path.split_once('.'));
         let place = key.map_or(edit.path.as_str(), |(_operator, key)| key);

@@ -4,7 +4,7 @@ use super::values::add_edits;
 use crate::compare::{Pairing, unmatched};
 use crate::iam::{Element, Position};
 use crate::lang::child_path;
-use crate::plan::report::{Hunk, ValueEdit};
+use crate::plan::report::{Hunk, StatementChange, ValueEdit};
 use crate::value::Value;
 
 /// How many resources or principals a statement's heading names.
@@ -50,7 +50,22 @@ fn hunk(title: &str, statement: &Value, before: Option<&Value>, after: Option<&V
     if before.is_none() || after.is_none() {
         edits.retain(|edit| edit.path != "Sid" && edit.path != "Effect");
     }
-    Hunk { context: heading(title, statement), edits }
+    let change = match (before, after) {
+        (None, _) => StatementChange::Added,
+        (_, None) => StatementChange::Removed,
+        _ => StatementChange::Changed,
+    };
+    // Most edits add an action, and the heading says all else about most statements.
+    let is_in_heading = |(key, value): &(String, Value)| match key.as_str() {
+        "Sid" | "Effect" | "Action" => true,
+        "Resource" => alternatives(value).len() <= NAMED_IN_HEADING,
+        _ => false,
+    };
+    let says_enough = change == StatementChange::Changed
+        && edits.iter().all(|edit| edit.path == "Action")
+        && statement.members().iter().all(is_in_heading);
+    let whole = if says_enough { None } else { Some(Box::new((change, statement.clone()))) };
+    Hunk { context: heading(title, statement), edits, readable: None, statement: whole }
 }
 
 fn compare(

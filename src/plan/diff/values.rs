@@ -1,17 +1,13 @@
-//! The edits that turn one value into another, for display. They decide no verdict.
-
-use std::time::Duration;
+//! The edits that turn one value into another, as the `changes` of the JSON report promise them.
 
 use foldhash::HashSet;
 use similar::{ChangeTag, TextDiff};
 
+use super::lines::LINE_DIFF_PATIENCE;
 use crate::compare::{Pairing, name_of, unmatched};
 use crate::lang::child_path;
-use crate::plan::report::ValueEdit;
+use crate::plan::report::{EditKind, ValueEdit};
 use crate::value::Value;
-
-/// After this long, a line diff settles for a longer answer.
-const LINE_DIFF_PATIENCE: Duration = Duration::from_secs(1);
 
 pub fn edits(before: &Value, after: &Value) -> Vec<ValueEdit> {
     let mut edits = Vec::new();
@@ -93,8 +89,8 @@ impl Differ<'_> {
     fn list(&mut self, path: &str, old: &[Value], new: &[Value]) {
         if !old.iter().chain(new).all(Value::is_map) {
             let (removed, added) = unmatched(old, new);
-            self.edits.extend(removed.iter().map(|&at| ValueEdit::new(path, Some(&old[at]), None)));
-            self.edits.extend(added.iter().map(|&at| ValueEdit::new(path, None, Some(&new[at]))));
+            self.edits.extend(removed.iter().map(|&at| ValueEdit::item(path, Some(&old[at]), None)));
+            self.edits.extend(added.iter().map(|&at| ValueEdit::item(path, None, Some(&new[at]))));
             if has_move(old, new, &removed, &added) {
                 self.edits.push(new_order(path, old, new));
             }
@@ -104,12 +100,12 @@ impl Differ<'_> {
         if let ([_], [_]) = (old, new) {
             pairing.join(0, 0);
         }
-        self.edits.extend(pairing.removed().map(|at| ValueEdit::new(path, Some(&old[at]), None)));
+        self.edits.extend(pairing.removed().map(|at| ValueEdit::item(path, Some(&old[at]), None)));
         for (at, (item, partner)) in new.iter().zip(&pairing.old_of_new).enumerate() {
             match partner {
                 Some(partner) if old[*partner] == *item => {}
                 Some(partner) => self.value(&item_label(path, at, item), &old[*partner], item),
-                None => self.edits.push(ValueEdit::new(path, None, Some(item))),
+                None => self.edits.push(ValueEdit::item(path, None, Some(item))),
             }
         }
         if !pairing.keeps_order() {
@@ -124,7 +120,7 @@ pub fn item_label(path: &str, index: usize, item: &Value) -> String {
 }
 
 /// Whether the items that go and come, given by their sorted indices, fail to tell how the order changes.
-fn has_move(old: &[Value], new: &[Value], removed: &[usize], added: &[usize]) -> bool {
+pub fn has_move(old: &[Value], new: &[Value], removed: &[usize], added: &[usize]) -> bool {
     // Sets come sorted.
     if old.is_sorted() && new.is_sorted() {
         return false;
@@ -150,5 +146,5 @@ pub fn new_order(path: &str, old: &[Value], new: &[Value]) -> ValueEdit {
         Some((before, after)) if before != after => (before, after),
         _ => (Value::List(old.to_vec()), Value::List(new.to_vec())),
     };
-    ValueEdit { path: path.to_owned(), before: Some(before), after: Some(after) }
+    ValueEdit { path: path.to_owned(), kind: EditKind::Order, before: Some(before), after: Some(after) }
 }

@@ -2,8 +2,11 @@
 
 use std::io::{self, Write};
 
-use super::lines::context;
-use crate::plan::report::{Attribute, Cause, Cure, Entry, Hunk, PlanReport, Section, ValueEdit, Verdict};
+use super::statements::context;
+use super::summary::{ACTIONS, count_of};
+use crate::plan::report::{
+    Attribute, Cause, Cure, Entry, FailedCheck, Hunk, PlanReport, Revert, Section, ValueEdit, Verdict,
+};
 use crate::value::Value;
 
 const FORMAT_VERSION: &str = "1.0";
@@ -11,6 +14,7 @@ const FORMAT_VERSION: &str = "1.0";
 /// One entry on each line, so that a large report needs no second copy in memory.
 pub fn json(report: &PlanReport, out: &mut dyn Write) -> io::Result<()> {
     write!(out, "{{\"format_version\":\"{FORMAT_VERSION}\",\n\"summary\":{}", summary(report))?;
+    write!(out, ",\n\"failed_checks\":{}", report.failed_checks.iter().map(failed_check).collect::<Value>())?;
     for (key, is_output, describe) in
         [("resources", false, resource as fn(&Entry) -> Value), ("outputs", true, output)]
     {
@@ -35,7 +39,12 @@ fn summary(report: &PlanReport) -> Value {
         ("outputs", counts(Section::Output)),
         ("errored", report.errored.into()),
         ("complete", report.complete.into()),
+        ("actions", Value::from(ACTIONS.map(|it| (it.name(), count_of(report.entries.iter(), it).into())))),
     ])
+}
+
+fn failed_check(check: &FailedCheck) -> Value {
+    Value::from([("address", check.address.as_str().into()), ("message", check.message.clone())])
 }
 
 fn resource(entry: &Entry) -> Value {
@@ -50,6 +59,10 @@ fn resource(entry: &Entry) -> Value {
         ("deposed", entry.deposed.as_deref().into()),
         ("deferred", entry.deferred.as_deref().into()),
         ("replaced_by_noise", entry.replaced_by_noise.into()),
+        ("recreates_deleted", entry.recreates_deleted.into()),
+        ("trails", entry.causes.iter().map(trail).collect()),
+        ("changes_access", entry.changes_access().into()),
+        ("content", entry.content.as_ref().map(|content| content.shown()).into()),
         ("attributes", entry.attributes.iter().map(attribute).collect()),
     ])
 }
@@ -75,6 +88,8 @@ fn attribute(attribute: &Attribute) -> Value {
         ("sensitive", attribute.sensitive.into()),
         ("forces_replacement", attribute.forces_replacement.into()),
         ("expected_equal", attribute.expected_equal.into()),
+        ("echo_of", attribute.echo_of.iter().map(String::as_str).collect()),
+        ("reverts_drift", attribute.reverts_drift.map(Revert::name).into()),
         ("reasons", reasons(attribute).collect()),
         ("cure", attribute.cure.as_ref().map(Cure::to_string).into()),
         ("changes", changes(attribute).collect()),

@@ -1,10 +1,28 @@
 //! A report as text, Markdown or JSON.
+//!
+//! Text and Markdown share their wording. `changes` turns an entry into pieces of lines, with the help of `values`
+//! and `statements`. `layout` gathers equal pieces into blocks and puts those under headings, and `fit` cuts
+//! them to the size of a comment.
 
+mod causes;
+mod changes;
+mod fit;
 mod json;
+mod layout;
 mod lines;
 mod markdown;
+mod statements;
+mod summary;
 mod text;
+mod values;
 
 pub use json::json;
 pub use markdown::markdown;
 pub use text::text;
+
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    pub is_colored: bool,
+    /// Shows what is otherwise only counted.
+    pub is_verbose: bool,
+}

@@ -24,8 +24,10 @@ pub struct Cause {
     pub kind: CauseKind,
     /// Such as `aws_kms_key.data.arn`, `aws_kms_key.data` or `timestamp()`; else where the search ends.
     pub root: String,
-    /// The steps between the policy and the root.
+    /// The steps between the value and the root.
     pub chain: Vec<String>,
+    /// The root belongs to a resource that is replaced only because a value is unknown. The causes of that follow.
+    pub is_intermediate: bool,
 }
 
 impl Cause {

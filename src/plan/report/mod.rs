@@ -1,10 +1,14 @@
 //! What a review found. Every value in here is already masked.
 
 mod cause;
+mod content;
 mod cure;
+mod edits;
 
 pub use cause::{Cause, CauseKind};
+pub use content::Content;
 pub use cure::Cure;
+pub use edits::{EditKind, Hunk, StatementChange, ValueEdit};
 
 use std::borrow::Cow;
 
@@ -37,7 +41,7 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Section {
     #[default]
     Change,
@@ -52,11 +56,24 @@ pub struct PlanReport {
     pub errored: bool,
     /// `None` where the plan does not say.
     pub complete: Option<bool>,
+    pub failed_checks: Vec<FailedCheck>,
+}
+
+/// A `check` block, a condition or a validation that does not hold.
+#[derive(Debug)]
+pub struct FailedCheck {
+    pub address: String,
+    /// Null where the plan gives none.
+    pub message: Value,
 }
 
 impl PlanReport {
     pub fn of(&self, section: Section, verdict: Verdict) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(move |entry| entry.section == section && entry.verdict == verdict)
+    }
+
+    pub fn has_failed_check(&self) -> bool {
+        !self.failed_checks.is_empty()
     }
 
     /// Whether apply would change nothing but noise. An errored plan does not list all that it would do.
@@ -84,6 +101,62 @@ pub struct Entry {
     pub action_reason: Option<String>,
     /// A replacement that only noise or order forces.
     pub replaced_by_noise: bool,
+    /// A create that makes up for a deletion outside Terraform.
+    pub recreates_deleted: bool,
+    /// Why a data source is read only during apply.
+    pub causes: Vec<Cause>,
+    /// What a create makes, what a delete takes away, or what stays of a rule that changes.
+    pub content: Option<Box<Content>>,
+    /// Revisions and time stamps that turn unknown on any update. They have no verdict.
+    pub recomputed: Vec<String>,
+}
+
+impl Entry {
+    /// Drift that only echoes the configuration.
+    pub fn is_echo(&self) -> bool {
+        self.attributes.iter().any(Attribute::is_echo)
+            && self.attributes.iter().all(|it| it.is_echo() || it.verdict == Verdict::Noise)
+    }
+
+    pub fn changes_access(&self) -> bool {
+        let makes_access = matches!(self.action, Action::Create | Action::Delete)
+            && self.content.as_ref().is_some_and(|content| content.has_access);
+        makes_access || self.attributes.iter().any(Attribute::changes_access)
+    }
+}
+
+/// How a planned difference undoes an edit that was made outside Terraform.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Revert {
+    /// The argument goes back to what it was before the edit.
+    Only,
+    AmongOtherChanges,
+}
+
+impl Revert {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Only => "only",
+            Self::AmongOtherChanges => "among-other-changes",
+        }
+    }
+}
+
+/// What a report for people counts instead of showing, unless it is verbose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fold {
+    /// Null against `""`, `0` or `false`, or a protocol's number against its name.
+    SdkDifference,
+    /// `tags_all`, where it changes as `tags` does.
+    Mirror,
+    /// What an attribute held before it turned unknown.
+    OldValue,
+    Default,
+    Computed,
+    /// A value of a deleted resource that neither identifies it nor controls access.
+    DeletedValue,
+    EchoedDrift,
+    Chain,
 }
 
 pub type Reason = Cow<'static, str>;
@@ -94,6 +167,8 @@ pub struct Attribute {
     pub path: String,
     /// The path with names for indices, where blocks have names: `inline_policy["read"].policy`.
     pub label: String,
+    /// The label with what identifies each block that has no name, as in `ingress[rule_no = 102].action`.
+    pub long_label: Option<String>,
     pub verdict: Verdict,
     pub reasons: Vec<Reason>,
     pub hunks: Vec<Hunk>,
@@ -105,6 +180,13 @@ pub struct Attribute {
     pub only_order: bool,
     /// An unknown policy whose known part is as it was, and whose other parts should come back as they were.
     pub expected_equal: bool,
+    /// It is, or is part of, a policy, a binding or a firewall rule.
+    pub controls_access: bool,
+    /// Why a report for people only counts it.
+    pub fold: Option<Fold>,
+    /// The resources, or `default_tags`, that this drift only echoes.
+    pub echo_of: Vec<String>,
+    pub reverts_drift: Option<Revert>,
 }
 
 impl Attribute {
@@ -116,52 +198,29 @@ impl Attribute {
         Self { cure: Some(cure), ..Self::new(Verdict::Noise, reason) }
     }
 
+    pub fn is_echo(&self) -> bool {
+        !self.echo_of.is_empty()
+    }
+
     /// Says no more than "known after apply".
     pub fn is_bare_unknown(&self) -> bool {
         let is_whole = |hunk: &Hunk| {
             hunk.edits.iter().all(|edit| edit.path.is_empty() && edit.after == Some(Value::Unknown))
         };
-        self.verdict == Verdict::Unknown && self.causes.is_empty() && self.hunks.iter().all(is_whole)
-    }
-}
-
-/// Edits under one heading, such as a statement or a role.
-#[derive(Debug, Default)]
-pub struct Hunk {
-    /// Pieces to print one after the other. They stay values so that each can be masked.
-    pub context: Vec<Value>,
-    pub edits: Vec<ValueEdit>,
-}
-
-impl Hunk {
-    /// Whether all under the heading goes, as a statement does that only the old policy has.
-    pub fn is_removal(&self) -> bool {
-        self.context.first().and_then(Value::as_str) == Some("removed statement")
+        self.verdict == Verdict::Unknown && self.hunks.iter().all(is_whole)
     }
 
-    /// Every value that would be printed.
-    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        let sides = self.edits.iter_mut().flat_map(|edit| edit.before.iter_mut().chain(&mut edit.after));
-        sides.chain(&mut self.context)
+    /// It is unknown, and nothing in the configuration is known to make it so.
+    pub fn is_computed(&self) -> bool {
+        self.is_bare_unknown() && !self.causes.iter().any(Cause::needs_remedy)
     }
 
-    /// The edits without a heading; nothing if there are none.
-    pub fn plain(edits: Vec<ValueEdit>) -> Vec<Self> {
-        if edits.is_empty() { Vec::new() } else { vec![Self { context: Vec::new(), edits }] }
-    }
-}
-
-/// An addition has no `before`, and a removal no `after`.
-#[derive(Debug)]
-pub struct ValueEdit {
-    /// Where inside the attribute or the hunk; empty for the whole.
-    pub path: String,
-    pub before: Option<Value>,
-    pub after: Option<Value>,
-}
-
-impl ValueEdit {
-    pub fn new(path: &str, before: Option<&Value>, after: Option<&Value>) -> Self {
-        Self { path: path.to_owned(), before: before.cloned(), after: after.cloned() }
+    pub fn changes_access(&self) -> bool {
+        let may_differ = match self.verdict {
+            Verdict::Real => self.fold.is_none() && !self.is_echo(),
+            Verdict::Unknown => !self.expected_equal && !self.is_computed(),
+            Verdict::Reordered | Verdict::Noise => false,
+        };
+        self.controls_access && may_differ
     }
 }

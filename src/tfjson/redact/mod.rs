@@ -144,6 +144,20 @@ impl Redactor {
         *text = blanked + &text[done..];
     }
 
+    /// Whether each secret in `text` would still be recognised in the lines or members of that text.
+    pub fn allows_splitting(&self, text: &str) -> bool {
+        let may_split = |c: char| c.is_whitespace() || ",[]{}'\"\\".contains(c);
+        let mut found =
+            [&self.foreign, &self.variables].into_iter().flat_map(|secrets| secrets.find_in(text));
+        !found.any(|span| text[span].contains(may_split))
+    }
+
+    /// Hides and blanks every secret in a value that is about to be printed. `own` are its resource's.
+    pub fn mask(&self, value: &mut Value, own: &Secrets) {
+        self.conceal(value, &[], &[own]);
+        self.blank_out(value);
+    }
+
     /// Whether a sensitive variable recurs in `value`.
     pub fn hides_any_of(&self, value: &Value) -> bool {
         value.any(&|part| self.variables.are_shown_by(part))

@@ -16,8 +16,8 @@ pub fn exercise(bytes: &[u8]) -> bool {
     let Ok(plan) = Plan::parse(&text) else { return false };
     let Ok(report) = review(&plan, &catalog, None) else { return false };
     let [mut colored, mut markdown, mut json] = [const { Vec::new() }; 3];
-    render::text(&report, true, &mut colored)
-        .and(render::markdown(&report, &mut markdown))
+    render::text(&report, render::Options { is_colored: true, is_verbose: true }, &mut colored)
+        .and(render::markdown(&report, render::Options::default(), &mut markdown))
         .expect("in memory");
     render::json(&report, &mut json).expect("in memory");
     let [markdown, json] = [markdown, json].map(|out| String::from_utf8(out).expect("reports are UTF-8"));

@@ -218,7 +218,7 @@ fn text_is_coloured_on_request_only() {
 }
 
 #[test]
-fn markdown_fits_a_comment_and_cuts_noise_first() {
+fn markdown_fits_a_comment_and_cuts_details_first() {
     let many = |count, after: Value| {
         (0..count).map(move |n| {
             resource(&format!("a_b.r{n}"), json!({"before": {"a": null}, "after": {"a": after}}))
@@ -232,10 +232,10 @@ fn markdown_fits_a_comment_and_cuts_noise_first() {
     };
     let noisy = markdown(plan_of(many(3000, json!([])).chain(last())));
     assert!(noisy.contains("a_b.last") && noisy.contains("<details><summary>Noise (3000)"));
-    assert!(noisy.contains("of 3000 under \"Noise\""));
     let huge = markdown(plan_of(many(1, json!(Vec::from_iter(0..50_000))).chain(last())));
-    assert!(huge.contains("a_b.last") && huge.contains("more lines cut"));
     assert!(
-        markdown(plan_of(many(5000, json!("é".repeat(2000))))).contains("of 5000 under \"Real changes\"")
+        huge.contains("a_b.last")
+            && huge.contains("more lines cut")
+            && huge.contains("details of 1 to update")
     );
 }

@@ -88,7 +88,7 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
         self.traced.is_partial |= kind != CauseKind::UnknownAttribute;
         self.is_mixed |= self.resources_passed == 0;
         if self.causes.len() < MAX_CAUSES && !self.causes.iter().any(|cause| cause.root == root) {
-            self.causes.push(Cause { kind, root, chain: self.chain.clone() });
+            self.causes.push(Cause { kind, root, chain: self.chain.clone(), is_intermediate: false });
         }
     }
 

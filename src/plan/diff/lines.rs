@@ -1,0 +1,68 @@
+//! The lines that differ between two texts.
+
+use std::time::Duration;
+
+use foldhash::HashSet;
+use similar::{ChangeTag, TextDiff};
+
+use crate::compare::unmatched;
+use crate::plan::report::{EditKind, ValueEdit};
+use crate::value::Value;
+
+/// After this long, a line diff settles for a longer answer.
+pub const LINE_DIFF_PATIENCE: Duration = Duration::from_secs(1);
+const CONTEXT_LINES: usize = 2;
+
+/// Adds the changed lines, with the lines around them.
+pub fn add_lines(path: &str, old: &str, new: &str, edits: &mut Vec<ValueEdit>) {
+    let diff = TextDiff::configure().timeout(LINE_DIFF_PATIENCE).diff_lines(old, new);
+    for group in diff.grouped_ops(CONTEXT_LINES) {
+        let number = group.first().map_or(0, |first| first.new_range().start) + 1;
+        edits.push(ValueEdit::of_kind(EditKind::LineNumber, path, None, Some(&number.into())));
+        let lines: Vec<_> = group.iter().flat_map(|operation| diff.iter_changes(operation)).collect();
+        let visible = |line: &str| line.split_whitespace().collect::<String>();
+        let [gone, come] = [ChangeTag::Delete, ChangeTag::Insert].map(|tag| {
+            lines
+                .iter()
+                .filter(|line| line.tag() == tag)
+                .map(|line| visible(line.value()))
+                .collect::<HashSet<_>>()
+        });
+        for line in &lines {
+            let (text, seen) = (Value::from(line.value()), visible(line.value()));
+            let differs_unseen = seen.is_empty() || (gone.contains(&seen) && come.contains(&seen));
+            let kind = if differs_unseen { EditKind::QuotedLine } else { EditKind::Line };
+            edits.push(match line.tag() {
+                ChangeTag::Equal => ValueEdit::of_kind(EditKind::Line, path, Some(&text), Some(&text)),
+                ChangeTag::Delete => ValueEdit::of_kind(kind, path, Some(&text), None),
+                ChangeTag::Insert => ValueEdit::of_kind(kind, path, None, Some(&text)),
+            });
+        }
+    }
+}
+
+/// Adds the comments that differ between two YAML texts, given what they parse to. `#cloud-config` is one.
+pub fn add_comments(path: &str, texts: [&str; 2], documents: [&Value; 2], edits: &mut Vec<ValueEdit>) {
+    let [old, new] = [0, 1].map(|side| {
+        // A `#` in a quoted string or in a block of text starts no comment.
+        let (mut in_strings, mut pending) = (HashSet::default(), vec![documents[side]]);
+        while let Some(value) = pending.pop() {
+            in_strings.extend(comments(value.as_str().unwrap_or_default()));
+            pending.extend(value.children());
+        }
+        let is_comment = |text: &&str| {
+            !in_strings.contains(text) && !in_strings.contains(text.trim_end_matches(['"', '\'']))
+        };
+        comments(texts[side]).filter(is_comment).map(Value::from).collect::<Vec<_>>()
+    });
+    let (removed, added) = unmatched(&old, &new);
+    edits.extend(removed.iter().map(|&at| ValueEdit::of_kind(EditKind::Line, path, Some(&old[at]), None)));
+    edits.extend(added.iter().map(|&at| ValueEdit::of_kind(EditKind::Line, path, None, Some(&new[at]))));
+}
+
+fn comments(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter_map(|line| {
+        let start = if line.starts_with('#') { 0 } else { line.find(" #")? + 1 };
+        Some(line[start..].trim_end())
+    })
+}

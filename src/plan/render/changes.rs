@@ -1,0 +1,298 @@
+//! One entry as a title and pieces of lines. A piece is one change, which other entries may share.
+
+use std::fmt::Write;
+
+use super::layout::Heading;
+use super::lines::{Line, Tone, Writer, labelled, packed};
+use super::values::{Position, show};
+use crate::plan::report::{
+    Attribute, Content, Cure, EditKind, Entry, Fold, Revert, Section, ValueEdit, Verdict,
+};
+use crate::tfjson::Action;
+use crate::value::Value;
+
+pub const REPLACED_BY_NOISE: &str = "only noise or order forces this replacement";
+
+/// Maps that the provider merges from its defaults and another, with that other.
+const MIRRORS: &[(&str, &str)] = &[
+    ("tags_all", "tags"),
+    ("effective_labels", "labels"),
+    ("terraform_labels", "labels"),
+    ("effective_annotations", "annotations"),
+];
+
+pub struct Piece {
+    pub heading: Heading,
+    pub lines: Box<[Line]>,
+    /// Equal lines stand for an equal change: nothing in them is masked or cut.
+    pub is_exact: bool,
+    /// It may be told apart from the rest of its entry.
+    pub is_separable: bool,
+}
+
+/// The verb of a title.
+pub fn verb(entry: &Entry) -> &'static str {
+    match (entry.section, entry.action) {
+        (Section::Drift, Action::Update) => "drift",
+        (Section::Drift, Action::Delete) => "deleted",
+        (_, action) => action.name(),
+    }
+}
+
+/// What follows the address in a title, such as ` (moved from aws_vpc.old)`.
+pub fn title_notes(entry: &Entry) -> String {
+    let reason = match entry.action_reason.as_deref().unwrap_or_default() {
+        _ if entry.recreates_deleted => "it was deleted outside Terraform",
+        "replace_because_tainted" => "tainted",
+        "replace_by_request" => "requested with -replace",
+        "replace_by_triggers" => "by replace_triggered_by",
+        "replace_because_cannot_update" => "cannot be updated in place",
+        "delete_because_no_resource_config" => "no longer in the configuration",
+        "delete_because_no_module" => "its module is no longer in the configuration",
+        "delete_because_wrong_repetition" => "count or for_each was added or removed",
+        "delete_because_count_index" => "its index is beyond count",
+        "delete_because_each_key" => "its key is no longer in for_each",
+        "delete_because_no_move_target" => "moved to an address that is not in the configuration",
+        later if matches!(entry.action, Action::Delete | Action::Replace) => later,
+        _ => "",
+    };
+    let import = |id: &Value| {
+        if *id == Value::Null {
+            "import by identity".to_owned()
+        } else {
+            format!("import id {}", show(id, false))
+        }
+    };
+    // The planned change tells of the move.
+    let is_drifted = entry.section == Section::Drift && entry.action == Action::Update;
+    let notes = [
+        entry.deposed.as_ref().map(|key| format!("deposed object {key}")),
+        if is_drifted {
+            None
+        } else {
+            entry.previous_address.as_ref().map(|old| format!("moved from {old}"))
+        },
+        entry.importing.as_ref().map(import),
+        entry.deferred.as_ref().map(|reason| format!("deferred: {}", reason.replace('_', " "))),
+        if entry.action == Action::Forget { Some("it stays, but leaves the state".to_owned()) } else { None },
+        Some(reason.to_owned()).filter(|reason| !reason.is_empty()),
+    ];
+    let mut text = String::new();
+    notes.into_iter().flatten().for_each(|note| _ = write!(text, " ({note})"));
+    text
+}
+
+pub fn pieces(entry: &Entry, writer: &mut Writer) -> Vec<Piece> {
+    let mut builder = Builder { entry, writer, pieces: Vec::new() };
+    if entry.verdict == Verdict::Noise {
+        builder.noise();
+    } else {
+        builder.changes();
+    }
+    builder.pieces.shrink_to_fit();
+    builder.pieces
+}
+
+struct Builder<'a> {
+    entry: &'a Entry,
+    writer: &'a mut Writer,
+    pieces: Vec<Piece>,
+}
+
+impl Builder<'_> {
+    /// Makes a piece of the lines written since the last one.
+    fn finish(&mut self, heading: Heading, is_separable: bool) {
+        let lines: Box<[Line]> = self.writer.lines.drain(..).collect();
+        let is_masked = lines.iter().any(|line| line.text.contains(Value::SECRET_TEXT));
+        let is_exact = !std::mem::take(&mut self.writer.is_partial) && !is_masked;
+        if !lines.is_empty() {
+            self.pieces.push(Piece { heading, lines, is_exact, is_separable });
+        }
+    }
+
+    fn noise(&mut self) {
+        let attributes = self.entry.attributes.iter();
+        let reasons: Vec<_> =
+            attributes.clone().map(|it| labelled(label(it), &it.reasons.join("; "))).collect();
+        let mut cures: Vec<_> =
+            attributes.filter_map(|it| it.cure.as_ref()).filter(|cure| **cure != Cure::None).collect();
+        cures.dedup();
+        let cures: Vec<_> = cures.into_iter().map(Cure::to_string).collect();
+        let cures = if cures.is_empty() { Cure::None.to_string() } else { cures.join("; ") };
+        self.writer.push(1, Tone::Aside, format!("{}. Cure: {cures}", reasons.join("; ")));
+        self.computed(Vec::new());
+        self.finish(Heading::Noise, false);
+    }
+
+    fn changes(&mut self) {
+        let (entry, own) = (self.entry, Heading::of_entry(self.entry));
+        if entry.replaced_by_noise {
+            self.writer.push(1, Tone::Warning, format!("WARNING: {REPLACED_BY_NOISE}"));
+        }
+        let is_rule = !matches!(entry.action, Action::Create | Action::Delete | Action::Forget);
+        if !is_rule && let Some(content) = &entry.content {
+            self.content(content);
+        }
+        self.finish(own, false);
+
+        let mut attributes: Vec<_> = entry.attributes.iter().collect();
+        // What stays of a rule belongs to all that changes in it, so those make one piece.
+        if is_rule && let Some(content) = &entry.content {
+            let changed: Vec<_> = attributes.extract_if(.., |it| it.changes_access()).collect();
+            changed.iter().for_each(|attribute| self.attribute(attribute, false));
+            self.writer
+                .members(Position { is_brief: true, ..Position::new(1, Tone::Unchanged) }, &content.shown());
+            self.finish(Heading::of(entry.section, Verdict::Real, true), entry.action == Action::Update);
+        }
+        // If nothing else differs, these are the reason for the update.
+        let only_sdk = entry.action == Action::Update
+            && entry
+                .attributes
+                .iter()
+                .all(|it| it.fold == Some(Fold::SdkDifference) || it.verdict < Verdict::Real);
+        let mut computed = Vec::new();
+        for attribute in attributes {
+            let is_new_object = matches!(entry.action, Action::Create | Action::Replace);
+            match attribute.fold {
+                _ if attribute.forces_replacement => self.attribute(attribute, true),
+                _ if attribute.is_echo() && self.writer.folds(Fold::EchoedDrift, 1) => {}
+                _ if attribute.is_computed() && entry.action == Action::Create => {}
+                _ if attribute.is_computed()
+                    && is_new_object
+                    && self.writer.folds(Fold::OldValue, attribute.hunks.len()) =>
+                {
+                    computed.push(label(attribute));
+                }
+                Some(Fold::OldValue) if self.writer.folds(Fold::OldValue, 1) => {
+                    computed.push(label(attribute))
+                }
+                Some(fold) if !only_sdk && self.writer.folds(fold, 1) => {}
+                _ => self.attribute(attribute, true),
+            }
+        }
+        self.computed(computed);
+        if entry.action == Action::Update && entry.attributes.is_empty() {
+            self.writer.push(
+                1,
+                Tone::Aside,
+                "no visible difference, so nothing shows it to be noise".to_owned(),
+            );
+        }
+        self.finish(Heading::Unknown, false);
+    }
+
+    /// Names what turns unknown without a cause in the configuration: a new object has a new id, ARN and so on.
+    fn computed(&mut self, labels: Vec<&str>) {
+        let recomputed = &self.entry.recomputed[..];
+        let recomputed = if self.writer.folds(Fold::Computed, recomputed.len()) { &[] } else { recomputed };
+        for row in packed(labels.into_iter().chain(recomputed.iter().map(String::as_str))) {
+            self.writer.push(1, Tone::Aside, format!("known after apply: {row}"));
+        }
+    }
+
+    fn content(&mut self, content: &Content) {
+        let (tone, fold) = match self.entry.action {
+            Action::Create => (Tone::Added, Fold::Default),
+            Action::Delete => (Tone::Removed, Fold::DeletedValue),
+            _ => (Tone::Unchanged, Fold::DeletedValue),
+        };
+        let (at, [known, unknown]) =
+            (Position { is_brief: true, ..Position::new(1, tone) }, content.folded_counts);
+        self.writer.members(at, &content.shown());
+        self.writer.folds(Fold::Computed, unknown);
+        if !self.writer.folds(fold, known) {
+            self.writer.members(at, &content.folded());
+        }
+    }
+
+    /// Writes an attribute. With `ends_pieces`, it makes one piece of it, or one for each key that changes.
+    fn attribute(&mut self, attribute: &Attribute, ends_pieces: bool) {
+        let heading = Heading::of(self.entry.section, attribute.verdict, attribute.changes_access());
+        let (label, notes) = (label(attribute), notes(attribute));
+        let mut remarks = attribute.reasons.join("; ");
+        let is_plain = remarks.is_empty() || attribute.is_bare_unknown();
+        match &attribute.hunks[..] {
+            _ if attribute.verdict == Verdict::Noise => {
+                let cure = attribute.cure.as_ref().unwrap_or(&Cure::None);
+                self.writer.push(1, Tone::Aside, format!("{label}{notes} is noise: {remarks}. Cure: {cure}"));
+            }
+            [hunk]
+                if hunk.context.is_empty()
+                    && (is_plain || hunk.shown().iter().all(|it| it.kind == EditKind::Order)) =>
+            {
+                for edits in hunk.shown().chunk_by(|a, b| a.path == b.path) {
+                    if self.is_mirrored(attribute, edits) && self.writer.folds(Fold::Mirror, 1) {
+                        continue;
+                    }
+                    let first = self.writer.lines.len();
+                    self.writer.edits(1, [label, &notes], edits, false);
+                    if !is_plain && let Some(line) = self.writer.lines.get_mut(first) {
+                        *line = Line::new(line.depth, line.tone, format!("{} ({remarks})", line.text));
+                    }
+                    if ends_pieces {
+                        self.finish(heading, !attribute.forces_replacement);
+                    }
+                }
+            }
+            hunks => {
+                if hunks.is_empty() && attribute.sensitive {
+                    remarks = labelled(Value::SECRET_TEXT, &remarks);
+                }
+                let title = labelled(&format!("{label}{notes}"), &remarks);
+                let depth = 1 + u8::from(!title.is_empty());
+                if !title.is_empty() {
+                    self.writer.push(1, Tone::Plain, title);
+                }
+                for hunk in hunks {
+                    if hunk.context.is_empty() {
+                        self.writer.edits(depth, ["", ""], hunk.shown(), false);
+                    } else {
+                        self.writer.hunk_with_heading(depth, hunk);
+                    }
+                }
+            }
+        }
+        if ends_pieces {
+            self.finish(heading, !attribute.forces_replacement);
+        }
+    }
+
+    /// Whether `tags` shows these very edits of `tags_all`.
+    fn is_mirrored(&self, attribute: &Attribute, edits: &[ValueEdit]) -> bool {
+        let Some((_, source)) = MIRRORS.iter().find(|(mirror, _)| *mirror == attribute.path) else {
+            return false;
+        };
+        let sources = self.entry.attributes.iter().filter(|it| it.path == *source && !it.is_echo());
+        let mut shown = sources.flat_map(|it| &it.hunks).map(|hunk| hunk.shown());
+        !attribute.forces_replacement && shown.any(|shown| edits.iter().all(|edit| shown.contains(edit)))
+    }
+}
+
+pub fn label(attribute: &Attribute) -> &str {
+    attribute.long_label.as_ref().unwrap_or(&attribute.label)
+}
+
+/// What follows the label of an attribute.
+fn notes(attribute: &Attribute) -> String {
+    let mut notes = String::new();
+    if attribute.forces_replacement {
+        notes += " (forces replacement)";
+    }
+    match attribute.reverts_drift {
+        Some(Revert::Only) => notes += " (reverts a manual edit)",
+        Some(Revert::AmongOtherChanges) => notes += " (overwrites a manual edit, among other changes)",
+        None => {}
+    }
+    if attribute.is_echo() {
+        _ = write!(notes, " (echoes {})", attribute.echo_of.join(", "));
+    }
+    let roots = attribute.causes.iter().filter(|it| it.is_root() && it.needs_remedy() && !it.is_intermediate);
+    match &roots.map(|cause| cause.root.as_str()).collect::<Vec<_>>()[..] {
+        [] => {}
+        [first, rest @ ..] if rest.len() > 1 => {
+            _ = write!(notes, " (because of {first} and {} more)", rest.len())
+        }
+        roots => _ = write!(notes, " (because of {})", roots.join(" and ")),
+    }
+    notes
+}

@@ -1,0 +1,103 @@
+//! What a report says of the plan as a whole.
+
+use std::collections::BTreeMap;
+
+use super::lines::{Line, Tone, counted, labelled};
+use super::values::show;
+use crate::plan::report::{Entry, FailedCheck, Fold, PlanReport, Section, Verdict};
+use crate::tfjson::Action;
+
+/// The gravest first.
+pub const ACTIONS: [Action; 11] = {
+    use Action::*;
+    [Delete, Replace, Create, Update, Import, Move, Forget, Invoke, Read, NoOp, Other]
+};
+
+/// How many of `entries` are planned changes with this action. An update that also imports or moves counts twice.
+pub fn count_of<'r>(entries: impl Iterator<Item = &'r Entry>, action: Action) -> usize {
+    let has_action = |entry: &&Entry| match action {
+        Action::Import => entry.importing.is_some(),
+        Action::Move => entry.previous_address.is_some(),
+        _ => entry.action == action,
+    };
+    entries.filter(|entry| entry.section == Section::Change).filter(has_action).count()
+}
+
+/// Such as `1 to delete` and `20 to update`.
+pub fn counts_by_action<'r>(entries: impl Iterator<Item = &'r Entry> + Clone) -> Vec<String> {
+    let phrase = |action| match (count_of(entries.clone(), action), action) {
+        (0, _) => None,
+        (count, Action::NoOp) => Some(format!("{count} deferred")),
+        (count, Action::Other) => Some(format!("{count} with an unknown action")),
+        (count, _) => Some(format!("{count} to {}", action.name())),
+    };
+    ACTIONS.into_iter().filter_map(phrase).collect()
+}
+
+/// Such as `Plan: 1 to delete, 20 to update.`
+pub fn action_counts(reports: &[&PlanReport]) -> String {
+    let counts = counts_by_action(reports.iter().flat_map(|report| &report.entries));
+    format!(
+        "Plan: {}.",
+        if counts.is_empty() { "nothing to do for any resource".to_owned() } else { counts.join(", ") }
+    )
+}
+
+/// Such as `Changes: 3 real, 1 noise. Drift: 6 noise.`
+pub fn summary(reports: &[&PlanReport]) -> String {
+    let sentence = |(section, title)| {
+        let count =
+            |verdict: Verdict| match reports.iter().flat_map(|report| report.of(section, verdict)).count() {
+                0 => None,
+                count => Some(format!("{count} {}", verdict.name())),
+            };
+        let counts: Vec<_> = Verdict::WORST_FIRST.into_iter().filter_map(count).collect();
+        match section {
+            _ if !counts.is_empty() => Some(format!("{title}: {}.", counts.join(", "))),
+            Section::Change => Some("No resource changes.".to_owned()),
+            _ => None,
+        }
+    };
+    let sections = [(Section::Change, "Changes"), (Section::Output, "Outputs"), (Section::Drift, "Drift")];
+    sections.into_iter().filter_map(sentence).collect::<Vec<_>>().join(" ")
+}
+
+pub fn warning(report: &PlanReport) -> Option<&'static str> {
+    if report.errored {
+        Some("This plan errored: it is incomplete and cannot be applied.")
+    } else if report.complete == Some(false) {
+        Some("This plan is incomplete (targeted or deferred): another plan may change more.")
+    } else {
+        None
+    }
+}
+
+pub fn failed_checks(report: &PlanReport) -> Vec<Line> {
+    let line = |check: &FailedCheck| {
+        let message = match check.message.as_str() {
+            Some(text) => text.split_whitespace().collect::<Vec<_>>().join(" "),
+            None if check.message.is_blank() => String::new(),
+            None => show(&check.message, false),
+        };
+        Line::new(0, Tone::Warning, labelled(&format!("Failed: {}", check.address), &message))
+    };
+    report.failed_checks.iter().map(line).collect()
+}
+
+/// Such as `Folded (-v shows them): 3 defaults, 1 chain.`
+pub fn folded(counts: &BTreeMap<Fold, usize>) -> Option<String> {
+    let phrase = |(fold, &count): (&Fold, &usize)| match fold {
+        Fold::SdkDifference => counted(count, "unset or respelled argument", "unset or respelled arguments"),
+        Fold::Mirror => counted(count, "repeated tag or label", "repeated tags or labels"),
+        Fold::OldValue => counted(count, "old value", "old values"),
+        Fold::Default => counted(count, "default", "defaults"),
+        Fold::Computed => counted(count, "computed value", "computed values"),
+        Fold::DeletedValue => counted(count, "value of a removed resource", "values of removed resources"),
+        Fold::EchoedDrift => {
+            counted(count, "drift that echoes the configuration", "drifts that echo the configuration")
+        }
+        Fold::Chain => counted(count, "chain", "chains"),
+    };
+    let phrases: Vec<_> = counts.iter().map(phrase).collect();
+    if phrases.is_empty() { None } else { Some(format!("Folded (-v shows them): {}.", phrases.join(", "))) }
+}
