@@ -83,6 +83,7 @@ impl ContentChooser<'_> {
             for (key, value) in &mut members {
                 *value = opened(value, self.redactor);
                 self.redactor.mask(value, self.secrets);
+                self.redactor.hide_short_copies(value);
                 self.redactor.blank_out_text(key);
             }
             Value::Map(members)

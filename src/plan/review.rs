@@ -272,6 +272,7 @@ impl<'a> Reviewer<'a> {
                 edit.path = path.as_str().unwrap_or(Value::SECRET_TEXT).to_owned();
             }
             hunk.values_mut().for_each(|value| self.redactor.mask(value, secrets));
+            hunk.statement.iter_mut().for_each(|whole| self.redactor.hide_short_copies(&mut whole.1));
             // The report of a large plan must stay small beside the plan.
             hunk.edits.shrink_to_fit();
             hunk.context.shrink_to_fit();

@@ -158,6 +158,15 @@ impl Redactor {
         self.blank_out(value);
     }
 
+    /// Hides strings that equal one of the shorter secrets of any resource. That may be chance, so it is for
+    /// whole resources and statements, and not for the edits of an update.
+    pub fn hide_short_copies(&self, value: &mut Value) {
+        if value.as_str().is_some_and(|text| self.brief.holds_text(text)) {
+            hide(value);
+        }
+        value.children_mut().for_each(|child| self.hide_short_copies(child));
+    }
+
     /// Whether a sensitive variable recurs in `value`.
     pub fn hides_any_of(&self, value: &Value) -> bool {
         value.any(&|part| self.variables.are_shown_by(part))

@@ -51,15 +51,19 @@ fn cases() -> Vec<(String, Case)> {
 
 #[test]
 fn each_pair_has_its_verdict_in_both_directions() {
+    let mut faults = Vec::new();
     for (name, case) in cases() {
         for plan in [case.plan(&case.before, &case.after), case.plan(&case.after, &case.before)] {
             assert_eq!(report(&plan)["resources"][0]["verdict"], case.verdict, "{name}");
         }
         let text = run(&["plan"], case.plan(&case.before, &case.after)).stdout;
         for wanted in &case.shows {
-            assert!(text.contains(wanted), "{name} lacks {wanted:?}:\n{text}");
+            if !text.contains(wanted) {
+                faults.push(format!("{name} lacks {wanted:?}:\n{text}"));
+            }
         }
     }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]
