@@ -9,6 +9,7 @@ mod causes;
 mod classify;
 mod content;
 mod diff;
+mod drift;
 mod normalized;
 pub mod render;
 mod replacement;
@@ -17,4 +18,5 @@ mod review;
 
 pub use causes::Source;
 pub use normalized::normalized;
+pub use report::PlanReport;
 pub use review::review;

@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::causes::{Explainer, Source, unknown_policies};
+use super::causes::{Explainer, Source, follow_replacements, unknown_policies};
 use super::classify::{
     AttributePath, Classifier, Difference, Mirrors, Outputs, change_of_marks, difference, member_mask,
 };
 use super::content::ContentChooser;
 use super::diff::{edits, mask_replaced_values};
+use super::drift::Drift;
 use super::replacement::mark_forcing;
 use super::report::{Attribute, Content, Entry, FailedCheck, Fold, Hunk, PlanReport, Section, Verdict};
 use crate::catalog::{Catalog, Holds, Version, provider_of};
@@ -21,7 +22,7 @@ use crate::tfjson::{
 };
 use crate::value::Value;
 
-/// Classifies every change of `plan`. `source` lets the search for the cause of an unknown policy pass through locals.
+/// Classifies every change of `plan`. `source` lets the search for the cause of an unknown value pass through locals.
 pub fn review(
     plan: &Plan<'_>,
     catalog: &Catalog,
@@ -39,6 +40,7 @@ pub fn review(
         redactor: &redactor,
         newest: configuration.newest_versions(),
         explainer: Explainer::new(plan, &configuration, &redactor, source),
+        drift: Drift::new(plan, &configuration),
         mirrors: if updates_output { Some(Mirrors::default()) } else { None },
     };
 
@@ -72,6 +74,7 @@ pub fn review(
             entries.push(reviewer.review(name, output)?);
         }
     }
+    follow_replacements(&mut entries);
     mask_replaced_values(&mut entries);
     let failed_check = |(address, mut message)| {
         redactor.mask(&mut message, &Secrets::default());
@@ -107,6 +110,7 @@ struct Reviewer<'a> {
     redactor: &'a Redactor,
     newest: HashMap<&'a str, Version>,
     explainer: Explainer<'a>,
+    drift: Drift<'a>,
     /// Kept only if an output may need them.
     mirrors: Option<Mirrors>,
 }
@@ -126,6 +130,10 @@ impl<'a> Reviewer<'a> {
             return Ok(None);
         }
         let mut entry = bare_entry(resource, section);
+        entry.recreates_deleted = section == Section::Change && self.drift.is_recreated(resource);
+        if action == Action::Read {
+            entry.causes = self.explainer.causes_of_read(resource)?;
+        }
         if !matches!(action, Action::NoOp | Action::Read) || importing.is_some() {
             self.add_values(resource, &mut entry)?;
         }
@@ -174,7 +182,15 @@ impl<'a> Reviewer<'a> {
             newest: self.newest.get(provider_of(&resource.resource_type)).copied(),
         };
         let compares = matches!(action, Action::Update | Action::Replace | Action::Other);
-        let mut differences = if compares { classifier.differences() } else { Vec::new() };
+        let echoed = if is_planned { None } else { self.drift.echoed(resource, classifier.sides) };
+        let mut differences = match &echoed {
+            _ if !compares => Vec::new(),
+            Some(echoed) => echoed.differences(&classifier),
+            None => classifier.differences(),
+        };
+        if is_planned {
+            self.drift.mark_reverts(resource, &classifier, &mut differences)?;
+        }
         if resource.change.may_be_unknown() {
             self.explain(resource, unknown_policies(&classifier), &mut differences)?;
         }
@@ -184,6 +200,7 @@ impl<'a> Reviewer<'a> {
             Action::Replace => entry.replaced_by_noise = mark_forcing(resource, &rows, &mut differences),
             _ => {}
         }
+        self.explainer.explain_others(resource, &mut differences)?;
         for difference in differences {
             entry.attributes.push(self.publish(resource, &rows, difference, &secrets));
         }

@@ -3,6 +3,7 @@
 mod config;
 mod disk;
 mod ignores;
+pub mod plans;
 mod selection;
 mod walk;
 mod write;

@@ -57,6 +57,7 @@ pub struct BlockConfig<'a> {
     pub depends_on: Vec<String>,
     #[serde(deserialize_with = "or_default")]
     pub source: String,
+    provider_config_key: Option<String>,
     pub module: Option<Box<ModuleConfig<'a>>>,
 }
 
@@ -91,6 +92,11 @@ impl<'a> Configuration<'a> {
     pub fn module(&self, address: &str) -> Option<&ModuleConfig<'a>> {
         module_steps(address)
             .try_fold(&self.root_module, |module, call| module.module_calls.get(call.name)?.module.as_deref())
+    }
+
+    /// Which `provider` block a managed resource uses, such as `aws.production`.
+    pub fn provider_key(&self, module: &str, resource_type: &str, name: &str) -> Option<&str> {
+        self.module(module)?.resources.get(&format!("{resource_type}.{name}"))?.provider_config_key.as_deref()
     }
 
     pub fn sensitive_variables(&self) -> impl Iterator<Item = &str> {

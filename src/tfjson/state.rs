@@ -152,6 +152,40 @@ pub fn data_sources(prior_state: Option<&RawValue>) -> HashMap<String, Vec<(Valu
     found
 }
 
+/// A managed resource of a plan's refreshed state, in the clear.
+pub struct Managed {
+    pub address: String,
+    pub module: String,
+    pub resource_type: String,
+    pub name: String,
+    pub value: Value,
+}
+
+/// The resources of the wanted types in a plan's `prior_state`, which has them even if the plan only refreshes.
+pub fn managed_resources(prior_state: Option<&RawValue>, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Managed> {
+    let PriorState { values } = parse_part(prior_state, "prior_state").unwrap_or_default();
+    let (mut found, mut modules) = (Vec::new(), vec![values.root_module]);
+    while let Some(module) = modules.pop() {
+        modules.extend(module.child_modules);
+        for resource in module.resources {
+            if resource.mode == Mode::Managed
+                && resource.deposed_key.is_none()
+                && is_wanted(&resource.resource_type)
+            {
+                let ShownResource { address, resource_type, name, values, .. } = resource;
+                found.push(Managed {
+                    address,
+                    module: module.address.clone(),
+                    resource_type,
+                    name,
+                    value: decode(values),
+                });
+            }
+        }
+    }
+    found
+}
+
 impl State {
     pub fn parse(text: &str) -> Result<Self, ReadError> {
         let mut state = Self::default();

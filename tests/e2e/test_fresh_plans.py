@@ -1,6 +1,7 @@
 """`tfnorm plan` and `tfnorm state` on what Terraform and OpenTofu print today."""
 
 import json
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,5 +79,11 @@ def test_both_forms_of_a_state_give_one_masked_view(fresh: Outputs) -> None:
     assert SECRET in tfnorm("state", "--show-sensitive", cwd=fresh.folder, stdin=fresh.state).stdout
 
 
-def test_a_binary_plan_is_refused_with_the_right_command(fresh: Outputs) -> None:
-    assert "show -json" in tfnorm("plan", "plan.bin", cwd=fresh.folder, exits=2).stderr
+def test_a_binary_plan_gives_the_report_of_its_json(fresh: Outputs) -> None:
+    assert tfnorm("plan", "plan.bin", cwd=fresh.folder).stdout == tfnorm("plan", cwd=fresh.folder, stdin=fresh.plan).stdout
+
+
+def test_a_binary_plan_without_its_providers_gets_the_programs_message(fresh: Outputs, tmp_path: Path) -> None:
+    shutil.copy(fresh.folder / "plan.bin", tmp_path)
+    assert "Failed to load plugin schemas" in tfnorm("plan", "plan.bin", cwd=tmp_path, exits=2).stderr
+    tfnorm("plan", "plan.bin", "--source", fresh.folder, cwd=tmp_path)

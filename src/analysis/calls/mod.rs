@@ -3,7 +3,7 @@
 mod links;
 mod terragrunt;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -13,7 +13,8 @@ use crate::lang::Symbol;
 use crate::syntax::Node;
 use crate::text::Pattern;
 use crate::workspace::{
-    Graph, Module, PathPattern, Site, SourceFile, Workspace, normalize_pattern, pattern_in, slashed,
+    Files, Graph, Module, PathPattern, Site, SourceFile, Workspace, is_download_folder, normalize_pattern,
+    pattern_in, slashed,
 };
 
 fn graph(workspace: &Workspace<'_>, module: &Module<'_>) -> Arc<Graph> {
@@ -64,6 +65,17 @@ pub fn called_module<'f>(
         Some(workspace.module(folder))
     } else {
         None
+    }
+}
+
+/// The local module that the Terragrunt unit in `folder` certainly runs. A copy in Terragrunt's cache runs itself.
+pub fn terragrunt_source(files: &dyn Files, folder: &Path) -> Option<PathBuf> {
+    if folder.iter().any(is_download_folder) {
+        return None;
+    }
+    match &terragrunt::Unit::read(&Workspace::new(files), folder).sources[..] {
+        [PathPattern::Exact(module)] => Some(module.clone()),
+        _ => None,
     }
 }
 

@@ -26,7 +26,7 @@ use crate::workspace::{Files, Module, Workspace};
     Use a plan of unchanged code and read the diff: a deliberate reorder looks the same as an API's.\n\n\
     Exit codes: 0 nothing to do or rewritten, 1 would change (--check, --diff), 2 error.")]
 pub struct AlignArgs {
-    /// The output of `terraform show -json PLAN`; standard input by default. All the plans given must agree
+    /// A plan file, or the output of `terraform show -json PLAN`; standard input by default. All the plans given must agree
     #[arg(value_name = "PLAN")]
     plans: Vec<PathBuf>,
     /// The root module that was planned. Nothing outside it is edited
@@ -48,7 +48,7 @@ pub(super) fn run(args: &AlignArgs, cx: &Context<'_>) -> Result<Status, Failure>
     let reads_stdin = files.iter().any(|file| file.is_none_or(|file| file == Path::new("-")));
     let inputs = files
         .into_iter()
-        .map(|file| Input::read(file, "align", "terraform show -json plan.bin"))
+        .map(|file| Input::read_plan(file, "align", &root))
         .collect::<Result<Vec<_>, _>>()?;
     let plans = inputs
         .iter()

@@ -1,5 +1,6 @@
-//! Why a policy is known only after apply, and what can already be said about it.
+//! Why a value is known only after apply, and what can already be said about a policy that is.
 
+mod cascade;
 mod known_part;
 mod origins;
 mod reads;
@@ -9,10 +10,11 @@ mod source;
 
 use std::rc::Rc;
 
+pub use cascade::follow_replacements;
 pub use source::Source;
 
 use super::classify::{AttributePath, Classifier, Difference, difference};
-use super::report::{Attribute, Verdict};
+use super::report::{Attribute, Cause, CauseKind, Verdict};
 use crate::catalog::Holds;
 use crate::iam::{Rendered, render_document};
 use crate::tfjson::{Action, Configuration, Plan, ReadError, Redactor, ResourceChange};
@@ -79,6 +81,45 @@ impl<'a> Explainer<'a> {
         }
         attribute.causes = search.causes;
         Ok(())
+    }
+
+    /// Adds causes to the other configured attributes that turn unknown. What forces a replacement is marked by now.
+    pub fn explain_others(
+        &self,
+        resource: &ResourceChange<'_>,
+        differences: &mut [Difference<'_>],
+    ) -> Result<(), ReadError> {
+        if !resource.change.may_be_unknown() {
+            return Ok(());
+        }
+        let mut configured = None;
+        for Difference { attribute, place, after, .. } in differences {
+            if !attribute.causes.is_empty() || !after.has_unknown() {
+                continue;
+            }
+            let configured =
+                configured.get_or_insert_with(|| self.resolver.open_arguments(&BlockInstance::of(resource)));
+            if !configured.iter().any(|name| place.pattern.split('.').next() == Some(name)) {
+                continue;
+            }
+            attribute.causes = CauseSearch::of_argument(&self.resolver, resource, place)?.causes;
+            // In a new object, `name = var.name` is also unknown where the variable is null and the provider picks a
+            // name. So a trail that ends early proves nothing there.
+            let may_be_computed = resource.change.action == Action::Replace && !attribute.forces_replacement;
+            attribute
+                .causes
+                .retain(|cause| cause.kind != CauseKind::Provider && (cause.is_root() || !may_be_computed));
+        }
+        Ok(())
+    }
+
+    pub fn causes_of_read(&self, data: &ResourceChange<'_>) -> Result<Vec<Cause>, ReadError> {
+        match self.resolver.instance(&data.address) {
+            Some(data) if self.resolver.config(&BlockInstance::of(data)).is_some() => {
+                Ok(CauseSearch::of_read(&self.resolver, data)?.causes)
+            }
+            _ => Ok(Vec::new()),
+        }
     }
 
     /// Renders a deferred `aws_iam_policy_document`, with the deferred documents that it merges. Adds their

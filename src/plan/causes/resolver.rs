@@ -82,6 +82,10 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    pub fn instance(&self, address: &str) -> Option<Instance<'a>> {
+        self.index().instance(address)
+    }
+
     /// As [`Self::instances`], for a module call.
     pub fn module_instances(&self, scope: &ModulePath, call: &str, key: Option<&Value>) -> Vec<ModulePath> {
         let (call, key) = (format!("{scope}module.{call}"), key.unwrap_or(&Value::Null));
@@ -141,7 +145,7 @@ impl<'a> Resolver<'a> {
 
     fn folder(&self, scope: &ModulePath) -> Option<PathBuf> {
         let source = self.source.as_ref()?;
-        let Some(call) = BlockInstance::calling(scope) else { return Some(source.root.to_owned()) };
+        let Some(call) = BlockInstance::calling(scope) else { return Some(source.root_module().to_owned()) };
         let key = module_steps(&scope.0).map(|call| call.name).collect::<Vec<_>>().join(".");
         if let Some(known) = self.folders.borrow().get(&key) {
             return known.clone();
@@ -153,6 +157,18 @@ impl<'a> Resolver<'a> {
 
     fn definition(&self, scope: &ModulePath, address: &str) -> Option<Site> {
         self.source.as_ref()?.definition(&self.folder(scope)?, address)
+    }
+
+    /// The top-level arguments and blocks that may be set to something unknown: all but constants.
+    pub fn open_arguments(&self, block: &BlockInstance) -> Vec<String> {
+        let expressions = decode(self.config(block).and_then(|config| config.expressions));
+        let open =
+            expressions.members().iter().filter(|(_, expression)| expression.get("constant_value").is_none());
+        let mut names: Vec<_> = open.map(|(name, _)| name.clone()).collect();
+        if let Some(site) = self.definition(&block.scope, &block.address) {
+            names.extend(site.node().blocks("dynamic").filter_map(|it| Some(it.label(0)?.into_owned())));
+        }
+        names
     }
 
     /// Whether a block has a precondition or a postcondition; `None` without its source.

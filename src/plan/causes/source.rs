@@ -1,29 +1,38 @@
 //! What the `.tf` files add to a plan: locals, dynamic blocks, function names and computed indices.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::reads::{Reads, Template, split_position};
+use crate::analysis::calls::terragrunt_source;
 use crate::lang::{Reference, Step, Symbol};
 use crate::syntax::{Kind, Node};
 use crate::value::Value;
 use crate::workspace::{Files, Site, Workspace, local_folder, normalize_path};
 
-/// The root module that was planned. Its files are read only if a policy is unknown.
+/// The root module that was planned. Its files are read only if a value is unknown.
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
     pub files: &'a dyn Files,
-    /// An absolute path.
+    /// An absolute path. It may be a Terragrunt unit, which names the root module.
     pub root: &'a Path,
 }
 
 pub struct SourceModules<'a> {
     workspace: Workspace<'a>,
-    pub root: &'a Path,
+    root: &'a Path,
+    root_module: OnceCell<PathBuf>,
 }
 
 impl<'a> SourceModules<'a> {
     pub fn new(source: Source<'a>) -> Self {
-        Self { workspace: Workspace::new(source.files), root: source.root }
+        Self { workspace: Workspace::new(source.files), root: source.root, root_module: OnceCell::new() }
+    }
+
+    pub fn root_module(&self) -> &Path {
+        self.root_module.get_or_init(|| {
+            terragrunt_source(self.workspace.files(), self.root).unwrap_or_else(|| self.root.into())
+        })
     }
 
     /// The folder of a called module. `key` is the dotted names of the calls that lead to it.
@@ -43,9 +52,10 @@ impl<'a> SourceModules<'a> {
     pub fn definition(&self, folder: &Path, address: &str) -> Option<Site> {
         let data = address.strip_prefix("data.");
         let (scope, name) = data.unwrap_or(address).split_once('.')?;
-        self.workspace
-            .module(folder)
-            .definition(&Symbol { is_data: data.is_some(), ..Symbol::new(scope, name) })
+        let symbol = Symbol { is_data: data.is_some(), ..Symbol::new(scope, name) };
+        // Terragrunt copies a unit's own files over its module.
+        let unit = if folder == self.root_module() { self.root } else { folder };
+        [unit, folder].iter().find_map(|folder| self.workspace.module(folder).definition(&symbol))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::NamedReport;
 use super::statements::context;
 use super::summary::{ACTIONS, count_of};
 use crate::plan::report::{
@@ -13,7 +14,35 @@ const FORMAT_VERSION: &str = "1.0";
 
 /// One entry on each line, so that a large report needs no second copy in memory.
 pub fn json(report: &PlanReport, out: &mut dyn Write) -> io::Result<()> {
-    write!(out, "{{\"format_version\":\"{FORMAT_VERSION}\",\n\"summary\":{}", summary(report))?;
+    writeln!(out, "{{\"format_version\":\"{FORMAT_VERSION}\",")?;
+    members(report, out)?;
+    writeln!(out, "}}")
+}
+
+pub fn json_of_several(plans: &[NamedReport], out: &mut dyn Write) -> io::Result<()> {
+    let (mut names, mut reports, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+    for NamedReport { name, report } in plans {
+        let name = Value::from(name.as_str());
+        match report {
+            Ok(report) => {
+                names.push(name);
+                reports.push(report);
+            }
+            Err(message) => errors.push(Value::from([("name", name), ("message", message.as_str().into())])),
+        }
+    }
+    write!(out, "{{\"format_version\":\"{FORMAT_VERSION}\",\n\"summary\":{}", summary(&reports))?;
+    write!(out, ",\n\"errors\":{},\n\"plans\":[", Value::List(errors))?;
+    for (at, (name, report)) in names.iter().zip(reports).enumerate() {
+        writeln!(out, "{}\n{{\"name\":{name},", if at == 0 { "" } else { "," })?;
+        members(report, out)?;
+        write!(out, "}}")?;
+    }
+    writeln!(out, "]}}")
+}
+
+fn members(report: &PlanReport, out: &mut dyn Write) -> io::Result<()> {
+    write!(out, "\"summary\":{}", summary(&[report]))?;
     write!(out, ",\n\"failed_checks\":{}", report.failed_checks.iter().map(failed_check).collect::<Value>())?;
     for (key, is_output, describe) in
         [("resources", false, resource as fn(&Entry) -> Value), ("outputs", true, output)]
@@ -26,20 +55,23 @@ pub fn json(report: &PlanReport, out: &mut dyn Write) -> io::Result<()> {
         }
         write!(out, "]")?;
     }
-    writeln!(out, "}}")
+    Ok(())
 }
 
-fn summary(report: &PlanReport) -> Value {
-    let counts = |section| {
-        Value::from(Verdict::WORST_FIRST.map(|it| (it.name(), report.of(section, it).count().into())))
-    };
+fn summary(reports: &[&PlanReport]) -> Value {
+    let count = |section, verdict| reports.iter().flat_map(|report| report.of(section, verdict)).count();
+    let counts = |section| Value::from(Verdict::WORST_FIRST.map(|it| (it.name(), count(section, it).into())));
+    let entries = || reports.iter().flat_map(|report| &report.entries);
+    // One incomplete plan settles it. Otherwise one that does not say leaves it open.
+    let complete =
+        [Some(false), None].into_iter().find(|it| reports.iter().any(|report| report.complete == *it));
     Value::from([
         ("changes", counts(Section::Change)),
         ("drift", counts(Section::Drift)),
         ("outputs", counts(Section::Output)),
-        ("errored", report.errored.into()),
-        ("complete", report.complete.into()),
-        ("actions", Value::from(ACTIONS.map(|it| (it.name(), count_of(report.entries.iter(), it).into())))),
+        ("errored", reports.iter().any(|report| report.errored).into()),
+        ("complete", complete.unwrap_or(Some(true)).into()),
+        ("actions", Value::from(ACTIONS.map(|it| (it.name(), count_of(entries(), it).into())))),
     ])
 }
 

@@ -11,13 +11,15 @@ mod json;
 mod layout;
 mod lines;
 mod markdown;
+mod several;
 mod statements;
 mod summary;
 mod text;
 mod values;
 
-pub use json::json;
+pub use json::{json, json_of_several};
 pub use markdown::markdown;
+pub use several::{NamedReport, markdown_of_several, text_of_several};
 pub use text::text;
 
 #[derive(Clone, Copy, Default)]

@@ -43,15 +43,20 @@ pub fn action_counts(reports: &[&PlanReport]) -> String {
     )
 }
 
-/// Such as `Changes: 3 real, 1 noise. Drift: 6 noise.`
+/// Such as `Changes: 3 real, 1 noise. Drift: 6 noise, 2 echoes.`
 pub fn summary(reports: &[&PlanReport]) -> String {
     let sentence = |(section, title)| {
+        let entries = || reports.iter().flat_map(|report| &report.entries).filter(|it| it.section == section);
         let count =
-            |verdict: Verdict| match reports.iter().flat_map(|report| report.of(section, verdict)).count() {
+            |verdict: Verdict| match entries().filter(|it| it.verdict == verdict && !it.is_echo()).count() {
                 0 => None,
                 count => Some(format!("{count} {}", verdict.name())),
             };
-        let counts: Vec<_> = Verdict::WORST_FIRST.into_iter().filter_map(count).collect();
+        let mut counts: Vec<_> = Verdict::WORST_FIRST.into_iter().filter_map(count).collect();
+        match entries().filter(|entry| entry.is_echo()).count() {
+            0 => {}
+            count => counts.push(counted(count, "echo", "echoes")),
+        }
         match section {
             _ if !counts.is_empty() => Some(format!("{title}: {}.", counts.join(", "))),
             Section::Change => Some("No resource changes.".to_owned()),

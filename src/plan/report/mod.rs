@@ -76,6 +76,20 @@ impl PlanReport {
         !self.failed_checks.is_empty()
     }
 
+    pub fn plans_to(&self, action: Action) -> bool {
+        self.entries.iter().any(|entry| entry.section == Section::Change && entry.action == action)
+    }
+
+    /// Whether there is drift that is neither noise nor an echo of the configuration.
+    pub fn has_outside_change(&self) -> bool {
+        let is_edit = |attribute: &Attribute| !attribute.is_echo() && attribute.verdict != Verdict::Noise;
+        self.entries.iter().filter(|entry| entry.section == Section::Drift).any(|entry| match entry.action {
+            // Terraform lists a moved resource as drift too.
+            Action::Update | Action::Move => entry.attributes.iter().any(is_edit),
+            _ => true,
+        })
+    }
+
     /// Whether apply would change nothing but noise. An errored plan does not list all that it would do.
     pub fn is_only_noise(&self) -> bool {
         let is_harmless = |entry: &Entry| entry.section == Section::Drift || entry.verdict == Verdict::Noise;

@@ -1,7 +1,10 @@
 //! `tfnorm plan`.
 
+mod causes;
+mod drift;
 mod output;
 mod pairs;
 mod properties;
+mod several;
 pub mod support;
 mod verdicts;

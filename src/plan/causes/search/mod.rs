@@ -14,9 +14,9 @@ use crate::tfjson::{Action, Instance, Mode, ReadError, ResourceChange};
 use crate::value::Value;
 
 /// A longer chain is cut, which bounds the recursion.
-const MAX_CHAIN: usize = 100;
+pub const MAX_CHAIN: usize = 100;
 /// A reference to a whole module or `for_each` can have thousands of causes; the first few tell the story.
-const MAX_CAUSES: usize = 20;
+pub const MAX_CAUSES: usize = 20;
 
 /// What is asked of a reference.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ pub struct CauseSearch<'w, 'a> {
     pub causes: Vec<Cause>,
     /// How often a cause was reached, repeats included.
     hits: usize,
-    /// How many resources lie between the policy and the current step.
+    /// How many resources lie between the argument and the current step.
     resources_passed: usize,
     /// The deferred policy documents that the argument reads with no resource in between.
     documents: Vec<Instance<'a>>,
@@ -55,14 +55,24 @@ pub struct CauseSearch<'w, 'a> {
 type Followed = Result<(), ReadError>;
 
 impl<'w, 'a> CauseSearch<'w, 'a> {
+    fn new(resolver: &'w Resolver<'a>) -> Self {
+        let (chain, seen, causes, hits, resources_passed, documents, is_mixed, traced) = Default::default();
+        Self { resolver, chain, seen, causes, hits, resources_passed, documents, is_mixed, traced }
+    }
+
+    /// Why a data source is read only during apply.
+    pub fn of_read(resolver: &'w Resolver<'a>, data: Instance<'a>) -> Result<Self, ReadError> {
+        let mut search = Self::new(resolver);
+        search.deferred_read(data, data.address.to_string())?;
+        Ok(search)
+    }
+
     pub fn of_argument(
         resolver: &'w Resolver<'a>,
         resource: &ResourceChange<'_>,
         place: &AttributePath,
     ) -> Result<Self, ReadError> {
-        let (chain, seen, causes, hits, resources_passed, documents, is_mixed, traced) = Default::default();
-        let mut search =
-            Self { resolver, chain, seen, causes, hits, resources_passed, documents, is_mixed, traced };
+        let mut search = Self::new(resolver);
         let (block, path) = (BlockInstance::of(resource), place.pattern.split('.').collect::<Vec<_>>());
         let argument = format!("{}.{}", resource.address, place.path);
         let is_complete = match resolver.argument(&block, &path, place.block_name.as_deref(), &[]) {

@@ -1,0 +1,34 @@
+//! What makes `tfnorm plan` exit with 1.
+
+use clap::ValueEnum;
+
+use crate::plan::PlanReport;
+use crate::tfjson::Action;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    /// A planned change or output that is not noise
+    Change,
+    /// A resource is deleted, other than to replace it
+    Delete,
+    /// A resource is replaced
+    Replace,
+    /// A change outside Terraform that is neither noise nor an echo of the configuration
+    Drift,
+    /// A `check` block or a condition does not hold
+    FailedCheck,
+}
+
+impl FailOn {
+    /// An errored plan does not list all that it would do, so it passes no gate.
+    pub fn is_met_by(self, report: &PlanReport) -> bool {
+        report.errored
+            || match self {
+                Self::Change => !report.is_only_noise(),
+                Self::Delete => report.plans_to(Action::Delete),
+                Self::Replace => report.plans_to(Action::Replace),
+                Self::Drift => report.has_outside_change(),
+                Self::FailedCheck => report.has_failed_check(),
+            }
+    }
+}

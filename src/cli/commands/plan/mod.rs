@@ -1,0 +1,187 @@
+//! `tfnorm plan`: what one plan, or each of several, really changes.
+
+mod gate;
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+
+use super::Context;
+use crate::cli::input::Input;
+use crate::cli::output::shown;
+use crate::cli::{Failure, Status};
+use crate::plan::render::{self, NamedReport};
+use crate::plan::{PlanReport, Source, normalized, review};
+use crate::project::plans::{TERRAGRUNT_PLAN, json_files, planned_folder, run_folder};
+use crate::tfjson::{Plan, ReadError};
+use crate::workspace::folder_of;
+use gate::FailOn;
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  \
+    tfnorm plan plan.bin\n  \
+    terraform show -json plan.bin | tfnorm plan --fail-on delete,replace\n  \
+    terragrunt run --all --json-out-dir plans plan && tfnorm plan plans\n\n\
+    Exit codes: 0 whatever the verdicts, 1 if --check or --fail-on finds what it looks for, 2 error.")]
+pub struct PlanArgs {
+    /// A plan file, the output of `terraform show -json PLAN`, or a folder of such JSON; standard input by default
+    #[arg(value_name = "PLAN")]
+    plans: Vec<PathBuf>,
+    /// Exit with 1 if any planned change or output is not noise; the same as `--fail-on change`
+    #[arg(long)]
+    check: bool,
+    /// Exit with 1 if a plan holds any of these
+    #[arg(long, value_name = "WHAT", value_delimiter = ',')]
+    fail_on: Vec<FailOn>,
+    /// How to report
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    output_format: Format,
+    /// Print the plan itself, with canonical policies and lists. Sensitive values are NOT masked
+    #[arg(long, conflicts_with = "output_format")]
+    normalized: bool,
+    /// The root module or Terragrunt unit that was planned, read to explain unknown values. For several plans, the
+    /// folder above them all
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    source: PathBuf,
+    /// Also show what the report only counts, such as defaults
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Markdown,
+    Json,
+}
+
+pub(super) fn run(args: &PlanArgs, cx: &Context<'_>) -> Result<Status, Failure> {
+    let source = super::source_folder(&args.source)?;
+    match &args.plans[..] {
+        [] => run_on_one(args, cx, None, &source),
+        [file] if !file.is_dir() => run_on_one(args, cx, Some(file), &source),
+        _ if args.normalized => Err(Failure("--normalized prints one plan; give it one file".into())),
+        _ => run_on_several(args, cx, &source),
+    }
+}
+
+fn run_on_one(
+    args: &PlanArgs,
+    cx: &Context<'_>,
+    file: Option<&Path>,
+    root: &Path,
+) -> Result<Status, Failure> {
+    let input = Input::read_plan(file, "plan", root)?;
+    let plan = Plan::parse(&input.text).map_err(|error| input.failure(error))?;
+    let report = report_on(cx, &input, &plan, root)?;
+    if args.normalized {
+        let text = normalized(&input.text, &plan, &report, &cx.config_of(root)?.settings.catalog);
+        cx.terminal.print(text.map_err(|error| input.failure(error))? + "\n")?;
+    } else {
+        // A large plan and its rendered report should not be in memory together.
+        drop(plan);
+        drop(input);
+        print(args, cx, |options, out| match args.output_format {
+            Format::Text => render::text(&report, options, out),
+            Format::Markdown => render::markdown(&report, options, out),
+            Format::Json => render::json(&report, out),
+        })?;
+    }
+    Ok(status(args, cx, &[&report]))
+}
+
+/// A plan that cannot be read is named in the report, and the others are still reviewed.
+fn run_on_several(args: &PlanArgs, cx: &Context<'_>, source: &Path) -> Result<Status, Failure> {
+    let mut plans = Vec::new();
+    let mut add = |name: &Path, report: Result<PlanReport, Failure>| {
+        let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        plans.push(NamedReport { name, report: report.map_err(|Failure(message)| message) });
+    };
+    for given in &args.plans {
+        let is_folder = given.is_dir();
+        let mut has_plan = false;
+        for file in if is_folder { json_files(given) } else { vec![Ok(given.clone())] } {
+            let (file, report) = match file {
+                Ok(file) => {
+                    let may_be_other = is_folder && !file.ends_with(TERRAGRUNT_PLAN);
+                    let Some(report) = read_one_of_several(cx, &file, source, may_be_other).transpose()
+                    else {
+                        continue;
+                    };
+                    (file, report)
+                }
+                Err(error) => (error.path.clone(), Err(cx.failure(&error))),
+            };
+            // Terragrunt calls every plan the same, in a folder that is named after its unit.
+            let name = if file.ends_with(TERRAGRUNT_PLAN) { folder_of(&file) } else { &file };
+            let base = if args.plans.len() == 1 { given } else { &cx.disk.working_folder };
+            add(Path::new(&*shown(name, base)), report);
+            has_plan = true;
+        }
+        if !has_plan {
+            let advice = "write each with `terraform show -json`, or with Terragrunt's `--json-out-dir`";
+            add(
+                given,
+                Err(Failure(format!("the folder {} holds no plan as JSON; {advice}", given.display()))),
+            );
+        }
+    }
+    let reports: Vec<_> = plans.iter().filter_map(|plan| plan.report.as_ref().ok()).collect();
+    if !reports.is_empty() {
+        print(args, cx, |options, out| match args.output_format {
+            Format::Text => render::text_of_several(&plans, options, out),
+            Format::Markdown => render::markdown_of_several(&plans, options, out),
+            Format::Json => render::json_of_several(&plans, out),
+        })?;
+    }
+    plans.iter().filter_map(|plan| plan.report.as_ref().err()).for_each(|message| cx.terminal.error(message));
+    Ok(if reports.len() < plans.len() { Status::Failed } else { status(args, cx, &reports) })
+}
+
+/// `None` for JSON that is no plan, if it `may_be_other`. Only the report outlives this call.
+fn read_one_of_several(
+    cx: &Context<'_>,
+    file: &Path,
+    source: &Path,
+    may_be_other: bool,
+) -> Result<Option<PlanReport>, Failure> {
+    let root = planned_folder(source, file).unwrap_or_else(|| source.to_owned());
+    let input = Input::read_plan(Some(file), "plan", &root)?;
+    match Plan::parse(&input.text) {
+        Ok(plan) => report_on(cx, &input, &plan, &root).map(Some),
+        Err(ReadError::OtherJson | ReadError::StateAsPlan) if may_be_other => Ok(None),
+        Err(error) => Err(input.failure(error)),
+    }
+}
+
+fn report_on(cx: &Context<'_>, input: &Input, plan: &Plan<'_>, root: &Path) -> Result<PlanReport, Failure> {
+    let source = Source { files: &cx.disk, root: &run_folder(root) };
+    review(plan, &cx.config_of(root)?.settings.catalog, Some(source)).map_err(|error| input.failure(error))
+}
+
+fn print(
+    args: &PlanArgs,
+    cx: &Context<'_>,
+    render: impl FnOnce(render::Options, &mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
+    let options = render::Options { is_colored: cx.terminal.stdout.is_colored, is_verbose: args.verbose };
+    let mut out = BufWriter::with_capacity(1 << 16, cx.terminal);
+    render(options, &mut out).and_then(|()| out.flush()).map_err(|error| Failure(error.to_string()))
+}
+
+fn status(args: &PlanArgs, cx: &Context<'_>, reports: &[&PlanReport]) -> Status {
+    let is_met = |gate: &FailOn| reports.iter().any(|report| gate.is_met_by(report));
+    let met = args.fail_on.iter().filter(|gate| is_met(gate)).filter_map(FailOn::to_possible_value);
+    let met: Vec<_> = met.map(|value| value.get_name().to_owned()).collect();
+    if !met.is_empty() {
+        let has_errored = reports.iter().any(|report| report.errored);
+        let found = if has_errored { "an errored plan".into() } else { met.join(", ") };
+        cx.terminal.eprint(&format!("--fail-on found: {found}\n"));
+    }
+    if !met.is_empty() || (args.check && is_met(&FailOn::Change)) {
+        Status::WouldChange
+    } else {
+        Status::Clean
+    }
+}

@@ -1,0 +1,57 @@
+//! Whether a planned difference undoes what was edited outside Terraform.
+
+use std::collections::BTreeMap;
+
+use super::argument_of;
+use crate::compare::canonical;
+use crate::iam::Spellings;
+use crate::lang::child_path;
+use crate::plan::classify::{Classifier, Difference};
+use crate::plan::report::{Revert, Verdict};
+use crate::value::Value;
+
+/// For each scalar under its path without indices, how many more of it there are after a change than before.
+type Balance = BTreeMap<(String, Value), isize>;
+
+/// `drift` is the resource before and after the manual edits.
+pub fn mark(drift: [&Value; 2], planned: &Classifier<'_>, differences: &mut [Difference<'_>]) {
+    let edits = balance(planned, "", drift);
+    let after = planned.sides[1].revealed();
+    let remaining = Classifier { sides: [drift[0], &after], ..*planned }.differences();
+    for difference in differences {
+        if difference.attribute.verdict == Verdict::Noise || *difference.after == Value::Unknown {
+            continue;
+        }
+        let changes = balance(planned, &difference.place.pattern, [difference.before, difference.after]);
+        if changes.iter().any(|(scalar, count)| edits.get(scalar).is_some_and(|edit| edit * count < 0)) {
+            let is_own = |other: &Difference<'_>| {
+                other.attribute.verdict != Verdict::Noise && argument_of(other) == argument_of(difference)
+            };
+            let revert = if remaining.iter().any(is_own) { Revert::AmongOtherChanges } else { Revert::Only };
+            difference.attribute.reverts_drift = Some(revert);
+        }
+    }
+}
+
+fn balance(classifier: &Classifier<'_>, pattern: &str, [before, after]: [&Value; 2]) -> Balance {
+    let mut balance = Balance::new();
+    add(classifier, pattern, &before.revealed(), -1, &mut balance);
+    add(classifier, pattern, &after.revealed(), 1, &mut balance);
+    balance
+}
+
+fn add(classifier: &Classifier<'_>, pattern: &str, value: &Value, sign: isize, balance: &mut Balance) {
+    let canonical = classifier.rows.at(pattern).and_then(|row| {
+        canonical::form(classifier.holds(row), value, classifier.sides[0], &Spellings::default())
+    });
+    let mut pending = vec![canonical.as_ref().unwrap_or(value)];
+    while let Some(value) = pending.pop() {
+        pending.extend(value.items());
+        for (key, member) in value.members() {
+            add(classifier, &child_path(pattern, key), member, sign, balance);
+        }
+        if value.scalar_text().is_some() && !value.is_blank() {
+            *balance.entry((pattern.to_owned(), value.clone())).or_default() += sign;
+        }
+    }
+}
