@@ -1,6 +1,6 @@
 //! The kinds of value that an argument may hold, and one table of what each is and allows.
 
-use Property::{Json, Ordered, Policy, Set, Unordered, Untyped};
+use Property::{Exact, Json, Ordered, Policy, Set, Unordered, Untyped};
 
 /// What an argument holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,11 +56,15 @@ pub enum Holds {
     SecurityGroupRules,
     /// Content whose every byte counts.
     Opaque,
+    /// A name whose every byte counts, such as an object's key.
+    ExactName,
     Xml,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Property {
+    /// Another letter case or unit is another value, so `align --values` leaves it.
+    Exact,
     /// JSON text, whose canonical form is the parsed document.
     Json,
     /// A document that grants or denies access.
@@ -106,7 +110,8 @@ const TABLE: &[(Holds, &str, &[Property])] = &[
     (Holds::OrderedJson, "ordered-json", &[Json, Ordered]),
     (Holds::Route53Name, "route53-name", &[]),
     (Holds::SecurityGroupRules, "security-group-rules", &[Unordered]),
-    (Holds::Opaque, "opaque", &[Ordered]),
+    (Holds::Opaque, "opaque", &[Exact, Ordered]),
+    (Holds::ExactName, "exact", &[Exact, Ordered]),
     (Holds::Xml, "xml", &[]),
 ];
 

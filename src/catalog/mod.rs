@@ -4,6 +4,7 @@ mod holds;
 mod review;
 mod row;
 mod secrets;
+mod set_blocks;
 mod version;
 
 use std::sync::LazyLock;
@@ -14,6 +15,7 @@ pub use holds::{Holds, Property};
 pub use review::{ReviewRows, overlap};
 pub use row::{Rewrite, Row, Traits, organizations_type_is_iam, provider_of};
 pub use secrets::is_declared_secret;
+pub use set_blocks::are_blocks_a_set;
 pub use version::{Upgrade, Version};
 
 static BUILT_IN: LazyLock<Table> = LazyLock::new(|| built_in_lines().filter_map(Row::parse).collect());

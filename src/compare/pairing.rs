@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash};
 
+use foldhash::HashMap;
 use foldhash::fast::FixedState;
-use foldhash::{HashMap, HashSet};
 
 use super::blocks::{essence, identifier};
+use super::difference::last_part;
 use super::name_of;
 use crate::value::Value;
 
@@ -14,7 +15,6 @@ use crate::value::Value;
 const CANDIDATES_PER_FEATURE: usize = 8;
 /// Two items are alike if they share half the leaves of the smaller one, or this many.
 const ENOUGH_IN_COMMON: usize = 3;
-const MAX_COMPARISONS: usize = 10_000;
 
 pub struct Pairing {
     /// For each new item, its old one.
@@ -27,7 +27,7 @@ impl Pairing {
     pub fn of<'v>(old: &'v [Value], new: &'v [Value], name: impl Fn(&'v Value) -> Option<&'v str>) -> Self {
         let mut pairing = Self::of_equal(old, new);
         pairing.pair_by_key(old, new, name);
-        pairing.pair_by_likeness(old, new);
+        pairing.pair_by_likeness(old, new, |_| true);
         pairing
     }
 
@@ -39,7 +39,7 @@ impl Pairing {
             pairing.pair_by_key(old, new, |block| Some(essence(block)));
             pairing.pair_by_key(old, new, identifier);
         }
-        pairing.pair_by_likeness(old, new);
+        pairing.pair_by_likeness(old, new, |_| true);
         pairing
     }
 
@@ -52,28 +52,30 @@ impl Pairing {
         pairing
     }
 
-    /// For items whose own lists may have moved too. Equal items keep their order, and only nameless objects that
-    /// share over half of their content count as one edited object.
+    /// For items whose own lists may have moved too, and which an API may have respelled. Equal items keep their
+    /// order, and objects with different names are never one.
     pub fn ignoring_order(old: &[Value], new: &[Value]) -> Self {
         let mut pairing = Self { old_of_new: vec![None; new.len()], is_taken: vec![false; old.len()] };
         pairing.pair_by_key(old, new, Some);
-        pairing.pair_by_key(old, new, |item| Some(content(item)));
+        pairing.pair_by_key(old, new, |item| Some(content(item, str::to_owned)));
         pairing.pair_by_key(old, new, sid_or_name);
-        let is_nameless = |item: &Value| item.is_map() && sid_or_name(item).is_none();
-        let removed: Vec<_> = pairing.removed().filter(|&at| is_nameless(&old[at])).collect();
-        let added: Vec<_> = pairing.added().filter(|&at| is_nameless(&new[at])).collect();
-        if (1..=MAX_COMPARISONS).contains(&(removed.len() * added.len())) {
-            let added: Vec<_> = added.into_iter().map(|at| (at, keyed_scalars(&new[at]))).collect();
-            let mut offers = Vec::new();
-            for (from, ours) in removed.into_iter().map(|at| (at, keyed_scalars(&old[at]))) {
-                for (to, theirs) in &added {
-                    let shared = ours.intersection(theirs).count();
-                    if 2 * shared > ours.len().min(theirs.len()) {
-                        offers.push(((Reverse(shared), from.abs_diff(*to), from), *to, from));
-                    }
+        pairing.pair_by_key(old, new, |item| Some(content(item, unspelled)));
+        pairing.pair_by_key(old, new, |item| sid_or_name(item).map(unspelled));
+        pairing.pair_by_likeness(old, new, |item| item.is_map() && sid_or_name(item).is_none());
+        pairing
+    }
+
+    /// The same, and then names with their full paths, and what is left by position if both sides have as much.
+    pub fn by_any_means(old: &[Value], new: &[Value]) -> Self {
+        let mut pairing = Self::ignoring_order(old, new);
+        pairing.pair_by_key(old, new, |item| item.as_str().map(last_part));
+        let (removed, added): (Vec<_>, Vec<_>) = (pairing.removed().collect(), pairing.added().collect());
+        if removed.len() == added.len() {
+            for (from, to) in removed.into_iter().zip(added) {
+                if old.len() == 1 || sid_or_name(&old[from]).and(sid_or_name(&new[to])).is_none() {
+                    pairing.join(from, to);
                 }
             }
-            pairing.join_best(offers);
         }
         pairing
     }
@@ -113,6 +115,9 @@ impl Pairing {
         new: &'v [Value],
         key: impl Fn(&'v Value) -> Option<K>,
     ) {
+        if self.added().next().is_none() {
+            return;
+        }
         let mut waiting: HashMap<K, Vec<usize>> = HashMap::default();
         for at in (0..old.len()).rev().filter(|&at| !self.is_taken[at]) {
             if let Some(key) = key(&old[at]) {
@@ -126,29 +131,29 @@ impl Pairing {
         }
     }
 
-    fn pair_by_likeness(&mut self, old: &[Value], new: &[Value]) {
-        if self.removed().next().is_none() || self.added().next().is_none() {
+    fn pair_by_likeness(&mut self, old: &[Value], new: &[Value], may_pair: impl Fn(&Value) -> bool) {
+        let removed: Vec<_> = self.removed().filter(|&at| may_pair(&old[at])).collect();
+        let added: Vec<_> = self.added().filter(|&at| may_pair(&new[at])).collect();
+        if removed.is_empty() || added.is_empty() {
             return;
         }
-        if let ([from], [to]) =
-            (&self.removed().collect::<Vec<_>>()[..], &self.added().collect::<Vec<_>>()[..])
-        {
+        if let ([from], [to]) = (&removed[..], &added[..]) {
             // The usual case needs no index.
             if likeness(&leaves(&old[*from]), &leaves(&new[*to])).is_some() {
                 self.join(*from, *to);
             }
             return;
         }
-        let old_leaves: HashMap<usize, Vec<u64>> = self.removed().map(|at| (at, leaves(&old[at]))).collect();
+        let old_leaves: HashMap<usize, Vec<u64>> = removed.iter().map(|&at| (at, leaves(&old[at]))).collect();
         let mut holders: HashMap<u64, Vec<usize>> = HashMap::default();
-        for at in self.removed() {
+        for at in removed {
             for feature in features(&old[at], &old_leaves[&at]) {
                 let holders = holders.entry(feature).or_default();
                 holders.extend((holders.len() < CANDIDATES_PER_FEATURE).then_some(at));
             }
         }
         let mut offers = Vec::new();
-        for at in self.added() {
+        for at in added {
             let own = leaves(&new[at]);
             let features = features(&new[at], &own).into_iter();
             let mut candidates: Vec<usize> =
@@ -158,11 +163,6 @@ impl Pairing {
             let offer = |candidate| Some((Reverse(likeness(&own, &old_leaves[&candidate])?), at, candidate));
             offers.extend(candidates.into_iter().filter_map(offer));
         }
-        self.join_best(offers);
-    }
-
-    /// Each offer is a rank, a new item and an old one.
-    fn join_best(&mut self, mut offers: Vec<(impl Ord, usize, usize)>) {
         offers.sort_unstable();
         for (_, at, candidate) in offers {
             if self.old_of_new[at].is_none() && !self.is_taken[candidate] {
@@ -176,33 +176,28 @@ fn sid_or_name(item: &Value) -> Option<&str> {
     item.at("Sid").as_str().filter(|sid| !sid.is_empty()).or(name_of(item))
 }
 
-/// Each scalar that says something, with the key it stands under.
-fn keyed_scalars(value: &Value) -> HashSet<(&str, &str)> {
-    let (mut found, mut pending) = (HashSet::default(), vec![("", value)]);
-    while let Some((key, value)) = pending.pop() {
-        found.extend(value.scalar_text().filter(|text| !text.is_empty()).map(|text| (key, text)));
-        pending.extend(value.items().iter().map(|item| (key, item)));
-        pending.extend(value.members().iter().map(|(key, member)| (key.as_str(), member)));
-    }
-    found
+/// A text without its letter case, and an AWS account without the ARN around it.
+fn unspelled(text: &str) -> String {
+    let account = text.strip_suffix(":root").filter(|arn| arn.starts_with("arn:")).map(last_part);
+    account.unwrap_or(text).to_ascii_lowercase()
 }
 
 /// A value without its order and the spellings that an API changes along with it.
-fn content(value: &Value) -> Value {
+fn content(value: &Value, spell: fn(&str) -> String) -> Value {
     match value {
         Value::List(items) => {
-            let mut items: Vec<_> = items.iter().map(content).collect();
+            let mut items: Vec<_> = items.iter().map(|item| content(item, spell)).collect();
             items.sort_unstable();
             if items.len() == 1 { items.remove(0) } else { Value::List(items) }
         }
         Value::Map(members) => {
             let set =
                 members.iter().filter(|(_, member)| !member.is_blank() && !member.is_empty_collection());
-            Value::Map(set.map(|(key, member)| (key.clone(), content(member))).collect())
+            Value::Map(set.map(|(key, member)| (key.clone(), content(member, spell))).collect())
         }
         _ => match value.document() {
-            Some(document) => content(&document),
-            None => value.scalar_text().map_or_else(|| value.clone(), Value::from),
+            Some(document) => content(&document, spell),
+            None => value.scalar_text().map_or_else(|| value.clone(), |text| spell(text).into()),
         },
     }
 }

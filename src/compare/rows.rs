@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use crate::catalog::{Catalog, Holds, Property, ReviewRows, Row, overlap, provider_of};
-use crate::lang::child_path;
+use crate::lang::{child_path, is_within};
 use crate::value::Value;
 
 /// Providers whose lists of objects are all blocks, but for the catalogue's free-form rows. The schemas of the first
@@ -55,6 +55,11 @@ impl<'c> Rows<'c> {
         };
         self.review().controls_access(pattern)
             || self.rows.iter().copied().filter(is_access).any(|row| overlap(&row.attribute, pattern))
+    }
+
+    /// Whether the attribute at `pattern` is a policy, or has one in its blocks.
+    pub fn has_policy_within(&self, pattern: &str) -> bool {
+        self.rows.iter().any(|row| row.holds.is(Property::Policy) && is_within(&row.attribute, pattern))
     }
 
     /// Calls `visit` on every value below `pattern` that has a row, innermost first.

@@ -3,9 +3,11 @@
 mod canonical;
 mod document;
 mod grammar;
+mod widening;
 mod words;
 
 pub use canonical::{Respelling, Spellings};
 pub use document::{Rendered, render_document};
 pub use grammar::{Element, Position};
+pub use widening::may_widen;
 pub use words::{holds_iam_words, is_iam_word};

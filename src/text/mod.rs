@@ -10,7 +10,7 @@ pub use content::{Text, nfc};
 pub use pattern::Pattern;
 pub use printable::{is_unprintable, printable};
 pub use span::{LineIndex, Span, line_end, line_start};
-pub use words::{Words, is_name_byte, mentions_statement, uses_shortcuts, word_offsets};
+pub use words::{Words, is_name_byte, mentions_statement, uses_shortcuts, word_offsets, words_of};
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 

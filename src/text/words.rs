@@ -63,3 +63,19 @@ pub fn is_name_byte(byte: u8) -> bool {
     };
     NAME_BYTES[usize::from(byte)]
 }
+
+/// The words of a name in lower case: `max`, `idle` and `ttl` for `max_idle.ttl` or `maxIdleTTL`.
+pub fn words_of(name: &str) -> Vec<String> {
+    let (mut words, mut previous) = (Vec::<String>::new(), '_');
+    for character in name.chars() {
+        let starts_word =
+            !previous.is_alphanumeric() || (previous.is_lowercase() && character.is_uppercase());
+        match words.last_mut() {
+            _ if !character.is_alphanumeric() => {}
+            Some(word) if !starts_word => word.extend(character.to_lowercase()),
+            _ => words.push(character.to_lowercase().collect()),
+        }
+        previous = character;
+    }
+    words
+}

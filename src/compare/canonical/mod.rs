@@ -87,6 +87,14 @@ pub fn form(holds: Holds, value: &Value, resource: &Value, spellings: &Spellings
     }
 }
 
+/// Whether a rule proves two values of an attribute the same. `sides` are the resources that they belong to.
+pub fn are_equal(holds: Holds, before: &Value, after: &Value, sides: [&Value; 2]) -> bool {
+    let documents = if holds == Holds::Policy { [after.document(), before.document()] } else { [None, None] };
+    let spellings = Spellings::of(documents.iter().flatten()).for_resource_in(partition_of(sides[0]));
+    form(holds, before, sides[0], &spellings)
+        .is_some_and(|old| Some(old) == form(holds, after, sides[1], &spellings))
+}
+
 /// To EventBridge, `300` and `300.0` are different values, except in a `numeric` comparison.
 fn compare_numbers_by_text(pattern: &mut Value) {
     // `{"numeric": [">", 0]}` is a comparison only as an item of a list. Elsewhere it names a field.

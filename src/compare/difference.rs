@@ -1,0 +1,145 @@
+//! The ways in which an API hands back a value in other words. Each is a fact about two values and never a proof:
+//! a real change can look just the same.
+
+use super::quantity::is_same_quantity;
+use crate::value::Value;
+
+/// Free text, in which a change of case is an author's.
+const PROSE_ARGUMENTS: &[&str] = &["comment", "description", "message", "title"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Difference {
+    LetterCase,
+    UnsetOrEmpty,
+    ShortName,
+    SameQuantity,
+    Layout,
+}
+
+impl Difference {
+    /// What sets two unequal values of the argument `name` apart, if it is nothing else. A value that is missing
+    /// is null. `resource` holds all the stored attributes.
+    pub(super) fn of(name: &str, stored: &Value, planned: &Value, resource: &Value) -> Option<Self> {
+        if (is_unset(stored) && says_nothing(planned)) || (is_unset(planned) && says_nothing(stored)) {
+            return Some(Self::UnsetOrEmpty);
+        }
+        if is_same_quantity(name, stored, planned) {
+            return Some(Self::SameQuantity);
+        }
+        let (stored, planned) = (stored.as_str()?, planned.as_str()?);
+        if stored.eq_ignore_ascii_case(planned) {
+            return if PROSE_ARGUMENTS.contains(&name) { None } else { Some(Self::LetterCase) };
+        }
+        let (short, full) = if stored.len() < planned.len() { (stored, planned) } else { (planned, stored) };
+        if is_short_for(short, full) && !is_elsewhere(short, full, resource) {
+            return Some(Self::ShortName);
+        }
+        None
+    }
+}
+
+/// How providers store an argument that is not set.
+fn is_unset(value: &Value) -> bool {
+    value.is_blank() || value.is_empty_collection()
+}
+
+/// Whether a value says no more than its type's default: `false`, `0`, `""`, `[]`, an enumeration's
+/// `*_UNSPECIFIED`, or one block of those.
+pub fn says_nothing(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(false) => true,
+        Value::Number(_) => *value == Value::from(0),
+        Value::String(text) => text.is_empty() || is_unspecified(text),
+        Value::List(items) => matches!(&items[..], [] | [Value::Map(_)]) && items.iter().all(says_nothing),
+        Value::Map(_) => value.children().all(says_nothing),
+        Value::Bool(true) | Value::Unknown | Value::Secret(_) => false,
+    }
+}
+
+pub(super) fn is_unspecified(text: &str) -> bool {
+    text.ends_with("_UNSPECIFIED") && !text.contains(char::is_lowercase)
+}
+
+fn is_short_for(short: &str, full: &str) -> bool {
+    let unquoted = |text: &str| text.replace(['"', '`'], "");
+    if short.is_empty() || full.contains(char::is_whitespace) && !full.starts_with(['"', '`']) {
+        return false;
+    }
+    if full.contains(['"', '`']) {
+        // `"DB"."PUBLIC"."ORDERS"` for `DB.PUBLIC.ORDERS` or `ORDERS`.
+        let (short, full) = (unquoted(short), unquoted(full));
+        return full.strip_suffix(&short).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    }
+    if full.strip_suffix('.') == Some(short) {
+        return short.contains('.');
+    }
+    if full.starts_with("arn:") && full.strip_suffix(":root").is_some_and(|rest| last_part(rest) == short) {
+        return true;
+    }
+    let Some(prefix) = full.strip_suffix(short.trim_start_matches('/')) else { return false };
+    // `projects/p/topics/`, `/subscriptions/s/`, `https://host/`, `docker.io/library/`; not `feature/`.
+    let first = prefix.split('/').next().unwrap_or_default();
+    let is_path = first.is_empty() || first.ends_with(['s', ':']) || first.contains('.');
+    if prefix.starts_with("arn:") { prefix.ends_with([':', '/']) } else { is_path && prefix.ends_with('/') }
+}
+
+/// The name at the end of a path or an ARN.
+pub(super) fn last_part(text: &str) -> &str {
+    text.rsplit(['/', ':']).next().unwrap_or(text)
+}
+
+/// A short name means the resource's own project or account. `projects/shared/global/networks/main` is another
+/// network than `main` in the project `orchard`.
+fn is_elsewhere(short: &str, full: &str, resource: &Value) -> bool {
+    fn account(arn: &str) -> Option<&str> {
+        arn.strip_prefix("arn:")?.split(':').nth(3).filter(|id| id.len() == 12)
+    }
+    let project = full.split('/').skip_while(|part| *part != "projects").nth(1);
+    // A project's number cannot be compared with its id.
+    let project = project.filter(|project| project.parse::<u64>().is_err());
+    let own_project = resource.at("project").as_str().map(last_part).filter(|own| !own.is_empty());
+    let owners = [(project, own_project), (account(full), resource.at("arn").as_str().and_then(account))];
+    owners
+        .iter()
+        .any(|pair| matches!(pair, (Some(named), Some(own)) if named != own && !short.contains(named)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Difference::{self, *};
+    use crate::value::Value;
+
+    #[test]
+    fn each_kind_has_a_twin_that_is_an_ordinary_edit() {
+        let resource =
+            Value::parse(r#"{"project":"own","arn":"arn:aws:sqs:eu-west-1:111122223333:q"}"#).unwrap();
+        for (name, stored, planned, kind) in [
+            ("id", r#""/a/rg""#, r#""/a/RG""#, Some(LetterCase)),
+            ("description", r#""logs""#, r#""Logs""#, None),
+            ("x", "null", "false", Some(UnsetOrEmpty)),
+            ("x", "false", "true", None),
+            ("x", "true", "null", None),
+            ("x", "0", "false", None),
+            ("x", r#""""#, r#""LEVEL_UNSPECIFIED""#, Some(UnsetOrEmpty)),
+            ("x", r#"[{"a":0,"b":""}]"#, "[]", Some(UnsetOrEmpty)),
+            ("x", r#"[{"a":1,"b":""}]"#, "[]", None),
+            ("x", "[0]", "[]", None),
+            ("x", r#""projects/own/topics/t""#, r#""t""#, Some(ShortName)),
+            ("x", r#""projects/1234/topics/t""#, r#""t""#, Some(ShortName)),
+            ("x", r#""projects/other/topics/t""#, r#""t""#, None),
+            ("x", r#""https://g.example/v1/projects/other/t""#, r#""projects/other/t""#, Some(ShortName)),
+            ("x", r#""projects/own/topics/at""#, r#""t""#, None),
+            ("x", r#""key""#, r#""arn:aws:kms:eu-west-1:111122223333:key/key""#, Some(ShortName)),
+            ("x", r#""key""#, r#""arn:aws:kms:eu-west-1:999988887777:key/key""#, None),
+            ("x", r#""arn:aws:iam::999988887777:root""#, r#""999988887777""#, Some(ShortName)),
+            ("x", r#""\"DB\".\"T\"""#, r#""DB.T""#, Some(ShortName)),
+            ("x", r#""example.com.""#, r#""example.com""#, Some(ShortName)),
+            ("x", r#""feature/main""#, r#""main""#, None),
+            ("x", r#""nginx:1""#, r#""1""#, None),
+            ("ttl", r#""1h""#, "3600", Some(SameQuantity)),
+        ] {
+            let [a, b] = [stored, planned].map(|text| Value::parse(text).unwrap());
+            assert_eq!(Difference::of(name, &a, &b, &resource), kind, "{stored} => {planned}");
+        }
+    }
+}

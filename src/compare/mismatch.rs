@@ -1,0 +1,331 @@
+//! Each place where what an API stores differs from what is planned, and whether the source may take the API's side.
+//!
+//! `plan` words its hints from these and `align` makes its edits from them, so the two cannot disagree.
+
+use super::access::{concerns_access, concerns_firewall};
+use super::difference::{Difference, is_unspecified, says_nothing};
+use super::{Pairing, Rows, canonical};
+use crate::catalog::{Holds, Property};
+use crate::iam::may_widen;
+use crate::lang::child_path;
+use crate::value::Value;
+
+/// Where these are unset, the provider leaves alone what exists. `route = []` removes every route.
+#[rustfmt::skip]
+const UNSET_MEANS_UNMANAGED: &[&str] = &[
+    "address_prefixes", "dns_servers", "load_balancers", "propagating_vgws", "route", "secondary_ip_range",
+    "subnet", "subnet_ids", "target_group_arns",
+];
+
+pub const SENSITIVE: &str = "it is sensitive, and align never writes such a value";
+const WIDENS: &str = "the API's policy may grant more than the source's, and align never widens a policy";
+const GRANTS: &str = "it concerns access, and the API's value may grant more than the source's";
+
+/// One step from a resource to a part of it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Descent {
+    Key(String),
+    /// By its index among the planned items.
+    Item(usize),
+    /// An item that only the API has. There it follows the planned item with this index, or stands first.
+    ItemAfter(Option<usize>),
+    /// Into the document that a string holds.
+    Document,
+}
+
+/// When the source may take the API's value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Adoption {
+    /// With `align --values`.
+    Always,
+    /// Only if `--target` names the resource too.
+    IfNamed,
+    Never(&'static str),
+}
+
+#[derive(Clone, Debug)]
+pub struct Mismatch {
+    pub steps: Vec<Descent>,
+    /// `None` where that side has no such member or item.
+    pub stored: Option<Value>,
+    pub planned: Option<Value>,
+    pub kind: Option<Difference>,
+    pub adoption: Adoption,
+    /// How many of the steps lead to a value, such as a policy, that must be adopted whole or not at all.
+    pub whole: Option<usize>,
+    /// Whether the catalogue says that every byte counts here, so that `kind` is no sign of a false difference.
+    pub is_exact: bool,
+}
+
+impl Mismatch {
+    /// Whether it is an item of a list that only one side has.
+    pub fn is_lone_item(&self) -> bool {
+        matches!(self.steps.last(), Some(Descent::Item(_) | Descent::ItemAfter(_)))
+            && (self.stored.is_none() || self.planned.is_none())
+    }
+
+    /// Whether the API has nothing here. Outside a document, providers store that as null or `""`.
+    pub fn is_dropped(&self) -> bool {
+        let is_argument =
+            matches!(self.steps.last(), Some(Descent::Key(_))) && !self.steps.contains(&Descent::Document);
+        let is_set = self.planned.as_ref().is_some_and(|planned| *planned != Value::Null);
+        self.stored.as_ref().is_none_or(|stored| is_argument && is_set && stored.is_blank())
+    }
+}
+
+/// Such as `rule[0].model.interval`.
+pub fn path_of(start: &str, steps: &[Descent]) -> String {
+    steps.iter().fold(start.to_owned(), |path, step| match step {
+        Descent::Key(key) => child_path(&path, key),
+        Descent::Item(index) => format!("{path}[{index}]"),
+        Descent::ItemAfter(_) | Descent::Document => path,
+    })
+}
+
+/// Compares the attributes of one resource. Secrets must be concealed first.
+pub struct Comparer<'a> {
+    pub resource_type: &'a str,
+    pub rows: &'a Rows<'a>,
+    /// All its attributes, stored and planned.
+    pub sides: [&'a Value; 2],
+}
+
+/// What is known on the way down to a value.
+#[derive(Clone, Default)]
+struct Surroundings {
+    steps: Vec<Descent>,
+    /// The keys so far, joined by dots.
+    pattern: String,
+    /// The nearest key.
+    name: String,
+    is_in_document: bool,
+    is_free_form: bool,
+    is_exact: bool,
+}
+
+impl Surroundings {
+    fn then(&self, step: Descent) -> Self {
+        let mut inner = self.clone();
+        match &step {
+            Descent::Key(key) => (inner.pattern, inner.name) = (child_path(&self.pattern, key), key.clone()),
+            Descent::Document => inner.is_in_document = true,
+            Descent::Item(_) | Descent::ItemAfter(_) => {}
+        }
+        inner.steps.push(step);
+        inner
+    }
+}
+
+impl Comparer<'_> {
+    /// The mismatches in the attribute at the catalogue's dotted `pattern`, with steps that start there.
+    pub fn mismatches(&self, pattern: &str, stored: &Value, planned: &Value) -> Vec<Mismatch> {
+        let name = pattern.rsplit('.').next().unwrap_or_default().to_owned();
+        let mut found = Vec::new();
+        let at = Surroundings { pattern: pattern.to_owned(), name, ..Surroundings::default() };
+        self.attribute(at, Some(stored), Some(planned), &mut found);
+        found
+    }
+
+    /// Compares the values under a key, by what the catalogue says that it holds.
+    fn attribute(
+        &self,
+        mut at: Surroundings,
+        stored: Option<&Value>,
+        planned: Option<&Value>,
+        found: &mut Vec<Mismatch>,
+    ) {
+        let row = if at.is_in_document { None } else { self.rows.at(&at.pattern) };
+        let holds = row.map(|row| canonical::resolve(row.holds, &self.sides));
+        if stored == planned || holds == Some(Holds::Computed) {
+            return;
+        }
+        at.is_free_form |= holds == Some(Holds::FreeForm);
+        at.is_exact |= holds.is_some_and(|holds| holds.is(Property::Exact));
+        let first = found.len();
+        self.value(&at, stored, planned, found);
+        let [stored, planned] = [stored, planned].map(|side| side.unwrap_or(&Value::Null));
+        let Some(adoption) = self.as_a_whole(holds, stored, planned, &found[first..]) else { return };
+        for mismatch in &mut found[first..] {
+            (mismatch.adoption, mismatch.whole) = (adoption, Some(at.steps.len()));
+        }
+    }
+
+    /// How noise and policies are adopted: half of either might mean something else.
+    fn as_a_whole(
+        &self,
+        holds: Option<Holds>,
+        stored: &Value,
+        planned: &Value,
+        parts: &[Mismatch],
+    ) -> Option<Adoption> {
+        let is_in_document = |part: &Mismatch| part.steps.contains(&Descent::Document);
+        if parts.is_empty()
+            || (holds.is_none() && !parts.iter().any(is_in_document) && !is_iam_policy(stored))
+        {
+            return None;
+        }
+        let is_noise = holds.is_some_and(|holds| canonical::are_equal(holds, stored, planned, self.sides));
+        let is_policy = holds.is_some_and(|holds| holds.is(Property::Policy));
+        if !is_noise && !is_policy && !is_iam_policy(stored) && !is_iam_policy(planned) {
+            return None;
+        }
+        if stored.has_secret() || planned.has_secret() {
+            return Some(Adoption::Never(SENSITIVE));
+        }
+        if is_noise {
+            let needs_name = |part: &Mismatch| part.kind == Some(Difference::Layout) || changes_members(part);
+            return Some(if parts.iter().any(needs_name) { Adoption::IfNamed } else { Adoption::Always });
+        }
+        let [stored, planned] = [stored, planned].map(|side| side.document().unwrap_or_else(|| side.clone()));
+        let is_safe = stored == planned || !may_widen(&planned, &stored);
+        Some(if is_safe { Adoption::IfNamed } else { Adoption::Never(WIDENS) })
+    }
+
+    fn value(
+        &self,
+        at: &Surroundings,
+        stored: Option<&Value>,
+        planned: Option<&Value>,
+        found: &mut Vec<Mismatch>,
+    ) {
+        let [old, new] = [stored, planned].map(|side| side.unwrap_or(&Value::Null));
+        if stored == planned || *new == Value::Unknown {
+            return;
+        }
+        let kind = Difference::of(&at.name, old, new, self.sides[0]);
+        match (old, new) {
+            (Value::Map(_), Value::Map(_)) => {
+                for (key, old, new) in old.zip_members(new).into_iter().filter(|(_, old, new)| old != new) {
+                    self.attribute(at.then(Descent::Key(key.to_owned())), old, new, found);
+                }
+            }
+            (Value::List(old), Value::List(new)) => self.items(at, old, new, kind, found),
+            _ => match (old.json_or_yaml(), new.json_or_yaml()) {
+                (Some(a), Some(b)) if a.has_repeated_key() || b.has_repeated_key() => {
+                    found.push(self.mismatch(at, stored, planned, None));
+                }
+                (Some(a), Some(b)) if a == b => {
+                    found.push(self.mismatch(at, stored, planned, Some(Difference::Layout)))
+                }
+                (Some(a), Some(b)) => self.value(&at.then(Descent::Document), Some(&a), Some(&b), found),
+                _ => found.push(self.mismatch(at, stored, planned, kind)),
+            },
+        }
+    }
+
+    /// `kind` is that of the whole lists, as for one empty block against none.
+    fn items(
+        &self,
+        at: &Surroundings,
+        old: &[Value],
+        new: &[Value],
+        kind: Option<Difference>,
+        found: &mut Vec<Mismatch>,
+    ) {
+        let pairing = Pairing::by_any_means(old, new);
+        let mut new_of_old = vec![None; old.len()];
+        for (index, partner) in pairing.old_of_new.iter().enumerate() {
+            let (item, stored) = (Descent::Item(index), partner.map(|partner| &old[partner]));
+            match partner {
+                Some(partner) => new_of_old[*partner] = Some(index),
+                None => found.push(self.mismatch(&at.then(item.clone()), None, Some(&new[index]), kind)),
+            }
+            if stored.is_some_and(|stored| *stored != new[index]) {
+                self.value(&at.then(item), stored, Some(&new[index]), found);
+            }
+        }
+        let mut previous = None;
+        for (item, partner) in old.iter().zip(new_of_old) {
+            match partner {
+                Some(_) => previous = partner,
+                None => {
+                    found.push(self.mismatch(&at.then(Descent::ItemAfter(previous)), Some(item), None, kind))
+                }
+            }
+        }
+    }
+
+    fn mismatch(
+        &self,
+        at: &Surroundings,
+        stored: Option<&Value>,
+        planned: Option<&Value>,
+        kind: Option<Difference>,
+    ) -> Mismatch {
+        let [old, new] = [stored, planned].map(|side| side.unwrap_or(&Value::Null));
+        Mismatch {
+            steps: at.steps.clone(),
+            stored: stored.cloned(),
+            planned: planned.cloned(),
+            kind,
+            adoption: self.adoption(at, old, new, kind),
+            whole: None,
+            is_exact: at.is_exact,
+        }
+    }
+
+    fn adoption(
+        &self,
+        at: &Surroundings,
+        stored: &Value,
+        planned: &Value,
+        kind: Option<Difference>,
+    ) -> Adoption {
+        if stored.has_secret() || planned.has_secret() {
+            return Adoption::Never(SENSITIVE);
+        }
+        if stored.any(&is_iam_policy) || planned.any(&is_iam_policy) {
+            return Adoption::Never(WIDENS);
+        }
+        let is_access = || {
+            let names_access = |(key, member): &(String, Value)| !says_nothing(member) && concerns_access("", key);
+            concerns_access(self.resource_type, &at.pattern)
+                || [stored, planned]
+                    .iter()
+                    .any(|side| side.any(&|part| part.members().iter().any(names_access)))
+        };
+        let is_respelling = match kind {
+            Some(Difference::LetterCase | Difference::SameQuantity) => true,
+            Some(Difference::ShortName | Difference::Layout) => false,
+            // A boundary only takes access away.
+            None if at.pattern == "permissions_boundary" && planned.is_blank() => false,
+            Some(Difference::UnsetOrEmpty) | None if is_access() => return Adoption::Never(GRANTS),
+            Some(Difference::UnsetOrEmpty) => {
+                is_droppable(at, stored, planned)
+                    && !UNSET_MEANS_UNMANAGED.contains(&at.name.as_str())
+                    && !concerns_firewall(self.resource_type, &at.pattern)
+            }
+            None => false,
+        };
+        if is_respelling && !at.is_free_form && !at.is_exact { Adoption::Always } else { Adoption::IfNamed }
+    }
+}
+
+/// An empty object is as telling as a block, as in `selector = {}`, unless it is a whole argument like `tags`.
+fn is_droppable(at: &Surroundings, stored: &Value, planned: &Value) -> bool {
+    let is_empty = match planned {
+        Value::String(text) => text.is_empty() || is_unspecified(text),
+        Value::List(items) => items.is_empty(),
+        Value::Map(members) => members.is_empty() && at.pattern == at.name,
+        _ => false,
+    };
+    is_empty
+        && stored.is_blank()
+        && !matches!(at.steps.last(), Some(Descent::Item(_) | Descent::ItemAfter(_)))
+}
+
+/// Whether adopting it adds or removes a block, an argument or a document's member that says something.
+fn changes_members(mismatch: &Mismatch) -> bool {
+    match (&mismatch.stored, &mismatch.planned) {
+        (Some(only), None) | (None, Some(only)) if mismatch.is_lone_item() => only.is_map(),
+        (None, Some(planned)) => !planned.is_blank() && !planned.is_empty_collection(),
+        (_, planned) => planned.as_ref().is_none_or(|planned| *planned == Value::Null),
+    }
+}
+
+/// Also where the catalogue does not know that the argument holds one.
+pub fn is_iam_policy(value: &Value) -> bool {
+    let has_statements = |value: &Value| value.get("Statement").is_some();
+    let in_text = || value.as_str().is_some_and(|text| text.contains("Statement"));
+    has_statements(value) || (in_text() && value.document().is_some_and(|it| has_statements(&it)))
+}
