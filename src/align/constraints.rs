@@ -26,6 +26,9 @@ pub struct Reader {
 pub enum Need {
     /// These items of a literal should stand in this order.
     Order(Vec<usize>),
+    /// The order in which a plan is quiet, where the provider should forgive any. It counts only against another
+    /// plan in which the same list differs, since then the provider does not forgive it after all.
+    QuietOrder(Vec<usize>),
     /// Whether `sort()` around an expression would give the API's order.
     Sort(bool),
 }
@@ -66,7 +69,7 @@ impl Constraints {
     }
 
     /// What to do at `spot` to meet the `requested` needs, or why it must stay.
-    pub fn decide(&self, spot: &Spot, requested: &[&Need]) -> Result<Decision, String> {
+    pub fn decide(&self, spot: &Spot, requested: &[(&Reader, &Need)]) -> Result<Decision, String> {
         if self.is_incomplete {
             return Err("the configuration is too large or too deep to find every reader".into());
         }
@@ -77,7 +80,7 @@ impl Constraints {
             return Err(format!("{call} may share its module and need the present order"));
         }
         let mut order = Vec::new();
-        for need in requested {
+        for (_, need) in requested {
             let Need::Order(wanted) = need else { continue };
             order.extend(order.len()..=wanted.iter().copied().max().unwrap_or_default());
             let positions = positions_in(&order);
@@ -86,11 +89,14 @@ impl Constraints {
             slots.into_iter().zip(wanted).for_each(|(slot, item)| order[slot] = *item);
         }
         let positions = positions_in(&order);
-        let is_met = |need: &Need| match need {
-            Need::Order(wanted) => wanted.iter().map(|item| positions.get(*item).unwrap_or(item)).is_sorted(),
+        let is_met = |reader: &Reader, need: &Need| match need {
+            Need::QuietOrder(_) if requested.iter().all(|(other, _)| other.name != reader.name) => true,
+            Need::Order(wanted) | Need::QuietOrder(wanted) => {
+                wanted.iter().map(|item| positions.get(*item).unwrap_or(item)).is_sorted()
+            }
             Need::Sort(is_ascending) => *is_ascending || !order.is_empty(),
         };
-        match self.needs.get(spot).into_iter().flatten().find(|(_, need)| !is_met(need)) {
+        match self.needs.get(spot).into_iter().flatten().find(|(reader, need)| !is_met(reader, need)) {
             Some((reader, _)) => Err(format!(
                 "its readers or the plans disagree: {}{} needs another order. If the API's order is random, \
                  what remains is `ignore_changes` or a provider upgrade",

@@ -9,7 +9,8 @@ use crate::analysis::eval::Spot;
 use crate::text::{line_end, line_start};
 use crate::tfjson::Secrets;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// From most to least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Disclosure {
     WithContext,
     ChangedLines,

@@ -1,27 +1,50 @@
-//! `tfnorm align`: copying an API's order from plans into the source.
+//! `tfnorm align`: copying what an API returns from plans into the source.
 //!
-//! The evaluator turns each argument into a `Shape`, whose items remember the literal they came from. `readers`
-//! lays shapes beside the plan's values and notes in `constraints` what each reader of a literal needs. `rewrite`
-//! makes the edits that meet every need.
+//! The evaluator turns each argument into a `Shape`, which remembers the literals it came from, and `readers` visits
+//! every block of the configuration with it. Then `order` moves items, `values` respells, adds and removes, and
+//! `ignore` writes `ignore_changes`.
 
 mod constraints;
 mod disclosure;
+mod editor;
+mod evaluation;
+mod ignore;
+mod order;
 mod placement;
 mod readers;
-mod rewrite;
+mod values;
 
 use std::path::{Path, PathBuf};
 
-use crate::analysis::eval::{Documents, Evaluator};
 use crate::catalog::Catalog;
 use crate::diagnostic::Located;
 use crate::text::{Span, Text};
 use crate::tfjson::{Plan, PlanIndex, ReadError};
-use crate::workspace::{FileError, Files, Workspace};
-use constraints::Constraints;
+use crate::workspace::{FileError, Files};
 pub use disclosure::Disclosure;
+use editor::{EditedFiles, Editor};
+
+const STALE: &str = "the source matches neither side of the plan, so the plan is stale; plan again";
+
+/// The index of a plan whose values cannot be read, and why.
+type PlanError = (usize, ReadError);
+
+/// What the source takes from the plans.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    Order,
+    OrderAndValues,
+    IgnoreChanges,
+}
+
+/// A place that the formatter would change.
+pub struct FormatterRewrite {
+    pub span: Span,
+    pub moves_items: bool,
+}
 
 pub struct Options<'a> {
+    pub goal: Goal,
     pub files: &'a dyn Files,
     /// The root module's folder, without symbolic links.
     pub root: &'a Path,
@@ -30,8 +53,8 @@ pub struct Options<'a> {
     pub targets: &'a [String],
     /// Whether a file was last written before the plan with this index was made.
     pub predates_plan: &'a dyn Fn(&Path, usize) -> bool,
-    /// Where the formatter would reorder something if a file held this text.
-    pub formatter_would_sort: &'a dyn Fn(&Path, &Text) -> Vec<Span>,
+    /// What the formatter would change if a file held this text.
+    pub formatter_rewrites: &'a dyn Fn(&Path, &Text) -> Vec<FormatterRewrite>,
 }
 
 pub struct AlignedFile {
@@ -44,24 +67,41 @@ pub struct AlignedFile {
 #[derive(Default)]
 pub struct Alignment {
     pub files: Vec<AlignedFile>,
-    /// What was done or left, in words that hold no value from a plan.
+    /// What was done or left, in words that hold no sensitive value.
     pub remarks: Vec<Located>,
     pub errors: Vec<FileError>,
+    /// The address and path of each difference that the source as it stands cannot cure, with the reason.
+    pub declined: Vec<(String, String)>,
 }
 
-/// Fails with the index of a plan whose values cannot be read.
-pub fn align(plans: &[Plan<'_>], options: &Options<'_>) -> Result<Alignment, (usize, ReadError)> {
+pub fn align(plans: &[Plan<'_>], options: &Options<'_>) -> Result<Alignment, PlanError> {
     let indexes: Vec<_> = plans.iter().map(PlanIndex::new).collect();
-    let (workspace, documents) = (Workspace::new(options.files), Documents::default());
-    let mut constraints = Constraints::default();
-    for (number, index) in indexes.iter().enumerate() {
-        let evaluator = Evaluator::new(&workspace, &documents, index, options.root);
-        readers::search(&evaluator, index, (number, plans.len()), options, &mut constraints)
-            .map_err(|error| (number, error))?;
+    let editor = Editor::new(options.files, options);
+    if options.goal == Goal::IgnoreChanges {
+        return ignore::ignore_changes(&editor, &indexes);
     }
-    if !constraints.unreadable.is_empty() {
-        // A file that cannot be read may hold a reader of any list.
-        return Ok(Alignment { errors: constraints.unreadable, ..Alignment::default() });
+    let mut alignment = order::align_order(&editor, &indexes)?;
+    if options.goal == Goal::OrderAndValues && alignment.errors.is_empty() {
+        let reordered = EditedFiles::new(options.files, &alignment.files);
+        let editor = Editor::new(&reordered, options);
+        alignment.extend(values::align_values(&editor, &indexes)?);
     }
-    Ok(rewrite::rewrite(&constraints, &workspace, &documents, options))
+    Ok(alignment)
+}
+
+impl Alignment {
+    /// Adds what a later step did to the files as this one left them.
+    fn extend(&mut self, later: Self) {
+        for file in later.files {
+            match self.files.iter_mut().find(|earlier| earlier.real_path == file.real_path) {
+                Some(earlier) => {
+                    (earlier.new, earlier.disclosure) = (file.new, file.disclosure.max(earlier.disclosure))
+                }
+                None => self.files.push(file),
+            }
+        }
+        self.remarks.extend(later.remarks);
+        self.errors.extend(later.errors);
+        self.declined.extend(later.declined);
+    }
 }

@@ -2,11 +2,15 @@
 
 mod insert;
 mod layout;
+mod literal;
+mod members;
 mod slots;
 mod splice;
 mod verify;
 
 pub use insert::{append_attribute, comment_above, prepend_entry, quote};
+pub use literal::{Notation, enclosed, is_identifier};
+pub use members::{Addition, change_members, has_comment, replace, unwrap, wrap};
 pub use slots::{AMBIGUOUS, Slots};
 pub use splice::{Edit, Fix};
 

@@ -220,4 +220,4 @@ macro_rules! scenarios {
     )*};
 }
 
-scenarios!(types other_readers moving reach directives readers policy_files versions forms lasting_diffs align align_harm);
+scenarios!(types other_readers moving reach directives readers policy_files versions forms lasting_diffs align align_harm align_values align_ignore);

@@ -9,6 +9,7 @@ use super::location::{Location, PlannedObject};
 use super::orders::{literal_orders, stays_within_literals};
 use super::precedence::{changes_precedence, have_different_outcomes};
 use super::sorting::{expression_to_sort, is_ascending};
+use crate::align::STALE;
 use crate::align::constraints::{Need, Reader, Request};
 use crate::align::placement::{Placement, SourceOrder, Unplaced, place_items};
 use crate::analysis::eval::{List, Member, Sequence, Shape, Spot};
@@ -197,7 +198,7 @@ impl<'s> ReaderSearch<'s, '_> {
         let has_meaning = at.has_meaning || (at.may_hold_rules() && have_different_outcomes(sides.planned));
         // If `zones = ["b", "a"]` is planned as `["a", "b"]` with no change, then the provider stores a set,
         // or `ignore_changes` covers it. Either way, any order will do.
-        if ignores_order(at, list, sides)
+        if (ignores_order(at, list, sides) && self.plan.1 == 1)
             || placement.order == SourceOrder::Neither
             || (object.is_new && !has_meaning)
         {
@@ -206,7 +207,8 @@ impl<'s> ReaderSearch<'s, '_> {
         let rank = |index| if sides.is_reordered() { sides.partners[index] } else { Some(index) };
         let orders = literal_orders(list, placement, rank);
         for (literal, order) in &orders {
-            self.constraints.add(literal.clone(), &reader, Need::Order(order.clone()));
+            let need = if ignores_order(at, list, sides) { Need::QuietOrder } else { Need::Order };
+            self.constraints.add(literal.clone(), &reader, need(order.clone()));
         }
         if is_open && object.is_selected {
             let changing = orders.into_iter().filter(|(_, order)| !order.is_sorted());
@@ -227,7 +229,6 @@ fn objection(
     sides: &Sides<'_>,
     placement: &Result<Placement, Unplaced>,
 ) -> Option<&'static str> {
-    const STALE: &str = "the source matches neither side of the plan, so the plan is stale; plan again";
     let is_reordered = sides.is_reordered();
     Some(match placement {
         _ if is_reordered && at.has_meaning && !object.is_named => {

@@ -15,16 +15,37 @@ use foldhash::HashSet;
 
 use super::Options;
 use super::constraints::Constraints;
-use crate::analysis::eval::{Evaluator, Member, Scope, Shape, Spot};
+use crate::analysis::eval::{Env, Evaluator, List, Member, Scope, Shape, Spot};
 use crate::catalog::Holds;
 use crate::lang::{Symbol, address_in, has_instances, is_within};
-use crate::tfjson::{Action, PlanIndex, ReadError, ResourceChange, decode};
+use crate::syntax::Node;
+use crate::tfjson::{Action, PlanIndex, RawChange, ReadError, ResourceChange, decode};
 use crate::value::Value;
 use crate::workspace::Site;
 use calls::RemoteCall;
 use location::{Location, PlannedObject};
 
 const OVERRIDE: &str = "a block that an override file changes";
+
+pub const NO_BLOCK: &str = "its block is not in the .tf files under --source: \
+    it is in a .tf.json file or behind a call that align cannot follow, \
+    --source is another module, or the plan is stale";
+
+/// A resource instance or an output, as the source gives it.
+pub struct SourceObject<'p> {
+    pub address: String,
+    /// `None` for an output.
+    pub resource: Option<&'p ResourceChange<'p>>,
+    pub change: &'p RawChange<'p>,
+    pub shape: Shape,
+    /// The resource's block, or the call of the remote module that it is in.
+    pub block: Option<Spot>,
+    /// The address of that call.
+    pub remote_call: Option<String>,
+    pub is_overridden: bool,
+    pub is_selected: bool,
+    pub is_named: bool,
+}
 
 struct ReaderSearch<'s, 'a> {
     evaluator: &'s Evaluator<'a>,
@@ -38,18 +59,30 @@ struct ReaderSearch<'s, 'a> {
     remote_calls: Vec<RemoteCall>,
     /// The calls that are overridden or have a computed source, each as the names that lead to it from the root.
     unfollowed: Vec<Vec<String>>,
+    objects: Vec<SourceObject<'a>>,
 }
 
+/// Notes in `constraints` what depends on the order of each list. With an evaluator that records, it returns every
+/// resource and output instead.
 pub fn search<'a>(
     evaluator: &Evaluator<'a>,
     index: &'a PlanIndex<'a>,
     plan: (usize, usize),
     options: &Options<'_>,
     constraints: &mut Constraints,
-) -> Result<(), ReadError> {
-    let (found, remote_calls, unfollowed) = Default::default();
-    let mut search =
-        ReaderSearch { evaluator, index, plan, options, constraints, found, remote_calls, unfollowed };
+) -> Result<Vec<SourceObject<'a>>, ReadError> {
+    let (found, remote_calls, unfollowed, objects) = Default::default();
+    let mut search = ReaderSearch {
+        evaluator,
+        index,
+        plan,
+        options,
+        constraints,
+        found,
+        remote_calls,
+        unfollowed,
+        objects,
+    };
     let mut scopes = vec![evaluator.root_scope()];
     let mut next = 0;
     while let Some(scope) = scopes.get(next).cloned() {
@@ -75,14 +108,15 @@ pub fn search<'a>(
         if matches!(resource.change.action, Action::Update | Action::Replace)
             && !search.found.contains(&*resource.address)
         {
-            search.instance(resource, None)?;
+            search.instance(resource, None, false)?;
         }
     }
+    let objects = search.objects;
     for (spot, reader) in evaluator.take_consumed() {
         constraints.other_readers.entry(spot).or_insert(reader);
     }
     constraints.is_incomplete |= evaluator.gave_up();
-    Ok(())
+    Ok(objects)
 }
 
 impl<'a> ReaderSearch<'_, 'a> {
@@ -90,14 +124,16 @@ impl<'a> ReaderSearch<'_, 'a> {
     fn block(&mut self, scope: &Rc<Scope<'a>>, block: &Site) -> Result<Vec<Rc<Scope<'a>>>, ReadError> {
         let (node, evaluator) = (block.node(), self.evaluator);
         let env = evaluator.env(scope, block.file());
-        node.blocks("precondition").for_each(|condition| drop(evaluator.body(&env, condition)));
+        for condition in node.blocks("precondition").chain(node.blocks("validation")) {
+            evaluator.record([&evaluator.body(&env, condition)], &|| env.describe("a condition"));
+        }
+        if evaluator.is_recording() {
+            self.record_meta_arguments(&env, node);
+        }
         match (node.name(), Symbol::defined_by(node)) {
             ("resource" | "data", Some(resource)) => self.resource(scope, block, &resource)?,
             ("module", Some(call)) => return Ok(self.module_call(scope, block, &call)),
             ("output", Some(output)) if scope.address.is_empty() => self.output(scope, output)?,
-            ("variable", _) => {
-                node.blocks("validation").for_each(|validation| drop(evaluator.body(&env, validation)));
-            }
             (name @ ("provider" | "import" | "check" | "ephemeral" | "action" | "removed"), _) => {
                 evaluator
                     .consume([&evaluator.body(&env, node)], &|| env.describe(&format!("a `{name}` block")));
@@ -105,6 +141,27 @@ impl<'a> ReaderSearch<'_, 'a> {
             _ => {}
         }
         Ok(Vec::new())
+    }
+
+    /// Records the values that decide which instances there are, and what Terraform itself reads.
+    fn record_meta_arguments(&self, env: &Env<'a, '_>, block: Node<'_>) {
+        let evaluator = self.evaluator;
+        let names: &[_] = match block.name() {
+            "module" => &["count", "for_each", "source", "version"],
+            "terraform" => {
+                return evaluator
+                    .record([&evaluator.body(env, block)], &|| env.describe("a `terraform` block"));
+            }
+            "locals" => &[],
+            _ => &["count", "for_each"],
+        };
+        for (name, value) in names.iter().filter_map(|name| Some((name, block.attribute(name)?))) {
+            let shape = match evaluator.evaluate(env, value) {
+                Shape::Map(members) => List::of(members.keys().map(Shape::text)).into(),
+                other => other,
+            };
+            evaluator.record([&shape], &|| env.describe(&format!("`{name}`")));
+        }
     }
 
     fn resource(
@@ -130,8 +187,10 @@ impl<'a> ReaderSearch<'_, 'a> {
             if keys.is_empty() {
                 keys.push(Value::Unknown);
             }
-            keys.iter()
-                .for_each(|key| self.data_source(&evaluate(key), &resource.resource_type(), "", &name));
+            for shape in keys.iter().map(evaluate) {
+                evaluator.record([&shape], &|| name.clone());
+                self.data_source(&shape, &resource.resource_type(), "", &name);
+            }
             return Ok(());
         }
         let instances = self.index.instances(&scope.address, resource);
@@ -145,7 +204,7 @@ impl<'a> ReaderSearch<'_, 'a> {
         for instance in instances {
             self.found.insert(&instance.address);
             let shape = evaluate(&decode(instance.index));
-            self.instance(instance, Some((shape, Spot::new(&env.path, block.node()))))?;
+            self.instance(instance, Some((shape, Spot::new(&env.path, block.node()))), is_overridden)?;
         }
         Ok(())
     }
@@ -170,27 +229,51 @@ impl<'a> ReaderSearch<'_, 'a> {
 
     fn instance(
         &mut self,
-        resource: &ResourceChange<'_>,
+        resource: &'a ResourceChange<'a>,
         source: Option<(Shape, Spot)>,
+        is_overridden: bool,
     ) -> Result<(), ReadError> {
-        let (change, address, targets) = (resource.values()?, &*resource.address, self.options.targets);
+        let (address, targets) = (&*resource.address, self.options.targets);
         let remote_call = match source {
             None => self.remote_calls.iter().rfind(|call| is_within(address, &call.address)).cloned(),
             Some(_) => None,
         };
         let (shape, block) = source.unzip();
-        let resource_name = resource.address_without_key();
+        let (shape, block) = (
+            shape.unwrap_or_else(Shape::unknown),
+            block.or(remote_call.as_ref().map(|call| call.block.clone())),
+        );
+        let is_selected = targets.is_empty() || targets.iter().any(|target| is_within(address, target));
+        let is_named =
+            targets.iter().any(|target| target == address || *target == resource.address_without_key());
+        if self.evaluator.is_recording() {
+            let (address, change, remote_call) =
+                (address.to_owned(), &resource.change, remote_call.map(|call| call.address));
+            let resource = Some(resource);
+            self.objects.push(SourceObject {
+                address,
+                resource,
+                change,
+                shape,
+                block,
+                remote_call,
+                is_overridden,
+                is_selected,
+                is_named,
+            });
+            return Ok(());
+        }
+        let change = resource.values()?;
         let object = PlannedObject {
             address,
             resource_type: &resource.catalog_type(),
-            block: block.as_ref().or(remote_call.as_ref().map(|call| &call.block)),
+            block: block.as_ref(),
             remote_call: remote_call.as_ref(),
             is_new: resource.change.action == Action::Create,
-            is_selected: targets.is_empty() || targets.iter().any(|target| is_within(address, target)),
-            is_named: targets.iter().any(|target| target == address || *target == resource_name),
+            is_selected,
+            is_named,
             change: &change,
         };
-        let shape = shape.unwrap_or_else(Shape::unknown);
         self.visit(&object, &Location::default(), &shape.into(), &change.before, &change.after);
         Ok(())
     }
@@ -207,6 +290,22 @@ impl<'a> ReaderSearch<'_, 'a> {
         let address = output.to_string();
         let change = planned.values(&address)?;
         self.constraints.sensitive.values.learn_change(&change);
+        if self.evaluator.is_recording() {
+            let (resource, block, remote_call, is_overridden, is_selected, is_named) = Default::default();
+            let (change, shape) = (planned, shape.shape);
+            self.objects.push(SourceObject {
+                address,
+                resource,
+                change,
+                shape,
+                block,
+                remote_call,
+                is_overridden,
+                is_selected,
+                is_named,
+            });
+            return Ok(());
+        }
         let object = PlannedObject {
             address: &address,
             resource_type: "",

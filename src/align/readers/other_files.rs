@@ -73,7 +73,7 @@ fn attributes_read(
     let selected = |instance: &Shape| {
         let Shape::Map(members) = instance else { return None };
         let read = members.iter().filter(|(key, _)| names.contains(key));
-        Some(Shape::Map(Rc::new(read.map(|(key, member)| (key.clone(), member.clone())).collect())))
+        Some(Shape::map(read.map(|(key, member)| (key.clone(), member.clone())).collect(), None))
     };
     let instances = if has_key { value.children() } else { vec![value] };
     Some(List::of(instances.into_iter().map(selected).collect::<Option<Vec<_>>>()?).into())

@@ -1,5 +1,6 @@
 //! A reordering that no order of literals gives: `sort()` may cure it, and otherwise the user is told what remains.
 
+use super::NO_BLOCK;
 use super::location::{Location, PlannedObject};
 use crate::analysis::eval::{List, Sequence, Shape, Spot, fit};
 use crate::catalog::Holds;
@@ -33,10 +34,7 @@ pub fn expression_to_sort<'e>(
         return Err(format!("{variable} {cause}; change it where it is set, {}", in_order()));
     }
     if object.block.is_none() {
-        return Err("its block is not in the .tf files under --source: \
-                    it is in a .tf.json file or behind a call that align cannot follow, \
-                    --source is another module, or the plan is stale"
-            .into());
+        return Err(NO_BLOCK.into());
     }
     // `sort()` turns a tuple into a list, which shows only in an untyped argument, such as `terraform_data.input`.
     let keeps_type = at.is_in_document || !at.holds(Holds::FreeForm) || list.sequence == Sequence::List;

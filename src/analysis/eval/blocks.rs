@@ -1,7 +1,6 @@
 //! A resource's body as the map that a plan shows, with repeated blocks as lists.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
 
 use super::{Env, Evaluator};
 use super::{Item, List, Shape, Spot};
@@ -36,7 +35,7 @@ impl<'a> Evaluator<'a> {
             }
         }
         members.extend(nested.into_iter().map(|(name, blocks)| (name, Shape::from(blocks).into())));
-        Shape::Map(Rc::new(members))
+        Shape::map(members, block.children().last().map(|body| Spot::new(&env.path, body)))
     }
 
     fn dynamic(&self, env: &Env<'a, '_>, block: Node<'_>) -> List {

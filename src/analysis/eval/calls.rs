@@ -19,6 +19,10 @@ impl<'a> Evaluator<'a> {
         if (self.plan.is_some() || !makes_list)
             && let Some(result) = self.compute(env, node, &arguments, &reader)
         {
+            // `sort(x)`, `can(x)` and `contains(x, y)` need no order of their arguments, but they need the values.
+            if matches!(result, Shape::Unknown(_)) || function == F::Sort {
+                self.record(&arguments, &reader);
+            }
             return result;
         }
         if self.plan.is_none() {
@@ -112,10 +116,10 @@ impl<'a> Evaluator<'a> {
         for argument in arguments.iter().filter(|argument| !argument.is_null()) {
             let Shape::Map(members) = argument else { return None };
             if self.spend(members.len()) {
-                merged.extend(BTreeMap::clone(members));
+                merged.extend(members.by_key.clone());
             }
         }
-        Some(Shape::Map(Rc::new(merged)))
+        Some(Shape::map(merged, arguments.iter().rev().find_map(Shape::literal).cloned()))
     }
 
     /// The argument that `try`, `coalesce` or `coalescelist` returns.

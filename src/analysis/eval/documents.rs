@@ -64,7 +64,10 @@ impl<'a> Evaluator<'a> {
         // Strip markers and a heredoc's indentation change the text around the parts.
         let is_plain = node.kind() == Kind::String
             && node.children().all(|it| it.kind() == Kind::Interpolation && !it.source().contains(&b'~'));
-        self.join(env, &parts, is_plain)
+        let is_bare_heredoc =
+            node.kind() == Kind::Heredoc && holes.is_empty() && !node.source().starts_with(b"<<-");
+        let text = self.join(env, &parts, is_plain || (is_bare_heredoc && self.is_recording()));
+        self.record_template(env, node, &holes, text)
     }
 
     pub(super) fn join(&self, env: &Env<'a, '_>, parts: &[Shape], is_plain: bool) -> Shape {
@@ -91,14 +94,15 @@ impl<'a> Evaluator<'a> {
         }
         let decoded = node.decoded_as_written();
         let (mut rest, mut parts) = (&*decoded, Vec::new());
-        for (span, shape) in holes {
+        let holes: Vec<_> = holes.cloned().collect();
+        for (span, shape) in &holes {
             let source = node.tree().text().lossy(span.range());
             let (literal, after) = rest.split_once(&*source).unwrap_or((rest, ""));
             parts.extend([Shape::text(literal), shape.clone()]);
             rest = after;
         }
         parts.push(Shape::text(rest));
-        self.join(env, &parts, true)
+        self.record_template(env, node, &holes, self.join(env, &parts, true))
     }
 
     /// The content of the file that `call` reads, if it can be found and parsed.

@@ -79,11 +79,13 @@ impl<'a> Evaluator<'a> {
             return results.into();
         }
         if result.kind() == Kind::Spread || !results.gaps.is_empty() {
+            self.record(&keys, &|| env.describe("a `for` expression"));
             return self.consume([&Shape::List(Rc::new(results))], &|| env.describe("a `for` expression"));
         }
         self.keyed(
             env,
             keys.into_iter().zip(results.items).map(|(key, item)| (key, Member::from(item.shape))).collect(),
+            None,
         )
     }
 }

@@ -11,6 +11,7 @@ mod loops;
 mod operators;
 mod paths;
 mod possible;
+mod recording;
 mod scope;
 mod shape;
 mod types;
@@ -25,8 +26,9 @@ use foldhash::{HashMap, HashSet};
 
 pub use documents::Documents;
 pub use fit::{MAX_COMPARISONS, fit};
+pub use recording::Recording;
 pub use scope::{Env, Scope};
-pub use shape::{Clue, Item, List, Member, Sequence, Shape, Spot, Unknown};
+pub use shape::{Clue, Item, List, Member, Members, Sequence, Shape, Spot, Unknown};
 
 use crate::lang::Function;
 use crate::syntax::{Kind, Node};
@@ -63,6 +65,7 @@ pub struct Evaluator<'a> {
     consumed: RefCell<HashMap<Spot, String>>,
     /// The `file()` and `templatefile()` calls whose file was found.
     followed_calls: RefCell<HashSet<(Rc<Path>, Span)>>,
+    recording: Option<RefCell<Recording>>,
     depth: Cell<usize>,
     steps: Cell<usize>,
 }
@@ -78,8 +81,18 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn without_plan(workspace: &'a Workspace<'a>) -> Self {
-        let (scopes, consumed, followed_calls, depth, steps) = Default::default();
-        Self { workspace, plan: None, stand_in: |_| None, scopes, consumed, followed_calls, depth, steps }
+        let (scopes, consumed, followed_calls, recording, depth, steps) = Default::default();
+        Self {
+            workspace,
+            plan: None,
+            stand_in: |_| None,
+            scopes,
+            consumed,
+            followed_calls,
+            recording,
+            depth,
+            steps,
+        }
     }
 
     pub fn with_stand_ins(self, stand_in: fn(Node<'_>) -> Option<Shape>) -> Self {
@@ -112,6 +125,7 @@ impl<'a> Evaluator<'a> {
         if self.plan.is_none() {
             return Shape::with_clue(Clue::Result(Function::Other, pending.into_iter().cloned().collect()));
         }
+        self.record(pending.iter().copied(), reader);
         let mut fragments = Vec::new();
         while let Some(shape) = pending.pop()
             && self.spend(1)
@@ -198,6 +212,7 @@ impl<'a> Evaluator<'a> {
         let item = |(index, shape)| Item { shape, origin: Some((literal.clone(), index)) };
         List {
             items: self.children(env, node).into_iter().enumerate().map(item).collect(),
+            literal: Some(literal),
             ..List::default()
         }
         .into()
@@ -212,19 +227,19 @@ impl<'a> Evaluator<'a> {
         let entries = node
             .children()
             .filter_map(|entry| Some((self.first_child(env, entry), self.member(env, entry.value()?))));
-        self.keyed(env, entries.collect())
+        self.keyed(env, entries.collect(), Some(Spot::new(&env.path, node)))
     }
 
     /// A map, if all its keys are known.
-    fn keyed(&self, env: &Env<'a, '_>, entries: Vec<(Shape, Member)>) -> Shape {
+    fn keyed(&self, env: &Env<'a, '_>, entries: Vec<(Shape, Member)>, literal: Option<Spot>) -> Shape {
         let members = entries.iter().map(|(key, member)| Some((key.as_text()?.to_owned(), member.clone())));
         members.collect::<Option<_>>().map_or_else(
             || {
-                self.consume(entries.iter().map(|(_, member)| &member.shape), &|| {
-                    env.describe("a map with a computed key")
-                })
+                let reader = || env.describe("a map with a computed key");
+                self.record(entries.iter().map(|(key, _)| key), &reader);
+                self.consume(entries.iter().map(|(_, member)| &member.shape), &reader)
             },
-            |members| Shape::Map(Rc::new(members)),
+            |members| Shape::map(members, literal),
         )
     }
 
@@ -278,6 +293,9 @@ impl<'a> Evaluator<'a> {
                     joined.append(&List::unknown(joined.sequence));
                 }
             }
+        }
+        if let [Shape::List(only)] = parts {
+            joined.literal.clone_from(&only.literal);
         }
         joined
     }

@@ -16,7 +16,10 @@ impl<'a> Evaluator<'a> {
         let is_null_test = operands.len() == 2 && operands.iter().any(Shape::is_null);
         match compute(node, &operands, is_null_test) {
             Some(value) => Shape::of(&value),
-            None if is_null_test => Shape::unknown(),
+            None if is_null_test => {
+                self.record(&operands, &|| env.describe("a comparison"));
+                Shape::unknown()
+            }
             None => self.consume(&operands, &|| env.describe("a comparison")),
         }
     }

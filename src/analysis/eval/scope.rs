@@ -258,7 +258,10 @@ impl<'a> Evaluator<'a> {
                     });
                     (
                         key,
-                        written.map_or_else(|| Shape::of(&planned), |written| written.completed_by(&planned)),
+                        written.map_or_else(
+                            || Shape::of(&planned),
+                            |written| written.completed_by(&planned, self.is_recording()),
+                        ),
                     )
                 };
                 by_instance(
@@ -303,7 +306,7 @@ fn with_echo(block: &Site, mut arguments: Shape) -> Shape {
         && block.node().label(0).is_some_and(|label| label == "terraform_data")
         && let Some(input) = members.get("input").cloned()
     {
-        Rc::make_mut(members).insert("output".into(), input);
+        Rc::make_mut(members).by_key.insert("output".into(), input);
     }
     arguments
 }

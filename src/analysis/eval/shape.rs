@@ -1,6 +1,7 @@
 //! What can be told about a value from the source, with the literal behind each list item.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -31,7 +32,7 @@ pub enum Shape {
     /// A value that is not computed here.
     Unknown(Rc<Unknown>),
     List(Rc<List>),
-    Map(Rc<BTreeMap<String, Member>>),
+    Map(Rc<Members>),
     /// The JSON text of a shape.
     Encoded(Rc<Shape>),
 }
@@ -55,7 +56,24 @@ pub enum Clue {
 }
 
 #[derive(Clone, Default)]
+pub struct Members {
+    pub by_key: BTreeMap<String, Member>,
+    /// The object or the body in which a further member would be written.
+    pub literal: Option<Spot>,
+}
+
+impl Deref for Members {
+    type Target = BTreeMap<String, Member>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.by_key
+    }
+}
+
+#[derive(Clone, Default)]
 pub struct List {
+    /// The brackets in which all its items are written.
+    pub literal: Option<Spot>,
     pub items: Vec<Item>,
     /// Where runs of unknown length stand, as the number of items before each.
     pub gaps: Vec<usize>,
@@ -110,7 +128,7 @@ impl From<List> for Shape {
 impl FromIterator<(String, Shape)> for Shape {
     fn from_iter<I: IntoIterator<Item = (String, Shape)>>(members: I) -> Self {
         let member = |(key, shape): (String, Shape)| (nfc(key).into_owned(), shape.into());
-        Self::Map(Rc::new(members.into_iter().map(member).collect()))
+        Self::map(members.into_iter().map(member).collect(), None)
     }
 }
 
@@ -143,12 +161,12 @@ impl List {
     /// The same sequence with other items in its places.
     pub fn with_items(&self, items: Vec<Item>) -> Self {
         let (gaps, supplied_as) = (self.gaps.clone(), self.supplied_as.clone());
-        Self { items, gaps, supplied_as, choices: Vec::new(), ..*self }
+        Self { literal: None, items, gaps, supplied_as, choices: Vec::new(), ..*self }
     }
 
     pub fn as_set(&self) -> Self {
         let items = self.items.iter().map(|item| Item { shape: item.shape.clone(), origin: None }).collect();
-        Self { sequence: Sequence::Set, ..self.with_items(items) }
+        Self { sequence: Sequence::Set, literal: self.literal.clone(), ..self.with_items(items) }
     }
 }
 
@@ -159,6 +177,20 @@ impl Shape {
 
     pub fn text(text: impl Into<String>) -> Self {
         Self::Scalar(Value::String(nfc(text.into()).into_owned()), None)
+    }
+
+    pub fn map(by_key: BTreeMap<String, Member>, literal: Option<Spot>) -> Self {
+        Self::Map(Rc::new(Members { by_key, literal }))
+    }
+
+    /// Where the whole value is written, unless it is computed.
+    pub fn literal(&self) -> Option<&Spot> {
+        match self {
+            Self::Scalar(_, literal) => literal.as_ref(),
+            Self::List(list) => list.literal.as_ref(),
+            Self::Map(members) => members.literal.as_ref(),
+            Self::Unknown(_) | Self::Encoded(_) => None,
+        }
     }
 
     /// A value from a plan, behind which no literal is known.
@@ -180,23 +212,25 @@ impl Shape {
     }
 
     /// A resource as others read it: what the source says, completed by what the plan computed.
-    pub fn completed_by(&self, planned: &Value) -> Self {
+    /// Unless it `keeps_scalars`, those are the plan's too, since a provider may respell them.
+    pub fn completed_by(&self, planned: &Value, keeps_scalars: bool) -> Self {
         match (self, planned) {
             (Self::Map(written), Value::Map(members)) => {
                 let mut all: BTreeMap<_, _> =
                     members.iter().map(|(key, value)| (key.clone(), Self::of(value).into())).collect();
                 let complete = |key: &str, member: &Member| Member {
-                    shape: member.shape.completed_by(planned.at(key)),
+                    shape: member.shape.completed_by(planned.at(key), keeps_scalars),
                     ..member.clone()
                 };
                 all.extend(written.iter().map(|(key, member)| (key.clone(), complete(key, member))));
-                Self::Map(Rc::new(all))
+                Self::map(all, written.literal.clone())
             }
             (Self::List(list), Value::List(items))
                 if list.is_exact() && list.items.len() == 1 && items.len() == 1 =>
             {
-                List::of([list.items[0].shape.completed_by(&items[0])]).into()
+                List::of([list.items[0].shape.completed_by(&items[0], keeps_scalars)]).into()
             }
+            _ if keeps_scalars && !self.is_null() && !matches!(self, Self::Unknown(_)) => self.clone(),
             _ if self.children().is_empty() => Self::of(planned),
             _ => self.clone(),
         }

@@ -28,7 +28,7 @@ impl Evaluator<'_> {
             for shape in &group {
                 match shape {
                     Shape::List(list) => lists.push(&**list),
-                    Shape::Map(members) => maps.push(&**members),
+                    Shape::Map(members) => maps.push(&members.by_key),
                     _ => {}
                 }
             }

@@ -43,8 +43,10 @@ impl<'a> Evaluator<'a> {
             ) {
                 // A plan holds some values as they were given and some as they were converted.
                 (Some(planned), Some(written))
-                    if is_source_of(&written, &planned)
-                        || is_source_of(&typed(written.clone()), &planned) =>
+                    if self.is_written(
+                        &symbol.name,
+                        is_source_of(&written, &planned) || is_source_of(&typed(written.clone()), &planned),
+                    ) =>
                 {
                     Some(written)
                 }
@@ -124,6 +126,7 @@ impl<'a> Evaluator<'a> {
                     |item: &Item| Item { shape: self.convert(env, &item.shape, inner), ..item.clone() };
                 let mut converted = list.with_items(list.items.iter().map(convert).collect());
                 converted.is_filtered |= list.sequence == Sequence::Set;
+                converted.literal.clone_from(&list.literal);
                 (converted.sequence, converted.choices) = (Sequence::List, list.choices.clone());
                 if sequence == "list" {
                     return converted.into();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::Context;
-use crate::align::{AlignedFile, Alignment, Disclosure, Options, align};
+use crate::align::{AlignedFile, Alignment, Disclosure, FormatterRewrite, Goal, Options, align};
 use crate::analysis::paths::Repository;
 use crate::cli::args::OutputArgs;
 use crate::cli::fix_command::FixCommand;
@@ -23,7 +23,7 @@ use crate::workspace::{Files, Module, Workspace};
 
 #[derive(Args)]
 #[command(after_help = "Example: terraform show -json plan.bin | tfnorm align\n\n\
-    Use a plan of unchanged code and read the diff: a deliberate reorder looks the same as an API's.\n\n\
+    Use a plan of unchanged code and read the diff: a deliberate edit looks the same as an API's.\n\n\
     Exit codes: 0 nothing to do or rewritten, 1 would change (--check, --diff), 2 error.")]
 pub struct AlignArgs {
     /// A plan file, or the output of `terraform show -json PLAN`; standard input by default. All the plans given must agree
@@ -32,9 +32,15 @@ pub struct AlignArgs {
     /// The root module that was planned. Nothing outside it is edited
     #[arg(long, value_name = "DIR", default_value = ".")]
     source: PathBuf,
-    /// Align only this resource or module. Naming a resource also aligns its lists whose order has a meaning
+    /// Align only this resource or module. Naming a resource also aligns its lists whose order has a meaning, and with --values all that it says
     #[arg(long = "target", value_name = "ADDRESS")]
     targets: Vec<String>,
+    /// Also take the API's spelling of values: letter case, units and empty arguments. With --target, take all its values
+    #[arg(long)]
+    values: bool,
+    /// Write `ignore_changes` for what differs in the --target resource, because something else owns it
+    #[arg(long, requires = "targets", conflicts_with = "values")]
+    ignore_changes: bool,
     #[command(flatten)]
     output: OutputArgs,
 }
@@ -60,6 +66,19 @@ pub(super) fn run(args: &AlignArgs, cx: &Context<'_>) -> Result<Status, Failure>
     if let Some(target) = args.targets.iter().find(|target| !is_planned(target)) {
         return Err(Failure(format!("--target {target}: no plan has a resource at this address")));
     }
+    let is_resource = |target: &&String| {
+        plans
+            .iter()
+            .flat_map(|plan| &plan.changes)
+            .any(|it| it.address == **target || it.address_without_key() == **target)
+    };
+    if args.ignore_changes
+        && let Some(target) = args.targets.iter().find(|target| !is_resource(target))
+    {
+        return Err(Failure(format!(
+            "--target {target}: --ignore-changes needs the address of a resource, not of a module"
+        )));
+    }
     if !disk.list(&root).iter().any(|name| Module::loads(name)) {
         let folder = args.source.display();
         return Err(Failure(format!(
@@ -69,14 +88,17 @@ pub(super) fn run(args: &AlignArgs, cx: &Context<'_>) -> Result<Status, Failure>
     let configs = cx.configs(Overrides::default())?;
     let config = configs.of_folder(&root).map_err(|error| cx.failure(&error))?;
     let options = Options {
+        goal: match (args.values, args.ignore_changes) {
+            (true, _) => Goal::OrderAndValues,
+            (_, true) => Goal::IgnoreChanges,
+            _ => Goal::Order,
+        },
         files: disk,
         root: &root,
         catalog: &config.settings.catalog,
         targets: &args.targets,
         predates_plan: &|path, plan| predates(path, &plans[plan], args.plans.get(plan)).unwrap_or(false),
-        formatter_would_sort: &|path, text| {
-            formatter_would_sort(&configs, &root, path, text).unwrap_or_default()
-        },
+        formatter_rewrites: &|path, text| formatter_rewrites(&configs, &root, path, text).unwrap_or_default(),
     };
     let alignment = align(&plans, &options).map_err(|(plan, error)| inputs[plan].failure(error))?;
     let mut report = report_of(alignment, args.output.diff);
@@ -91,11 +113,12 @@ pub(super) fn run(args: &AlignArgs, cx: &Context<'_>) -> Result<Status, Failure>
         idle: "Nothing to align",
         fix_command: FixCommand::of(cx.arguments).text(reads_stdin),
         explains: true,
+        left_noun: if options.goal == Goal::Order { "list" } else { "value" },
         stdout_is_taken: false,
     })
 }
 
-fn report_of(Alignment { files, remarks, errors }: Alignment, prints_diff: bool) -> Report {
+fn report_of(Alignment { files, remarks, errors, .. }: Alignment, prints_diff: bool) -> Report {
     let mut report = Report { diagnostics: remarks, errors, ..Report::default() };
     for AlignedFile { real_path, old, new, disclosure } in files {
         if prints_diff && disclosure == Disclosure::Nothing {
@@ -121,15 +144,23 @@ fn predates(path: &Path, plan: &Plan<'_>, plan_file: Option<&PathBuf>) -> Option
 }
 
 /// What the formatter would rewrite if the file at `path` held `text`.
-fn formatter_would_sort(configs: &Configs, root: &Path, path: &Path, text: &Text) -> Option<Vec<Span>> {
+fn formatter_rewrites(
+    configs: &Configs,
+    root: &Path,
+    path: &Path,
+    text: &Text,
+) -> Option<Vec<FormatterRewrite>> {
     let mut disk = Disk::new().ok()?;
     (disk.overlay, disk.given_folders) = (Some((path.to_owned(), text.clone())), vec![root.to_owned()]);
     let job = Selection::new(&disk, configs, true).of_overlay(path).jobs.pop()?;
     let (workspace, repository) = (Workspace::new(&disk), Repository::new(&disk));
     let analysis =
         Formatter::new(&workspace, &repository, &job.config.settings).analyse(&job.target()).ok()??;
-    let reorders = analysis.findings.iter().filter(|finding| {
-        finding.level == Level::Change && Rule::named(finding.rule).is_some_and(Rule::moves_items)
-    });
-    Some(reorders.map(|finding| finding.span).collect())
+    let changes = analysis.findings.iter().filter(|finding| finding.level == Level::Change);
+    let moves_items = |rule| Rule::named(rule).is_some_and(Rule::moves_items);
+    Some(
+        changes
+            .map(|finding| FormatterRewrite { span: finding.span, moves_items: moves_items(finding.rule) })
+            .collect(),
+    )
 }

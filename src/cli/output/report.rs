@@ -36,6 +36,8 @@ pub struct ReportOptions<'a> {
     pub idle: &'static str,
     /// Whether a run that writes also lists each change and what it left.
     pub explains: bool,
+    /// What it counts as left alone, such as "list".
+    pub left_noun: &'static str,
     /// Whether standard output carries a file's text, so that the report must not.
     pub stdout_is_taken: bool,
 }

@@ -38,7 +38,7 @@ impl Summary {
         let parts = [
             (self.changed, "file", format!(" {would}{}", options.verb)),
             (self.unchanged, "file", " left unchanged".into()),
-            (left_alone, "list", " left alone".into()),
+            (left_alone, options.left_noun, " left alone".into()),
             (self.warnings, "warning", String::new()),
             (self.waiting_for_unsafe, "rewrite", format!(" {waits} for --unsafe")),
             (self.errors, "error", String::new()),

@@ -74,6 +74,7 @@ pub fn run(args: &FormatArgs, mut cx: Context<'_>) -> Result<Status, Failure> {
         idle: "No .tf file or policy was found",
         fix_command: fix_command.text(stdin_path.is_some()),
         explains: false,
+        left_noun: "list",
         stdout_is_taken,
     })
 }

@@ -1,0 +1,225 @@
+//! From the mismatches of each resource to requests for edits, or to the reasons why there is none.
+
+use std::collections::BTreeMap;
+
+use super::Adopter;
+use super::edits::SourceEdit;
+use super::follow::Follower;
+use crate::align::PlanError;
+use crate::align::editor::Remark;
+use crate::align::evaluation::is_merged_copy;
+use crate::align::readers::SourceObject;
+use crate::analysis::eval::Spot;
+use crate::compare::{Adoption, Descent, Difference, Mismatch, SENSITIVE, concerns_firewall, path_of};
+use crate::diagnostic::Level;
+use crate::text::printable;
+use crate::value::Value;
+
+/// A longer value is cut where it is listed. The diff has all of it.
+const LONGEST_LISTED: usize = 200;
+
+/// Mismatches of one resource that are adopted together or not at all.
+pub struct ValueRequest {
+    /// The indices of its plan, and of its resource there.
+    pub object: (usize, usize),
+    address: String,
+    resource_type: String,
+    /// The address, and the path that all its mismatches share.
+    name: String,
+    pub adopted: Vec<(Mismatch, Vec<SourceEdit>)>,
+}
+
+pub struct Refusal {
+    pub name: String,
+    pub at: Option<Spot>,
+    pub reason: String,
+}
+
+impl ValueRequest {
+    pub fn edits(&self) -> impl Iterator<Item = &SourceEdit> {
+        self.adopted.iter().flat_map(|(_, edits)| edits)
+    }
+
+    pub fn refused(&self, reason: &str) -> Refusal {
+        Refusal {
+            name: self.name.clone(),
+            at: self.edits().next().map(|edit| edit.spot.clone()),
+            reason: reason.into(),
+        }
+    }
+}
+
+impl Adopter<'_> {
+    pub(super) fn requests(&self) -> Result<(Vec<ValueRequest>, Vec<Refusal>), PlanError> {
+        let (mut requests, mut refusals) = (Vec::new(), Vec::new());
+        for (number, plan) in self.evaluation.plans.iter().enumerate() {
+            let objects = plan.objects.iter().enumerate();
+            for (index, object) in objects.filter(|(_, object)| object.is_selected && object.is_changed()) {
+                let change = object.concealed(&self.redactors[number]).map_err(|error| (number, error))?;
+                let mut mismatches = object.mismatches(&change, self.editor.options.catalog);
+                mismatches
+                    .retain(|it| !matches!(it.steps.first(), Some(Descent::Key(key)) if is_merged_copy(key)));
+                let follower = Follower {
+                    editor: self.editor,
+                    recording: &plan.recording,
+                    object,
+                    change: &change,
+                    all: &mismatches,
+                };
+                for (path, group) in groups(&mismatches, object.is_named) {
+                    let name = path_of(&object.address, path);
+                    match self.edits_for(number, &follower, &group) {
+                        Ok(adopted) if adopted.is_empty() => {}
+                        Ok(adopted) => {
+                            let (address, resource_type) =
+                                (object.address.clone(), object.resource_type().into());
+                            requests.push(ValueRequest {
+                                object: (number, index),
+                                address,
+                                resource_type,
+                                name,
+                                adopted,
+                            });
+                        }
+                        Err(reason) => refusals.push(Refusal { name, at: object.block.clone(), reason }),
+                    }
+                }
+            }
+        }
+        Ok((requests, refusals))
+    }
+
+    fn edits_for(
+        &self,
+        plan: usize,
+        follower: &Follower<'_, '_>,
+        group: &[&Mismatch],
+    ) -> Result<Vec<(Mismatch, Vec<SourceEdit>)>, String> {
+        let (mut adopted, constraints) = (Vec::new(), &self.evaluation.constraints);
+        for mismatch in group {
+            let edits = follower.edits(mismatch);
+            if edits.as_ref().is_ok_and(Vec::is_empty) {
+                continue;
+            }
+            if let Adoption::Never(reason) = mismatch.adoption {
+                return Err(reason.into());
+            }
+            if mismatch.stored.as_ref().is_some_and(|value| self.holds_secret(plan, value)) {
+                return Err(SENSITIVE.into());
+            }
+            let edits = edits?;
+            if mismatch.adoption == Adoption::IfNamed && !follower.object.is_named {
+                return Err(needs_target(mismatch));
+            }
+            for SourceEdit { spot, .. } in &edits {
+                self.editor.check_file(spot, constraints, "the value")?;
+                if let Some(call) = constraints.shared_files.get(&*spot.path) {
+                    return Err(format!("{call} may share its module and need the present value"));
+                }
+            }
+            if mismatch.kind == Some(Difference::Layout) {
+                self.check_layout(follower.object, mismatch)?;
+            }
+            adopted.push(((*mismatch).clone(), edits));
+        }
+        Ok(adopted)
+    }
+
+    /// Whether a value holds a secret of another resource, or one that only the source marks.
+    fn holds_secret(&self, plan: usize, value: &Value) -> bool {
+        let mut blanked = value.clone();
+        self.redactors[plan].blank_out(&mut blanked);
+        let secrets = &self.evaluation.constraints.sensitive.values;
+        blanked != *value || value.any(&|part| part.as_str().is_some_and(|text| secrets.occur_in(text)))
+    }
+
+    /// Evaluating shows a document's content and not its layout, so here the other instances are asked.
+    fn check_layout(&self, object: &SourceObject<'_>, mismatch: &Mismatch) -> Result<(), String> {
+        for (plan, redactor) in self.evaluation.plans.iter().zip(&self.redactors) {
+            for other in plan.objects.iter().filter(|other| other.block == object.block) {
+                let theirs =
+                    other.concealed(redactor).map(|it| other.mismatches(&it, self.editor.options.catalog));
+                if !theirs.is_ok_and(|all| {
+                    all.iter().any(|it| it.steps == mismatch.steps && it.stored == mismatch.stored)
+                }) {
+                    return Err(format!(
+                        "its readers or the plans disagree: {} needs another layout",
+                        other.address
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The mismatches that belong together, by the path that they share: those of a policy or of noise, and those in
+/// a list that gains or loses an item.
+fn groups(mismatches: &[Mismatch], is_named: bool) -> Vec<(&[Descent], Vec<&Mismatch>)> {
+    let resizes = |it: &&Mismatch| is_named && it.adoption <= Adoption::IfNamed && it.is_lone_item();
+    let resized: Vec<_> =
+        mismatches.iter().filter(resizes).map(|it| &it.steps[..it.steps.len() - 1]).collect();
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for mismatch in mismatches {
+        let lists = resized.iter().filter(|list| mismatch.steps.starts_with(list)).map(|list| list.len());
+        let length = lists.chain(mismatch.whole).min().unwrap_or(mismatch.steps.len());
+        groups.entry(&mismatch.steps[..length]).or_default().push(mismatch);
+    }
+    groups.into_iter().collect()
+}
+
+fn needs_target(mismatch: &Mismatch) -> String {
+    let cause = match mismatch.kind {
+        _ if mismatch.is_exact => "here every byte counts",
+        Some(Difference::ShortName) => "a short name may stand for another object than the full one",
+        _ => "a manual edit would look the same as this",
+    };
+    format!("{cause}; to take the API's value, name the resource with --target")
+}
+
+/// One line for each value that is adopted, however many instances share it.
+pub fn explain(requests: &[&ValueRequest]) -> Vec<Remark> {
+    let mut readers = BTreeMap::<_, (&Spot, Vec<String>, bool)>::new();
+    for request in requests {
+        for (mismatch, edits) in &request.adopted {
+            let spot = &edits[0].spot;
+            let keys = mismatch
+                .steps
+                .iter()
+                .filter_map(|it| if let Descent::Key(key) = it { Some(&**key) } else { None });
+            let pattern = keys.collect::<Vec<_>>().join(".");
+            let is_firewall =
+                mismatch.adoption != Adoption::Always && concerns_firewall(&request.resource_type, &pattern);
+            let entry = readers.entry((&spot.path, spot.span, pattern, what_happens(mismatch)));
+            let (_, names, warns) = entry.or_insert((spot, Vec::new(), false));
+            names.push(path_of(&request.address, &mismatch.steps));
+            *warns |= is_firewall;
+        }
+    }
+    let mut remarks = Vec::new();
+    for ((.., what), (spot, mut names, is_firewall)) in readers {
+        names.dedup();
+        let others = if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };
+        remarks.push((Some(spot.clone()), Level::Change, format!("{}{others} {what}", names[0])));
+        if is_firewall {
+            let warning = format!("{} is a firewall setting; check that no one opened it by hand", names[0]);
+            remarks.push((Some(spot.clone()), Level::Warning, warning));
+        }
+    }
+    remarks
+}
+
+fn what_happens(mismatch: &Mismatch) -> String {
+    let listed = |value: &Value| {
+        let text = printable(&value.to_string()).into_owned();
+        text.char_indices()
+            .nth(LONGEST_LISTED)
+            .map_or_else(|| text.clone(), |(end, _)| format!("{}...", &text[..end]))
+    };
+    match (&mismatch.stored, &mismatch.planned) {
+        _ if mismatch.kind == Some(Difference::Layout) => "takes the API's layout".into(),
+        (Some(item), None) if mismatch.is_lone_item() => format!("gains the API's item {}", listed(item)),
+        (Some(stored), _) if !mismatch.is_dropped() => format!("takes the API's value {}", listed(stored)),
+        _ => "is dropped, as the API does not return it".into(),
+    }
+}
