@@ -7,6 +7,7 @@ use super::types::Comparison;
 use super::{Clue, Env, Evaluator, Item, List, Reader, Sequence, Shape};
 use crate::lang::{FileFunction, Function as F};
 use crate::syntax::{Kind, Node};
+use crate::value::Value;
 
 impl<'a> Evaluator<'a> {
     pub(super) fn call(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
@@ -84,6 +85,11 @@ impl<'a> Evaluator<'a> {
             F::Element => {
                 self.select(env, arguments.first().filter(|it| it.as_list().is_some())?, arguments.get(1)?)
             }
+            F::One if has_plan => match &only?.as_list().filter(|list| list.gaps.is_empty())?.items[..] {
+                [] => Shape::of(&Value::Null),
+                [item] if !only?.as_list()?.is_filtered => item.shape.clone(),
+                _ => return None,
+            },
             F::Values => List::of(members?.values().map(|member| member.shape.clone())).into(),
             F::Keys => List::of(members?.keys().map(Shape::text)).into(),
             F::Length => match only {
@@ -95,8 +101,8 @@ impl<'a> Evaluator<'a> {
             F::Format | F::Path(_) if has_plan => return None,
             F::Format => self.join(env, &format_parts(arguments)?, true),
             F::Path(function) => self.path(env, function, arguments.first())?,
-            F::File(_) | F::Hash | F::Impure | F::Join | F::One | F::Split | F::ToString => return None,
-            F::ReadTerragruntConfig | F::Other => return None,
+            F::File(_) | F::Hash | F::Impure | F::Join | F::Split | F::ToString => return None,
+            F::One | F::ReadTerragruntConfig | F::Other => return None,
         })
     }
 
