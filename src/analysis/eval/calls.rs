@@ -83,7 +83,11 @@ impl<'a> Evaluator<'a> {
                 found.or(arguments.get(2)).cloned().unwrap_or_else(Shape::unknown)
             }
             F::Element => {
-                self.select(env, arguments.first().filter(|it| it.as_list().is_some())?, arguments.get(1)?)
+                let (list, index) = (arguments.first()?.as_list()?, arguments.get(1)?);
+                let number = index.as_text().and_then(|index| index.parse::<i64>().ok());
+                let wrapped = number.and_then(|it| it.checked_rem_euclid(list.items.len() as i64));
+                let index = wrapped.map_or_else(|| index.clone(), |it| Shape::of(&(it as usize).into()));
+                self.select(env, &arguments[0], &index)
             }
             F::One if has_plan => match &only?.as_list().filter(|list| list.gaps.is_empty())?.items[..] {
                 [] => Shape::of(&Value::Null),
