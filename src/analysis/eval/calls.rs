@@ -102,7 +102,8 @@ impl<'a> Evaluator<'a> {
             },
             F::Can | F::Contains | F::Aggregate => Shape::unknown(),
             F::Try | F::Coalesce | F::CoalesceList => self.first_that_serves(env, function, arguments)?,
-            F::Format | F::Path(_) if has_plan => return None,
+            // Here a path is absolute, while Terraform gives `.` for `basename(path.module)` in the root module.
+            F::Path(_) if has_plan && !is_part_of_path(call) => return None,
             F::Format => self.join(env, &format_parts(arguments)?, true),
             F::Path(function) => self.path(env, function, arguments.first())?,
             F::File(_) | F::Hash | F::Impure | F::Join | F::Split | F::ToString => return None,
@@ -215,6 +216,15 @@ impl<'a> Evaluator<'a> {
         }
         flat
     }
+}
+
+/// Whether the result of `call` can only serve to find a file.
+fn is_part_of_path(call: Node<'_>) -> bool {
+    let is_path_of =
+        |outer: Node<'_>| outer.argument(0).is_some_and(|path| path.span().contains(call.span()));
+    let is_absolute =
+        call.argument(0).is_some_and(|it| it.source().starts_with(b"path.")) && call.name() == "abspath";
+    is_absolute || call.ancestors().any(|outer| matches!(F::of(outer), Some(F::File(_))) && is_path_of(outer))
 }
 
 /// Whether `compact` or `distinct` might remove something.
