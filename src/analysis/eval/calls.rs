@@ -94,6 +94,17 @@ impl<'a> Evaluator<'a> {
                 [item] if !only?.as_list()?.is_filtered => item.shape.clone(),
                 _ => return None,
             },
+            F::ToString
+                if has_plan && matches!(only?, Shape::Encoded(_) | Shape::Scalar(Value::String(_), _)) =>
+            {
+                only?.clone()
+            }
+            F::Join if has_plan => match arguments {
+                [_, Shape::List(list)] if list.is_exact() && list.items.len() == 1 => {
+                    list.items[0].shape.as_encoded().and(Some(list.items[0].shape.clone()))?
+                }
+                _ => return None,
+            },
             F::Values => List::of(members?.values().map(|member| member.shape.clone())).into(),
             F::Keys => List::of(members?.keys().map(Shape::text)).into(),
             F::Length => match only {
