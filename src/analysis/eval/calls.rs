@@ -146,11 +146,14 @@ impl<'a> Evaluator<'a> {
 
     /// The argument that `try`, `coalesce` or `coalescelist` returns.
     fn first_that_serves(&self, env: &Env<'a, '_>, function: F, arguments: &[Shape]) -> Option<Shape> {
-        let (first, rest) = arguments.split_first()?;
+        let is_skipped = |shape: &&Shape| {
+            self.plan.is_some() && function == F::Coalesce && (shape.is_null() || shape.as_text() == Some(""))
+        };
+        let (first, rest) = arguments[arguments.iter().take_while(is_skipped).count()..].split_first()?;
         let serves = match first {
             Shape::Map(_) | Shape::Encoded(_) => true,
             Shape::List(list) => function != F::CoalesceList || (list.is_exact() && !list.items.is_empty()),
-            Shape::Scalar(..) => function == F::Try,
+            Shape::Scalar(..) => function != F::CoalesceList,
             Shape::Unknown(_) => false,
         };
         let others = if serves && self.plan.is_some() { &[] } else { rest };
