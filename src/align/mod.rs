@@ -31,7 +31,7 @@ type PlanError = (usize, ReadError);
 
 /// What the source takes from the plans.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Goal {
+pub enum AlignGoal {
     Order,
     OrderAndValues,
     IgnoreChanges,
@@ -44,7 +44,7 @@ pub struct FormatterRewrite {
 }
 
 pub struct Options<'a> {
-    pub goal: Goal,
+    pub goal: AlignGoal,
     pub files: &'a dyn Files,
     /// The root module's folder, without symbolic links.
     pub root: &'a Path,
@@ -77,11 +77,11 @@ pub struct Alignment {
 pub fn align(plans: &[Plan<'_>], options: &Options<'_>) -> Result<Alignment, PlanError> {
     let indexes: Vec<_> = plans.iter().map(PlanIndex::new).collect();
     let editor = Editor::new(options.files, options);
-    if options.goal == Goal::IgnoreChanges {
+    if options.goal == AlignGoal::IgnoreChanges {
         return ignore::ignore_changes(&editor, &indexes);
     }
     let mut alignment = order::align_order(&editor, &indexes)?;
-    if options.goal == Goal::OrderAndValues && alignment.errors.is_empty() {
+    if options.goal == AlignGoal::OrderAndValues && alignment.errors.is_empty() {
         let reordered = EditedFiles::new(options.files, &alignment.files);
         let editor = Editor::new(&reordered, options);
         alignment.extend(values::align_values(&editor, &indexes)?);

@@ -3,7 +3,7 @@
 //! `plan` words its hints from these and `align` makes its edits from them, so the two cannot disagree.
 
 use super::access::{concerns_access, concerns_firewall};
-use super::difference::{Difference, is_unspecified, says_nothing};
+use super::mismatch_kind::{MismatchKind, is_unspecified, says_nothing};
 use super::{Pairing, Rows, canonical};
 use crate::catalog::{Holds, Property};
 use crate::iam::may_widen;
@@ -49,7 +49,7 @@ pub struct Mismatch {
     /// `None` where that side has no such member or item.
     pub stored: Option<Value>,
     pub planned: Option<Value>,
-    pub kind: Option<Difference>,
+    pub kind: Option<MismatchKind>,
     pub adoption: Adoption,
     /// How many of the steps lead to a value, such as a policy, that must be adopted whole or not at all.
     pub whole: Option<usize>,
@@ -173,7 +173,8 @@ impl Comparer<'_> {
             return Some(Adoption::Never(SENSITIVE));
         }
         if is_noise {
-            let needs_name = |part: &Mismatch| part.kind == Some(Difference::Layout) || changes_members(part);
+            let needs_name =
+                |part: &Mismatch| part.kind == Some(MismatchKind::Layout) || changes_members(part);
             return Some(if parts.iter().any(needs_name) { Adoption::IfNamed } else { Adoption::Always });
         }
         let [stored, planned] = [stored, planned].map(|side| side.document().unwrap_or_else(|| side.clone()));
@@ -192,7 +193,7 @@ impl Comparer<'_> {
         if stored == planned || *new == Value::Unknown {
             return;
         }
-        let kind = Difference::of(&at.name, old, new, self.sides[0]);
+        let kind = MismatchKind::of(&at.name, old, new, self.sides[0]);
         match (old, new) {
             (Value::Map(_), Value::Map(_)) => {
                 for (key, old, new) in old.zip_members(new).into_iter().filter(|(_, old, new)| old != new) {
@@ -205,7 +206,7 @@ impl Comparer<'_> {
                     found.push(self.mismatch(at, stored, planned, None));
                 }
                 (Some(a), Some(b)) if a == b => {
-                    found.push(self.mismatch(at, stored, planned, Some(Difference::Layout)))
+                    found.push(self.mismatch(at, stored, planned, Some(MismatchKind::Layout)))
                 }
                 (Some(a), Some(b)) => self.value(&at.then(Descent::Document), Some(&a), Some(&b), found),
                 _ => found.push(self.mismatch(at, stored, planned, kind)),
@@ -219,7 +220,7 @@ impl Comparer<'_> {
         at: &Surroundings,
         old: &[Value],
         new: &[Value],
-        kind: Option<Difference>,
+        kind: Option<MismatchKind>,
         found: &mut Vec<Mismatch>,
     ) {
         let pairing = Pairing::by_any_means(old, new);
@@ -250,7 +251,7 @@ impl Comparer<'_> {
         at: &Surroundings,
         stored: Option<&Value>,
         planned: Option<&Value>,
-        kind: Option<Difference>,
+        kind: Option<MismatchKind>,
     ) -> Mismatch {
         let [old, new] = [stored, planned].map(|side| side.unwrap_or(&Value::Null));
         Mismatch {
@@ -269,7 +270,7 @@ impl Comparer<'_> {
         at: &Surroundings,
         stored: &Value,
         planned: &Value,
-        kind: Option<Difference>,
+        kind: Option<MismatchKind>,
     ) -> Adoption {
         if stored.has_secret() || planned.has_secret() {
             return Adoption::Never(SENSITIVE);
@@ -278,19 +279,20 @@ impl Comparer<'_> {
             return Adoption::Never(WIDENS);
         }
         let is_access = || {
-            let names_access = |(key, member): &(String, Value)| !says_nothing(member) && concerns_access("", key);
-            concerns_access(self.resource_type, &at.pattern)
+            let names_access =
+                |(key, member): &(String, Value)| !says_nothing(member) && concerns_access("", key);
+            self.rows.grants_access(self.resource_type, &at.pattern)
                 || [stored, planned]
                     .iter()
                     .any(|side| side.any(&|part| part.members().iter().any(names_access)))
         };
         let is_respelling = match kind {
-            Some(Difference::LetterCase | Difference::SameQuantity) => true,
-            Some(Difference::ShortName | Difference::Layout) => false,
+            Some(MismatchKind::LetterCase | MismatchKind::SameQuantity) => true,
+            Some(MismatchKind::ShortName | MismatchKind::Layout) => false,
             // A boundary only takes access away.
             None if at.pattern == "permissions_boundary" && planned.is_blank() => false,
-            Some(Difference::UnsetOrEmpty) | None if is_access() => return Adoption::Never(GRANTS),
-            Some(Difference::UnsetOrEmpty) => {
+            Some(MismatchKind::UnsetOrEmpty) | None if is_access() => return Adoption::Never(GRANTS),
+            Some(MismatchKind::UnsetOrEmpty) => {
                 is_droppable(at, stored, planned)
                     && !UNSET_MEANS_UNMANAGED.contains(&at.name.as_str())
                     && !concerns_firewall(self.resource_type, &at.pattern)

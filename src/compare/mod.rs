@@ -1,21 +1,21 @@
 //! Pairing items, the keys that name an item, and canonical forms. It knows no plan and no report.
 
-mod blocks;
 mod access;
+mod blocks;
 pub mod canonical;
-mod difference;
 mod keys;
 mod mismatch;
+mod mismatch_kind;
 mod order;
 mod pairing;
 mod quantity;
 mod rows;
 
+pub use access::concerns_firewall;
 pub use blocks::{BlockNames, differs_by_sdk, is_zero};
-pub use access::{concerns_access, concerns_firewall};
-pub use difference::{Difference, says_nothing};
 pub use keys::{AclEntry, key_repeats, name_of};
 pub use mismatch::{Adoption, Comparer, Descent, Mismatch, SENSITIVE, is_iam_policy, path_of};
+pub use mismatch_kind::{MismatchKind, says_nothing};
 pub use order::{Order, may_become, same_content, same_items, unmatched};
 pub use pairing::{Pairing, each_has_its_own};
 pub use rows::Rows;

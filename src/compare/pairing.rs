@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 use super::blocks::{essence, identifier};
-use super::difference::last_part;
+use super::mismatch_kind::last_part;
 use super::name_of;
 use crate::value::Value;
 

@@ -2,8 +2,9 @@
 
 use std::cell::OnceCell;
 
+use super::access::concerns_access;
 use crate::catalog::{Catalog, Holds, Property, ReviewRows, Row, overlap, provider_of};
-use crate::lang::{child_path, is_within};
+use crate::lang::child_path;
 use crate::value::Value;
 
 /// Providers whose lists of objects are all blocks, but for the catalogue's free-form rows. The schemas of the first
@@ -57,9 +58,10 @@ impl<'c> Rows<'c> {
             || self.rows.iter().copied().filter(is_access).any(|row| overlap(&row.attribute, pattern))
     }
 
-    /// Whether the attribute at `pattern` is a policy, or has one in its blocks.
-    pub fn has_policy_within(&self, pattern: &str) -> bool {
-        self.rows.iter().any(|row| row.holds.is(Property::Policy) && is_within(&row.attribute, pattern))
+    /// Whether the attribute at `pattern` is a policy, a binding or an attachment, by the rows or by its name.
+    pub fn grants_access(&self, resource_type: &str, pattern: &str) -> bool {
+        let is_policy = |row: &&Row| row.holds.is(Property::Policy) && overlap(&row.attribute, pattern);
+        self.rows.iter().any(is_policy) || concerns_access(resource_type, pattern)
     }
 
     /// Calls `visit` on every value below `pattern` that has a row, innermost first.

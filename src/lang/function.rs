@@ -110,6 +110,7 @@ functions! {
     Trim "trimspace" | "chomp" Computes,
     Try "try" Selects,
     Values "values" Rearranges,
+    YamlEncode "yamlencode" Computes,
 }
 
 impl Function {

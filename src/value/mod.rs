@@ -38,10 +38,6 @@ impl Value {
         if self.is_blank() { Some(Self::Map(Vec::new())) } else { self.document() }
     }
 
-    pub fn json_or_yaml(&self) -> Option<Self> {
-        self.document()
-    }
-
     pub fn as_str(&self) -> Option<&str> {
         match self {
             Self::String(text) => Some(text),

@@ -10,6 +10,11 @@ const MAX_DEPTH: usize = 64;
 const MAX_COPIED_VALUES: usize = 100_000;
 
 impl Value {
+    /// The document in a string, in either language.
+    pub fn json_or_yaml(&self) -> Option<Self> {
+        self.document().or_else(|| self.yaml())
+    }
+
     /// Parses a string of several lines that holds YAML maps or lists, with keys sorted. Several documents give a
     /// list. Unquoted words have their meaning of YAML 1.1, as in Helm and Kubernetes, and numbers compare by text.
     pub fn yaml(&self) -> Option<Self> {

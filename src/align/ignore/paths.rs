@@ -1,7 +1,7 @@
 //! The narrowest paths that cover what differs in a resource, and that `ignore_changes` accepts.
 
 use crate::catalog::{Holds, Property, are_blocks_a_set};
-use crate::compare::{Pairing, Rows, concerns_access, is_iam_policy};
+use crate::compare::{Pairing, Rows, is_iam_policy};
 use crate::edit::{Notation, is_identifier};
 use crate::lang::address_in;
 use crate::value::Value;
@@ -109,8 +109,7 @@ impl PathFinder<'_> {
 
     fn add(&mut self, at: IgnoredPath, stored: &Value, planned: &Value) {
         let holds_policy = |side: &Value| side.revealed().any(&is_iam_policy);
-        let grants_access = concerns_access(self.resource_type, &at.pattern)
-            || self.rows.has_policy_within(&at.pattern)
+        let grants_access = self.rows.grants_access(self.resource_type, &at.pattern)
             || holds_policy(stored)
             || holds_policy(planned);
         let is_empty = [stored, planned].iter().all(|side| side.is_blank() || side.is_empty_collection());

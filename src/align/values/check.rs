@@ -8,7 +8,9 @@ use super::requests::ValueRequest;
 use crate::align::PlanError;
 use crate::align::evaluation::Evaluation;
 use crate::analysis::eval::{List, Shape};
-use crate::compare::{Adoption, Descent, Difference, Mismatch, Pairing, each_has_its_own, is_zero, path_of};
+use crate::compare::{
+    Adoption, Descent, Mismatch, MismatchKind, Pairing, each_has_its_own, path_of, says_nothing,
+};
 use crate::value::Value;
 
 const TOO_LARGE: &str = "the configuration is too large or too deep to find every reader";
@@ -65,8 +67,9 @@ impl Adopter<'_> {
         let is_granted = |request: &&ValueRequest| {
             let paths = changed.get(&request.object).map_or(&[][..], Vec::as_slice);
             let mut mismatches = request.adopted.iter().map(|(mismatch, _)| mismatch);
-            mismatches
-                .all(|it| it.kind == Some(Difference::Layout) || paths.iter().any(|path| overlaps(it, path)))
+            mismatches.all(|it| {
+                it.kind == Some(MismatchKind::Layout) || paths.iter().any(|path| overlaps(it, path))
+            })
         };
         Ok(if requests.iter().all(is_granted) { None } else { Some(NOT_CONFIRMED.into()) })
     }
@@ -125,7 +128,7 @@ impl ChangeWalk {
             (Some(old), Some(new))
                 if old.literal().is_some() && new.literal().is_none() && says(new, planned, false) =>
             {
-                is_zero(stored) && stored != planned
+                says_nothing(stored) && stored != planned
             }
             (_, Some(new)) if !new.is_null() || is_in_document => says(new, stored, is_in_document),
             _ if is_in_document => *stored == Value::Null && new.is_none(),
@@ -196,6 +199,8 @@ pub fn says(shape: &Shape, value: &Value, is_in_document: bool) -> bool {
     match (shape, value) {
         (_, Value::Secret(_) | Value::Unknown) => false,
         (Shape::Unknown(_), _) => true,
+        // The numbers of YAML compare by their text.
+        (Shape::Scalar(Value::Number(a), _), Value::Number(b)) if a.as_str() == b.as_str() => true,
         (Shape::Scalar(written, _), _) if written == value || is_in_document => written == value,
         (Shape::Scalar(written, _), _) => {
             written.scalar_text().is_some_and(|text| Some(text) == value.scalar_text())

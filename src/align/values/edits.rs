@@ -6,7 +6,7 @@ use super::follow::{Edits, Follower, NO_LITERAL, says_for_certain};
 use crate::align::STALE;
 use crate::align::editor::Editor;
 use crate::analysis::eval::{Item, List, Members, Shape, Spot, fit};
-use crate::compare::{Descent, Difference, Mismatch, is_zero};
+use crate::compare::{Descent, Mismatch, MismatchKind, says_nothing};
 use crate::edit::{self, Addition, Fix, Notation, enclosed, is_identifier};
 use crate::lang::Function;
 use crate::syntax::{Dialect, Kind, Node};
@@ -75,7 +75,7 @@ impl Follower<'_, '_> {
     pub(super) fn replacement(&self, written: &Written<'_>, mismatch: &Mismatch) -> Edits {
         let [stored, planned] =
             [&mismatch.stored, &mismatch.planned].map(|it| it.as_ref().unwrap_or(&Value::Null));
-        if mismatch.kind == Some(Difference::Layout) {
+        if mismatch.kind == Some(MismatchKind::Layout) {
             return self.new_layout(written, stored);
         }
         if says_for_certain(written, stored) {
@@ -91,7 +91,7 @@ impl Follower<'_, '_> {
                 return self.one(expression, NO_LITERAL, |_, _| Some(Operation::Unwrap));
             }
         }
-        if mismatch.kind == Some(Difference::LetterCase) {
+        if mismatch.kind == Some(MismatchKind::LetterCase) {
             return self
                 .new_case(written.shape, stored.as_str().unwrap_or_default())
                 .or_else(|_| self.new_literal(written, stored));
@@ -304,7 +304,9 @@ impl Follower<'_, '_> {
 fn check_planned(shape: &Shape, planned: &Value) -> Result<(), String> {
     let is_planned = match shape {
         Shape::Scalar(value, _) => {
-            value == planned || shape.as_text() == planned.scalar_text() || is_zero(value) && is_zero(planned)
+            value == planned
+                || shape.as_text() == planned.scalar_text()
+                || says_nothing(value) && says_nothing(planned)
         }
         _ => fit(shape, planned).is_some(),
     };

@@ -7,7 +7,7 @@ use crate::align::editor::Editor;
 use crate::align::placement::{Unplaced, place_items};
 use crate::align::readers::{NO_BLOCK, SourceObject};
 use crate::analysis::eval::{List, Members, Recording, Shape, Spot};
-use crate::compare::{Descent, Difference, Mismatch, Pairing, is_zero};
+use crate::compare::{Descent, Mismatch, MismatchKind, Pairing, says_nothing};
 use crate::syntax::{Kind, Node};
 use crate::tfjson::Change;
 use crate::value::Value;
@@ -106,7 +106,9 @@ impl Follower<'_, '_> {
                 mismatch,
             ),
             (None, []) if mismatch.is_dropped() => Ok(Vec::new()),
-            (None, []) if !is_in_document && !is_zero(planned) && planned.children().next().is_some() => {
+            (None, [])
+                if !is_in_document && !says_nothing(planned) && planned.children().next().is_some() =>
+            {
                 Ok(Vec::new())
             }
             (None, []) => self.new_member(members, key, stored, is_in_document),
@@ -128,7 +130,7 @@ impl Follower<'_, '_> {
     /// Whether the mismatch of an argument that is not set would stay after the others are cured.
     fn is_lasting(&self, mismatch: &Mismatch, is_in_document: bool) -> bool {
         let Some(first @ Descent::Key(argument)) = mismatch.steps.first() else { return false };
-        let is_empty = |it: &Mismatch| it.kind == Some(Difference::UnsetOrEmpty);
+        let is_empty = |it: &Mismatch| it.kind == Some(MismatchKind::UnsetOrEmpty);
         // In a block that changes, the old SDK shows every unset argument as going from its zero value to null.
         let is_side_effect =
             is_empty(mismatch) && self.all.iter().any(|it| !is_empty(it) && it.steps.first() == Some(first));

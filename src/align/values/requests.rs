@@ -10,7 +10,7 @@ use crate::align::editor::Remark;
 use crate::align::evaluation::is_merged_copy;
 use crate::align::readers::SourceObject;
 use crate::analysis::eval::Spot;
-use crate::compare::{Adoption, Descent, Difference, Mismatch, SENSITIVE, concerns_firewall, path_of};
+use crate::compare::{Adoption, Descent, Mismatch, MismatchKind, SENSITIVE, concerns_firewall, path_of};
 use crate::diagnostic::Level;
 use crate::text::printable;
 use crate::value::Value;
@@ -117,7 +117,7 @@ impl Adopter<'_> {
                     return Err(format!("{call} may share its module and need the present value"));
                 }
             }
-            if mismatch.kind == Some(Difference::Layout) {
+            if mismatch.kind == Some(MismatchKind::Layout) {
                 self.check_layout(follower.object, mismatch)?;
             }
             adopted.push(((*mismatch).clone(), edits));
@@ -171,7 +171,7 @@ fn groups(mismatches: &[Mismatch], is_named: bool) -> Vec<(&[Descent], Vec<&Mism
 fn needs_target(mismatch: &Mismatch) -> String {
     let cause = match mismatch.kind {
         _ if mismatch.is_exact => "here every byte counts",
-        Some(Difference::ShortName) => "a short name may stand for another object than the full one",
+        Some(MismatchKind::ShortName) => "a short name may stand for another object than the full one",
         _ => "a manual edit would look the same as this",
     };
     format!("{cause}; to take the API's value, name the resource with --target")
@@ -217,7 +217,7 @@ fn what_happens(mismatch: &Mismatch) -> String {
             .map_or_else(|| text.clone(), |(end, _)| format!("{}...", &text[..end]))
     };
     match (&mismatch.stored, &mismatch.planned) {
-        _ if mismatch.kind == Some(Difference::Layout) => "takes the API's layout".into(),
+        _ if mismatch.kind == Some(MismatchKind::Layout) => "takes the API's layout".into(),
         (Some(item), None) if mismatch.is_lone_item() => format!("gains the API's item {}", listed(item)),
         (Some(stored), _) if !mismatch.is_dropped() => format!("takes the API's value {}", listed(stored)),
         _ => "is dropped, as the API does not return it".into(),

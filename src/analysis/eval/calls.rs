@@ -50,6 +50,8 @@ impl<'a> Evaluator<'a> {
         let members = if let Some(Shape::Map(members)) = arguments.first() { Some(members) } else { None };
         Some(match function {
             F::JsonEncode => Shape::Encoded(Rc::new(only?.clone())),
+            // Only values are followed into YAML. Its order is left as it is.
+            F::YamlEncode if self.is_recording() => Shape::Encoded(Rc::new(only?.clone())),
             F::JsonDecode => only?.as_encoded()?.clone(),
             F::Mark | F::ToMap => only?.clone(),
             F::Trim => only.filter(|text| text.as_encoded().is_some())?.clone(),
@@ -118,7 +120,7 @@ impl<'a> Evaluator<'a> {
             F::Format => self.join(env, &format_parts(arguments)?, true),
             F::Path(function) => self.path(env, function, arguments.first())?,
             F::File(_) | F::Hash | F::Impure | F::Join | F::Split | F::ToString => return None,
-            F::One | F::ReadTerragruntConfig | F::Other => return None,
+            F::One | F::ReadTerragruntConfig | F::YamlEncode | F::Other => return None,
         })
     }
 

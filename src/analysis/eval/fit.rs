@@ -35,7 +35,7 @@ pub fn fit(shape: &Shape, value: &Value) -> Option<usize> {
                     .count(),
             )
         }
-        (Shape::Encoded(inner), _) => fit(inner, &value.document()?),
+        (Shape::Encoded(inner), _) => fit(inner, &value.json_or_yaml()?),
         (Shape::Map(members), Value::Map(_)) => members
             .iter()
             .map(|(key, member)| value.get(key).map_or(Some(0), |planned| fit(&member.shape, planned)))

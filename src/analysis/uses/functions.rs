@@ -80,7 +80,7 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
         F::Flatten | F::Join | F::JsonDecode | F::Keys | F::Lookup | F::Merge | F::One => return stop(),
         F::SetUnion | F::Sort | F::ToList | F::ToSet | F::ToString | F::Trim | F::Values => return stop(),
         F::Aggregate | F::File(_) | F::Format | F::FormatList | F::Hash | F::Impure => return stop(),
-        F::Path(_) | F::ReadTerragruntConfig | F::Split | F::Other => return stop(),
+        F::Path(_) | F::ReadTerragruntConfig | F::Split | F::YamlEncode | F::Other => return stop(),
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::Context;
-use crate::align::{AlignedFile, Alignment, Disclosure, FormatterRewrite, Goal, Options, align};
+use crate::align::{AlignGoal, AlignedFile, Alignment, Disclosure, FormatterRewrite, Options, align};
 use crate::analysis::paths::Repository;
 use crate::cli::args::OutputArgs;
 use crate::cli::fix_command::FixCommand;
@@ -89,9 +89,9 @@ pub(super) fn run(args: &AlignArgs, cx: &Context<'_>) -> Result<Status, Failure>
     let config = configs.of_folder(&root).map_err(|error| cx.failure(&error))?;
     let options = Options {
         goal: match (args.values, args.ignore_changes) {
-            (true, _) => Goal::OrderAndValues,
-            (_, true) => Goal::IgnoreChanges,
-            _ => Goal::Order,
+            (true, _) => AlignGoal::OrderAndValues,
+            (_, true) => AlignGoal::IgnoreChanges,
+            _ => AlignGoal::Order,
         },
         files: disk,
         root: &root,
@@ -113,7 +113,7 @@ pub(super) fn run(args: &AlignArgs, cx: &Context<'_>) -> Result<Status, Failure>
         idle: "Nothing to align",
         fix_command: FixCommand::of(cx.arguments).text(reads_stdin),
         explains: true,
-        left_noun: if options.goal == Goal::Order { "list" } else { "value" },
+        left_noun: if options.goal == AlignGoal::Order { "list" } else { "value" },
         stdout_is_taken: false,
     })
 }

@@ -8,7 +8,7 @@ use crate::value::Value;
 const PROSE_ARGUMENTS: &[&str] = &["comment", "description", "message", "title"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Difference {
+pub enum MismatchKind {
     LetterCase,
     UnsetOrEmpty,
     ShortName,
@@ -16,7 +16,7 @@ pub enum Difference {
     Layout,
 }
 
-impl Difference {
+impl MismatchKind {
     /// What sets two unequal values of the argument `name` apart, if it is nothing else. A value that is missing
     /// is null. `resource` holds all the stored attributes.
     pub(super) fn of(name: &str, stored: &Value, planned: &Value, resource: &Value) -> Option<Self> {
@@ -106,7 +106,7 @@ fn is_elsewhere(short: &str, full: &str, resource: &Value) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::Difference::{self, *};
+    use super::MismatchKind::{self, *};
     use crate::value::Value;
 
     #[test]
@@ -139,7 +139,7 @@ mod tests {
             ("ttl", r#""1h""#, "3600", Some(SameQuantity)),
         ] {
             let [a, b] = [stored, planned].map(|text| Value::parse(text).unwrap());
-            assert_eq!(Difference::of(name, &a, &b, &resource), kind, "{stored} => {planned}");
+            assert_eq!(MismatchKind::of(name, &a, &b, &resource), kind, "{stored} => {planned}");
         }
     }
 }
