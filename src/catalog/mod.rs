@@ -1,10 +1,12 @@
-//! Knowledge of resource arguments: the built-in rows of `arguments.tsv` and the user's own.
+//! Knowledge of resource arguments and module inputs: the built-in rows and the user's own.
 
 mod holds;
 mod review;
+mod module_input;
 mod row;
 mod secrets;
 mod set_blocks;
+mod source;
 mod version;
 
 use std::sync::LazyLock;
@@ -13,15 +15,24 @@ use foldhash::HashMap;
 
 pub use holds::{Holds, Property};
 pub use review::{ReviewRows, overlap};
+pub use module_input::{InputStep, ModuleInput};
 pub use row::{Rewrite, Row, Traits, organizations_type_is_iam, provider_of};
 pub use secrets::is_declared_secret;
 pub use set_blocks::are_blocks_a_set;
+pub use source::ModuleSource;
 pub use version::{Upgrade, Version};
+
+/// The first edition that follows values into modules.
+const MODULES_EDITION: u8 = 2;
 
 static BUILT_IN: LazyLock<Table> = LazyLock::new(|| built_in_lines().filter_map(Row::parse).collect());
 
 fn built_in_lines() -> impl Iterator<Item = &'static str> {
-    include_str!("arguments.tsv").lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
+    data_lines(include_str!("arguments.tsv"))
+}
+
+fn data_lines(table: &'static str) -> impl Iterator<Item = &'static str> {
+    table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
 #[derive(Debug, Default)]
@@ -61,24 +72,68 @@ impl Table {
 }
 
 /// The built-in rows, and those of one `tfnorm.toml`.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Catalog {
     user: Table,
+    user_inputs: Vec<ModuleInput>,
+    edition: u8,
+}
+
+impl Default for Catalog {
+    fn default() -> Self {
+        Self::with_user_rows([])
+    }
 }
 
 impl Catalog {
     pub fn with_user_rows(rows: impl IntoIterator<Item = Row>) -> Self {
-        Self { user: rows.into_iter().collect() }
+        Self { user: rows.into_iter().collect(), user_inputs: Vec::new(), edition: 1 }
+    }
+
+    pub fn with_user_inputs(self, user_inputs: Vec<ModuleInput>) -> Self {
+        Self { user_inputs, ..self }
+    }
+
+    /// Adds the rows of later editions, up to this one.
+    pub fn in_edition(self, edition: u8) -> Self {
+        Self { edition, ..self }
     }
 
     /// Every row of a resource type (`data.` before a data source), the user's first.
     pub fn rows_of<'a>(&'a self, resource_type: &str) -> impl Iterator<Item = &'a Row> {
-        self.user.rows_of(resource_type).chain(BUILT_IN.rows_of(resource_type))
+        let built_in = BUILT_IN.rows_of(resource_type).filter(|row| row.edition <= self.edition);
+        self.user.rows_of(resource_type).chain(built_in)
     }
 
     /// The row for an argument, by its dotted path without indices.
     pub fn row(&self, resource_type: &str, attribute: &str) -> Option<&Row> {
         self.rows_of(resource_type).find(|row| row.attribute == attribute)
+    }
+
+    /// The readers that an input has in the releases that a call allows. A user's row replaces the built-in ones
+    /// of its path.
+    pub fn module_inputs(&self, source: &ModuleSource, name: &str) -> Vec<&ModuleInput> {
+        if self.edition < MODULES_EDITION {
+            return Vec::new();
+        }
+        let own = self.user_inputs.iter().filter(|input| {
+            input.module.address == source.address
+                && input.name() == name
+                && input.releases().covers(&source.releases)
+        });
+        // An overlap is enough, because a release outside all rows of a built-in input does not take that input.
+        let built_in = module_input::built_in_inputs(source).iter().filter(|input| {
+            input.name() == name
+                && input.releases().overlaps(&source.releases)
+                && own.clone().all(|own| own.path != input.path)
+        });
+        own.clone().chain(built_in).collect()
+    }
+
+    /// Whether any row names the module, whatever its input and release.
+    pub fn knows_module(&self, source: &ModuleSource) -> bool {
+        self.user_inputs.iter().any(|input| input.module.address == source.address)
+            || !module_input::built_in_inputs(source).is_empty()
     }
 }
 
@@ -90,7 +145,9 @@ mod tests {
     fn every_line_is_a_row_and_none_is_shadowed() {
         for line in built_in_lines() {
             let row = Row::parse(line).unwrap_or_else(|| panic!("malformed row: {line}"));
-            assert_eq!(Catalog::default().row(&row.resource_type, &row.attribute), Some(&row));
+            let in_edition = |edition| Catalog::default().in_edition(edition);
+            assert_eq!(in_edition(row.edition).row(&row.resource_type, &row.attribute), Some(&row));
+            assert_eq!(in_edition(row.edition - 1).row(&row.resource_type, &row.attribute), None);
         }
     }
 

@@ -70,6 +70,8 @@ pub struct Row {
     pub is_set: bool,
     /// The provider release from which another order no longer shows in a plan.
     pub fixed_in: Option<Version>,
+    /// The first edition that knows the row.
+    pub edition: u8,
 }
 
 impl Row {
@@ -84,6 +86,7 @@ impl Row {
             traits: Traits::empty(),
             is_set: false,
             fixed_in: None,
+            edition: 1,
         }
     }
 
@@ -106,12 +109,14 @@ impl Row {
             traits: Traits::empty(),
             is_set: false,
             fixed_in: None,
+            edition: 1,
         };
         for name in cell()?.split(',').filter(|name| *name != "-") {
-            match name.strip_prefix("fixed-in:") {
-                Some(version) => row.fixed_in = Some(Version::parse(version)?),
+            match name.split_once(':') {
+                Some(("fixed-in", version)) => row.fixed_in = Some(Version::parse(version)?),
+                Some(("edition", edition)) => row.edition = edition.parse().ok()?,
                 None if name == "set" => row.is_set = true,
-                None => row.traits |= Traits::from_name(&name.to_ascii_uppercase().replace('-', "_"))?,
+                _ => row.traits |= Traits::from_name(&name.to_ascii_uppercase().replace('-', "_"))?,
             }
         }
         cell().map(|_evidence| row)

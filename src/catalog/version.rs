@@ -1,4 +1,4 @@
-//! Provider versions and the constraints that bound them.
+//! Versions of providers and modules, and the constraints that bound them.
 
 use std::fmt;
 
@@ -58,6 +58,69 @@ impl fmt::Display for Version {
     }
 }
 
+/// The releases of a module that a constraint allows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Releases {
+    oldest: Version,
+    newest: Version,
+    excluded: Vec<Version>,
+}
+
+impl Releases {
+    pub const ANY: Self = Self { oldest: Version([0; 3]), newest: Version([LAST; 3]), excluded: Vec::new() };
+
+    /// `None` if the constraint is not valid, or allows nothing.
+    pub fn parse(constraint: &str) -> Option<Self> {
+        let mut releases = Self::ANY;
+        for clause in constraint.split(',') {
+            let (operator, version) = clause.split_at(clause.find(char::is_alphanumeric)?);
+            let version @ Version([major, minor, patch]) = Version::parse(version)?;
+            let oldest = match operator.trim() {
+                "" | "=" | ">=" | "~>" => version,
+                ">" => Version([major, minor, patch.saturating_add(1)]),
+                "<" | "<=" => releases.oldest,
+                "!=" => {
+                    releases.excluded.push(version);
+                    releases.oldest
+                }
+                _ => return None,
+            };
+            releases.oldest = releases.oldest.max(oldest);
+            releases.newest = releases.newest.min(Version::upper_bound(clause).unwrap_or(releases.newest));
+        }
+        (releases.oldest <= releases.newest).then_some(releases)
+    }
+
+    /// A tag such as `v1.2.3` is that release, and `v1` is its series. A branch or a commit may be any release.
+    pub fn of_git_reference(reference: &str) -> Self {
+        let tag = reference.trim_start_matches("refs/").trim_start_matches("tags/");
+        // A short commit id may be all digits.
+        let is_named_like_a_version = tag.starts_with('v') || tag.contains('.');
+        match Version::parse_counting(tag) {
+            Some((oldest, count)) if is_named_like_a_version => {
+                let mut newest = oldest;
+                newest.0[count..].fill(LAST);
+                Self { oldest, newest, excluded: Vec::new() }
+            }
+            _ => Self::ANY,
+        }
+    }
+
+    fn allows(&self, version: Version) -> bool {
+        (self.oldest..=self.newest).contains(&version) && !self.excluded.contains(&version)
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.oldest <= other.newest && other.oldest <= self.newest
+    }
+
+    pub fn covers(&self, other: &Self) -> bool {
+        self.oldest <= other.oldest
+            && other.newest <= self.newest
+            && !self.excluded.iter().any(|version| other.allows(*version))
+    }
+}
+
 /// The advice to move to a provider release.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Upgrade {
@@ -74,7 +137,24 @@ impl fmt::Display for Upgrade {
 
 #[cfg(test)]
 mod tests {
-    use super::Version;
+    use super::{Releases, Version};
+
+    #[test]
+    fn a_constraint_or_a_git_reference_allows_a_range_of_releases() {
+        let range = |releases: Releases| format!("{} to {}", releases.oldest, releases.newest);
+        let parsed = |constraint| Releases::parse(constraint).map(range);
+        assert_eq!(parsed("v1.2.3").unwrap(), "1.2.3 to 1.2.3");
+        assert_eq!(parsed("~> 1.2").unwrap(), "1.2.0 to 1.x");
+        assert_eq!(parsed("> 1.2.3, < 3").unwrap(), "1.2.4 to 2.x");
+        for constraint in ["", "latest", "^1.2", "=> 1", ">= 2, < 2", ">= 1,", "1.x"] {
+            assert_eq!(parsed(constraint), None, "{constraint}");
+        }
+        assert_eq!(range(Releases::of_git_reference("v2")), "2.0.0 to 2.x");
+        assert_eq!(range(Releases::of_git_reference("tags/0.4.0")), "0.4.0 to 0.4.0");
+        for reference in ["main", "1234567", "407e3db34a65", "very-new", ""] {
+            assert_eq!(Releases::of_git_reference(reference), Releases::ANY, "{reference}");
+        }
+    }
 
     #[test]
     fn a_constraint_is_as_old_as_its_lowest_upper_bound() {

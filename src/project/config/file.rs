@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::catalog::{Holds, Row};
+use crate::catalog::{Catalog, Holds, ModuleInput, ModuleSource, Row};
 use crate::format::Rule;
 use crate::syntax::SyntaxError;
 use crate::text::is_name_byte;
@@ -19,14 +19,16 @@ pub struct ConfigFile {
     pub extend_select: Vec<Rule>,
     pub ignore: Vec<Rule>,
     pub r#unsafe: bool,
-    list: Vec<UserRow>,
-    policy: Vec<UserRow>,
+    list: Vec<Spanned<UserRow>>,
+    policy: Vec<Spanned<UserRow>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct UserRow {
-    r#type: Spanned<String>,
+    r#type: Option<Spanned<String>>,
+    module: Option<Spanned<String>>,
+    version: Option<Spanned<String>>,
     attribute: Spanned<String>,
 }
 
@@ -41,30 +43,58 @@ impl ConfigFile {
         })
     }
 
-    /// The user's own catalogue rows. One that could never match is an error.
-    pub fn rows(&self) -> Result<Vec<Row>, SyntaxError> {
+    /// The built-in catalogue with the user's own rows. One that could never match is an error.
+    pub fn catalog(&self) -> Result<Catalog, SyntaxError> {
+        let (mut rows, mut inputs) = (Vec::new(), Vec::new());
         let lists = self.list.iter().map(|row| (row, Holds::Sorted));
-        let rows = lists.chain(self.policy.iter().map(|row| (row, Holds::Policy)));
-        rows.map(|(row, holds)| {
-            let expected = "a resource type such as `github_repository`, with `data.` before a data source \
-                            and at most one `*`";
-            let resource_type = checked(&row.r#type, is_type, expected)?;
-            let expected = "an argument's path: names joined by dots, without indices or `dynamic`";
-            Ok(Row::from_user(resource_type, checked(&row.attribute, is_path, expected)?, holds))
-        })
-        .collect()
+        for (table, holds) in lists.chain(self.policy.iter().map(|row| (row, Holds::Policy))) {
+            let row = table.get_ref();
+            match (&row.r#type, &row.module, &row.version) {
+                (Some(resource_type), None, None) => rows.push(row.of_resource(resource_type, holds)?),
+                (None, Some(module), _) => inputs.push(row.of_module(module, holds)?),
+                (Some(_), None, Some(version)) => {
+                    return Err(expected(version, "`version` only beside `module`"));
+                }
+                _ => return Err(expected(table, "either `type` or `module` in this row")),
+            }
+        }
+        Ok(Catalog::with_user_rows(rows).with_user_inputs(inputs))
     }
 }
 
-fn checked(
-    text: &Spanned<String>,
-    is_valid: fn(&str) -> bool,
-    expected: &str,
-) -> Result<String, SyntaxError> {
-    if is_valid(text.get_ref()) {
-        return Ok(text.get_ref().clone());
+impl UserRow {
+    fn of_resource(&self, resource_type: &Spanned<String>, holds: Holds) -> Result<Row, SyntaxError> {
+        if !is_type(resource_type.get_ref()) {
+            let what = "a resource type such as `github_repository`, with `data.` before a data source \
+                        and at most one `*`";
+            return Err(expected(resource_type, what));
+        }
+        if !is_path(self.attribute.get_ref()) {
+            let what = "an argument's path: names joined by dots, without indices or `dynamic`";
+            return Err(expected(&self.attribute, what));
+        }
+        Ok(Row::from_user(resource_type.get_ref().clone(), self.attribute.get_ref().clone(), holds))
     }
-    Err(SyntaxError::new(text.span().start, format!("expected {expected}")))
+
+    fn of_module(&self, module: &Spanned<String>, holds: Holds) -> Result<ModuleInput, SyntaxError> {
+        let source = |version| ModuleSource::parse(module.get_ref(), version);
+        let what = "a registry or Git address such as `example/network/aws`; a local module needs no row";
+        let mut known = source(None).ok_or_else(|| expected(module, what))?;
+        if let Some(version) = &self.version {
+            let what = "a version constraint such as `>= 2.0, < 3.0`";
+            known = source(Some(version.get_ref())).ok_or_else(|| expected(version, what))?;
+        }
+        let path = self.attribute.get_ref();
+        if !is_input_path(path) {
+            let what = "an input's name, then keys, joined by dots, with `*` for any item or key";
+            return Err(expected(&self.attribute, what));
+        }
+        Ok(ModuleInput::from_user(known, path.clone(), holds))
+    }
+}
+
+fn expected<T>(found: &Spanned<T>, what: &str) -> SyntaxError {
+    SyntaxError::new(found.span().start, format!("expected {what}"))
 }
 
 fn is_name(name: &str) -> bool {
@@ -78,6 +108,10 @@ fn is_type(resource_type: &str) -> bool {
 fn is_path(path: &str) -> bool {
     let is_step = |name: &str| is_name(name) && name.parse::<usize>().is_err();
     path.split('.').all(is_step) && !path.rsplit('.').skip(1).any(|block| block == "dynamic")
+}
+
+fn is_input_path(path: &str) -> bool {
+    !path.starts_with('*') && path.split('.').all(|step| step == "*" || is_path(step))
 }
 
 /// The commonest slips, which serde words in its own terms.

@@ -11,7 +11,6 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use toml::Spanned;
 
 use super::walk::Listing;
-use crate::catalog::Catalog;
 use crate::format::{Rule, Settings};
 use crate::syntax::SyntaxError;
 use crate::text::content_start;
@@ -134,7 +133,7 @@ impl Configs {
                 .map_err(|(index, cause)| located(SyntaxError::new(patterns[index].span().start, cause)))
         };
         let settings = Settings {
-            catalog: Catalog::with_user_rows(file.rows().map_err(located)?),
+            catalog: file.catalog().map_err(located)?,
             rules: Rule::ALL.iter().copied().filter(|rule| self.selects(&file, *rule)).collect(),
             allows_unsafe: file.r#unsafe || self.overrides.allows_unsafe,
         };
