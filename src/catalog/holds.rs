@@ -54,6 +54,8 @@ pub enum Holds {
     OrderedJson,
     Route53Name,
     SecurityGroupRules,
+    /// Text that `template_file` renders.
+    Template,
     /// Content whose every byte counts.
     Opaque,
     /// A name whose every byte counts, such as an object's key.
@@ -110,6 +112,7 @@ const TABLE: &[(Holds, &str, &[Property])] = &[
     (Holds::OrderedJson, "ordered-json", &[Json, Ordered]),
     (Holds::Route53Name, "route53-name", &[]),
     (Holds::SecurityGroupRules, "security-group-rules", &[Unordered]),
+    (Holds::Template, "template", &[]),
     (Holds::Opaque, "opaque", &[Exact, Ordered]),
     (Holds::ExactName, "exact", &[Exact, Ordered]),
     (Holds::Xml, "xml", &[]),

@@ -1,8 +1,8 @@
 //! Knowledge of resource arguments and module inputs: the built-in rows and the user's own.
 
 mod holds;
-mod review;
 mod module_input;
+mod review;
 mod row;
 mod secrets;
 mod set_blocks;
@@ -14,8 +14,8 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 pub use holds::{Holds, Property};
-pub use review::{ReviewRows, overlap};
 pub use module_input::{InputStep, ModuleInput};
+pub use review::{ReviewRows, overlap};
 pub use row::{Rewrite, Row, Traits, organizations_type_is_iam, provider_of};
 pub use secrets::is_declared_secret;
 pub use set_blocks::are_blocks_a_set;
@@ -128,12 +128,6 @@ impl Catalog {
                 && own.clone().all(|own| own.path != input.path)
         });
         own.clone().chain(built_in).collect()
-    }
-
-    /// Whether any row names the module, whatever its input and release.
-    pub fn knows_module(&self, source: &ModuleSource) -> bool {
-        self.user_inputs.iter().any(|input| input.module.address == source.address)
-            || !module_input::built_in_inputs(source).is_empty()
     }
 }
 

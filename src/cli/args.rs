@@ -6,7 +6,7 @@ use clap::builder::PossibleValue;
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum};
 
 use super::commands::{align, learn, plan, rules, state};
-use crate::format::Rule;
+use crate::format::{Edition, Rule};
 
 const NOTES: &str = "\
 Examples:
@@ -75,6 +75,9 @@ pub struct FormatArgs {
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub output: OutputArgs,
+    /// Which rewrites are made: 1, or 2, which follows values into modules, loops and Terragrunt [default: 1]
+    #[arg(long, value_name = "NUMBER")]
+    pub edition: Option<Edition>,
     /// Also make rewrites that may plan one in-place update
     #[arg(long = "unsafe")]
     pub allows_unsafe: bool,

@@ -7,14 +7,14 @@ use std::rc::Rc;
 use super::policy_file::FileReaders;
 use super::relevance::Relevant;
 use super::{Formatter, Rule, Target, rules};
-use crate::analysis::uses::{Change, Effect, Exit, Flow, Readers, Route};
+use crate::analysis::uses::{Advice, Change, Effect, Exit, Flow, Readers, Route, repeated_entity};
 use crate::analysis::{calls, eval::Evaluator};
 use crate::catalog::{Catalog, Traits, Version};
 use crate::diagnostic::{Diagnostic, Level};
 use crate::edit::Fix;
 use crate::lang::Argument;
-use crate::syntax::{Node, Tree};
-use crate::text::Span;
+use crate::syntax::{Kind, Node, Tree};
+use crate::text::{Span, mentions_statement};
 use crate::workspace::{Directives, FileKind, Module};
 
 /// Where the values of a file go once they leave their expressions.
@@ -49,6 +49,8 @@ pub struct Context<'c, 'a> {
     directives: &'c Directives,
     /// The string that holds the JSON being checked.
     host: Option<Node<'c>>,
+    /// Whether the file has the word `Statement`.
+    has_policy: bool,
     findings: Vec<Diagnostic>,
 }
 
@@ -61,7 +63,9 @@ impl<'c, 'a> Context<'c, 'a> {
             Diagnostic::new("directive", *span, Level::Warning, message.clone())
         };
         let findings = directives.faults().iter().map(fault).collect();
-        let mut context = Context { formatter, origin, directives: &directives, host: None, findings };
+        let has_policy = mentions_statement(tree.text());
+        let mut context =
+            Context { formatter, origin, directives: &directives, host: None, has_policy, findings };
         rules::check_file(&mut context, tree.root());
         context.findings.sort_by_key(|finding| finding.span.start());
         context.findings
@@ -77,6 +81,27 @@ impl<'c, 'a> Context<'c, 'a> {
 
     pub fn enables(&self, rule: Rule) -> bool {
         self.formatter.settings.enables(rule)
+    }
+
+    pub fn reaches_further(&self) -> bool {
+        self.formatter.settings.reaches_further()
+    }
+
+    pub fn has_policy(&self) -> bool {
+        self.has_policy
+    }
+
+    /// Whether edition 2's ways apply to this change: to any in a file with a policy, and elsewhere to lists of values.
+    fn follows_further(&self, node: Node<'_>, change: Change) -> bool {
+        let is_nested = |item: Node<'_>| matches!(item.unwrapped().kind(), Kind::Map | Kind::List);
+        let is_list = node.kind() == Kind::List;
+        let is_list_of_values = is_list && change != Change::Spelling && !node.children().any(is_nested);
+        self.reaches_further()
+            && (is_list_of_values
+                || (self.has_policy
+                    && (!is_list
+                        || change == Change::Spelling
+                        || node.children().any(|it| it.get("Effect").is_some()))))
     }
 
     pub fn catalog(&self) -> &'a Catalog {
@@ -124,28 +149,74 @@ impl<'c, 'a> Context<'c, 'a> {
         self.formatter.tracer.repeated_entity(self.module()?, &argument.resource, argument.member)
     }
 
+    pub fn names_entity_twice(&self, list: Node<'_>) -> bool {
+        self.module().is_some_and(|module| repeated_entity(self.formatter.workspace, module, list).is_some())
+    }
+
     /// Who would see this change to `node`.
     pub fn readers(&self, node: Node<'_>, change: Change) -> Readers {
         self.readers_with(node, Flow::default(), change)
     }
 
     /// The same for a value that `flow` places inside `node`.
-    pub fn readers_with(&self, node: Node<'_>, mut flow: Flow, change: Change) -> Readers {
-        let exit = flow.climb(node, self.host);
-        self.readers_after(&exit, flow, change)
+    pub fn readers_with(&self, node: Node<'_>, flow: Flow, change: Change) -> Readers {
+        let mut readers =
+            self.by_best_way(node, flow, change, |exit, flow| self.readers_after(exit, flow, change));
+        // After one rendering, `$${a}` is an interpolation, and could stand for several items.
+        let text = node.tree().text();
+        let has_escapes =
+            || [b"$${", b"%%{"].iter().any(|escape| memchr::memmem::find(text, *escape).is_some());
+        if readers.is_in_template && self.module().is_some() && has_escapes() {
+            readers.forbid(|| "`template_file` renders it a second time".into());
+        }
+        readers
     }
 
     /// A first look, which tells what the value is taken for and is not enough to allow a rewrite.
-    pub fn readers_in_module(&self, node: Node<'_>, mut flow: Flow, change: Change) -> Readers {
-        let exit = flow.climb(node, self.host);
-        self.trace(&exit, &Route::new(flow, change)).0
+    pub fn readers_in_module(&self, node: Node<'_>, flow: Flow, change: Change) -> Readers {
+        self.by_best_way(node, flow, change, |exit, flow| self.trace(exit, &Route::new(flow, change)).0)
+    }
+
+    fn by_best_way(
+        &self,
+        node: Node<'_>,
+        flow: Flow,
+        change: Change,
+        find: impl Fn(&Exit<'_>, Flow) -> Readers,
+    ) -> Readers {
+        let follow = |reaches_further| {
+            let mut flow = Flow { reaches_further, ..flow.clone() };
+            let exit = flow.climb(node, self.host);
+            find(&exit, flow)
+        };
+        if !self.follows_further(node, change) {
+            return follow(false);
+        }
+        let readers = follow(true);
+        // Edition 1 trusts a whole policy to a module under `--unsafe`, even if nothing is seen to read it there.
+        if self.has_policy && readers.roles.is_empty() {
+            let before = follow(false);
+            if !before.roles.is_empty()
+                && before.effect != Effect::Forbidden
+                && readers.effect != Effect::Forbidden
+            {
+                return before;
+            }
+        }
+        readers
     }
 
     pub fn readers_after(&self, exit: &Exit<'_>, flow: Flow, change: Change) -> Readers {
         let route = Route::new(flow, change);
         let (readers, needs_repository) = self.trace(exit, &route);
-        // The rest of the repository can only object, and searching it is slow.
-        if needs_repository && readers.effect != Effect::Forbidden && !readers.roles.is_empty() {
+        // Searching the repository is slow, and but for the callers of a module it can only object.
+        let callers_may_allow = route.flow.reaches_further
+            && readers.leaves_by_output
+            && (readers.effect == Effect::Nothing || self.formatter.settings.allows_unsafe);
+        if needs_repository
+            && readers.effect != Effect::Forbidden
+            && (!readers.roles.is_empty() || callers_may_allow)
+        {
             return self.trace(exit, &Route { searches_repository: true, ..route }).0;
         }
         readers
@@ -186,8 +257,18 @@ impl<'c, 'a> Context<'c, 'a> {
         }
     }
 
-    pub fn leave(&mut self, rule: Rule, span: Span, problem: &str, reason: &str) {
-        self.push(rule, span, Level::LeftAlone, format!("{problem}; left alone because {reason}"));
+    pub fn leave(&mut self, rule: Rule, span: Span, problem: &str, reason: &str, advice: Advice) {
+        self.push(rule, span, Level::LeftAlone, self.left_alone(problem, reason, advice));
+    }
+
+    fn left_alone(&self, problem: &str, reason: &str, advice: Advice) -> String {
+        let is_about_order = problem.ends_with("is not sorted") || advice != Advice::ByHand;
+        let advice = if self.reaches_further() && is_about_order {
+            format!("; {}", advice.text())
+        } else {
+            String::new()
+        };
+        format!("{problem}; left alone because {reason}{advice}")
     }
 
     /// Reports a departure from the canonical form, with its fix or the reason why there is none.
@@ -200,7 +281,7 @@ impl<'c, 'a> Context<'c, 'a> {
         fix: Result<Fix, &str>,
     ) {
         if self.is_protected(span) {
-            return self.leave(rule, span, problem, "a `# tfnorm:` comment protects it");
+            return self.leave(rule, span, problem, "a `# tfnorm:` comment protects it", Advice::Unprotect);
         }
         self.offer(rule, span, Level::LeftAlone, problem, readers, fix);
     }
@@ -232,7 +313,7 @@ impl<'c, 'a> Context<'c, 'a> {
         let is_unsafe = readers.effect == Effect::Update;
         match if readers.effect == Effect::Forbidden { Err(reason) } else { fix } {
             Err(reason) => {
-                self.push(rule, span, unfixed, format!("{problem}; left alone because {reason}"));
+                self.push(rule, span, unfixed, self.left_alone(problem, reason, readers.advice));
             }
             Ok(_) if is_unsafe && !self.formatter.settings.allows_unsafe => {
                 let message = format!("{problem}; waits for --unsafe because {reason}");

@@ -5,6 +5,7 @@ mod policy_file;
 mod relevance;
 mod rules;
 mod settings;
+mod unreached;
 
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 pub use rules::Rule;
-pub use settings::Settings;
+pub use settings::{Edition, Settings};
 
 use crate::analysis::paths::{Repository, UsesAbove};
 use crate::analysis::uses::Tracer;
@@ -106,7 +107,16 @@ impl<'a> Formatter<'a> {
         let is_linked = target.path.as_os_str() != target.real_path.as_os_str();
         let is_plain_member = file.kind() == FileKind::Configuration && Module::loads(name) && !is_linked;
         let relevant = if is_plain_member { self.relevant(&module, target.path) } else { None };
+        let has_lists = || {
+            self.settings.reaches_further() && file.text().is_ok_and(|text| relevance::may_hold_list(text))
+        };
         let is_needed = match file.kind() {
+            // A file that nothing else needs is no error if it is broken.
+            FileKind::Configuration | FileKind::Variables | FileKind::Terragrunt
+                if !target.is_declared_policy && has_lists() && file.tree().is_ok() =>
+            {
+                true
+            }
             FileKind::Configuration => match &relevant {
                 Some(relevant) => file.text().map(|_| relevant.files.contains(name)).map_err(Clone::clone)?,
                 None => self.is_needed(&module, &file)?,

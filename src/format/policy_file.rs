@@ -6,19 +6,25 @@ use std::sync::Arc;
 
 use super::context::{Context, Origin};
 use super::{Analysis, Formatter, Rule, Target};
-use crate::analysis::paths::{Usage, Uses};
-use crate::analysis::uses::{Change, Effect, Exit, Readers, Role, Route, Tracer, position_in_policy};
+use crate::analysis::paths::{Usage, Use, Uses};
+use crate::analysis::uses::{
+    Advice, Change, Effect, Exit, Flow, Readers, Role, Route, Step, Tracer, position_in_policy,
+};
 use crate::catalog::Traits;
 use crate::diagnostic::{Diagnostic, Level};
 use crate::syntax::{Kind, SyntaxError, Tree};
 use crate::text::{Span, Text, mentions_statement};
-use crate::workspace::{FileError, Module, PathPattern, Site, SourceFile, folder_of};
+use crate::workspace::{FileError, Module, Site, SourceFile, folder_of};
 
 /// The readers of one policy file.
 #[derive(Default)]
 pub struct FileReaders<'a> {
     /// The `file()` and `templatefile()` calls that read it.
     calls: Vec<(Rc<Module<'a>>, Site)>,
+    /// The calls whose computed path may be the file's, each with the reason to give if one objects.
+    possible_calls: Vec<(Rc<Module<'a>>, Site, String)>,
+    /// Whether `template_file` renders what a `file()` call reads.
+    is_rendered_later: bool,
     /// Why it must keep its bytes, whatever the calls do with it.
     obstacle: Option<String>,
     is_declared: bool,
@@ -41,6 +47,15 @@ impl<'a> FileReaders<'a> {
                 readers.forbid(|| "a `# tfnorm:` comment protects the call that reads the file".into());
             }
         }
+        for (module, call, reason) in &self.possible_calls {
+            let mut route = Route { only_vetoes: true, ..route.clone() };
+            let exit = route.flow.climb(call.node(), None);
+            let other = tracer.readers(module, call.file().path(), &exit, route).0;
+            readers.typing |= other.typing;
+            if other.effect != Effect::Nothing || call.file().directives().protects(call.node().span()) {
+                readers.forbid_with(Advice::DeclareFile, || reason.clone());
+            }
+        }
         if self.is_declared
             && readers.roles.is_empty()
             && let Some(position) = position_in_policy(&route.flow.steps)
@@ -51,7 +66,7 @@ impl<'a> FileReaders<'a> {
             }
         }
         if let Some(obstacle) = &self.obstacle {
-            readers.forbid(|| obstacle.clone());
+            readers.forbid_with(Advice::DeclareFile, || obstacle.clone());
         }
         readers
     }
@@ -64,6 +79,8 @@ impl<'a> FileReaders<'a> {
     fn parse(&mut self, text: &Text) -> Result<Tree, SyntaxError> {
         let has_sequences = [b"${", b"%{"].iter().any(|opener| memchr::memmem::find(text, *opener).is_some());
         match (self.is_read_by("file"), has_sequences && self.is_read_by("templatefile")) {
+            // Whole items of a template are whole items to `file()` too, wherever that gives JSON.
+            _ if has_sequences && self.is_rendered_later => Tree::parse_template(text.clone()),
             (true, true) => {
                 self.obstacle.get_or_insert_with(|| "both file() and templatefile() read it".into());
                 Tree::parse_json(text.clone())
@@ -116,8 +133,25 @@ impl<'a> Formatter<'a> {
         if !needs_search {
             return Ok(if is_read_above || target.is_declared_policy { Some(first_look) } else { None });
         }
-        let uses = self.repository.uses_of(target.real_path, target.path, target.is_declared_policy);
+        let uses = if self.settings.reaches_further() {
+            self.tracer.begin_file();
+            self.repository.evaluated_uses_of(self.workspace, &self.tracer, target.real_path, target.path)
+        } else {
+            self.repository.uses_of(target.real_path, target.path, target.is_declared_policy)
+        };
         analyse(self.file_readers(target, uses)).map(Some)
+    }
+
+    fn reaches_template(&self, module: &Rc<Module<'a>>, call: &Site) -> bool {
+        if !self.settings.reaches_further() {
+            return false;
+        }
+        let mut flow = Flow { steps: vec![Step::Encoded], reaches_further: true, ..Flow::default() };
+        let exit = flow.climb(call.node(), None);
+        self.tracer
+            .readers(module, call.file().path(), &exit, Route::new(flow, Change::Order))
+            .0
+            .is_in_template
     }
 
     fn file_readers(&self, target: &Target<'_>, uses: Uses) -> FileReaders<'a> {
@@ -125,22 +159,30 @@ impl<'a> Formatter<'a> {
         let mut readers = FileReaders { is_declared, ..FileReaders::default() };
         let root = self.workspace.files().repository_root(folder_of(target.path));
         let shown = |path: &Path| path.strip_prefix(&root).unwrap_or(path).display().to_string();
-        for (path, used) in uses.paths {
-            let is_exact = matches!(used.pattern, PathPattern::Exact(_));
+        for Use { file, span, usage, is_exact, may_be_anywhere } in uses.paths {
             // Declaring a file answers for listings, and for paths elsewhere that could be any file at all.
-            let is_above = path.parent().is_some_and(|folder| target.real_path.starts_with(folder));
-            if is_declared && (used.usage == Usage::List || !(is_above || used.pattern.names_a_folder())) {
+            let is_above = target.real_path.starts_with(folder_of(&file));
+            if is_declared && (usage == Usage::List || (may_be_anywhere && !is_above)) {
                 continue;
             }
-            let is_followed = matches!(used.usage, Usage::Read | Usage::Render) && (is_exact || is_declared);
-            if is_followed && let Some(call) = self.workspace.site(&path, Kind::Call, used.span) {
-                readers.calls.push((self.workspace.module_of(&path), call));
-            } else if readers.obstacle.is_none() {
-                readers.obstacle = Some(if is_exact || is_declared {
-                    format!("{} may use its bytes", shown(&path))
-                } else {
-                    format!("a computed path in {} may cover it (see `policy-files`)", shown(&path))
-                });
+            let is_read = matches!(usage, Usage::Read | Usage::Render);
+            let call = if is_read { self.workspace.site(&file, Kind::Call, span) } else { None };
+            let computed =
+                || format!("a computed path in {} may cover it (see `policy-files`)", shown(&file));
+            match (call, self.workspace.module_of(&file)) {
+                (Some(call), module) if is_exact || is_declared => {
+                    readers.is_rendered_later |= self.reaches_template(&module, &call);
+                    readers.calls.push((module, call));
+                }
+                (Some(call), module) if self.settings.reaches_further() => {
+                    readers.is_rendered_later |=
+                        usage == Usage::Render || self.reaches_template(&module, &call);
+                    readers.possible_calls.push((module, call, computed()));
+                }
+                _ if is_exact || is_declared => drop(
+                    readers.obstacle.get_or_insert_with(|| format!("{} may use its bytes", shown(&file))),
+                ),
+                _ => drop(readers.obstacle.get_or_insert_with(computed)),
             }
         }
         if !is_declared && let Some(path) = uses.mentioned_in {

@@ -12,7 +12,7 @@ use super::Rule;
 use crate::catalog::{Catalog, Row};
 use crate::lang::{Argument, Symbol};
 use crate::syntax::{Kind, Node};
-use crate::text::{Words, is_name_byte, mentions_statement};
+use crate::text::{Words, is_name_byte, mentions_statement, uses_shortcuts};
 use crate::workspace::{FileKind, Module, SourceFile, file_name_of};
 
 /// Past this many names, parsing the remaining files is cheaper than searching them for each.
@@ -52,6 +52,20 @@ pub fn work_in(text: &[u8], catalog: &Catalog) -> Work {
         _ => Some(Work::Arguments),
     });
     work.unwrap_or(Work::None)
+}
+
+/// Whether the text may hold a list of several items.
+pub fn may_hold_list(text: &[u8]) -> bool {
+    let is_short = |rest: &[u8]| {
+        let end = rest.iter().position(|byte| b"],[#/".contains(byte));
+        let has_open_string = |end: usize| rest[..end].iter().filter(|byte| **byte == b'"').count() % 2 == 1;
+        end.is_some_and(|end| {
+            rest[end] == b']'
+                && !has_open_string(end)
+                && !rest[..end].iter().any(|byte| b"\\$%<".contains(byte))
+        })
+    };
+    !uses_shortcuts() || !memchr::memchr_iter(b'[', text).all(|start| is_short(&text[start + 1..]))
 }
 
 /// Whether what follows a block's keyword could be a type with an argument that a rule looks at.

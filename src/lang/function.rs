@@ -98,6 +98,8 @@ functions! {
     Merge "merge" Rearranges,
     One "one" Selects,
     ReadTerragruntConfig "read_terragrunt_config" Computes,
+    /// Changes the characters of one string.
+    Respell "lower" | "upper" | "replace" | "trimprefix" | "trimsuffix" Computes,
     SetUnion "setunion" Rearranges,
     Sort "sort" Rearranges,
     /// Makes a `list(string)` out of one string.

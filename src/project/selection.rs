@@ -159,8 +159,10 @@ impl<'a> Selection<'a> {
         let kind = FileKind::of(&path);
         let is_declared_policy = matches!(kind, FileKind::Document | FileKind::Other)
             && config.policy_files.matches_file_or_folder_above(&path);
-        if matches!(kind, FileKind::Other | FileKind::JsonConfiguration | FileKind::Test)
-            && !is_declared_policy
+        // Edition 2 says which lists it leaves in these.
+        let is_only_read = matches!(kind, FileKind::JsonConfiguration | FileKind::Test);
+        if (kind == FileKind::Other && !is_declared_policy)
+            || (is_only_read && !config.settings.reaches_further())
         {
             return Ok(None);
         }

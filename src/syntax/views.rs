@@ -77,6 +77,11 @@ impl<'t> Node<'t> {
         }
     }
 
+    /// The `for_each` of a block.
+    pub fn for_each(self) -> Option<Self> {
+        if self.kind() == Kind::Block { self.attribute("for_each") } else { None }
+    }
+
     pub fn has_several_children(self) -> bool {
         self.children().nth(1).is_some()
     }

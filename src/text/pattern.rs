@@ -55,11 +55,14 @@ impl Pattern {
         parts
     }
 
+    /// Whether it may be this text, which is in lower case. Its own case is ignored, as some file systems do.
     pub fn matches(&self, text: &str) -> bool {
-        let [head, middle @ .., tail] = &self.0[..] else { return self.head() == text };
-        let Some(between) = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail)) else {
-            return false;
-        };
-        middle.iter().try_fold(between, |rest, piece| Some(rest.split_once(piece)?.1)).is_some()
+        let mut pieces = self.0.iter().map(|piece| piece.to_lowercase());
+        let Some(rest) = pieces.next().and_then(|head| text.strip_prefix(&head)) else { return false };
+        let Some(tail) = pieces.next_back() else { return rest.is_empty() };
+        let between = rest.strip_suffix(&tail);
+        between
+            .and_then(|between| pieces.try_fold(between, |rest, piece| Some(rest.split_once(&piece)?.1)))
+            .is_some()
     }
 }

@@ -50,6 +50,14 @@ impl<'f> Module<'f> {
         &self.folder
     }
 
+    /// Whether this is one Terragrunt file, and not a folder.
+    pub fn is_terragrunt(&self) -> bool {
+        self.members
+            .get()
+            .and_then(|files| files.first())
+            .is_some_and(|file| file.kind() == FileKind::Terragrunt)
+    }
+
     /// Any file of the folder, read once.
     pub fn open(&self, name: &OsStr) -> Arc<SourceFile> {
         if let Some(file) = self.opened.borrow().get(name) {

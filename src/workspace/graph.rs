@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Files, PathPattern, SourceFile};
+use super::{Files, PathPattern, Site, SourceFile, slashed};
 
 /// The graph of each repository that a run has needed, for all its threads.
 #[derive(Default)]
@@ -41,6 +41,14 @@ pub struct Call {
     pub name: Option<String>,
 }
 
+/// An `include` block or a call of `read_terragrunt_config` that names a file.
+#[derive(Clone)]
+pub struct Import {
+    pub site: Site,
+    /// False if its path is computed, and only may be that file's.
+    pub is_certain: bool,
+}
+
 #[derive(Default)]
 pub struct Folder {
     pub callers: Vec<Call>,
@@ -57,6 +65,11 @@ pub struct Graph {
     folders: HashMap<PathBuf, Folder>,
     /// Every folder at or above one that has a file.
     pub entered: HashSet<PathBuf>,
+    /// By the Terragrunt file that is imported, each with the unit for which that happens.
+    pub imports: HashMap<PathBuf, Vec<(PathBuf, Site)>>,
+    pub computed_imports: Vec<(PathPattern, Site)>,
+    /// Whether some unit reads the `inputs` of a dependency.
+    pub reads_dependency_inputs: bool,
 }
 
 impl Graph {
@@ -68,7 +81,11 @@ impl Graph {
     pub fn matching(&self, files: &dyn Files, pattern: &PathPattern) -> Vec<PathBuf> {
         match pattern {
             PathPattern::Exact(folder) if self.folders.contains_key(folder) => vec![folder.clone()],
-            PathPattern::Exact(folder) => Vec::from_iter(files.real_path(folder)),
+            PathPattern::Exact(folder) => match files.real_path(folder) {
+                Some(real) => vec![real],
+                // On macOS and Windows, a source in another case finds the module too.
+                None => self.matching(files, &PathPattern::Computed(vec![slashed(folder).into()])),
+            },
             PathPattern::Computed(_) => {
                 let modules = self.folders.iter().filter(|(_, folder)| folder.has_configuration);
                 let mut folders: Vec<_> =

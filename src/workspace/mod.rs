@@ -13,9 +13,11 @@ mod source;
 
 pub use directives::Directives;
 pub use folder::{Module, ModuleId};
-pub use graph::{Call, Graph, Graphs};
+pub use graph::{Call, Graph, Graphs, Import};
 pub use modules::{FileError, Files, Workspace, local_folder, up_to_repository_root};
 pub use path_parts::{file_name_of, folder_of, is_download_folder, is_hidden, path_in};
-pub use path_pattern::{PathPattern, normalize_path, normalize_pattern, pattern_in, slashed};
+pub use path_pattern::{
+    PathPattern, glob_to_pattern, normalize_path, normalize_pattern, pattern_in, relative_path, slashed,
+};
 pub use providers::may_pin_provider;
-pub use source::{FileKind, Site, SourceFile};
+pub use source::{FileKind, Site, SourceFile, UNIT_FILE, is_automatic_values};

@@ -30,7 +30,10 @@ impl PathPattern {
     pub fn may_cover(&self, path: &Path) -> bool {
         match self {
             Self::Exact(exact) => path.starts_with(exact),
-            Self::Computed(patterns) => patterns.iter().any(|pattern| pattern.matches(&slashed(path))),
+            Self::Computed(patterns) => {
+                let text = slashed(path).to_lowercase();
+                patterns.iter().any(|pattern| pattern.matches(&text))
+            }
         }
     }
 }
@@ -75,4 +78,24 @@ pub fn pattern_in(folder: &Path, path: &Pattern) -> Option<Pattern> {
         return None;
     }
     Some(Pattern::from(slashed(folder)).and("/").and(path.clone()))
+}
+
+/// The way from the folder `from` to `to`, both absolute and normal.
+pub fn relative_path(from: &Path, to: &Path) -> PathBuf {
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    let path: PathBuf = up.chain(to.components().skip(shared)).collect();
+    if path.as_os_str().is_empty() { ".".into() } else { path }
+}
+
+/// Widens every wildcard of a `fileset` pattern to any text.
+pub fn glob_to_pattern(glob: &str) -> Pattern {
+    let (mut pattern, mut depth) = (Pattern::from(""), 0usize);
+    for character in glob.replace("**/", "*").chars() {
+        depth += usize::from(matches!(character, '{' | '['));
+        let is_wild = depth > 0 || matches!(character, '*' | '?' | '}' | ']');
+        depth = depth.saturating_sub(usize::from(matches!(character, '}' | ']')));
+        pattern = pattern.and(if is_wild { Pattern::unknown() } else { character.into() });
+    }
+    pattern
 }

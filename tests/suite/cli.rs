@@ -18,11 +18,11 @@ fn check_names_the_place_the_rule_and_the_command() {
     assert_eq!(
         run_in(&scratch.path(""), &["--check", "a b", "ok.tf"], "").expect(1, &[]).stdout,
         "a b/main.tf:2:67: policy-order: `Action` is not sorted\n\
-         1 file would be reformatted, 1 file left unchanged. To fix, run: tfnorm 'a b'\n"
+         1 file would be reformatted, 1 file left unchanged (edition 2 sorts more). To fix, run: tfnorm 'a b'\n"
     );
     assert_eq!(
         scratch.run("").expect(0, &[]).stdout,
-        "reformatted a b/main.tf\n1 file reformatted, 1 file left unchanged\n"
+        "reformatted a b/main.tf\n1 file reformatted, 1 file left unchanged (edition 2 sorts more)\n"
     );
     assert_eq!(scratch.run("-q").expect(0, &[]).both(), "");
 }

@@ -47,7 +47,7 @@ fn a_pin_that_cannot_be_read_holds_the_policy_and_is_reported_once() {
         let broken = "<<<<<<< HEAD\nrequired_providers Statement\n";
         let scratch = Scratch::with([("main.tf", &*unsorted()), (name, broken)]);
         let outcome = scratch.run("--unsafe -v");
-        outcome.expect(2, &["merge conflict", "may pin the aws provider cannot be read", ", 1 error\n"]);
+        outcome.expect(2, &["merge conflict", "may pin the aws provider cannot be read", ", 1 error "]);
         assert_eq!(scratch.read("main.tf"), unsorted());
     }
 }

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::sources;
-use super::terragrunt::{UNIT_FILE, Unit};
+use super::terragrunt::Unit;
+use super::{folders, sources};
 use crate::syntax::Node;
 use crate::text::{Words, uses_shortcuts};
 use crate::workspace::{
-    Call, FileKind, Files, Graph, PathPattern, SourceFile, Workspace, local_folder, may_pin_provider,
+    Call, FileKind, Files, Graph, PathPattern, SourceFile, UNIT_FILE, Workspace, local_folder,
+    may_pin_provider,
 };
 
 /// What the files of one folder say about other folders.
@@ -70,7 +71,15 @@ fn read<'f>(graph: &mut Graph, terragrunt: &'f Workspace<'f>, path: &Path) -> Li
     }
     if files.list(path).iter().any(|name| name == UNIT_FILE) {
         let unit = Unit::read(terragrunt, path);
-        links.calls.extend(unit.sources.into_iter().map(|source| (None, source)));
+        let sources = unit.source.iter().flat_map(|source| folders(path, source));
+        links.calls.extend(sources.map(|source| (None, source)));
+        graph.reads_dependency_inputs |= unit.reads_dependency_inputs;
+        for (imported, site) in unit.imports {
+            match imported {
+                PathPattern::Exact(file) => graph.imports.entry(file).or_default().push((path.into(), site)),
+                computed => graph.computed_imports.push((computed, site)),
+            }
+        }
         links.generated = unit.generated;
     }
     links

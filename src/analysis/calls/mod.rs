@@ -7,15 +7,85 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::eval::{Evaluator, Shape};
-use crate::catalog::Version;
+use crate::catalog::{ModuleSource, Version};
 use crate::lang::Symbol;
 use crate::syntax::Node;
 use crate::text::Pattern;
 use crate::workspace::{
-    Files, Graph, Module, PathPattern, Site, SourceFile, Workspace, is_download_folder, normalize_pattern,
-    pattern_in, slashed,
+    Files, Graph, Import, Module, PathPattern, Site, SourceFile, Workspace, folder_of, is_download_folder,
+    normalize_pattern, pattern_in, slashed,
 };
+
+/// What a `module` block or a Terragrunt unit runs.
+pub enum Callee<'f> {
+    Local(Rc<Module<'f>>),
+    Remote(ModuleSource),
+    Unknown,
+}
+
+impl<'f> Callee<'f> {
+    fn named(workspace: &Workspace<'f>, base: &Path, source: &Shape, version: Option<&str>) -> Option<Self> {
+        let text = source.as_text()?;
+        let [PathPattern::Exact(folder)] = &folders(base, source)[..] else {
+            return ModuleSource::parse(text, version).map(Self::Remote);
+        };
+        let module = workspace.module(&workspace.files().real_path(folder)?);
+        // What was downloaded is not there in every checkout.
+        let is_downloaded = module.folder().iter().any(is_download_folder);
+        if is_downloaded || module.members().is_empty() { None } else { Some(Self::Local(module)) }
+    }
+}
+
+pub fn callee<'f>(workspace: &'f Workspace<'f>, caller: &Rc<Module<'f>>, block: Node<'_>) -> Callee<'f> {
+    let value = |name| Some(Evaluator::without_plan(workspace).value_in(caller, block.attribute(name)?));
+    let is_overridden = Symbol::defined_by(block).is_none_or(|call| !caller.merged_blocks(&call).is_empty());
+    let (Some(source), version, false) = (value("source"), value("version"), is_overridden) else {
+        return Callee::Unknown;
+    };
+    match version.as_ref().map(Shape::as_text) {
+        Some(None) => Callee::Unknown,
+        version => {
+            Callee::named(workspace, caller.folder(), &source, version.flatten()).unwrap_or(Callee::Unknown)
+        }
+    }
+}
+
+/// What the Terragrunt unit in `folder` runs. Without a `source`, that is the configuration beside it.
+pub fn unit_callee<'f>(workspace: &'f Workspace<'f>, folder: &Path) -> Callee<'f> {
+    let source = terragrunt::Unit::read(workspace, folder).source.unwrap_or_else(|| Shape::text("./"));
+    Callee::named(workspace, folder, &source, None).unwrap_or(Callee::Unknown)
+}
+
+/// The Terragrunt units whose `source` may be this module.
+pub fn units_running(workspace: &Workspace<'_>, module: &Module<'_>) -> Vec<PathBuf> {
+    let graph = graph(workspace, module);
+    let calls = graph.folder(module.folder()).into_iter().flat_map(|folder| &folder.callers);
+    calls.filter(|call| call.name.is_none()).map(|call| call.caller.clone()).collect()
+}
+
+/// The Terragrunt units that include or read this file, directly or not.
+pub fn units_importing(workspace: &Workspace<'_>, file: &Path) -> Vec<PathBuf> {
+    let graph = graph(workspace, &workspace.module(folder_of(file)));
+    graph.imports.get(file).into_iter().flatten().map(|(unit, _)| unit.clone()).collect()
+}
+
+/// The places in other Terragrunt files that may include or read this one.
+pub fn imports_of(workspace: &Workspace<'_>, file: &Path) -> Vec<Import> {
+    let graph = graph(workspace, &workspace.module(folder_of(file)));
+    let certain = graph.imports.get(file).into_iter().flatten().map(|(_, site)| (site, true));
+    let computed = graph.computed_imports.iter().filter(|(pattern, _)| pattern.may_cover(file));
+    let mut seen = HashSet::default();
+    let sites = certain.chain(computed.map(|(_, site)| (site, false)));
+    let distinct = sites.filter(|(site, _)| seen.insert((site.file().path(), site.node().span())));
+    distinct.map(|(site, is_certain)| Import { site: site.clone(), is_certain }).collect()
+}
+
+pub fn reads_dependency_inputs(workspace: &Workspace<'_>, module: &Module<'_>) -> bool {
+    graph(workspace, module).reads_dependency_inputs
+}
 
 fn graph(workspace: &Workspace<'_>, module: &Module<'_>) -> Arc<Graph> {
     let files = workspace.files();
@@ -73,8 +143,8 @@ pub fn terragrunt_source(files: &dyn Files, folder: &Path) -> Option<PathBuf> {
     if folder.iter().any(is_download_folder) {
         return None;
     }
-    match &terragrunt::Unit::read(&Workspace::new(files), folder).sources[..] {
-        [PathPattern::Exact(module)] => Some(module.clone()),
+    match unit_callee(&Workspace::new(files), folder) {
+        Callee::Local(module) if module.folder() != folder => Some(module.folder().into()),
         _ => None,
     }
 }

@@ -3,42 +3,42 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::folders;
-use crate::analysis::eval::{Env, Evaluator, Scope};
-use crate::lang::{FileFunction, Function};
+use crate::analysis::eval::{Env, Evaluator, Shape};
+use crate::lang::{FileFunction, Function, Symbol};
 use crate::syntax::{Kind, Node, Part};
-use crate::workspace::{PathPattern, SourceFile, Workspace, normalize_path};
-
-pub(super) const UNIT_FILE: &str = "terragrunt.hcl";
+use crate::workspace::{
+    PathPattern, Site, SourceFile, UNIT_FILE, Workspace, normalize_path, normalize_pattern, pattern_in,
+};
 
 /// A folder with a `terragrunt.hcl`.
 #[derive(Default)]
 pub(super) struct Unit {
-    /// The local folders that `terraform { source }` may name.
-    pub sources: Vec<PathPattern>,
+    /// The value of `terraform { source }`.
+    pub source: Option<Shape>,
+    /// The `include` blocks and `read_terragrunt_config` calls that it runs, with the files that they may name.
+    pub imports: Vec<(PathPattern, Site)>,
+    pub reads_dependency_inputs: bool,
     /// What its `generate` blocks write, each under the path of the file that holds the block.
     pub generated: Vec<Arc<SourceFile>>,
 }
 
 impl Unit {
     pub fn read<'f>(workspace: &'f Workspace<'f>, folder: &Path) -> Self {
-        let (mut unit, mut has_source) = (Self::default(), false);
+        let (mut unit, evaluator) = (Self::default(), Evaluator::without_plan(workspace));
         let mut paths: Vec<PathBuf> = vec![folder.join(UNIT_FILE)];
         let mut next = 0;
         while let Some(path) = paths.get(next).cloned() {
             next += 1;
-            let (evaluator, file) = (Evaluator::without_plan(workspace), workspace.file(&path));
-            let env = evaluator.env(&Scope::alone(workspace.module_of(&path), Some(folder.into())), &file);
+            let file = workspace.file(&path);
+            let env = evaluator.env(&evaluator.terragrunt_scope(&path, &folder.into()), &file);
             let Ok(tree) = file.tree() else {
                 // Its text may still tell which values it reads.
                 unit.generated.extend(file.text().map(|text| SourceFile::generated(&path, text.to_vec())));
                 continue;
             };
             let sources = tree.root().blocks("terraform").filter_map(|block| block.attribute("source"));
-            if let Some(source) = sources.last()
-                && !std::mem::replace(&mut has_source, true)
-            {
-                unit.sources = folders(folder, &evaluator.evaluate(&env, source));
+            if unit.source.is_none() {
+                unit.source = sources.last().map(|source| evaluator.evaluate(&env, source));
             }
             for node in tree.nodes() {
                 let other = match Function::of(node) {
@@ -46,11 +46,19 @@ impl Unit {
                     None if node.name() == "include" => node.attribute("path"),
                     _ => None,
                 };
-                if let Some(other) = other.and_then(|path| file_named(&evaluator, &env, path))
-                    && !paths.contains(&other)
+                for other in other.map(|other| evaluator.evaluate(&env, other)).iter().flat_map(Shape::paths)
                 {
-                    paths.push(other);
+                    let other = normalize_pattern(&pattern_in(folder, &other).unwrap_or(other));
+                    let known = other.as_known().map(PathBuf::from);
+                    let pattern =
+                        known.clone().map_or(PathPattern::Computed(vec![other]), PathPattern::Exact);
+                    unit.imports.push((pattern, Site::new(&file, node.id())));
+                    paths.extend(known.filter(|known| !paths.contains(known)));
                 }
+                unit.reads_dependency_inputs |= Symbol::referred_to_by(node).is_some_and(|(symbol, step)| {
+                    symbol.scope == "dependency"
+                        && step.and_then(Node::field_name).is_some_and(|it| it == "inputs")
+                });
                 if matches!(node.kind(), Kind::Attribute | Kind::Entry)
                     && node.key().is_some_and(|key| key == "contents")
                     && let Some(contents) = node.value()

@@ -14,6 +14,11 @@ impl<'a> Evaluator<'a> {
         let (function, arguments) = (F::named(node.name()), self.arguments(env, node));
         let reader = || env.describe(&format!("`{}()`", node.name()));
         self.read_whole_values(function, &arguments, &reader);
+        if self.plan.is_none()
+            && let Some(result) = self.possible_result(env, node, &arguments)
+        {
+            return result;
+        }
         // Without a plan the parts of a list are kept apart, since a gap would not say what may stand in it.
         let makes_list = matches!(function, F::Concat | F::Flatten | F::ToList | F::Compact | F::Distinct)
             || matches!(function, F::ToSet | F::SetUnion | F::Sort | F::FormatList);
@@ -118,9 +123,9 @@ impl<'a> Evaluator<'a> {
             // Here a path is absolute, while Terraform gives `.` for `basename(path.module)` in the root module.
             F::Path(_) if has_plan && !is_part_of_path(call) => return None,
             F::Format => self.join(env, &format_parts(arguments)?, true),
-            F::Path(function) => self.path(env, function, arguments.first())?,
+            F::Path(function) => self.path(env, function, arguments.first(), &[])?,
             F::File(_) | F::Hash | F::Impure | F::Join | F::Split | F::ToString => return None,
-            F::One | F::ReadTerragruntConfig | F::YamlEncode | F::Other => return None,
+            F::One | F::ReadTerragruntConfig | F::Respell | F::YamlEncode | F::Other => return None,
         })
     }
 
@@ -197,6 +202,7 @@ impl<'a> Evaluator<'a> {
                     self.consume_positions(&list, &|| env.describe("`...`"));
                     list.items.iter().map(|item| item.shape.clone()).collect()
                 }
+                other if self.plan.is_none() => vec![self.possible_member(&other, &Shape::unknown())],
                 other => vec![self.consume([&other], &|| env.describe("`...`"))],
             },
             _ => vec![self.evaluate(env, argument)],

@@ -44,15 +44,19 @@ impl<'a> Evaluator<'a> {
                     members.iter().filter_map(|(key, member)| result(Shape::text(key), member.shape.clone())),
                 );
             }
+            _ if self.plan.is_none() => {
+                let elements = self.elements(collection).into_iter();
+                results = List {
+                    is_filtered: true,
+                    ..List::of(elements.filter_map(|(key, value)| result(key, value)))
+                };
+            }
             _ => results = List::unknown(Sequence::Tuple),
         }
         if !results.gaps.is_empty() {
             // The elements that cannot be seen run the same code, and read what it reads.
             let unseen = result(Shape::unknown(), Shape::unknown());
-            let unseen = self.consume(&unseen, &|| env.describe("a loop over a computed collection"));
-            if self.plan.is_none() {
-                results.items.push(Item { shape: unseen, origin: None });
-            }
+            self.consume(&unseen, &|| env.describe("a loop over a computed collection"));
         }
         results
     }

@@ -6,7 +6,9 @@
 mod blocks;
 mod calls;
 mod documents;
+mod elements;
 mod fit;
+mod instances;
 mod loops;
 mod operators;
 mod paths;
@@ -14,12 +16,13 @@ mod possible;
 mod recording;
 mod scope;
 mod shape;
+mod terragrunt;
 mod types;
 mod variables;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -61,6 +64,8 @@ pub struct Evaluator<'a> {
     stand_in: fn(Node<'_>) -> Option<Shape>,
     /// Every module instance met so far, by address.
     scopes: RefCell<BTreeMap<String, Rc<Scope<'a>>>>,
+    /// Every Terragrunt file met so far, by its path and the unit for which it is read.
+    terragrunt_scopes: RefCell<HashMap<(PathBuf, Rc<Path>), Rc<Scope<'a>>>>,
     /// The literals whose order something depends on, each with what that is.
     consumed: RefCell<HashMap<Spot, String>>,
     /// The `file()` and `templatefile()` calls whose file was found.
@@ -81,12 +86,14 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn without_plan(workspace: &'a Workspace<'a>) -> Self {
-        let (scopes, consumed, followed_calls, recording, depth, steps) = Default::default();
+        let (scopes, terragrunt_scopes, consumed, followed_calls, recording, depth, steps) =
+            Default::default();
         Self {
             workspace,
             plan: None,
             stand_in: |_| None,
             scopes,
+            terragrunt_scopes,
             consumed,
             followed_calls,
             recording,
@@ -232,6 +239,11 @@ impl<'a> Evaluator<'a> {
 
     /// A map, if all its keys are known.
     fn keyed(&self, env: &Env<'a, '_>, entries: Vec<(Shape, Member)>, literal: Option<Spot>) -> Shape {
+        if self.plan.is_none() && entries.iter().any(|(key, _)| key.as_text().is_none()) {
+            return Shape::with_clue(Clue::Elements(
+                entries.into_iter().map(|(key, it)| (key, it.shape)).collect(),
+            ));
+        }
         let members = entries.iter().map(|(key, member)| Some((key.as_text()?.to_owned(), member.clone())));
         members.collect::<Option<_>>().map_or_else(
             || {
@@ -333,6 +345,7 @@ impl<'a> Evaluator<'a> {
     fn select(&self, env: &Env<'a, '_>, collection: &Shape, key: &Shape) -> Shape {
         let reader = || env.describe("an index");
         match (collection, key.as_text()) {
+            _ if self.plan.is_none() => self.possible_member(collection, key),
             (Shape::Map(members), Some(key)) => {
                 let member = members
                     .get(key)
@@ -343,9 +356,6 @@ impl<'a> Evaluator<'a> {
                 self.consume_positions(list, &reader);
                 let item = index.parse().ok().and_then(|index: usize| list.items.get(index));
                 item.map_or_else(Shape::unknown, |item| item.shape.clone())
-            }
-            (Shape::Map(members), None) if self.plan.is_none() => {
-                Shape::one_of(members.values().map(|member| member.shape.clone()))
             }
             // An instance that the plan does not have reads nothing.
             (Shape::Map(_), None) if env.is_hypothetical => Shape::unknown(),

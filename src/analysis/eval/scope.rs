@@ -16,7 +16,7 @@ use crate::value::Value;
 use crate::workspace::{FileKind, Module, Site, SourceFile, file_name_of};
 
 /// Modules call each other at most this deep, which also ends a module that calls itself.
-const MAX_MODULE_DEPTH: usize = 24;
+pub(super) const MAX_MODULE_DEPTH: usize = 24;
 
 /// One instance of a module.
 pub struct Scope<'a> {
@@ -27,6 +27,8 @@ pub struct Scope<'a> {
     pub(super) call: Option<(Rc<Scope<'a>>, Site, Value)>,
     /// The folder of the Terragrunt unit for which it is read.
     pub unit: Option<Rc<Path>>,
+    /// Where relative paths start, for a root module that is evaluated without a plan.
+    pub working_folder: Option<Rc<Path>>,
     symbols: RefCell<HashMap<Symbol<'static>, Shape>>,
     real_paths: RefCell<HashMap<PathBuf, Rc<Path>>>,
 }
@@ -34,8 +36,29 @@ pub struct Scope<'a> {
 impl<'a> Scope<'a> {
     /// A module, or a Terragrunt file, that nothing calls.
     pub fn alone(module: Rc<Module<'a>>, unit: Option<Rc<Path>>) -> Rc<Self> {
-        let (address, call, symbols, real_paths) = Default::default();
-        Rc::new(Self { module, address, call, unit, symbols, real_paths })
+        let (address, call, working_folder, symbols, real_paths) = Default::default();
+        Rc::new(Self { module, address, call, unit, working_folder, symbols, real_paths })
+    }
+
+    /// A root module that is run in `folder`.
+    pub(super) fn root(module: &Rc<Module<'a>>, folder: Rc<Path>, unit: Option<Rc<Path>>) -> Rc<Self> {
+        // The address only has to differ from that of every other root.
+        let address = format!("{:?}", (module.folder(), &folder, &unit));
+        let (call, symbols, real_paths) = Default::default();
+        Rc::new(Self {
+            module: module.clone(),
+            address,
+            call,
+            unit,
+            working_folder: Some(folder),
+            symbols,
+            real_paths,
+        })
+    }
+
+    /// The instance of the root module.
+    pub fn top(&self) -> &Self {
+        self.and_callers().last().unwrap_or(self)
     }
 
     /// This instance, the one that calls it, and so on up to the root.
@@ -122,14 +145,24 @@ impl<'a> Evaluator<'a> {
         self.scope(String::new(), self.workspace.module(self.root()), None)
     }
 
-    fn scope(
+    pub(super) fn scope(
         &self,
         address: String,
         module: Rc<Module<'a>>,
         call: Option<(Rc<Scope<'a>>, Site, Value)>,
     ) -> Rc<Scope<'a>> {
-        let (unit, symbols, real_paths) = Default::default();
-        let new = || Rc::new(Scope { module, address: address.clone(), call, unit, symbols, real_paths });
+        let (unit, working_folder, symbols, real_paths) = Default::default();
+        let new = || {
+            Rc::new(Scope {
+                module,
+                address: address.clone(),
+                call,
+                unit,
+                working_folder,
+                symbols,
+                real_paths,
+            })
+        };
         self.scopes.borrow_mut().entry(address.clone()).or_insert_with(new).clone()
     }
 
@@ -147,6 +180,9 @@ impl<'a> Evaluator<'a> {
     pub fn instance_env(&self, scope: &Rc<Scope<'a>>, block: &Site, key: &Value) -> Env<'a, 'static> {
         let mut env = self.env(scope, block.file());
         env.is_hypothetical |= *key == Value::Unknown;
+        if self.plan.is_none() {
+            return block.node().attribute("source").map_or(env.clone(), |it| self.inside_loops(env, it));
+        }
         let key = Shape::of(key);
         if let Some(count) = block.node().attribute("count") {
             self.evaluate(&env, count);
@@ -183,12 +219,16 @@ impl<'a> Evaluator<'a> {
         if scope.is_overridden(&symbol) {
             return None;
         }
-        let (plan, module) = (self.plan?, called_module(self.workspace, &scope.module, block.node())?);
+        // A `source` is evaluated without callers, and must not ask for the outputs of other calls.
+        if self.plan.is_none() && scope.top().working_folder.is_none() {
+            return None;
+        }
+        let module = called_module(self.workspace, &scope.module, block.node())?;
         if scope.and_callers().count() >= MAX_MODULE_DEPTH || !self.spend(64) {
             return None;
         }
         let call = address_in(&scope.address, symbol);
-        let instances = plan.values.module_instances(&call).into_iter();
+        let instances = self.plan.iter().flat_map(|plan| plan.values.module_instances(&call));
         let mut instances: Vec<_> = instances.map(|(address, key)| (address.to_owned(), key)).collect();
         if instances.is_empty() {
             let is_repeated = has_instances(block.node());
@@ -237,13 +277,20 @@ impl<'a> Evaluator<'a> {
             // One output alone, since another may depend on the value being computed.
             return Some((self.symbol(only, Symbol::new("output", output.word())), output.next_sibling()));
         }
+        if scope.top().working_folder.is_some()
+            && let Some(found) = self.written_argument(scope, &symbol, step)
+        {
+            return Some(found);
+        }
         Some((self.symbol(scope, symbol), step))
     }
 
     pub fn symbol(&self, scope: &Rc<Scope<'a>>, symbol: Symbol<'_>) -> Shape {
         self.cached(scope, symbol.clone(), || match (&*symbol.scope, &*symbol.name) {
-            ("path", "module") => Shape::text(scope.module.folder().to_string_lossy()),
-            ("path", _) => Shape::text(self.root().to_string_lossy()),
+            ("path", name) => self.path_value(scope, name),
+            ("include", name) if scope.unit.is_some() => {
+                self.included(scope, name).unwrap_or_else(Shape::unknown)
+            }
             ("local" | "output", _) => self.defined_value(scope, &symbol),
             ("var", _) => self.variable(scope, &symbol),
             ("module", _) => self.module_outputs(scope, &symbol).unwrap_or_else(Shape::unknown),

@@ -51,6 +51,8 @@ pub enum Clue {
     Nothing,
     Text(Pattern),
     OneOf(Vec<Shape>),
+    /// A collection with some of these keys and values.
+    Elements(Vec<(Shape, Shape)>),
     /// The result of a function with these arguments.
     Result(Function, Vec<Shape>),
 }
@@ -261,6 +263,7 @@ impl Shape {
             Self::Encoded(inner) => vec![inner],
             Self::Scalar(..) | Self::Unknown(_) => match self.clue() {
                 Clue::OneOf(parts) | Clue::Result(_, parts) => parts.iter().collect(),
+                Clue::Elements(elements) => elements.iter().map(|(_, value)| value).collect(),
                 Clue::Nothing | Clue::Text(_) => Vec::new(),
             },
         }

@@ -31,12 +31,13 @@ impl<'a> Evaluator<'a> {
                 let is_nullable = nullable.is_none_or(|flag| flag.source() != b"false");
                 let given =
                     argument.map(|value| self.evaluate(&self.instance_env(caller, block, key), value));
+                if self.plan.is_none() && !is_nullable && given.is_some() {
+                    return typed(Shape::one_of(given.into_iter().chain(default())));
+                }
                 given.filter(|given| is_nullable || !given.is_null()).or_else(default)
             }
             // `-var`, `-var-file` and the environment may have set it, and only the plan knows.
-            None if self.plan.is_none() => {
-                Some(Shape::one_of([Shape::unknown()].into_iter().chain(default())))
-            }
+            None if self.plan.is_none() => Some(self.possible_root_value(scope, symbol, default())),
             None => match (
                 self.plan.and_then(|plan| plan.values.variable(&symbol.name)),
                 self.automatic_value(scope, &symbol.name).or_else(default),
@@ -102,7 +103,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// What a type constraint does: a set has no order, and an optional attribute may have a default.
-    fn convert(&self, env: &Env<'a, '_>, shape: &Shape, constraint: Node<'_>) -> Shape {
+    pub(super) fn convert(&self, env: &Env<'a, '_>, shape: &Shape, constraint: Node<'_>) -> Shape {
         let reader = || env.describe("a variable's type");
         // A bare `list` or `map` is short for `list(any)` or `map(any)`.
         let collection = if constraint.kind() == Kind::Call { constraint.name() } else { constraint.word() };
@@ -115,12 +116,18 @@ impl<'a> Evaluator<'a> {
         else {
             return shape.clone();
         };
+        if self.plan.is_none()
+            && matches!(shape, Shape::Unknown(_))
+            && let Some(converted) = self.convert_possible(env, shape, constraint)
+        {
+            return converted;
+        }
         match (constraint.name(), shape) {
             ("optional", _) => match inner.next_sibling() {
                 Some(default) if shape.is_null() => self.convert(env, &self.evaluate(env, default), inner),
                 _ => self.convert(env, shape, inner),
             },
-            ("list", Shape::Unknown(_)) if self.plan.is_some() => List::unknown(Sequence::List).into(),
+            ("list", Shape::Unknown(_)) => List::unknown(Sequence::List).into(),
             (sequence @ ("list" | "set"), Shape::List(list)) => {
                 let convert =
                     |item: &Item| Item { shape: self.convert(env, &item.shape, inner), ..item.clone() };

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 
-use super::{PathUse, Uses, path_uses};
+use super::{Use, Uses, path_uses};
 use crate::workspace::{
     FileKind, Module, PathPattern, Workspace, file_name_of, folder_of, up_to_repository_root,
 };
 
-/// For each file that is named exactly, its uses with the HCL files they stand in.
-type ByFile = HashMap<PathBuf, Vec<(PathBuf, PathUse)>>;
+/// For each file that is named exactly, its uses.
+type ByFile = HashMap<PathBuf, Vec<Use>>;
 
 /// By folder and by the extension of the files asked about.
 #[derive(Default)]
@@ -43,7 +43,7 @@ fn exact_uses(workspace: &Workspace<'_>, module: &Module<'_>, extension: &[u8]) 
         let Ok(tree) = file.tree() else { continue };
         for used in path_uses(tree, module.folder(), workspace.files()) {
             if let PathPattern::Exact(path) = &used.pattern {
-                by_file.entry(path.clone()).or_default().push((file.path().into(), used));
+                by_file.entry(path.clone()).or_default().push(Use::spelled(file.path(), &used));
             }
         }
     }

@@ -8,9 +8,14 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{PathUse, search::PathSearch};
-use crate::text::Text;
-use crate::workspace::{Files, Graphs, Module, Workspace, folder_of};
+use super::evaluated::{Evaluated, site_of};
+use super::mentions::{may_be_opened, mention_may_open};
+use super::search::{Candidate, PathSearch};
+use super::spelled::is_path_argument;
+use super::{PathUse, Usage};
+use crate::analysis::uses::Tracer;
+use crate::text::{Span, Text};
+use crate::workspace::{Files, Graphs, Module, PathPattern, Workspace, folder_of};
 
 /// Access to a repository as a whole.
 pub trait RepositoryFiles: Files {
@@ -63,9 +68,34 @@ impl Links {
 /// Everything in a repository that may read one file.
 #[derive(Default)]
 pub struct Uses {
-    /// Each with the HCL file it stands in.
-    pub paths: Vec<(PathBuf, PathUse)>,
+    pub paths: Vec<Use>,
     pub mentioned_in: Option<PathBuf>,
+}
+
+/// A use of a path that may be the file's.
+#[derive(Clone)]
+pub struct Use {
+    /// The file that it stands in.
+    pub file: PathBuf,
+    pub span: Span,
+    pub usage: Usage,
+    /// Whether it names the file, or a folder above it, and not only may.
+    pub is_exact: bool,
+    /// Whether nothing ties it to the file's folder.
+    pub may_be_anywhere: bool,
+}
+
+impl Use {
+    pub(super) fn spelled(file: &Path, used: &PathUse) -> Self {
+        let is_exact = matches!(used.pattern, PathPattern::Exact(_));
+        Self {
+            file: file.into(),
+            span: used.span,
+            usage: used.usage,
+            is_exact,
+            may_be_anywhere: !used.pattern.names_a_folder(),
+        }
+    }
 }
 
 impl<'f> Repository<'f> {
@@ -130,21 +160,71 @@ impl<'f> Repository<'f> {
         std::iter::once(real_path.to_owned()).chain(links).collect()
     }
 
-    /// Unless `needs_all`, the answer may end at a use that could be of any file.
-    pub fn uses_of(&self, real_path: &Path, path: &Path, needs_all: bool) -> Uses {
-        let (names, searches) = (self.names_of(real_path, path), self.searches(folder_of(path)));
-        let paths = searches.paths.get_or_init(|| {
+    fn paths<'s>(&self, searches: &'s Searches) -> &'s [PathBuf] {
+        searches.paths.get_or_init(|| {
             let mut paths = Vec::new();
             self.files.for_each_file(&searches.root, &mut |folder, name, _| paths.push(folder.join(name)));
             paths
-        });
+        })
+    }
+
+    /// The uses that remain once paths are evaluated, and names are followed to where they go.
+    pub fn evaluated_uses_of<'a>(
+        &self,
+        workspace: &'a Workspace<'a>,
+        tracer: &Tracer<'a>,
+        real_path: &Path,
+        path: &Path,
+    ) -> Uses {
+        let (names, searches) = (self.names_of(real_path, path), self.searches(folder_of(path)));
+        let paths = self.paths(&searches);
+        let search = searches.full_search.get_or_init(|| PathSearch::of(self.files, paths, false));
+        let mut uses = Uses::default();
+        for Candidate { file, used, evaluated, may_be_opened: is_opened } in &search.all {
+            let file = &paths[*file];
+            if !names.iter().any(|name| used.may_end_in(name)) {
+                continue;
+            }
+            let evaluated = evaluated.get_or_init(|| Evaluated::of(workspace, file, used));
+            if !names.iter().any(|name| evaluated.may_cover(name)) {
+                continue;
+            }
+            // A listing, or a path that is only passed on, opens nothing by itself.
+            let opens = || match site_of(workspace, file, used) {
+                Some(site)
+                    if used.usage == Usage::List
+                        || (site.node().name().is_empty() && !is_path_argument(site.node())) =>
+                {
+                    may_be_opened(workspace, tracer, file, site.node())
+                }
+                _ => true,
+            };
+            if *is_opened.get_or_init(opens) {
+                let is_exact = names.iter().any(|name| evaluated.names(name));
+                uses.paths.push(Use { is_exact, may_be_anywhere: false, ..Use::spelled(file, used) });
+            }
+        }
+        let mut mentions = names
+            .iter()
+            .flat_map(|name| search.mentions_of(name).iter().map(move |file| (name, &paths[*file])));
+        let may_open = |(name, file): &(&PathBuf, &PathBuf)| {
+            !names.contains(file) && mention_may_open(workspace, tracer, file, name)
+        };
+        uses.mentioned_in = mentions.find(may_open).map(|(_, file)| file.clone());
+        uses
+    }
+
+    /// Unless `needs_all`, the answer may end at a use that could be of any file.
+    pub fn uses_of(&self, real_path: &Path, path: &Path, needs_all: bool) -> Uses {
+        let (names, searches) = (self.names_of(real_path, path), self.searches(folder_of(path)));
+        let paths = self.paths(&searches);
         let mut search = searches.short_search.get_or_init(|| PathSearch::of(self.files, paths, true));
         if search.is_cut_short && needs_all {
             search = searches.full_search.get_or_init(|| PathSearch::of(self.files, paths, false));
         }
         let mut mentions = names.iter().flat_map(|name| search.mentions_of(name)).map(|file| &paths[*file]);
         Uses {
-            paths: search.uses_of(&names).map(|(file, used)| (paths[*file].clone(), used.clone())).collect(),
+            paths: search.uses_of(&names).map(|(file, used)| Use::spelled(&paths[*file], used)).collect(),
             mentioned_in: mentions.find(|file| !names.contains(file)).cloned(),
         }
     }

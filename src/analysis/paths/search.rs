@@ -1,10 +1,12 @@
 //! A search of every file for the paths that it uses and the file names that it mentions.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use foldhash::{HashMap, HashSet};
 
+use super::evaluated::Evaluated;
 use super::{PathUse, RepositoryFiles, Usage, path_uses};
 use crate::syntax::Tree;
 use crate::text::{Words, is_name_byte, uses_shortcuts};
@@ -15,9 +17,20 @@ use crate::workspace::{FileKind, PathPattern, SourceFile, file_name_of};
 pub struct PathSearch {
     exact: HashMap<PathBuf, Vec<(usize, PathUse)>>,
     computed: Vec<(usize, PathUse)>,
-    /// File names that stand in a text, outside any path that could be resolved.
+    /// Every use, for edition 2, which evaluates one when a file needs that.
+    pub all: Vec<Candidate>,
+    /// File names in lower case that stand in a text, outside any path that could be resolved.
     mentions: HashMap<Vec<u8>, Vec<usize>>,
     pub is_cut_short: bool,
+}
+
+/// A use of a path, and what has been found out about it.
+pub struct Candidate {
+    pub file: usize,
+    pub used: PathUse,
+    pub evaluated: OnceLock<Evaluated>,
+    /// Whether something other than a call such as `file()` may open what it names.
+    pub may_be_opened: OnceLock<bool>,
 }
 
 impl PathSearch {
@@ -27,7 +40,7 @@ impl PathSearch {
         let search_some = || {
             let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             let found = indices.take_while(|file| *file < end.load(Ordering::Relaxed)).filter_map(|file| {
-                let (uses, names) = search(files, &paths[file])?;
+                let (uses, names) = search_file(files, &paths[file])?;
                 if may_cut_short && uses.iter().any(|used| used.pattern.covers_everything()) {
                     end.fetch_min(file + 1, Ordering::Relaxed);
                 }
@@ -48,7 +61,7 @@ impl PathSearch {
         let end = end.into_inner();
         found.retain(|(file, _)| *file < end);
         found.sort_unstable_by_key(|(file, _)| *file);
-        let mut all = Self { is_cut_short: end < paths.len(), ..Self::default() };
+        let mut search = Self { is_cut_short: end < paths.len(), ..Self::default() };
         let calls = found.iter().flat_map(|(_, (uses, _))| uses).filter(|used| used.usage == Usage::Module);
         let called: HashSet<_> = calls.map(|call| call.pattern.clone()).collect();
         for (file, (uses, names)) in found {
@@ -56,21 +69,25 @@ impl PathSearch {
                 paths[file].parent().is_some_and(|folder| called.contains(&PathPattern::Exact(folder.into())))
             };
             for mut used in uses.into_iter().filter(|used| used.usage != Usage::Module) {
+                let (evaluated, may_be_opened) = Default::default();
+                search.all.push(Candidate { file, used: used.clone(), evaluated, may_be_opened });
                 if let Some(pattern) = used.when_called.take()
                     && is_called()
                 {
                     used.pattern = pattern;
                 }
                 match &used.pattern {
-                    PathPattern::Exact(path) => all.exact.entry(path.clone()).or_default().push((file, used)),
-                    PathPattern::Computed(_) => all.computed.push((file, used)),
+                    PathPattern::Exact(path) => {
+                        search.exact.entry(path.clone()).or_default().push((file, used))
+                    }
+                    PathPattern::Computed(_) => search.computed.push((file, used)),
                 }
             }
             for name in names {
-                all.mentions.entry(name).or_default().push(file);
+                search.mentions.entry(name).or_default().push(file);
             }
         }
-        all
+        search
     }
 
     /// The uses of a path that may be one of these names of a file.
@@ -85,12 +102,12 @@ impl PathSearch {
     /// The files that mention the last part of `path`.
     pub fn mentions_of(&self, path: &Path) -> &[usize] {
         let name = file_name_of(path).as_encoded_bytes();
-        self.mentions.get(name_around(name, name.len())).map_or(&[], Vec::as_slice)
+        self.mentions.get(&name_around(name, name.len()).to_ascii_lowercase()).map_or(&[], Vec::as_slice)
     }
 }
 
 /// The paths that a file uses, and the other file names in it.
-fn search(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>, Vec<Vec<u8>>)> {
+fn search_file(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>, Vec<Vec<u8>>)> {
     let text = if path.ends_with("tfnorm.toml") { return None } else { files.read_text(path)? };
     let folder = path.parent()?;
     static FILE_CALLS: Words =
@@ -127,13 +144,14 @@ fn search(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>, Vec
         uses.iter().for_each(|used| is_explained[used.span.range()].fill(true));
     }
     let extensions = memchr::memchr_iter(b'.', &text).filter(|dot| {
-        ["json", "tpl", "tftpl", "tmpl"]
-            .iter()
-            .any(|extension| text[dot + 1..].starts_with(extension.as_bytes()))
+        ["json", "tpl", "tftpl", "tmpl"].iter().any(|extension| {
+            text.get(dot + 1..=dot + extension.len())
+                .is_some_and(|it| it.eq_ignore_ascii_case(extension.as_bytes()))
+        })
     });
     let mut names: Vec<_> = extensions
         .filter(|dot| is_explained.get(*dot) != Some(&true))
-        .map(|dot| name_around(&text, dot).to_vec())
+        .map(|dot| name_around(&text, dot).to_ascii_lowercase())
         .collect();
     names.sort_unstable();
     names.dedup();

@@ -6,7 +6,10 @@ use crate::analysis::eval::{Evaluator, Shape};
 use crate::lang::{FileFunction, Function, PathFunction};
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Pattern, Span};
-use crate::workspace::{Files, PathPattern, Workspace, local_folder, normalize_pattern, pattern_in, slashed};
+use crate::workspace::{
+    Files, PathPattern, Workspace, file_name_of, glob_to_pattern, local_folder, normalize_pattern,
+    pattern_in, slashed,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Usage {
@@ -37,6 +40,22 @@ impl PathUse {
     pub fn of_anything() -> Self {
         let pattern = PathPattern::Computed(vec![Pattern::unknown()]);
         Self { span: Span::default(), usage: Usage::Bytes, pattern, when_called: None }
+    }
+
+    /// False if the end of the path, as it is spelled, rules this file out wherever the path starts.
+    pub fn may_end_in(&self, file: &Path) -> bool {
+        let name = file_name_of(file).to_string_lossy();
+        let may_end = |path: &Pattern| {
+            let end = path.pieces().last().and_then(|tail| tail.rsplit('/').next()).unwrap_or_default();
+            name.len() >= end.len()
+                && name.as_bytes()[name.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
+        };
+        match &self.pattern {
+            PathPattern::Exact(path) => {
+                self.usage == Usage::Bytes || file_name_of(path) == file_name_of(file)
+            }
+            PathPattern::Computed(paths) => paths.iter().any(may_end),
+        }
     }
 }
 
@@ -101,12 +120,7 @@ fn patterns(
     let in_folder = pattern_in(folder, path);
     let here = in_folder.as_ref().unwrap_or(path);
     let mut patterns = vec![normalize_pattern(here)];
-    // The known folders at the start may be links.
-    if let (None, Some((known, _))) = (here.as_known(), here.head().rsplit_once('/'))
-        && let Some(real) = files.real_path(Path::new(known))
-    {
-        patterns.push(here.map(|piece| piece.replacen(known, &slashed(&real), 1).into()));
-    }
+    patterns.extend(with_real_folder(files, here));
     // A relative path in a called module starts at its caller, which may be anywhere.
     if in_folder.is_some() {
         let below = normalize_pattern(path).map(|piece| piece.trim_start_matches("../").into());
@@ -122,8 +136,19 @@ fn patterns(
     }
 }
 
+/// A path with unknown parts, with the links in its known folders resolved.
+pub(super) fn with_real_folder(files: &dyn Files, path: &Pattern) -> Option<Pattern> {
+    let (None, Some((known, _))) = (path.as_known(), path.head().rsplit_once('/')) else { return None };
+    let real = slashed(&files.real_path(Path::new(known))?);
+    Some(path.map(|piece| piece.replacen(known, &real, 1).into()))
+}
+
+pub(super) fn operand_of(node: Node<'_>) -> Option<Node<'_>> {
+    use_at(node).map(|(_, operand)| operand)
+}
+
 /// Whether an expression is given to an argument that takes a folder to archive, or a file to upload or read.
-fn is_path_argument(node: Node<'_>) -> bool {
+pub(super) fn is_path_argument(node: Node<'_>) -> bool {
     let is_passed_through = |outer: &Node<'_>| {
         matches!(outer.kind(), Kind::List | Kind::Map | Kind::Conditional)
             || (outer.kind() == Kind::Entry && outer.key().is_some_and(|key| key == "path"))
@@ -156,16 +181,4 @@ fn starts_at_known_folder(node: Node<'_>) -> bool {
         }
         _ => false,
     }
-}
-
-/// Widens every wildcard of a `fileset` pattern to any text.
-fn glob_to_pattern(glob: &str) -> Pattern {
-    let (mut pattern, mut depth) = (Pattern::from(""), 0usize);
-    for character in glob.replace("**/", "*").chars() {
-        depth += usize::from(matches!(character, '{' | '['));
-        let is_wild = depth > 0 || matches!(character, '*' | '?' | '}' | ']');
-        depth = depth.saturating_sub(usize::from(matches!(character, '}' | ']')));
-        pattern = pattern.and(if is_wild { Pattern::unknown() } else { character.into() });
-    }
-    pattern
 }

@@ -21,9 +21,8 @@ pub fn repeated_entity<'f>(
 /// Entries are compared as written, since `"READER:user-${var.a}"` has no value here.
 fn as_written(node: Node<'_>) -> Option<Shape> {
     match node.kind() {
-        Kind::Call if F::of(node) == Some(F::Format) => {
-            let values = node.arguments().skip(1).map(|value| format!(" {}", value.word()));
-            Some(Shape::text(node.argument(0)?.constant_string()?.into_owned() + &values.collect::<String>()))
+        _ if node.kind() != Kind::String && node.parent().and_then(F::of) == Some(F::Format) => {
+            Some(Shape::text(format!("${{{}}}", node.lossy_source())))
         }
         Kind::String if node.sole_interpolation().is_none() => Some(Shape::text(node.decoded())),
         Kind::Traversal if !node.source().starts_with(b"local.") => Some(Shape::unknown()),

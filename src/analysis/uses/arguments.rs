@@ -4,12 +4,18 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::tracer::Frontier;
-use super::{Change, Effect, Flow, Role, Route, Step, Tracer, position_in_policy, uses_of};
+use super::{Advice, Change, Effect, Role, Route, Step, Tracer, position_in_policy, uses_of};
 use crate::analysis::calls;
 use crate::catalog::{Holds, Rewrite, Row, Traits, Version, organizations_type_is_iam, provider_of};
 use crate::lang::Argument;
 use crate::syntax::Node;
 use crate::workspace::{Module, Site};
+
+/// What an existing resource holds after the change is applied.
+pub(super) enum Stored {
+    AsBefore,
+    Anew,
+}
 
 /// An argument, with the module and the file that it is written in.
 pub(super) struct Target<'r, 'a> {
@@ -34,6 +40,16 @@ impl Target<'_, '_> {
         steps
     }
 
+    /// Whether a file's name may be opened here, or by a provisioner that reads the argument back.
+    fn may_open_file(&self) -> bool {
+        const WORDS: &[&str] =
+            &["file", "path", "source", "dir", "program", "command", "script", "context", "chart"];
+        let Argument { resource, path, .. } = self.argument;
+        self.argument.is_meta()
+            || matches!(&*resource.scope, "terraform_data" | "null_resource" | "external")
+            || path.split(['.', '_']).any(|word| WORDS.iter().any(|start| word.starts_with(start)))
+    }
+
     fn may_be_iam_organizations_policy(&self) -> bool {
         let merged = self.module.merged_blocks(&self.argument.resource);
         let types =
@@ -49,6 +65,12 @@ impl<'a> Tracer<'a> {
         target: &Target<'_, 'a>,
         mut route: Route,
     ) {
+        if route.flow.is_file_name {
+            if target.may_open_file() {
+                frontier.readers.forbid(|| format!("{} may open the file", target.name()));
+            }
+            return;
+        }
         let as_given = route.clone();
         let row = self.row(target.argument, &mut route.flow.steps);
         let steps = &mut route.flow.steps;
@@ -68,6 +90,10 @@ impl<'a> Tracer<'a> {
                 steps.extend([key("Statement"), Step::Encoded]);
                 return self.follow_rendered(frontier, target, route);
             }
+            Some(Holds::Template) if steps.ends_with(&[Step::Encoded]) && route.flow.reaches_further => {
+                frontier.readers.is_in_template = true;
+                return self.follow_results(frontier, target, &["rendered"], route);
+            }
             Some(Holds::MergedDocuments) if steps.ends_with(&[Step::Encoded, Step::Item]) => {
                 steps.pop();
                 return self.follow_merged(frontier, target, route);
@@ -82,9 +108,9 @@ impl<'a> Tracer<'a> {
             _ if as_given.flow.is_stored_text => self.read_back(frontier, target, as_given),
             (Some(row), Some(role)) => self.arrive_at_row(frontier, target, row, role, as_given),
             _ if as_given.is_invisible() => {}
-            _ => {
-                frontier.readers.forbid(|| format!("{} is not known to ignore such a change", target.name()))
-            }
+            _ => frontier.readers.forbid_with(Advice::ArgumentRow, || {
+                format!("{} is not known to ignore such a change", target.name())
+            }),
         }
     }
 
@@ -96,48 +122,77 @@ impl<'a> Tracer<'a> {
         role: Role,
         route: Route,
     ) {
-        let (Target { module, argument, .. }, readers) = (target, &mut frontier.readers);
+        let Target { module, argument, .. } = target;
+        if row.holds == Holds::Acl
+            && let Some(entity) = self.repeated_entity(module, &argument.resource, argument.member)
+        {
+            frontier.readers.forbid(|| format!("{} names `{entity}` twice", target.name()));
+        }
+        if row.holds == Holds::Acl && route.flow.is_mapped {
+            frontier
+                .readers
+                .forbid(|| format!("a `for` expression could make {} name an entity twice", target.name()));
+        }
+        frontier.readers.is_acl |= row.holds == Holds::Acl;
+        match self.weigh(frontier, module, &|| target.name(), row, role, route) {
+            Some((Stored::AsBefore, route)) => self.read_back(frontier, target, route),
+            Some((Stored::Anew, route)) => self.follow_update(frontier, target, route),
+            None => {}
+        }
+    }
+
+    /// Records what the change plans in an argument with this row. Returns the route to its own readers, if they matter.
+    pub(super) fn weigh(
+        &self,
+        frontier: &mut Frontier<'a>,
+        module: &Module<'a>,
+        name: &dyn Fn() -> String,
+        row: &Row,
+        role: Role,
+        route: Route,
+    ) -> Option<(Stored, Route)> {
+        let readers = &mut frontier.readers;
         if !route.only_vetoes {
             readers.add_role(role, row.traits);
         }
         if route.change == Change::Spelling && row.traits == Traits::empty() {
-            return readers.forbid(|| format!("{} keeps what it is sent", target.name()));
+            readers.forbid(|| format!("{} keeps what it is sent", name()));
+            return None;
         }
         if role == Role::DocumentSet {
-            return;
+            return None;
         }
         frontier.uses_module = true;
-        if row.holds == Holds::Acl
-            && let Some(entity) = self.repeated_entity(module, &argument.resource, argument.member)
-        {
-            readers.forbid(|| format!("{} names `{entity}` twice", target.name()));
+        if route.flow.reaches_further && route.is_invisible() {
+            return None;
         }
-        let provider = provider_of(&argument.resource.scope);
+        let provider = provider_of(&row.resource_type);
         let depends_on_version = route.searches_repository && row.older.is_some() && !route.flow.is_read_back;
         let version =
             if depends_on_version { calls::newest_version(self.workspace, module, provider) } else { None };
-        if version == Some(Version::UNREADABLE) {
-            return readers.forbid(|| format!("a file that may pin the {provider} provider cannot be read"));
-        }
         let rewrite = row.rewrite_on(version);
         let reason = |what: &str| match version {
             Some(version) if rewrite != row.rewrite => {
-                format!("{} would plan {what} with {provider} {version}", target.name())
+                format!("{} would plan {what} with {provider} {version}", name())
             }
-            _ => format!("{} would plan {what}", target.name()),
+            _ => format!("{} would plan {what}", name()),
         };
         match (rewrite, route.change) {
+            _ if version == Some(Version::UNREADABLE) => {
+                readers.forbid(|| format!("a file that may pin the {provider} provider cannot be read"));
+            }
             (Rewrite::None | Rewrite::NoneOrReplace, Change::Order | Change::Spelling) => {
                 if route.searches_repository && !row.is_set && !route.is_invisible() {
-                    self.read_back(frontier, target, route);
+                    return Some((Stored::AsBefore, route));
                 }
             }
             (Rewrite::None | Rewrite::Update, _) => {
                 readers.raise(Effect::Update, || reason("an update"));
-                self.follow_update(frontier, target, Route { only_vetoes: true, ..route });
+                return Some((Stored::Anew, Route { only_vetoes: true, ..route }));
             }
             _ => readers.forbid(|| reason("a replacement")),
         }
+        None
     }
 
     /// An update stores the new text, so whoever reads the attribute or a revision sees it too.
@@ -154,13 +209,8 @@ impl<'a> Tracer<'a> {
 
     /// An existing resource keeps its old text, but a new one has the source's: `jsondecode(self.policy)` sees it.
     fn read_back(&self, frontier: &mut Frontier<'a>, target: &Target<'_, 'a>, route: Route) {
-        let is_stored_text = route.flow.is_stored_text || route.flow.is_encoded();
-        let steps = target.within_resource(route.flow.steps);
-        let mut route = Route {
-            flow: Flow { steps, is_read_back: true, is_stored_text, ..Flow::default() },
-            only_vetoes: true,
-            ..route
-        };
+        let mut route = route.read_back();
+        route.flow.steps = target.within_resource(route.flow.steps);
         self.follow_resource(frontier, target, route.clone());
         if target.argument.resource.scope == "terraform_data" && target.argument.path == "input" {
             route.flow.steps.pop();
@@ -199,7 +249,18 @@ impl<'a> Tracer<'a> {
     /// Follows the JSON that an `aws_iam_policy_document` makes of the value.
     fn follow_rendered(&self, frontier: &mut Frontier<'a>, target: &Target<'_, 'a>, mut route: Route) {
         route.flow.has_effect = true;
-        for output in ["json", "minified_json"] {
+        self.follow_results(frontier, target, &["json", "minified_json"], route);
+    }
+
+    /// Follows the attributes in which a data source hands the text on.
+    fn follow_results(
+        &self,
+        frontier: &mut Frontier<'a>,
+        target: &Target<'_, 'a>,
+        results: &[&str],
+        route: Route,
+    ) {
+        for output in results {
             let mut route = route.clone();
             route.flow.steps.push(key(output));
             self.follow_resource(frontier, target, route);

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::functions;
 use super::loops::Loop;
 use crate::iam::Position;
-use crate::lang::{Argument, Function, Symbol};
+use crate::lang::{Argument, FileFunction, Function, Symbol};
 use crate::syntax::{Dialect, Kind, Node, Part};
 use crate::text::nfc;
 
@@ -65,6 +65,12 @@ pub struct Flow {
     pub is_read_back: bool,
     /// It was read back as text, and nothing has decoded that text.
     pub is_stored_text: bool,
+    /// Whether to take edition 2's ways: through loops, into modules and from Terragrunt's inputs.
+    pub reaches_further: bool,
+    /// A `for` expression made other items of its own, in the same order.
+    pub is_mapped: bool,
+    /// The value is the name of a file, and the question is only who may open it.
+    pub is_file_name: bool,
 }
 
 pub enum Exit<'t> {
@@ -112,7 +118,7 @@ impl Flow {
 
     /// Whether the value is followed into loops and out of the items of lists.
     pub fn follows_elements(&self) -> bool {
-        self.is_read_back
+        self.is_read_back || self.reaches_further
     }
 
     /// Records what the type system does to the value. It cannot see into JSON text.
@@ -129,11 +135,20 @@ impl Flow {
                 return Exit::Opaque("a structure too deep to follow".into());
             }
             node = match node.parent() {
+                Some(parent) if self.is_file_name && opens_nothing_unseen(parent, node) => {
+                    return Exit::Dropped;
+                }
                 Some(parent) if parent.kind() == Kind::Attribute => return attribute_exit(parent),
+                // The key of a map is not below any key.
+                Some(parent) if self.is_file_name && node.kind() == Kind::Clause => parent,
                 Some(parent) => match self.enter(parent, node) {
                     Ok(()) => parent,
                     // State keeps the old text, so `sha1(aws_iam_policy.p.policy)` stays as it is.
                     Err(Exit::Opaque(_)) if self.is_stored_text && is_hashed(node) => return Exit::Dropped,
+                    Err(Exit::Opaque(_)) if self.is_file_name => {
+                        self.steps = vec![Step::Derived];
+                        parent
+                    }
                     Err(exit) => return exit,
                 },
                 None => {
@@ -152,9 +167,11 @@ impl Flow {
         self.was_referenced = true;
         let first_step = Symbol::referred_to_by(reference).and_then(|(_, step)| step);
         match self.traverse(first_step) {
-            Ok(()) => self.climb(reference, None),
-            Err(exit) => exit,
+            Ok(()) => {}
+            Err(Exit::Opaque(_)) if self.is_file_name => self.steps = vec![Step::Derived],
+            Err(exit) => return exit,
         }
+        self.climb(reference, None)
     }
 
     fn enter<'t>(&mut self, parent: Node<'t>, child: Node<'t>) -> Passed<'t> {
@@ -185,7 +202,10 @@ impl Flow {
                     return opaque("a string template");
                 }
             }
-            Kind::Operation if is_presence_test(parent) => {
+            Kind::Operation
+                if is_presence_test(parent)
+                    || (self.reaches_further && is_tested_in_chain(parent, child)) =>
+            {
                 if self.steps.is_empty() && parent.children().any(|operand| operand.source() == b"\"\"") {
                     // `[""] != ""` holds, and `"" != ""` does not.
                     self.note(Typing::NEEDS_LIST);
@@ -281,8 +301,22 @@ pub(super) const PAIRED: &str = "a conditional that pairs items by position";
 /// Whether the text goes into a hash before anything could look inside it.
 fn is_hashed(node: Node<'_>) -> bool {
     let mut calls = node.ancestors().filter_map(Function::of);
-    calls.find(|function| matches!(function, Function::Hash | Function::JsonDecode | Function::Other))
-        == Some(Function::Hash)
+    calls.find(|function| {
+        matches!(function, Function::Hash | Function::JsonDecode | Function::Respell | Function::Other)
+    }) == Some(Function::Hash)
+}
+
+/// Whether a file's name goes where its path is evaluated, as in `file(name)`, or where it only counts or describes.
+fn opens_nothing_unseen(parent: Node<'_>, child: Node<'_>) -> bool {
+    match Function::of(parent) {
+        Some(Function::File(FileFunction::List)) => true,
+        Some(Function::File(_)) => parent.argument(0) == Some(child),
+        Some(_) => parent.name() == "fileexists",
+        None if parent.kind() == Kind::Attribute => {
+            matches!(parent.name(), "count" | "condition" | "description" | "error_message")
+        }
+        None => parent.as_conditional().is_some_and(|it| it.condition == child),
+    }
 }
 
 /// Whether a template is one interpolation with only white space around it.
@@ -297,8 +331,28 @@ fn is_only_content(template: Node<'_>) -> bool {
 
 /// `x == null` or `x != ""`.
 fn is_presence_test(operation: Node<'_>) -> bool {
-    let is_nothing = |operand: Node<'_>| matches!(operand.source(), b"null" | b"\"\"");
     operation.children().count() == 2 && operation.children().any(is_nothing)
+}
+
+/// The same for one operand in a chain: `create && x != null`.
+fn is_tested_in_chain(operation: Node<'_>, operand: Node<'_>) -> bool {
+    let operands: Vec<_> = operation.children().collect();
+    let operator_before = |index: usize| {
+        let start =
+            index.checked_sub(1).map_or(operation.span().start(), |before| operands[before].span().end());
+        let end = operands.get(index).map_or(operation.span().end(), |next| next.span().start());
+        operation.tree().text()[start..end].trim_ascii()
+    };
+    operands.windows(2).enumerate().any(|(index, pair)| {
+        pair.contains(&operand)
+            && pair.iter().copied().any(is_nothing)
+            && matches!(operator_before(index + 1), b"==" | b"!=")
+            && [index, index + 2].into_iter().all(|edge| matches!(operator_before(edge), b"" | b"&&" | b"||"))
+    })
+}
+
+fn is_nothing(operand: Node<'_>) -> bool {
+    matches!(operand.source(), b"null" | b"\"\"")
 }
 
 fn attribute_exit(attribute: Node<'_>) -> Exit<'_> {

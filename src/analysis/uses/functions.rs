@@ -71,6 +71,15 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
         F::Join if flow.steps.ends_with(&[Step::Encoded, Step::Item]) && joins_without_separator(call) => {
             flow.steps.pop();
         }
+        F::FormatList
+            if is_own
+                && flow.reaches_further
+                && call.arguments().all(|it| it == argument || is_text_literal(it)) =>
+        {
+            flow.note(Typing::UNIFIED | Typing::NEEDS_LIST);
+            flow.is_mapped = true;
+        }
+        F::Aggregate if is_own && flow.reaches_further => return Err(Exit::Counted),
         F::Keys if is_map => return Err(Exit::Dropped),
         F::Length if is_map || is_item => return Err(Exit::Dropped),
         F::Length | F::Can => return Err(Exit::Counted),
@@ -80,7 +89,9 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
         F::Flatten | F::Join | F::JsonDecode | F::Keys | F::Lookup | F::Merge | F::One => return stop(),
         F::SetUnion | F::Sort | F::ToList | F::ToSet | F::ToString | F::Trim | F::Values => return stop(),
         F::Aggregate | F::File(_) | F::Format | F::FormatList | F::Hash | F::Impure => return stop(),
-        F::Path(_) | F::ReadTerragruntConfig | F::Split | F::YamlEncode | F::Other => return stop(),
+        F::Path(_) | F::ReadTerragruntConfig | F::Respell | F::Split | F::YamlEncode | F::Other => {
+            return stop();
+        }
     }
     Ok(())
 }
@@ -99,6 +110,10 @@ fn flatten<'t>(flow: &mut Flow) -> Passed<'t> {
     flow.steps.clear();
     flow.note(Typing::FLATTENED | Typing::NEEDS_LIST);
     Ok(())
+}
+
+fn is_text_literal(node: Node<'_>) -> bool {
+    node.unwrapped().kind() == Kind::String
 }
 
 fn joins_without_separator(call: Node<'_>) -> bool {

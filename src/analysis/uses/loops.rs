@@ -1,5 +1,7 @@
 //! Following a value from the collection of a loop to the places that use the loop's variables.
 
+use std::borrow::Cow;
+
 use super::{Exit, Flow, Step, Typing};
 use crate::syntax::{Kind, Node};
 
@@ -28,7 +30,8 @@ impl<'t> Loop<'t> {
         let is_in_element =
             matches!(outermost, Some(Step::Item | Step::Key(_) | Step::AnyKey | Step::Instance));
         let (scope, variable) = match self {
-            Self::For(expression) if is_followed && outermost.is_none() => {
+            _ if flow.is_file_name && !(is_followed && is_in_element) => return self.exits_of_name(&flow),
+            Self::For(expression) if is_followed && outermost.is_none() && !flow.became_set => {
                 let exit = through_own_items(&mut flow, expression);
                 return vec![(flow, exit)];
             }
@@ -52,6 +55,21 @@ impl<'t> Loop<'t> {
         };
         uses_of(&variable, scope).map(climb).collect()
     }
+
+    /// A name that stands somewhere in the collection may be in the key and in the value.
+    fn exits_of_name(self, flow: &Flow) -> Vec<(Flow, Exit<'t>)> {
+        let (Self::For(scope) | Self::Block(scope)) = self;
+        let variables = match scope.as_for().map(|it| it.variables()) {
+            Some((key, value)) => key.into_iter().chain([value]).map(Cow::from).collect(),
+            None => vec![scope.as_dynamic_block().map_or("each".into(), |dynamic| dynamic.iterator)],
+        };
+        let climb = |used: Node<'t>| {
+            let mut flow = Flow { steps: vec![Step::Derived], is_in_set: false, ..flow.clone() };
+            let exit = flow.climb(used, None);
+            (flow, exit)
+        };
+        variables.iter().flat_map(|variable| uses_of(variable, scope)).map(climb).collect()
+    }
 }
 
 /// `[for action in ours : "s3:${action}"]` has the order of `ours`, and a map made from it has none.
@@ -65,6 +83,7 @@ fn through_own_items<'t>(flow: &mut Flow, expression: Node<'t>) -> Exit<'t> {
     } else if view.result_key.is_some() {
         Exit::Counted
     } else {
+        flow.is_mapped = true;
         flow.climb(expression, None)
     }
 }

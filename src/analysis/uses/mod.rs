@@ -6,12 +6,15 @@ mod exits;
 mod flow;
 mod functions;
 mod loops;
+mod modules;
 mod readers;
+mod terragrunt;
 mod tracer;
 mod types;
 
+pub use acl::repeated_entity;
 pub use flow::{Exit, Flow, Step, Typing};
 pub use loops::{Loop, uses_of};
-pub use readers::{Change, Effect, Readers, Role};
+pub use readers::{Advice, Change, Effect, Readers, Role};
 pub use tracer::{Route, Tracer, position_in_policy};
 pub use types::ItemTypes;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Typing;
+use super::{Route, Typing};
 use crate::catalog::Traits;
 use crate::iam::Position;
 use crate::workspace::FileError;
@@ -40,12 +40,43 @@ pub enum Role {
     Setting,
 }
 
-#[derive(Clone, Debug)]
+/// What the user can do about a reader that prevents a rewrite.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Advice {
+    #[default]
+    ByHand,
+    ArgumentRow,
+    ModuleRow,
+    DeclareFile,
+    HashAttribute,
+    Unprotect,
+}
+
+impl Advice {
+    pub fn text(self) -> &'static str {
+        match self {
+            Self::ByHand => "if the order means nothing, sort it by hand and check the plan",
+            Self::ArgumentRow => "if the order plans nothing there, add a `[[list]]` or `[[policy]]` row",
+            Self::ModuleRow => {
+                "if the module ignores the order, add a `[[list]]` or `[[policy]]` row with its `module`"
+            }
+            Self::DeclareFile => "if nothing needs the file's bytes, name it in `policy-files`",
+            Self::HashAttribute => "hash the resource's attribute instead, such as `aws_iam_policy.x.policy`",
+            Self::Unprotect => "remove the comment to have it sorted",
+        }
+    }
+}
+
+/// A value that reaches more outputs of one call than this is given up on.
+const MAX_RETURNS: usize = 256;
+
+#[derive(Clone)]
 pub struct Readers {
     pub roles: Vec<Role>,
     pub effect: Effect,
     /// Why the effect is what it is, from the first reader that is as bad.
     pub reason: Option<Rc<str>>,
+    pub advice: Advice,
     /// Why a file that may hold another reader cannot be parsed.
     pub unparsed: Option<Rc<FileError>>,
     pub traits_of_all: Traits,
@@ -56,6 +87,14 @@ pub struct Readers {
     pub merged_at: Option<Position>,
     /// It is a `condition.values` of `aws_iam_policy_document`.
     pub is_rendered: bool,
+    /// It is, or is part of, a storage ACL.
+    pub is_acl: bool,
+    /// `template_file` takes the text around it for a template.
+    pub is_in_template: bool,
+    /// It reaches an output, so the module's callers may read it.
+    pub leaves_by_output: bool,
+    /// How it comes back from the call that it was given to. `merge` leaves these out.
+    pub(super) returns: Vec<Route>,
 }
 
 impl Default for Readers {
@@ -70,6 +109,11 @@ impl Default for Readers {
             typing: Typing::empty(),
             merged_at: None,
             is_rendered: false,
+            advice: Advice::default(),
+            is_acl: false,
+            is_in_template: false,
+            leaves_by_output: false,
+            returns: Vec::new(),
         }
     }
 }
@@ -93,12 +137,27 @@ impl Readers {
         self.raise(Effect::Forbidden, reason);
     }
 
+    pub fn forbid_with(&mut self, advice: Advice, reason: impl FnOnce() -> String) {
+        if self.effect != Effect::Forbidden {
+            self.advice = advice;
+        }
+        self.forbid(reason);
+    }
+
+    pub(super) fn add_return(&mut self, route: Route) {
+        if self.returns.len() == MAX_RETURNS {
+            self.forbid(|| "it has too many readers to follow".into());
+        } else if !self.returns.contains(&route) {
+            self.returns.push(route);
+        }
+    }
+
     pub fn merge(&mut self, other: &Self) {
         for role in &other.roles {
             self.add_role(*role, other.traits_of_all);
         }
         if other.effect > self.effect {
-            (self.effect, self.reason) = (other.effect, other.reason.clone());
+            (self.effect, self.reason, self.advice) = (other.effect, other.reason.clone(), other.advice);
         }
         self.traits_of_all = self.traits_of_all.intersection(other.traits_of_all);
         self.traits_of_any = self.traits_of_any.union(other.traits_of_any);
@@ -106,6 +165,9 @@ impl Readers {
         self.typing |= other.typing;
         self.merged_at = self.merged_at.or(other.merged_at);
         self.is_rendered |= other.is_rendered;
+        self.is_acl |= other.is_acl;
+        self.is_in_template |= other.is_in_template;
+        self.leaves_by_output |= other.leaves_by_output;
     }
 
     /// Whether some reader takes it for a part of a policy that `is_wanted` accepts.

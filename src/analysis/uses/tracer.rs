@@ -7,13 +7,14 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::{Change, Exit, Flow, Readers, Step};
+use super::terragrunt::INPUTS;
+use super::{Advice, Change, Exit, Flow, Readers, Step};
 use crate::analysis::calls;
 use crate::catalog::Catalog;
 use crate::iam::Position;
 use crate::lang::Symbol;
 use crate::syntax::Node;
-use crate::workspace::{FileKind, Module, ModuleId, Site, Workspace, file_name_of};
+use crate::workspace::{FileKind, Module, ModuleId, Site, UNIT_FILE, Workspace, file_name_of};
 
 /// Locals that each wrap the one before twice have exponentially many paths. Real files add far fewer states.
 const MAX_STATES_PER_FILE: usize = 400_000;
@@ -27,11 +28,21 @@ pub struct Route {
     pub only_vetoes: bool,
     /// Whether to ask what takes a search of the repository: callers, tests, Terragrunt units and version pins.
     pub searches_repository: bool,
+    /// It came into this module as an input, so the module's outputs hand it back to that call alone.
+    pub is_in_call: bool,
 }
 
 impl Route {
     pub fn new(flow: Flow, change: Change) -> Self {
-        Self { flow, change, only_vetoes: false, searches_repository: false }
+        Self { flow, change, only_vetoes: false, searches_repository: false, is_in_call: false }
+    }
+
+    /// The route of whoever reads the attribute that stores the value. A new resource has the source's text there.
+    pub(super) fn read_back(self) -> Self {
+        let Flow { steps, reaches_further, .. } = self.flow.clone();
+        let is_stored_text = self.flow.is_stored_text || self.flow.is_encoded();
+        let flow = Flow { steps, reaches_further, is_read_back: true, is_stored_text, ..Flow::default() };
+        Self { flow, only_vetoes: true, ..self }
     }
 
     /// Whoever reads a set sees the same, whatever order its items were written in.
@@ -48,11 +59,21 @@ struct State {
     route: Route,
 }
 
+/// A `module` block that was given the value, and gets back what reaches an output.
+pub(super) struct Caller<'a> {
+    pub module: Rc<Module<'a>>,
+    pub call: Symbol<'static>,
+    /// The step to one instance, if it has `count` or `for_each`.
+    pub instance: Option<Step>,
+    /// `Route::is_in_call`, as it was in the calling module.
+    pub is_in_call: bool,
+}
+
 /// The readers found so far, and the symbols whose references remain to be followed.
 #[derive(Default)]
 pub(super) struct Frontier<'a> {
     pub(super) readers: Readers,
-    pending: Vec<(Rc<Module<'a>>, State)>,
+    pending: Vec<(Rc<Module<'a>>, State, Option<Box<Caller<'a>>>)>,
     /// Whether the module's other files had a say: its references, its locals or its provider's version.
     pub(super) uses_module: bool,
     /// How many exits were reached without passing through a symbol.
@@ -62,7 +83,39 @@ pub(super) struct Frontier<'a> {
 impl<'a> Frontier<'a> {
     pub(super) fn follow(&mut self, module: &Rc<Module<'a>>, symbol: Symbol<'_>, route: Route) {
         let state = State { module: module.id, symbol: symbol.into_owned(), route };
-        self.pending.push((module.clone(), state));
+        self.pending.push((module.clone(), state, None));
+    }
+
+    /// Follows a variable of a called module. What is found there holds for every caller, so it is found once.
+    pub(super) fn follow_input(
+        &mut self,
+        called: &Rc<Module<'a>>,
+        variable: Symbol<'_>,
+        caller: Caller<'a>,
+        route: Route,
+    ) {
+        let state = State {
+            module: called.id,
+            symbol: variable.into_owned(),
+            route: Route { is_in_call: true, ..route },
+        };
+        self.pending.push((called.clone(), state, Some(Box::new(caller))));
+    }
+
+    /// `route` starts with the name of the output.
+    pub(super) fn return_to(&mut self, caller: &Caller<'a>, mut route: Route) {
+        route.flow.steps.extend(caller.instance.clone());
+        self.follow(&caller.module, caller.call.clone(), Route { is_in_call: caller.is_in_call, ..route });
+    }
+
+    fn take_in(&mut self, found: &Readers, caller: Option<&Caller<'a>>) {
+        self.readers.merge(found);
+        for route in found.returns.iter().cloned() {
+            match caller {
+                Some(caller) => self.return_to(caller, route),
+                None => self.readers.add_return(route),
+            }
+        }
     }
 }
 
@@ -124,12 +177,12 @@ impl<'a> Tracer<'a> {
         self.arrive(&mut frontier, module, file, exit, route);
         let uses_module = frontier.uses_module || !frontier.pending.is_empty();
         // A stack of our own, since a chain of locals may be longer than the thread's allows.
-        let mut stack: Vec<(usize, Frontier<'a>)> = Vec::new();
+        let mut stack: Vec<(usize, Frontier<'a>, Option<Box<Caller<'a>>>)> = Vec::new();
         let known = &mut *self.known.borrow_mut();
         loop {
-            let Some((module, state)) = frontier.pending.pop() else {
-                let Some((number, mut outer)) = stack.pop() else { break };
-                outer.readers.merge(&frontier.readers);
+            let Some((module, state, caller)) = frontier.pending.pop() else {
+                let Some((number, mut outer, caller)) = stack.pop() else { break };
+                outer.take_in(&frontier.readers, caller.as_deref());
                 known.readers[number] = Some(frontier.readers);
                 frontier = outer;
                 continue;
@@ -137,7 +190,7 @@ impl<'a> Tracer<'a> {
             let number = known.readers.len();
             match known.numbers.entry(state) {
                 Entry::Occupied(met) => match &known.readers[*met.get()] {
-                    Some(readers) => frontier.readers.merge(readers),
+                    Some(readers) => frontier.take_in(readers, caller.as_deref()),
                     None => frontier.readers.forbid(|| format!("{} refers to itself", met.key().symbol)),
                 },
                 Entry::Vacant(_) if number >= known.before_file + MAX_STATES_PER_FILE => {
@@ -151,7 +204,7 @@ impl<'a> Tracer<'a> {
                         // Every link of a chain would otherwise hold on to room for several.
                         frontier.pending = Vec::new();
                     }
-                    stack.push((number, std::mem::replace(&mut frontier, inner)));
+                    stack.push((number, std::mem::replace(&mut frontier, inner), caller));
                 }
             }
         }
@@ -167,7 +220,19 @@ impl<'a> Tracer<'a> {
     fn references(&self, module: &Rc<Module<'a>>, State { symbol, route, .. }: &State) -> Frontier<'a> {
         let mut frontier = Frontier::default();
         let mut route = route.clone();
-        if symbol.scope == "var" {
+        if symbol.scope == INPUTS {
+            self.set_inputs(&mut frontier, &module.folder().join(&*symbol.name), route);
+            return frontier;
+        }
+        if symbol.scope == "local" && route.flow.reaches_further && module.is_terragrunt() {
+            let file = &module.members()[0];
+            let mut route = route.clone();
+            route.flow.steps.push(Step::Key(symbol.name.as_ref().into()));
+            if route.searches_repository || !file.path().ends_with(UNIT_FILE) {
+                self.export(&mut frontier, file.path(), "locals", &route);
+            }
+        }
+        if symbol.scope == "var" && !route.flow.is_file_name {
             for declaration in module.definitions(symbol) {
                 if let Some(Err(exit)) = declaration.node().attribute("type").map(|it| route.flow.convert(it))
                 {
@@ -181,8 +246,14 @@ impl<'a> Tracer<'a> {
             let mut route = route.clone();
             let exit = route.flow.climb_from_reference(site.node());
             let is_protected = || site.file().directives().protects(site.node().span());
-            if !matches!(exit, Exit::Dropped) && !route.flow.is_read_back && is_protected() {
-                frontier.readers.forbid(|| format!("a `# tfnorm:` comment protects a reader of {symbol}"));
+            if !matches!(exit, Exit::Dropped)
+                && !route.flow.is_read_back
+                && !route.flow.is_file_name
+                && is_protected()
+            {
+                frontier.readers.forbid_with(Advice::Unprotect, || {
+                    format!("a `# tfnorm:` comment protects a reader of {symbol}")
+                });
             }
             self.arrive(&mut frontier, module, site.file().path(), &exit, route);
         }
@@ -197,8 +268,10 @@ impl<'a> Tracer<'a> {
         symbol: &Symbol<'_>,
         route: &Route,
     ) -> Vec<Site> {
-        let (mut sites, hidden) = module.references(symbol, route.flow.outermost_key());
-        let elsewhere = if route.searches_repository {
+        let (mut sites, mut hidden) = module.references(symbol, route.flow.outermost_key());
+        // Tests and Terragrunt run a module as the root, with values of their own.
+        hidden.retain(|file| !route.is_in_call || file.kind() != FileKind::Test);
+        let elsewhere = if route.searches_repository && !route.is_in_call && !module.is_terragrunt() {
             calls::readers_elsewhere(self.workspace, module)
         } else {
             Vec::new()

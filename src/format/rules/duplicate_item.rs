@@ -9,7 +9,7 @@ use foldhash::fast::FixedState;
 
 use super::order::{keeps_types, sort_key};
 use super::{Rule, owner};
-use crate::analysis::uses::Change;
+use crate::analysis::uses::{Change, Role};
 use crate::edit::Slots;
 use crate::format::context::Context;
 use crate::iam::Position;
@@ -22,7 +22,9 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
     let twins = twins(list);
     let Some(first) = twins.first().and_then(|twins| list.child(twins[1])) else { return };
     let readers = cx.readers(list, Change::Content);
-    if !readers.any_at(|position| matches!(position, Position::Values(_))) {
+    // A set of `aws_iam_policy_document` drops the repeat itself, so the plan stays as it is.
+    let is_in_sets = cx.reaches_further() && readers.roles == [Role::DocumentSet];
+    if !is_in_sets && !readers.any_at(|position| matches!(position, Position::Values(_))) {
         return;
     }
     let slots = Slots::of(list);
@@ -47,7 +49,11 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
     removable.sort_unstable();
     let fix = keeps_types(cx, list, &readers).and_then(|()| slots.remove(&removable).ok_or(reason));
     let problem = format!("{} repeats `{}`", owner(list), sort_key(first));
-    cx.warn_or_fix(Rule::DuplicateItem, list.span(), &problem, &readers, fix);
+    if is_in_sets {
+        cx.rewrite(Rule::DuplicateItem, list.span(), &problem, &readers, fix);
+    } else {
+        cx.warn_or_fix(Rule::DuplicateItem, list.span(), &problem, &readers, fix);
+    }
 }
 
 /// The indices of each value that stands more than once, by first appearance.

@@ -16,7 +16,7 @@ use std::fmt;
 
 use super::context::Context;
 use super::relevance::is_known_resource;
-use crate::analysis::uses::{Change, Flow, Step};
+use crate::analysis::uses::{Advice, Change, Flow, Step};
 use crate::catalog::Holds;
 use crate::iam::Position;
 use crate::lang::Argument;
@@ -51,7 +51,7 @@ macro_rules! rules {
 }
 
 rules! {
-    PolicyOrder "policy-order" [Policy, OrganizationsPolicy, MergedDocuments, MergedDocument],
+    PolicyOrder "policy-order" [Policy, OrganizationsPolicy, MergedDocuments, MergedDocument, Template],
     DocumentOrder "document-order" [DocumentSet, DocumentValues],
     ListOrder "list-order" [Acl, Sorted],
     SingleValue "single-value" [Policy],
@@ -98,21 +98,33 @@ pub(super) fn check_file(cx: &mut Context<'_, '_>, root: Node<'_>) {
         root.subtree().for_each(|node| check_argument(cx, node));
         return check_values(cx, root);
     }
-    let has_policy = mentions_statement(root);
+    // In edition 2, any part of a file may lead to a reader.
+    let check_other = |cx: &mut Context<'_, '_>, part: Node<'_>| match (cx.reaches_further(), cx.has_policy())
+    {
+        (true, true) => check_values(cx, part),
+        (true, false) => {
+            part.subtree().filter(|node| node.kind() == Kind::List).for_each(|list| check_list(cx, list))
+        }
+        (false, _) => {}
+    };
     for member in root.members() {
         if member.name() == "check" {
             member.children().last().into_iter().for_each(|body| check_file(cx, body));
         } else if member.name() == "locals" {
             for local in member.members() {
                 if cx.is_relevant_local(local.name()) {
-                    check_values(cx, local);
+                    check_values(cx, local)
+                } else {
+                    check_other(cx, local)
                 }
             }
         } else if is_known_resource(member, cx.catalog()) {
             member.subtree().for_each(|node| check_argument(cx, node));
             check_values(cx, member);
-        } else if has_policy && mentions_statement(member) {
+        } else if cx.has_policy() && mentions_statement(member) {
             check_values(cx, member);
+        } else {
+            check_other(cx, member);
         }
     }
 }
@@ -136,11 +148,7 @@ fn check_argument(cx: &mut Context<'_, '_>, node: Node<'_>) {
 fn check_values(cx: &mut Context<'_, '_>, top: Node<'_>) {
     for node in top.subtree() {
         match node.kind() {
-            Kind::List => {
-                duplicate_item::check(cx, node);
-                order::check(cx, node);
-                statement_order::check_list(cx, node);
-            }
+            Kind::List => check_list(cx, node),
             Kind::Map => {
                 repeated_key::check(cx, node);
                 missing_version::check(cx, node);
@@ -153,6 +161,12 @@ fn check_values(cx: &mut Context<'_, '_>, top: Node<'_>) {
             _ => {}
         }
     }
+}
+
+fn check_list(cx: &mut Context<'_, '_>, list: Node<'_>) {
+    duplicate_item::check(cx, list);
+    order::check(cx, list);
+    statement_order::check_list(cx, list);
 }
 
 fn check_entry(cx: &mut Context<'_, '_>, entry: Node<'_>) {
@@ -188,7 +202,13 @@ fn check_text(cx: &mut Context<'_, '_>, text: Node<'_>) {
                 if error.is_conflict() {
                     cx.warn(Rule::PolicyOrder, fault, problem);
                 } else {
-                    cx.leave(Rule::PolicyOrder, fault, &problem, "its lists cannot be told apart");
+                    cx.leave(
+                        Rule::PolicyOrder,
+                        fault,
+                        &problem,
+                        "its lists cannot be told apart",
+                        Advice::ByHand,
+                    );
                 }
             }
         }

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 
 use super::{Rule, argument_holding, is_under, owner};
-use crate::analysis::uses::{Change, ItemTypes, Readers, Role, Typing};
+use crate::analysis::uses::{Advice, Change, ItemTypes, Readers, Role, Typing};
 use crate::catalog::Holds;
 use crate::edit::{AMBIGUOUS, Slots};
 use crate::format::context::Context;
+use crate::format::unreached::is_action;
 use crate::iam::Position;
 use crate::syntax::{Kind, Node};
 
@@ -29,21 +30,39 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
     let readers = cx.readers(list, Change::Order);
     let problem = || format!("{} is not sorted", owner(list));
     match readers.roles.iter().map(|role| rule_for(*role, &readers)).collect::<Option<Vec<_>>>().as_deref() {
-        Some([]) if is_under(list, "Statement") && cx.enables(Rule::PolicyOrder) => {
-            cx.leave(
-                Rule::PolicyOrder,
-                list.span(),
-                &problem(),
-                readers.reason.as_deref().unwrap_or("nothing is seen to read it"),
-            );
-        }
         Some(rules @ [first, ..]) if rules.iter().all(|rule| cx.enables(*rule)) => {
             // A list that could not be sorted whole passes `--check`, and must go on passing.
             let fix = if slots.items_can_move(&sorted) { slots.permute(&order) } else { None };
             let fix = keeps_types(cx, list, &readers).and(fix.ok_or(AMBIGUOUS));
+            // An ACL in a called module cannot see the entries that it is given.
+            let fix = if readers.is_acl && cx.names_entity_twice(list) {
+                Err("it names an entity twice")
+            } else {
+                fix
+            };
             cx.rewrite(*rules.iter().min().unwrap_or(first), list.span(), &problem(), &readers, fix);
         }
+        Some([]) if is_under(list, "Statement") => explain(cx, list, &problem(), &readers),
+        Some([]) | None
+            if cx.reaches_further()
+                && list.children().all(|it| it.constant_string().is_some_and(|it| is_action(&it))) =>
+        {
+            explain(cx, list, &problem(), &readers);
+        }
         _ => {}
+    }
+}
+
+/// Says why a list of a policy is left, which no rule's reader takes for one.
+fn explain(cx: &mut Context<'_, '_>, list: Node<'_>, problem: &str, readers: &Readers) {
+    let (reason, advice) = match &readers.reason {
+        Some(reason) => (&**reason, readers.advice),
+        None if !readers.roles.is_empty() => ("its order decides that of other values", Advice::ByHand),
+        None if cx.module().is_none() => ("nothing is seen to read it", Advice::DeclareFile),
+        None => ("nothing is seen to read it", Advice::ByHand),
+    };
+    if cx.enables(Rule::PolicyOrder) {
+        cx.leave(Rule::PolicyOrder, list.span(), problem, reason, advice);
     }
 }
 

@@ -6,13 +6,14 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::catalog::{Catalog, Holds, ModuleInput, ModuleSource, Row};
-use crate::format::Rule;
+use crate::format::{Edition, Rule};
 use crate::syntax::SyntaxError;
 use crate::text::is_name_byte;
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ConfigFile {
+    pub edition: Option<Edition>,
     pub exclude: Vec<Spanned<String>>,
     pub policy_files: Vec<Spanned<String>>,
     pub select: Option<Vec<Rule>>,

@@ -11,7 +11,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use toml::Spanned;
 
 use super::walk::Listing;
-use crate::format::{Rule, Settings};
+use crate::format::{Edition, Rule, Settings};
 use crate::syntax::SyntaxError;
 use crate::text::content_start;
 use crate::workspace::{FileError, folder_of};
@@ -29,6 +29,7 @@ pub enum ConfigSource {
 /// What the command line sets on top of any file.
 #[derive(Default)]
 pub struct Overrides {
+    pub edition: Option<Edition>,
     pub select: Option<Vec<Rule>>,
     pub extend_select: Vec<Rule>,
     pub ignore: Vec<Rule>,
@@ -132,8 +133,10 @@ impl Configs {
             Patterns::new(folder_of(path), patterns.iter().map(Spanned::get_ref))
                 .map_err(|(index, cause)| located(SyntaxError::new(patterns[index].span().start, cause)))
         };
+        let edition = self.overrides.edition.or(file.edition);
         let settings = Settings {
-            catalog: file.catalog().map_err(located)?,
+            edition,
+            catalog: file.catalog().map_err(located)?.in_edition(edition.unwrap_or(Edition::One) as u8),
             rules: Rule::ALL.iter().copied().filter(|rule| self.selects(&file, *rule)).collect(),
             allows_unsafe: file.r#unsafe || self.overrides.allows_unsafe,
         };

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 pub use self::plan::exercise as plan;
 use crate::analysis::paths::{Repository, RepositoryFiles};
 use crate::catalog::Catalog;
-use crate::format::{Formatter, Rule, Settings, Target};
+use crate::format::{Edition, Formatter, Rule, Settings, Target};
 use crate::syntax::{Kind, Tree};
 use crate::text::Text;
 use crate::value::Value;
@@ -57,12 +57,17 @@ pub fn json(bytes: &[u8]) {
 
 /// A rewrite passes its own checks (it parses, keeps items and comments), and a fresh run leaves it alone.
 pub fn rewrite(bytes: &[u8]) {
-    for allows_unsafe in [false, true] {
-        let settings = Settings { rules: Rule::ALL.into(), allows_unsafe, catalog: Catalog::default() };
+    for (edition, allows_unsafe) in [(Edition::One, false), (Edition::Two, false), (Edition::Two, true)] {
+        let settings = settings(edition, allows_unsafe);
         if let Some(once) = format(Text::from(bytes.to_vec()), &settings) {
             assert_eq!(format(once, &settings), None);
         }
     }
+}
+
+fn settings(edition: Edition, allows_unsafe: bool) -> Settings {
+    let catalog = Catalog::default().in_edition(edition as u8);
+    Settings { edition: Some(edition), rules: Rule::ALL.into(), allows_unsafe, catalog }
 }
 
 fn format(text: Text, settings: &Settings) -> Option<Text> {

@@ -11,8 +11,7 @@ use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
-use crate::catalog::Catalog;
-use crate::format::{Rule, Settings};
+use crate::format::Edition;
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::Text;
 
@@ -90,7 +89,7 @@ impl Counts {
         let (Ok(tree), Ok(expected)) = (Tree::parse_hcl(source.clone()), theirs(text)) else { return };
         assert_eq!(ours(&tree), expected, "in\n{text}");
         self.compared += 1;
-        let settings = Settings { rules: Rule::ALL.into(), allows_unsafe: true, catalog: Catalog::default() };
+        let settings = super::settings(Edition::Two, true);
         if let Some(rewritten) = super::format(source, &settings) {
             let text = std::str::from_utf8(&rewritten).unwrap();
             let expected = theirs(text).unwrap_or_else(|error| panic!("{error} in the rewrite\n{text}"));

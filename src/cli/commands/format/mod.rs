@@ -29,6 +29,7 @@ pub fn run(args: &FormatArgs, mut cx: Context<'_>) -> Result<Status, Failure> {
         }
     }
     let overrides = Overrides {
+        edition: args.edition,
         select: args.select.clone(),
         extend_select: args.extend_select.clone(),
         ignore: args.ignore.clone(),
@@ -45,6 +46,7 @@ pub fn run(args: &FormatArgs, mut cx: Context<'_>) -> Result<Status, Failure> {
         };
         let mut report = Run::new(disk, links, &args.output, progress).format_all(&jobs);
         report.errors.extend(errors);
+        report.lacks_edition = jobs.iter().any(|job| job.config.settings.edition.is_none());
         if args.output.writes() && stdin_path.is_none() {
             report.write_files(progress);
         }

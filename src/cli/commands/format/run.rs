@@ -79,7 +79,14 @@ impl<'r> Run<'r> {
         job: &Job,
         report: &mut Report,
     ) -> Result<(), FileError> {
-        let Some(mut analysis) = formatter.analyse(&job.target())? else {
+        let analysis = formatter.analyse(&job.target())?;
+        let found = analysis.as_ref().map_or(&[][..], |analysis| &analysis.findings);
+        if self.output.verbose
+            && let Some((text, notes)) = formatter.unreached(&job.target(), found)
+        {
+            report.diagnostics.extend(locate(&job.path, &text, notes));
+        }
+        let Some(mut analysis) = analysis else {
             report.unchanged += usize::from(FileKind::of(&job.path) == FileKind::Configuration);
             return Ok(());
         };

@@ -1,0 +1,93 @@
+//! The `locals` and `inputs` of Terragrunt files.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::{Clue, Env, Evaluator, Scope, Shape};
+use crate::lang::{Function, Symbol};
+use crate::syntax::Node;
+use crate::workspace::{FileKind, UNIT_FILE, folder_of, normalize_path};
+
+impl<'a> Evaluator<'a> {
+    /// What the unit in this folder gives to the variable `name`, unless it certainly gives nothing.
+    pub(super) fn unit_input(&self, unit: &Rc<Path>, name: &str) -> Option<Shape> {
+        let inputs = self.terragrunt_part(&unit.join(UNIT_FILE), unit, "inputs");
+        let value = self.possible_member(&inputs, &Shape::text(name));
+        if value.choices().is_empty() { None } else { Some(value) }
+    }
+
+    /// The result of `read_terragrunt_config(path)`.
+    pub(super) fn read_terragrunt_config(&self, env: &Env<'a, '_>, path: &Shape) -> Option<Shape> {
+        let unit = env.scope.unit.as_ref()?;
+        let read = |path: &Shape| {
+            let path = normalize_path(&unit.join(path.as_text()?));
+            // There, `get_terragrunt_dir()` is the folder of the file that is read.
+            Some(self.terragrunt_file(&path, &folder_of(&path).into()))
+        };
+        Some(Shape::one_of(path.choices().iter().map(|path| read(path).unwrap_or_else(Shape::unknown))))
+    }
+
+    /// `include.label`, or for an `include` block without a label, `include.locals` and `include.inputs`.
+    pub(super) fn included(&self, scope: &Rc<Scope<'a>>, name: &str) -> Option<Shape> {
+        let (file, unit) = (scope.module.members().first()?, scope.unit.as_ref()?);
+        let is_named = |block: &Node<'_>| block.label(0).is_none_or(|label| label == name);
+        let block = file.tree().ok()?.root().blocks("include").find(is_named)?;
+        let path = self.evaluate(&self.env(scope, file), block.attribute("path")?);
+        let path = normalize_path(&unit.join(path.as_text()?));
+        Some(if block.label(0).is_some() {
+            self.terragrunt_file(&path, unit)
+        } else {
+            self.terragrunt_part(&path, unit, name)
+        })
+    }
+
+    fn terragrunt_file(&self, path: &Path, unit: &Rc<Path>) -> Shape {
+        ["locals", "inputs"]
+            .into_iter()
+            .map(|part| (part.into(), self.terragrunt_part(path, unit, part)))
+            .collect()
+    }
+
+    pub fn terragrunt_scope(&self, path: &Path, unit: &Rc<Path>) -> Rc<Scope<'a>> {
+        let new = || Scope::alone(self.workspace.module_of(path), Some(unit.clone()));
+        self.terragrunt_scopes.borrow_mut().entry((path.into(), unit.clone())).or_insert_with(new).clone()
+    }
+
+    fn terragrunt_part(&self, path: &Path, unit: &Rc<Path>, part: &str) -> Shape {
+        let file = self.workspace.file(path);
+        let (FileKind::Terragrunt, Ok(tree)) = (file.kind(), file.tree()) else { return Shape::unknown() };
+        let scope = self.terragrunt_scope(path, unit);
+        let env = self.env(&scope, &file);
+        self.cached(&scope, Symbol::new("terragrunt", part), || match part {
+            "locals" => {
+                let names = tree.root().blocks("locals").flat_map(Node::members).map(Node::name);
+                names.map(|name| (name.into(), self.symbol(&scope, Symbol::new("local", name)))).collect()
+            }
+            "inputs" => {
+                let included = |block: Node<'_>| {
+                    let path = self.evaluate(&env, block.attribute("path")?);
+                    let inputs =
+                        self.terragrunt_part(&normalize_path(&unit.join(path.as_text()?)), unit, part);
+                    Some(inputs)
+                };
+                let mut layers = Vec::new();
+                let mut is_deep = false;
+                for block in tree.root().blocks("include") {
+                    let strategy = block.attribute("merge_strategy").and_then(Node::constant_string);
+                    is_deep |= strategy.as_deref() == Some("deep");
+                    if strategy.as_deref() != Some("no_merge") {
+                        layers.push(included(block).unwrap_or_else(Shape::unknown));
+                    }
+                }
+                layers.extend(tree.root().attribute("inputs").map(|inputs| self.evaluate(&env, inputs)));
+                // A deep merge may keep parts of every layer.
+                Shape::with_clue(if is_deep {
+                    Clue::OneOf(layers)
+                } else {
+                    Clue::Result(Function::Merge, layers)
+                })
+            }
+            _ => Shape::unknown(),
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! The files that one use of a path may name, by the values that locals, callers and Terragrunt units give it.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use foldhash::HashSet;
+
+use super::spelled::{operand_of, with_real_folder};
+use super::{PathUse, Usage};
+use crate::analysis::calls;
+use crate::analysis::eval::{Evaluator, Scope};
+use crate::syntax::Kind;
+use crate::text::Pattern;
+use crate::workspace::{
+    FileKind, Files, PathPattern, Site, Workspace, folder_of, normalize_pattern, pattern_in, slashed,
+    up_to_repository_root,
+};
+
+#[derive(Default)]
+pub struct Evaluated {
+    /// Existing files and folders that it names in some run, without symbolic links.
+    named: HashSet<PathBuf>,
+    /// The paths that are wholly known, in lower case, since a file system may ignore case.
+    spelled: HashSet<String>,
+    /// The others.
+    possible: HashSet<Pattern>,
+    may_be_folder: bool,
+}
+
+impl Evaluated {
+    pub fn of<'f>(workspace: &'f Workspace<'f>, file: &Path, used: &PathUse) -> Self {
+        let (files, mut found) = (workspace.files(), Self::default());
+        let Some(site) = site_of(workspace, file, used) else {
+            return Self::as_spelled(workspace, file, used);
+        };
+        let Some(operand) = operand_of(site.node()) else { return Self::as_spelled(workspace, file, used) };
+        let (evaluator, module) = (Evaluator::without_plan(workspace), workspace.module_of(file));
+        let scopes = if site.file().kind() == FileKind::Terragrunt {
+            let mut units = calls::units_importing(workspace, file);
+            units.push(folder_of(file).into());
+            units.into_iter().map(|unit| evaluator.terragrunt_scope(file, &unit.into())).collect()
+        } else {
+            evaluator.instances(&module)
+        };
+        let mut paths = HashSet::default();
+        for scope in &scopes {
+            let env = evaluator.inside_loops(evaluator.env(scope, site.file()), site.node());
+            let value = match used.usage {
+                Usage::List => evaluator.listed_paths(&env, site.node()),
+                _ => evaluator.evaluate(&env, operand),
+            };
+            for path in value.paths().filter(|path| path.as_known() != Some("")) {
+                paths.extend(starts(scope).into_iter().map(|start| from_root(start, &path)));
+            }
+        }
+        if evaluator.gave_up() {
+            found.possible.insert(Pattern::unknown());
+        }
+        found.may_be_folder = site.node().kind() != Kind::Call;
+        paths.iter().for_each(|path| found.add(files, path));
+        found
+    }
+
+    /// For a use in a test, a template, JSON or a broken file, whose expressions are not followed.
+    fn as_spelled(workspace: &Workspace<'_>, file: &Path, used: &PathUse) -> Self {
+        let mut found = Self { may_be_folder: true, ..Self::default() };
+        let mut above = up_to_repository_root(workspace.files(), folder_of(file));
+        let has_configuration =
+            |folder: &&Path| workspace.module(folder).members().iter().any(|it| it.kind() != FileKind::Test);
+        let root = above.find(has_configuration).unwrap_or(folder_of(file));
+        for pattern in [&used.pattern].into_iter().chain(&used.when_called) {
+            match pattern {
+                PathPattern::Exact(path) => drop(found.named.insert(path.clone())),
+                PathPattern::Computed(paths) if pattern.names_a_folder() => {
+                    found.possible.extend(paths.iter().cloned())
+                }
+                PathPattern::Computed(paths) => {
+                    found.possible.extend(paths.iter().map(|path| from_root(root, path)))
+                }
+            }
+        }
+        found
+    }
+
+    fn add(&mut self, files: &dyn Files, path: &Pattern) {
+        self.named.extend(path.as_known().and_then(|path| files.real_path(Path::new(path))));
+        for path in [normalize_pattern(path)].into_iter().chain(with_real_folder(files, path)) {
+            if let Some(path) = path.as_known() {
+                self.spelled.insert(path.to_lowercase());
+            } else {
+                self.possible.insert(path);
+            }
+        }
+    }
+
+    pub fn names(&self, file: &Path) -> bool {
+        self.named.contains(file)
+    }
+
+    pub fn may_cover(&self, file: &Path) -> bool {
+        file.ancestors().take(if self.may_be_folder { usize::MAX } else { 1 }).any(|path| {
+            let text = slashed(path).to_lowercase();
+            self.named.contains(path)
+                || self.spelled.contains(&text)
+                || self.possible.iter().any(|it| it.matches(&text))
+        })
+    }
+}
+
+/// The node of a use, if it stands in a file whose expressions can be followed.
+pub fn site_of(workspace: &Workspace<'_>, file: &Path, used: &PathUse) -> Option<Site> {
+    if !matches!(FileKind::of(file), FileKind::Configuration | FileKind::Terragrunt) {
+        return None;
+    }
+    [Kind::Call, Kind::String, Kind::Traversal]
+        .into_iter()
+        .find_map(|kind| workspace.site(file, kind, used.span))
+}
+
+/// The folders at which a relative path may start.
+fn starts<'s>(scope: &'s Rc<Scope<'_>>) -> Vec<&'s Path> {
+    match scope.top().working_folder.as_deref() {
+        Some(root) => vec![root],
+        None => [scope.module.folder()].into_iter().chain(scope.unit.as_deref()).collect(),
+    }
+}
+
+/// The absolute path. One whose start is not known is taken to lie below the root module that supplies it.
+fn from_root(root: &Path, path: &Pattern) -> Pattern {
+    let absolute = pattern_in(root, path).unwrap_or_else(|| path.clone());
+    let normal = normalize_pattern(&absolute);
+    if !normal.starts_unknown() {
+        return absolute;
+    }
+    // Without its slash, `"${var.folder}/a.json"` also matches a file in the root itself.
+    Pattern::from(slashed(root)).and("/").and(normal.map(|piece| piece.trim_start_matches('/').into()))
+}

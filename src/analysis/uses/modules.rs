@@ -1,0 +1,263 @@
+//! A value that crosses the border of a module: as an input, an output, a default or a `.tfvars` value.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::arguments::{Stored, instance_step};
+use super::tracer::{Caller, Frontier, file_name, position_in_document};
+use super::{Advice, Change, Effect, Flow, Readers, Role, Route, Step, Tracer, Typing, position_in_policy};
+use crate::analysis::calls::{self, Callee};
+use crate::catalog::{Holds, InputStep, ModuleInput, ModuleSource, Traits};
+use crate::lang::Symbol;
+use crate::syntax::Node;
+use crate::workspace::{Module, UNIT_FILE, is_automatic_values, up_to_repository_root};
+
+impl<'a> Tracer<'a> {
+    pub(super) fn enter_module(
+        &self,
+        frontier: &mut Frontier<'a>,
+        module: &Rc<Module<'a>>,
+        input: Node<'_>,
+        route: Route,
+    ) {
+        let Some((block, call)) = input.enclosing_block().and_then(|it| Some((it, Symbol::defined_by(it)?)))
+        else {
+            return;
+        };
+        let variable = Symbol::new("var", input.name());
+        let callee = if route.flow.reaches_further {
+            calls::callee(self.workspace, module, block)
+        } else {
+            Callee::Unknown
+        };
+        let caller = |route: &Route| Caller {
+            module: module.clone(),
+            call: call.clone().into_owned(),
+            instance: instance_step(block),
+            is_in_call: route.is_in_call,
+        };
+        match callee {
+            Callee::Local(called) => return frontier.follow_input(&called, variable, caller(&route), route),
+            Callee::Remote(source)
+                if self.enter_catalogued(frontier, &source, input.name(), &caller(&route), &route) =>
+            {
+                return;
+            }
+            _ => {}
+        }
+        if route.flow.is_file_name && is_label(input.name()) {
+            return;
+        }
+        if let Some(route) = past_unseen_reader(&mut frontier.readers, "a module argument", route) {
+            for called in calls::possible_modules(self.workspace, module, block) {
+                frontier.follow(&called, variable.clone(), Route { is_in_call: false, ..route.clone() });
+            }
+        }
+    }
+
+    /// Applies the catalogue's rows for an input of a downloaded module. False if none fits the value.
+    pub(super) fn enter_catalogued(
+        &self,
+        frontier: &mut Frontier<'a>,
+        source: &ModuleSource,
+        name: &str,
+        caller: &Caller<'a>,
+        route: &Route,
+    ) -> bool {
+        let mut has_row = false;
+        if route.flow.is_read_back || route.flow.is_file_name {
+            return false;
+        }
+        for input in self.catalog.module_inputs(source, name) {
+            let Some(taken) = input.steps_taken(route.flow.steps.iter().rev().map_while(input_step)) else {
+                continue;
+            };
+            let mut route = route.clone();
+            route.flow.steps.truncate(route.flow.steps.len() - taken);
+            route.flow.note(Typing::UNIFIED | Typing::NEEDS_LIST);
+            frontier.readers.typing |= route.flow.typing;
+            let Some(role) = role_in(input, &mut frontier.readers, &mut route) else { continue };
+            has_row = true;
+            let name = || format!("{} in {}", input.path, caller.call);
+            route = match self.weigh(frontier, &caller.module, &name, &input.row, role, route) {
+                Some((Stored::AsBefore, route)) => route.read_back(),
+                Some((Stored::Anew, route)) => route,
+                None => continue,
+            };
+            for output in &input.outputs {
+                let mut route = route.clone();
+                route.flow.steps.push(Step::Key((*output).into()));
+                frontier.return_to(caller, route);
+            }
+        }
+        has_row
+    }
+
+    pub(super) fn leave_by_output(
+        &self,
+        frontier: &mut Frontier<'a>,
+        module: &Rc<Module<'a>>,
+        output: &Symbol<'_>,
+        mut route: Route,
+    ) {
+        let key = Step::Key(output.name.as_ref().into());
+        if route.is_in_call {
+            route.flow.steps.push(key);
+            return frontier.readers.add_return(route);
+        }
+        let Some(mut route) = past_exposure(&mut frontier.readers, "an output", route) else { return };
+        (frontier.uses_module, frontier.readers.leaves_by_output) = (true, true);
+        if !route.searches_repository {
+            return;
+        }
+        let elsewhere = calls::readers_elsewhere(self.workspace, module);
+        if !route.is_invisible()
+            && let Some(test) = module.members().iter().chain(&elsewhere).find(|file| file.may_read(output))
+        {
+            frontier.readers.forbid(|| format!("{} may read {output}", file_name(test.path())));
+        }
+        route.flow.steps.push(key);
+        for (caller, call) in calls::callers(self.workspace, module) {
+            let mut route = route.clone();
+            route.flow.steps.extend(caller.definitions(&call).iter().find_map(|it| instance_step(it.node())));
+            frontier.follow(&caller, call, route);
+        }
+    }
+
+    pub(super) fn set_default(
+        &self,
+        frontier: &mut Frontier<'a>,
+        module: &Rc<Module<'a>>,
+        variable: &Symbol<'_>,
+        mut route: Route,
+    ) {
+        // With `type = set(string)`, nobody sees the order of the default.
+        if route.flow.reaches_further
+            && let Some(declaration) = module.definition(variable)
+            && let Some(constraint) = declaration.node().attribute("type")
+        {
+            let mut converted = route.flow.clone();
+            route.flow.became_set |= converted.convert(constraint).is_ok() && converted.became_set;
+        }
+        if let Some(route) = past_exposure(&mut frontier.readers, "a variable's default", route) {
+            frontier.follow(module, variable.clone(), route);
+        }
+    }
+
+    /// A `.tfvars` file is taken to belong to the nearest folder at or above it that has a configuration.
+    pub(super) fn set_variable(
+        &self,
+        frontier: &mut Frontier<'a>,
+        module: &Rc<Module<'a>>,
+        file: &Path,
+        name: &str,
+        route: Route,
+    ) {
+        let files = self.workspace.files();
+        let mut modules =
+            up_to_repository_root(files, module.folder()).map(|folder| self.workspace.module(folder));
+        let owner = modules.find(|module| !module.members().is_empty()).unwrap_or_else(|| module.clone());
+        let is_certain = route.flow.reaches_further
+            && is_automatic_values(file)
+            && owner.id == module.id
+            && !module.members().is_empty()
+            && module.open(UNIT_FILE.as_ref()).is_missing();
+        let route = if is_certain {
+            Some(route)
+        } else {
+            past_exposure(&mut frontier.readers, "a variable's value", route)
+        };
+        if let Some(route) = route {
+            frontier.follow(&owner, Symbol::new("var", name), route);
+        }
+    }
+}
+
+fn input_step(step: &Step) -> Option<InputStep<'_>> {
+    match step {
+        Step::Key(key) => Some(InputStep::Key(key)),
+        Step::AnyKey => Some(InputStep::AnyKey),
+        Step::Item | Step::Instance => Some(InputStep::Item),
+        Step::Encoded | Step::Derived => None,
+    }
+}
+
+/// What the module takes the value for. The steps become those within the resource argument that it ends in.
+fn role_in(input: &ModuleInput, readers: &mut Readers, route: &mut Route) -> Option<Role> {
+    let steps = &mut route.flow.steps;
+    match input.holds {
+        Holds::DocumentSet if steps.is_empty() => return Some(Role::DocumentSet),
+        Holds::Sorted if steps.is_empty() => return Some(Role::List),
+        Holds::DocumentValues if steps.is_empty() => {
+            readers.is_rendered = true;
+            let key = |name: &str| Step::Key(name.into());
+            steps.extend([
+                Step::AnyKey,
+                Step::AnyKey,
+                key("Condition"),
+                Step::Item,
+                key("Statement"),
+                Step::Encoded,
+            ]);
+        }
+        Holds::MergedDocument => {
+            readers.merged_at = readers.merged_at.or(Some(position_in_policy(steps)?));
+            if route.change == Change::Spelling {
+                readers.forbid(|| "the module merges it, where its spelling can change access".into());
+            }
+        }
+        Holds::Policy => {}
+        _ => return None,
+    }
+    position_in_policy(steps).map(Role::Policy)
+}
+
+/// Whether an input of this name describes something, and so opens no file that its value names.
+fn is_label(input: &str) -> bool {
+    !input.contains("file")
+        && ["name", "name_prefix", "description", "tags"].iter().any(|end| input.ends_with(end))
+}
+
+/// Counts the readers that a module may have outside the repository, and returns the route to those inside it.
+fn past_exposure(readers: &mut Readers, reader: &str, route: Route) -> Option<Route> {
+    let Flow { reaches_further, is_read_back, is_file_name, .. } = route.flow;
+    if !reaches_further || is_read_back {
+        return past_unseen_reader(readers, reader, route);
+    }
+    if !route.is_invisible() && !is_file_name {
+        readers.raise(Effect::Update, || format!("it is in {reader}, whose reader cannot be seen"));
+    }
+    Some(route)
+}
+
+/// Counts a reader that cannot be seen, and returns the route to the visible ones behind it if they matter.
+/// Only a value shaped like a policy may be trusted to such a reader.
+pub(super) fn past_unseen_reader(readers: &mut Readers, reader: &str, route: Route) -> Option<Route> {
+    if route.is_invisible() {
+        return None;
+    }
+    if route.flow.is_stored_text {
+        return Some(route);
+    }
+    if route.flow.is_read_back {
+        readers.forbid(|| format!("it is read back from its resource into {reader}"));
+        return None;
+    }
+    if !route.only_vetoes {
+        let steps = &route.flow.steps;
+        let document = steps.iter().position(|step| matches!(step, Step::Key(key) if &**key == "Statement"));
+        match document.and_then(|outermost| position_in_document(&steps[..=outermost])) {
+            Some(position) if route.flow.has_effect && !steps.contains(&Step::Derived) => {
+                readers.add_role(Role::Policy(position), Traits::empty());
+            }
+            _ => {
+                readers.forbid_with(Advice::ModuleRow, || {
+                    format!("it is {reader}, whose reader cannot be seen")
+                });
+                return None;
+            }
+        }
+    }
+    readers.raise(Effect::Update, || format!("it is in {reader}, whose reader cannot be seen"));
+    Some(Route { only_vetoes: true, ..route })
+}
