@@ -1,12 +1,14 @@
 //! Bytes, spans, words and printable text.
 
 mod content;
+mod line_diff;
 mod pattern;
 mod printable;
 mod span;
 mod words;
 
 pub use content::{Text, nfc};
+pub use line_diff::diff_lines;
 pub use pattern::Pattern;
 pub use printable::{is_unprintable, printable};
 pub use span::{LineIndex, Span, line_end, line_start};

@@ -27,8 +27,8 @@ impl Transcript {
     }
 
     pub fn assert_matches(&self, name: &str) {
-        let text =
-            self.0.replace('\r', "␍").replace('\x1b', "␛").replace(env!("CARGO_PKG_VERSION"), "VERSION");
+        let text = self.0.replace('\r', "␍").replace('\x1b', "␛");
+        let text = text.replace(concat!('"', env!("CARGO_PKG_VERSION"), '"'), "\"VERSION\"");
         let path = project_path(&format!("fixtures/snapshots/{name}.txt"));
         expect_test::expect_file![path].assert_eq(&text);
     }

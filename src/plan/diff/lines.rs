@@ -1,25 +1,32 @@
 //! The lines that differ between two texts.
 
-use std::time::Duration;
-
 use foldhash::HashSet;
-use similar::{ChangeTag, TextDiff};
+use similar::{Change, ChangeTag};
 
 use crate::compare::unmatched;
 use crate::plan::report::{EditKind, ValueEdit};
+use crate::text::diff_lines;
 use crate::value::Value;
 
-/// After this long, a line diff settles for a longer answer.
-pub const LINE_DIFF_PATIENCE: Duration = Duration::from_secs(1);
 const CONTEXT_LINES: usize = 2;
+
+/// The changed lines with their line breaks and `context` unchanged lines, in groups by their first line's number.
+pub fn changed_lines<'t>(old: &'t str, new: &'t str, context: usize) -> Vec<(usize, Vec<Change<&'t str>>)> {
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let [old_bytes, new_bytes] =
+        [&old, &new].map(|lines| Vec::from_iter(lines.iter().map(|it| it.as_bytes())));
+    let groups =
+        similar::group_diff_ops(diff_lines(&old_bytes, &new_bytes), context).into_iter().map(|group| {
+            let number = group.first().map_or(0, |first| first.new_range().start) + 1;
+            (number, group.iter().flat_map(|step| step.iter_changes(&old, &new)).collect())
+        });
+    groups.collect()
+}
 
 /// Adds the changed lines, with the lines around them.
 pub fn add_lines(path: &str, old: &str, new: &str, edits: &mut Vec<ValueEdit>) {
-    let diff = TextDiff::configure().timeout(LINE_DIFF_PATIENCE).diff_lines(old, new);
-    for group in diff.grouped_ops(CONTEXT_LINES) {
-        let number = group.first().map_or(0, |first| first.new_range().start) + 1;
+    for (number, lines) in changed_lines(old, new, CONTEXT_LINES) {
         edits.push(ValueEdit::of_kind(EditKind::LineNumber, path, None, Some(&number.into())));
-        let lines: Vec<_> = group.iter().flat_map(|operation| diff.iter_changes(operation)).collect();
         let visible = |line: &str| line.split_whitespace().collect::<String>();
         let [gone, come] = [ChangeTag::Delete, ChangeTag::Insert].map(|tag| {
             lines

@@ -1,9 +1,9 @@
 //! The edits that turn one value into another, as the `changes` of the JSON report promise them.
 
 use foldhash::HashSet;
-use similar::{ChangeTag, TextDiff};
+use similar::ChangeTag;
 
-use super::lines::LINE_DIFF_PATIENCE;
+use super::lines::changed_lines;
 use crate::compare::{Pairing, name_of, unmatched};
 use crate::lang::child_path;
 use crate::plan::report::{EditKind, ValueEdit};
@@ -75,8 +75,7 @@ impl Differ<'_> {
     }
 
     fn lines(&mut self, path: &str, old: &str, new: &str) {
-        for line in TextDiff::configure().timeout(LINE_DIFF_PATIENCE).diff_lines(old, new).iter_all_changes()
-        {
+        for line in changed_lines(old, new, 0).into_iter().flat_map(|(_, lines)| lines) {
             let text = Value::from(line.value().strip_suffix('\n').unwrap_or(line.value()));
             match line.tag() {
                 ChangeTag::Equal => {}

@@ -1,17 +1,14 @@
 //! Unified diffs that `patch -p0` applies.
 
-mod operations;
-
+use std::ops::Range;
 use std::path::{MAIN_SEPARATOR, Path};
 
 use anstyle::Style;
-use similar::ChangeTag;
-use similar::udiff::UnifiedHunkHeader;
+use similar::{ChangeTag, DiffOp};
 
 use super::terminal::{BOLD, CYAN, GREEN, Painter, RED};
 use crate::project::Rewrite;
-use crate::text::{is_unprintable, printable};
-use operations::operations;
+use crate::text::{diff_lines, is_unprintable, printable};
 
 /// `is_for_terminal` escapes what could steer a terminal; otherwise the bytes are the file's own.
 pub fn unified(path: &Path, rewrite: &Rewrite, painter: Painter, is_for_terminal: bool) -> Vec<u8> {
@@ -25,8 +22,8 @@ pub fn unified(path: &Path, rewrite: &Rewrite, painter: Painter, is_for_terminal
     let ends = |sign: char, style: Style| (format!("{style}{sign}"), format!("{style:#}\n"));
     let (deleted, inserted) = (ends('-', painter.style(RED)), ends('+', painter.style(GREEN)));
     let equal = ends(' ', Style::new());
-    for hunk in similar::group_diff_ops(operations(&old, &new), if rewrite.shows_context { 3 } else { 0 }) {
-        out.extend(painter.paint(CYAN, &UnifiedHunkHeader::new(&hunk).to_string()).bytes().chain(*b"\n"));
+    for hunk in similar::group_diff_ops(diff_lines(&old, &new), if rewrite.shows_context { 3 } else { 0 }) {
+        out.extend(painter.paint(CYAN, &hunk_header(&hunk)).bytes().chain(*b"\n"));
         for change in hunk.iter().flat_map(|operation| operation.iter_changes(&old, &new)) {
             let (start, end) = match change.tag() {
                 ChangeTag::Delete => &deleted,
@@ -49,6 +46,18 @@ pub fn unified(path: &Path, rewrite: &Rewrite, painter: Painter, is_for_terminal
         }
     }
     out
+}
+
+/// Such as `@@ -3,7 +3,6 @@`. A count of 1 is left out, and an empty range names the line before it.
+fn hunk_header(hunk: &[DiffOp]) -> String {
+    let side = |range: fn(&DiffOp) -> Range<usize>| {
+        let start = hunk.first().map_or(0, |first| range(first).start);
+        match hunk.iter().map(|step| range(step).len()).sum::<usize>() {
+            1 => (start + 1).to_string(),
+            count => format!("{},{count}", start + usize::from(count > 0)),
+        }
+    };
+    format!("@@ -{} +{} @@", side(DiffOp::old_range), side(DiffOp::new_range))
 }
 
 /// With forward slashes. A name that cannot stand as it is goes in quotes with octal escapes, which `patch` reads.

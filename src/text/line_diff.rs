@@ -1,21 +1,50 @@
 //! Which lines two texts share, in near-linear time even for a long shuffled list.
 
+use std::convert::Infallible;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::fast::FixedState;
-use similar::algorithms::{Capture, DiffHook, NoFinishHook, Replace, diff};
-use similar::{Algorithm, DiffOp};
+use similar::DiffOp;
+use similar::algorithms::{Capture, Compact, DiffHook, Replace, myers};
 
 /// Up to this many lines, Myers' algorithm is quick whatever they hold.
 const SHORT_FILE: usize = 2_000;
 
-pub fn operations(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
+/// The steps from the `old` lines to the `new` ones.
+pub fn diff_lines(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
+    let mut joined = Replace::new(Capture::new());
     if old.len() <= SHORT_FILE {
-        return similar::capture_diff_slices(Algorithm::Myers, old, new);
+        // This slides each change to where it reads best.
+        replay(
+            raw_diff(old, new, [0..old.len(), 0..new.len()], Capture::new()),
+            &mut Compact::new(&mut joined, old, new),
+        );
+    } else {
+        replay(between_unique_lines(old, new), &mut joined);
     }
-    let mut found = Replace::new(Capture::new());
-    let compare = |found: &mut Replace<Capture>, old_lines: Range<usize>, new_lines: Range<usize>| {
+    joined.into_inner().into_ops()
+}
+
+fn replay(steps: Capture, hook: &mut impl DiffHook<Error = Infallible>) {
+    let Ok(()) =
+        steps.ops().iter().try_for_each(|step| step.apply_to_hook(hook)).and_then(|()| hook.finish());
+}
+
+/// The one call of the library's algorithm: it is compiled anew for each type of hook, which is slow.
+fn raw_diff(
+    old: &[&[u8]],
+    new: &[&[u8]],
+    [old_lines, new_lines]: [Range<usize>; 2],
+    mut found: Capture,
+) -> Capture {
+    let Ok(()) = myers::diff(&mut found, old, old_lines, new, new_lines);
+    found
+}
+
+fn between_unique_lines(old: &[&[u8]], new: &[&[u8]]) -> Capture {
+    let mut found = Capture::new();
+    let mut compare = |old_lines: Range<usize>, new_lines: Range<usize>| {
         // A long stretch without a unique line is compared piece by piece, at the price of a longer diff.
         let pieces = old_lines.len().min(new_lines.len()).div_ceil(SHORT_FILE).max(1);
         let piece = |lines: &Range<usize>, at: usize| {
@@ -24,9 +53,8 @@ pub fn operations(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
             start..end
         };
         for at in 0..pieces {
-            let (old_lines, new_lines) = (piece(&old_lines, at), piece(&new_lines, at));
-            let Ok(()) =
-                diff(Algorithm::Myers, &mut NoFinishHook::new(&mut *found), old, old_lines, new, new_lines);
+            let lines = [piece(&old_lines, at), piece(&new_lines, at)];
+            found = raw_diff(old, new, lines, std::mem::take(&mut found));
         }
     };
     let pairs = unique_pairs(old, new);
@@ -35,18 +63,17 @@ pub fn operations(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
         let (from, to) = pairs[anchor];
         if from - old_done == anchor - pairs_done {
             // Every old line since the last anchor went elsewhere, so there is nothing to search for.
-            compare(&mut found, old_done..from, new_done..new_done);
-            compare(&mut found, from..from, new_done..to);
+            compare(old_done..from, new_done..new_done);
+            compare(from..from, new_done..to);
         } else {
-            compare(&mut found, old_done..from, new_done..to);
+            compare(old_done..from, new_done..to);
         }
         // The anchor is compared too, so that nothing rests on its hash.
-        compare(&mut found, from..from + 1, to..to + 1);
+        compare(from..from + 1, to..to + 1);
         (old_done, new_done, pairs_done) = (from + 1, to + 1, anchor + 1);
     }
-    compare(&mut found, old_done..old.len(), new_done..new.len());
-    let Ok(()) = found.finish();
-    found.into_inner().into_ops()
+    compare(old_done..old.len(), new_done..new.len());
+    found
 }
 
 /// The two places of each line that stands once in either text, in the order of the old one.
@@ -101,7 +128,7 @@ mod tests {
         let twice = [&old[..], &old].concat();
         let twice_and_shifted = [&swapped[5..], &reversed, &swapped[..9]].concat();
         for (old, new) in [(&old, &swapped), (&old, &reversed), (&twice, &twice_and_shifted)] {
-            let operations = operations(old, new);
+            let operations = diff_lines(old, new);
             let rebuilt = operations.iter().flat_map(|operation| match operation.tag() {
                 DiffTag::Equal => &old[operation.old_range()],
                 _ => &new[operation.new_range()],
@@ -109,7 +136,7 @@ mod tests {
             assert!(rebuilt.eq(new));
             assert!(operations.iter().flat_map(DiffOp::old_range).eq(0..old.len()));
         }
-        let changed = operations(&old, &swapped).into_iter().filter(|it| it.tag() != DiffTag::Equal);
+        let changed = diff_lines(&old, &swapped).into_iter().filter(|it| it.tag() != DiffTag::Equal);
         assert_eq!(changed.map(|it| it.old_range()).collect::<Vec<_>>(), [1..2, 4_000..4_001]);
     }
 }
