@@ -1,6 +1,6 @@
 //! What identifies a block among its siblings, and which of its differences a provider's SDK makes up.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::name_of;
 use crate::value::Value;
@@ -50,13 +50,35 @@ impl<'v> BlockNames<'v> {
 
     /// Such as `"read"`, `rule_no = 102` or else the index, from what the block shares with its `partner`.
     pub fn name(&self, index: usize, partner: &Value) -> String {
-        let block = &self.blocks[index];
-        if let Some(name) = name_of(block) {
+        if let Some(name) = name_of(&self.blocks[index]) {
             return Value::from(name).to_string();
         }
+        let parts: Vec<_> =
+            self.arguments(index, partner).map(|(key, value)| format!("{key} = {value}")).collect();
+        if parts.is_empty() { index.to_string() } else { parts.join(", ") }
+    }
+
+    /// The values in [`Self::name`] alone, if it has any.
+    pub fn short_name(&self, index: usize, partner: &Value) -> Option<Value> {
+        let mut values: Vec<_> = self.arguments(index, partner).map(|(_, value)| value.clone()).collect();
+        match name_of(&self.blocks[index]) {
+            Some(name) => Some(name.into()),
+            None if values.len() > 1 => Some(Value::List(values)),
+            None => values.pop(),
+        }
+    }
+
+    fn arguments(
+        &self,
+        index: usize,
+        partner: &Value,
+    ) -> impl Iterator<Item = (&'v String, &'v Value)> + use<'v> {
+        let block = &self.blocks[index];
         let preferred = identifier(block).map(|(key, _)| key);
         let mut kept = Vec::new();
-        for (key, value) in block.members().iter().filter(|(key, value)| partner.at(key) == value) {
+        for (key, value) in
+            block.members().iter().filter(|(key, value)| can_name(value) && partner.at(key) == value)
+        {
             // What all blocks share tells none from another.
             if let Some(&count) = self.counts.get(&(key.as_str(), value))
                 && (count < self.blocks.len() || preferred == Some(key))
@@ -66,9 +88,17 @@ impl<'v> BlockNames<'v> {
         }
         kept.sort_unstable();
         kept.truncate(if kept.first().is_some_and(|(count, ..)| *count == 1) { 1 } else { MAX_NAMING_KEYS });
-        let parts: Vec<_> = kept.iter().map(|(.., key, value)| format!("{key} = {value}")).collect();
-        if parts.is_empty() { index.to_string() } else { parts.join(", ") }
+        kept.into_iter().map(|(.., key, value)| (key, value))
     }
+}
+
+/// Whether each block has a number that says when it applies, so that their order in a list means nothing.
+pub fn are_numbered(blocks: &[Value]) -> bool {
+    let is_distinct = |key: &&str| {
+        let mut seen = HashSet::default();
+        blocks.iter().all(|block| matches!(block.at(key), Value::Number(_)) && seen.insert(block.at(key)))
+    };
+    ["rule_no", "rule_number", "priority"].iter().any(is_distinct)
 }
 
 /// `""`, `0` or `false`, which the old plugin SDK stores for an argument that is not set.

@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::{each_has_its_own, key_repeats};
+use super::key_repeats;
+use super::matching::each_has_its_own;
 use crate::value::Value;
 
 /// What is known about the order of the lists in a value.
@@ -87,10 +88,54 @@ pub fn may_become(before: &Value, after: &Value, order: Order) -> bool {
 fn may_become_in_any_order(old: &[Value], new: &[Value], order: Order) -> bool {
     let (removed, added) = unmatched(old, new);
     let partial: Vec<_> = added.iter().map(|&at| &new[at]).filter(|item| **item != Value::Unknown).collect();
-    partial.iter().all(|item| item.has_unknown())
-        && each_has_its_own(partial.len(), removed.len(), |item, candidate| {
-            may_become(&old[removed[candidate]], partial[item], order)
-        })
+    if !partial.iter().all(|item| item.has_unknown()) {
+        return false;
+    }
+    // An item can only become one that agrees with it wherever it is known. Few lists have more than a few outlines.
+    let mut by_outline: HashMap<Value, Vec<usize>> = HashMap::default();
+    partial.iter().enumerate().for_each(|(at, item)| by_outline.entry(outline(item)).or_default().push(at));
+    let (mut group_of, mut groups) = (vec![0; partial.len()], Vec::new());
+    for (outline, items) in by_outline {
+        let mut by_part: HashMap<Value, usize> = HashMap::default();
+        for at in items {
+            group_of[at] = *by_part.entry(known_part(&outline, partial[at])).or_insert_with(|| {
+                groups.push(Vec::new());
+                groups.len() - 1
+            });
+        }
+        for (candidate, &at) in removed.iter().enumerate() {
+            if let Some(&group) = by_part.get(&known_part(&outline, &old[at])) {
+                groups[group].push(candidate);
+            }
+        }
+    }
+    each_has_its_own(&group_of, &groups, removed.len(), |item, at| {
+        may_become(&old[removed[at]], partial[item], order)
+    })
+}
+
+/// Where a value is known, with null for each such part.
+fn outline(value: &Value) -> Value {
+    match value {
+        _ if !value.has_unknown() => Value::Null,
+        Value::Map(members) => {
+            Value::Map(members.iter().map(|(key, member)| (key.clone(), outline(member))).collect())
+        }
+        Value::List(items) if items.len() == 1 => items.iter().map(outline).collect(),
+        _ => Value::Unknown,
+    }
+}
+
+/// What `value` holds at the known parts of an outline, apart from order.
+fn known_part(outline: &Value, value: &Value) -> Value {
+    match outline {
+        Value::Null => content(value, Order::Ignored, false),
+        _ => outline
+            .children()
+            .zip(value.children())
+            .map(|(outline, part)| known_part(outline, part))
+            .collect(),
+    }
 }
 
 /// The indices of the items that only `old` has, and of those that only `new` has. Repeats count.

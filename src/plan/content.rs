@@ -3,7 +3,7 @@
 use super::diff::opened;
 use super::report::Content;
 use crate::catalog::{Holds, Property};
-use crate::compare::{Rows, canonical, is_zero};
+use crate::compare::{BlockNames, Pairing, Rows, canonical, differs_by_sdk, is_zero};
 use crate::lang::child_path;
 use crate::tfjson::{Redactor, Secrets};
 use crate::value::Value;
@@ -68,12 +68,47 @@ impl ContentChooser<'_> {
 
     /// What stays of a binding or a firewall rule that changes: a new member says little without its role.
     pub fn of_update(&self, before: &Value, after: &Value) -> Option<Content> {
-        let mut shown = self.block(["", ""], after, None, &mut Vec::new());
-        shown.retain(|(key, value)| {
-            let is_policy = self.rows.at(key).is_some_and(|row| row.holds.is(Property::Policy));
-            self.rows.controls_access(key) && !is_policy && !is_zero(value) && before.at(key) == after.at(key)
-        });
+        let mut shown = Vec::new();
+        if self.rows.review().is_all_access() {
+            shown = self.unchanged("", before, after);
+        }
+        for (key, value) in after.members() {
+            let (old, new) = (before.at(key).items(), value.items());
+            // A rule of a security group and a named policy are shown whole, or not at all.
+            let are_rules =
+                old != new && self.rows.at(key).is_none() && self.rows.review().controls_access(key);
+            if are_rules && old.iter().chain(new).all(Value::is_map) {
+                let names = BlockNames::of(new);
+                for (to, from) in Pairing::of_blocks(old, new).old_of_new.into_iter().enumerate() {
+                    let Some(partner) = from.map(|from| &old[from]) else { continue };
+                    let is_edited = |(key, old, new): (&str, Option<&Value>, Option<&Value>)| {
+                        let [old, new] = [old, new].map(|side| side.unwrap_or(&Value::Null));
+                        old != new && !(old.is_empty() && new.is_empty()) && !differs_by_sdk(key, old, new)
+                    };
+                    let kept = self.unchanged(key, partner, &new[to]);
+                    if !kept.is_empty() && partner.zip_members(&new[to]).into_iter().any(is_edited) {
+                        shown.push((format!("{key}[{}]", names.name(to, partner)), Value::Map(kept)));
+                    }
+                }
+            }
+        }
         if shown.is_empty() { None } else { Some(self.finish(Parts { shown, folded: Vec::new() })) }
+    }
+
+    /// The arguments of the block at `pattern` that control access, are set and stay.
+    fn unchanged(&self, pattern: &str, before: &Value, after: &Value) -> Vec<(String, Value)> {
+        let mut kept = self.block([pattern, ""], after, None, &mut Vec::new());
+        kept.retain(|(key, value)| {
+            let (pattern, old, new) = (child_path(pattern, key), before.at(key), after.at(key));
+            let is_policy = self.rows.at(&pattern).is_some_and(|row| row.holds.is(Property::Policy));
+            let stays = old == new || differs_by_sdk(key, old, new);
+            stays
+                && self.rows.controls_access(&pattern)
+                && !is_policy
+                && !is_zero(value)
+                && key != "description"
+        });
+        kept
     }
 
     fn finish(&self, parts: Parts) -> Content {
@@ -160,7 +195,7 @@ impl ContentChooser<'_> {
     }
 }
 
-/// Such as `(known after apply: aws_iam_role.app.name)`.
+/// Such as `(known after apply, from aws_iam_role.app.name)`.
 fn unknown_from(expressions: &[&Value]) -> Value {
     let references = expressions[0].at("references").items();
     // Each reference is followed by its prefixes, so a lone one has nothing else after it.
@@ -169,7 +204,7 @@ fn unknown_from(expressions: &[&Value]) -> Value {
             if expressions.len() == 1
                 && references.iter().filter_map(Value::as_str).all(|it| first.starts_with(it)) =>
         {
-            format!("{}: {first})", Value::UNKNOWN_TEXT.trim_end_matches(')')).into()
+            format!("{}, from {first})", Value::UNKNOWN_TEXT.trim_end_matches(')')).into()
         }
         _ => Value::Unknown,
     }

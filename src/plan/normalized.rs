@@ -1,22 +1,21 @@
 //! The plan in Terraform's own schema, with canonical values on both sides. Nothing here is masked.
 
-use std::borrow::Cow;
-use std::fmt;
-
-use foldhash::HashMap;
-use serde::de::{Deserializer, MapAccess, Visitor};
-use serde_json::value::RawValue;
+use foldhash::{HashMap, HashSet};
 
 use super::classify::Classifier;
 use super::report::{PlanReport, Section, Verdict};
 use crate::catalog::{Catalog, Holds, Property};
 use crate::compare::{Rows, canonical};
 use crate::iam::Spellings;
+use crate::tfjson::rewrite::{Written, copy, in_items, in_member, in_members, member};
 use crate::tfjson::{Action, Plan, ReadError, ResourceChange, is_marked};
-use crate::value::Value;
+use crate::value::{Value, ValueError};
 
-/// New values for top-level attributes, and whether each is sensitive in any part.
-type Patch = Vec<(String, Value, bool)>;
+/// New values for top-level attributes, as JSON to save memory, and whether each is sensitive in any part.
+type Patch = Box<[(Box<str>, Box<str>, bool)]>;
+
+/// Slices of the text are parsed without a limit on depth.
+const MAX_MODULE_DEPTH: usize = 100;
 
 /// Rewrites `text`, given the plan that was parsed from it and that plan's report.
 pub fn normalized(
@@ -25,7 +24,8 @@ pub fn normalized(
     report: &PlanReport,
     catalog: &Catalog,
 ) -> Result<String, ReadError> {
-    let noise: Vec<_> = report.of(Section::Output, Verdict::Noise).map(|output| &output.address).collect();
+    let noise: HashSet<_> =
+        report.of(Section::Output, Verdict::Noise).map(|output| output.address.as_str()).collect();
     let patches = |resources: &mut dyn Iterator<Item = &ResourceChange<'_>>, is_drift| {
         resources.map(|resource| patches(resource, catalog, is_drift)).collect::<Result<Vec<_>, _>>()
     };
@@ -35,29 +35,32 @@ pub fn normalized(
     let current = plan.changes.iter().zip(&changes).filter(|(resource, _)| resource.deposed.is_none());
     let by_address: HashMap<&str, _> = current.map(|(resource, sides)| (&*resource.address, sides)).collect();
 
-    let resource =
-        |raw: &str, sides: &[Patch; 2]| in_member(raw, "change", |change| patch_change(change, sides));
-    let snapshot = |raw: &str, side: usize| {
-        in_member(raw, "root_module", |module| {
-            patch_module(module, &|address| Some(&by_address.get(address)?[side]))
+    let resource = |raw: &str, sides: &[Patch; 2], out: &mut String| {
+        in_member(raw, "change", out, |change, out| patch_change(change, sides, out))
+    };
+    let snapshot = |raw: &str, side: usize, out: &mut String| {
+        in_member(raw, "root_module", out, |module, out| {
+            patch_module(module, &|address| Some(&by_address.get(address)?[side]), 0, out)
         })
     };
-    in_members(text, |key, raw| match key {
-        "resource_changes" => in_items(raw, |at, raw| resource(raw, &changes[at])),
-        "resource_drift" => in_items(raw, |at, raw| resource(raw, &drift[at])),
-        "deferred_changes" => {
-            in_items(raw, |at, raw| in_member(raw, "resource_change", |raw| resource(raw, &deferred[at])))
-        }
-        "planned_values" => snapshot(raw, 1),
-        "prior_state" => in_member(raw, "values", |values| snapshot(values, 0)),
-        "output_changes" => in_members(raw, |name, output| match member(output, "after") {
-            Some(after) if noise.iter().any(|noise| *noise == name) => {
-                in_member(output, "before", |_| Ok(after.to_owned()))
-            }
-            _ => Ok(output.to_owned()),
+    let mut out = String::with_capacity(text.len() + text.len() / 4);
+    in_members(text, &mut out, |key, raw, out| match key {
+        "resource_changes" => in_items(raw, out, |at, raw, out| resource(raw, &changes[at], out)),
+        "resource_drift" => in_items(raw, out, |at, raw, out| resource(raw, &drift[at], out)),
+        "deferred_changes" => in_items(raw, out, |at, raw, out| {
+            in_member(raw, "resource_change", out, |raw, out| resource(raw, &deferred[at], out))
         }),
-        _ => Ok(raw.to_owned()),
-    })
+        "planned_values" => snapshot(raw, 1, out),
+        "prior_state" => in_member(raw, "values", out, |values, out| snapshot(values, 0, out)),
+        "output_changes" => in_members(raw, out, |name, output, out| match member(output, "after") {
+            Some(after) if noise.contains(name) => {
+                in_member(output, "before", out, |_, out| copy(after, out))
+            }
+            _ => copy(output, out),
+        }),
+        _ => copy(raw, out),
+    })?;
+    Ok(out)
 }
 
 /// What changes on each side of a resource.
@@ -112,7 +115,11 @@ fn patches(
     let is_sensitive = |name: &str| change.masks.iter().any(|mask| is_marked(mask.at(name)));
     Ok([0, 1].map(|side| {
         let changed = new[side].members().iter().filter(|(name, value)| old[side].at(name) != value);
-        changed.map(|(name, value)| (name.clone(), without_unknown(value), is_sensitive(name))).collect()
+        changed
+            .map(|(name, value)| {
+                (name.as_str().into(), without_unknown(value).to_string().into(), is_sensitive(name))
+            })
+            .collect()
     }))
 }
 
@@ -129,99 +136,61 @@ fn without_unknown(value: &Value) -> Value {
     }
 }
 
-type Rewritten = Result<String, ReadError>;
-
-fn patch_change(change: &str, [before, after]: &[Patch; 2]) -> Rewritten {
-    in_members(change, |key, raw| match key {
-        "before" => patch_values(raw, before),
-        "after" => patch_values(raw, after),
-        "before_sensitive" => patch_mask(raw, before),
-        "after_sensitive" => patch_mask(raw, after),
-        _ => Ok(raw.to_owned()),
+fn patch_change(change: &str, [before, after]: &[Patch; 2], out: &mut String) -> Written {
+    in_members(change, out, |key, raw, out| match key {
+        "before" => patch_values(raw, before, out),
+        "after" => patch_values(raw, after, out),
+        "before_sensitive" => patch_mask(raw, before, out),
+        "after_sensitive" => patch_mask(raw, after, out),
+        _ => copy(raw, out),
     })
 }
 
-fn patch_module<'p>(module: &str, patch_of: &dyn Fn(&str) -> Option<&'p Patch>) -> Rewritten {
-    let resource = |_, resource: &str| {
+fn patch_module<'p>(
+    module: &str,
+    patch_of: &dyn Fn(&str) -> Option<&'p Patch>,
+    depth: usize,
+    out: &mut String,
+) -> Written {
+    if depth > MAX_MODULE_DEPTH {
+        return Err(ReadError::in_value("child_modules")(ValueError::TooDeep));
+    }
+    let resource = |_, resource: &str, out: &mut String| {
         let address = member(resource, "address").and_then(|raw| serde_json::from_str::<String>(raw).ok());
         let is_deposed = member(resource, "deposed_key").is_some();
         let patch = if is_deposed { None } else { address.and_then(|address| patch_of(&address)) };
-        in_members(resource, |key, raw| match (key, patch) {
-            ("values", Some(patch)) => patch_values(raw, patch),
-            ("sensitive_values", Some(patch)) => patch_mask(raw, patch),
-            _ => Ok(raw.to_owned()),
+        in_members(resource, out, |key, raw, out| match (key, patch) {
+            ("values", Some(patch)) => patch_values(raw, patch, out),
+            ("sensitive_values", Some(patch)) => patch_mask(raw, patch, out),
+            _ => copy(raw, out),
         })
     };
-    in_members(module, |key, raw| match key {
-        "resources" => in_items(raw, resource),
-        "child_modules" => {
-            // Slices are parsed without a limit on depth, and this function recurses.
-            Value::parse(raw).map_err(ReadError::in_value("child_modules"))?;
-            in_items(raw, |_, child| patch_module(child, patch_of))
-        }
-        _ => Ok(raw.to_owned()),
+    in_members(module, out, |key, raw, out| match key {
+        "resources" => in_items(raw, out, resource),
+        "child_modules" => in_items(raw, out, |_, child, out| patch_module(child, patch_of, depth + 1, out)),
+        _ => copy(raw, out),
     })
 }
 
-fn patch_values(raw: &str, patch: &Patch) -> Rewritten {
-    patched(raw, patch.iter().map(|(name, value, _)| (name, value.clone())))
+fn patch_values(raw: &str, patch: &Patch, out: &mut String) -> Written {
+    patched(raw, patch.iter().map(|(name, json, _)| (&**name, &**json)), out)
 }
 
 /// A mask that names items by position no longer fits a sorted list, so it is widened to the attribute.
-fn patch_mask(raw: &str, patch: &Patch) -> Rewritten {
+fn patch_mask(raw: &str, patch: &Patch, out: &mut String) -> Written {
     let sensitive = patch.iter().filter(|(.., is_sensitive)| *is_sensitive);
-    patched(raw, sensitive.map(|(name, ..)| (name, true.into())))
+    patched(raw, sensitive.map(|(name, ..)| (&**name, "true")), out)
 }
 
-fn patched<'p>(raw: &str, members: impl Iterator<Item = (&'p String, Value)>) -> Rewritten {
+fn patched<'p>(raw: &str, members: impl Iterator<Item = (&'p str, &'p str)>, out: &mut String) -> Written {
     let mut members = members.peekable();
     if members.peek().is_none() {
-        return Ok(raw.to_owned());
+        return copy(raw, out);
     }
-    let mut value = Value::parse(raw).map_err(ReadError::in_value("values"))?;
-    members.for_each(|(name, member)| value.set(name, member));
-    Ok(value.to_string())
-}
-
-/// The members of a JSON object as slices, in order; `None` for any other value.
-fn members(object: &str) -> Option<Vec<(Cow<'_, str>, &str)>> {
-    struct Members;
-    impl<'de> Visitor<'de> for Members {
-        type Value = Vec<(Cow<'de, str>, &'de str)>;
-
-        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-            f.write_str("an object")
-        }
-
-        fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-            let next = || map.next_entry::<_, &RawValue>().transpose();
-            std::iter::from_fn(next).map(|member| member.map(|(key, raw)| (key, raw.get()))).collect()
-        }
+    let parse = |text| Value::parse(text).map_err(ReadError::in_value("values"));
+    let mut value = parse(raw)?;
+    for (name, json) in members {
+        value.set(name, parse(json)?);
     }
-    serde_json::Deserializer::from_str(object).deserialize_map(Members).ok()
-}
-
-fn member<'a>(object: &'a str, wanted: &str) -> Option<&'a str> {
-    members(object)?.into_iter().find(|(key, _)| key == wanted).map(|(_, raw)| raw)
-}
-
-/// Rewrites each member of an object. Any other value stays as it is.
-fn in_members(object: &str, rewrite: impl Fn(&str, &str) -> Rewritten) -> Rewritten {
-    let Some(members) = members(object) else { return Ok(object.to_owned()) };
-    let mut text = String::from("{");
-    for (at, (key, raw)) in members.into_iter().enumerate() {
-        let comma = if at == 0 { "" } else { "," };
-        text.extend([comma, &Value::from(&*key).to_string(), ":", &rewrite(&key, raw)?]);
-    }
-    Ok(text + "}")
-}
-
-fn in_member(object: &str, wanted: &str, rewrite: impl Fn(&str) -> Rewritten) -> Rewritten {
-    in_members(object, |key, raw| if key == wanted { rewrite(raw) } else { Ok(raw.to_owned()) })
-}
-
-fn in_items(list: &str, rewrite: impl Fn(usize, &str) -> Rewritten) -> Rewritten {
-    let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(list) else { return Ok(list.to_owned()) };
-    let items = items.iter().enumerate().map(|(at, item)| rewrite(at, item.get()));
-    Ok(format!("[{}]", items.collect::<Result<Vec<_>, _>>()?.join(",")))
+    copy(&value.to_string(), out)
 }

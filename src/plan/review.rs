@@ -237,9 +237,7 @@ impl<'a> Reviewer<'a> {
                 Some(chooser.of_create(&change.after, self.expressions.as_ref().map(|(_, decoded)| decoded)))
             }
             Action::Delete | Action::Forget => Some(chooser.of_delete(&change.before)),
-            _ if chooser.rows.review().is_all_access() && entry.changes_access() => {
-                chooser.of_update(&change.before, &change.after)
-            }
+            _ if entry.changes_access() => chooser.of_update(&change.before, &change.after),
             _ => None,
         }
     }

@@ -8,6 +8,7 @@ mod json;
 mod masks;
 mod plan;
 mod redact;
+pub mod rewrite;
 mod state;
 
 pub use configuration::{BlockConfig, Configuration, ModuleConfig};

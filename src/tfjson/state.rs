@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -241,14 +241,14 @@ impl State {
         let address = with_key(&address, &decode_value(instance.index_key, &address)?);
         let mut value = decode_value(instance.attributes.or(instance.attributes_flat), &address)?;
         value.children_mut().for_each(|attribute| unwrap_dynamic(attribute, false));
-        let mut mask = Value::Null;
-        for path in decode_value(instance.sensitive_attributes, &address)?.items() {
-            // A path may outlive its attribute.
-            let name = path.items().first().and_then(|step| step.at("value").as_str());
-            if name.is_none_or(|name| value.get(name).is_some()) {
-                mark(&mut mask, &value, path.items());
-            }
-        }
+        let paths = decode_value(instance.sensitive_attributes, &address)?;
+        // A path may outlive its attribute.
+        let names: HashSet<_> = value.members().iter().map(|(name, _)| name.as_str()).collect();
+        let is_live = |path: &&[Value]| {
+            path.first().and_then(|step| step.at("value").as_str()).is_none_or(|name| names.contains(name))
+        };
+        let mask =
+            mask_of(&value, &paths.items().iter().map(Value::items).filter(is_live).collect::<Vec<_>>());
         let address =
             with_status(address, instance.deposed.as_deref(), instance.status.as_deref() == Some("tainted"));
         self.resources.push(StateObject { address, resource_type, value, mask });
@@ -297,32 +297,23 @@ fn unwrap_dynamic(attribute: &mut Value, is_item: bool) {
     }
 }
 
-/// Marks a path of `sensitive_attributes`. Where a step cannot be followed, as into a set, all below is marked.
-fn mark(mask: &mut Value, value: &Value, path: &[Value]) {
-    if *mask == Value::Bool(true) {
-        return;
+/// The mask for paths of `sensitive_attributes`. Where a step cannot be followed, as into a set, all below is marked.
+fn mask_of(value: &Value, paths: &[&[Value]]) -> Value {
+    if paths.is_empty() {
+        return Value::Null;
     }
-    let step = path.first().map(|step| step.at("value").get("value").unwrap_or(step.at("value")));
-    match (value, step) {
-        (Value::Map(_), Some(Value::String(key))) if value.get(key).is_some() => {
-            if !mask.is_map() {
-                *mask = Value::Map(Vec::new());
-            }
-            let mut below = mask.get_mut(key).map(std::mem::take).unwrap_or_default();
-            mark(&mut below, value.at(key), &path[1..]);
-            mask.set(key, below);
-        }
-        (Value::List(items), Some(Value::Number(index))) => {
-            if mask.items().len() != items.len() {
-                *mask = Value::List(vec![Value::Null; items.len()]);
-            }
-            match (index.as_str().parse::<usize>(), &mut *mask) {
-                (Ok(at), Value::List(flags)) if at < items.len() => {
-                    mark(&mut flags[at], &items[at], &path[1..])
-                }
-                _ => *mask = true.into(),
-            }
-        }
-        _ => *mask = true.into(),
+    let mut below: HashMap<&Value, Vec<&[Value]>> = HashMap::default();
+    for path in paths {
+        let Some((step, rest)) = path.split_first() else { return true.into() };
+        below.entry(step.at("value").get("value").unwrap_or(step.at("value"))).or_default().push(rest);
     }
+    let mut flag = |step: Value, part: &Value| mask_of(part, &below.remove(&step).unwrap_or_default());
+    let mask = match value {
+        Value::Map(members) => {
+            let flags = members.iter().map(|(key, member)| (key.clone(), flag(key.as_str().into(), member)));
+            Value::Map(flags.filter(|(_, flag)| *flag != Value::Null).collect())
+        }
+        other => other.items().iter().enumerate().map(|(at, item)| flag(at.into(), item)).collect(),
+    };
+    if below.is_empty() { mask } else { true.into() }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use super::{Evaluator, List, Reader, Sequence, Shape};
 use crate::value::Value;
 
@@ -85,15 +87,72 @@ impl Evaluator<'_> {
 
     /// Records the lists inside the items of `list` whose order may decide how two items compare.
     pub(super) fn compare_items(&self, list: &List, comparison: Comparison, reader: Reader<'_>) {
-        let items = || list.items.iter().map(|item| &item.shape).enumerate();
-        for (index, item) in items().filter(|(_, item)| self.holds_literal(item)) {
-            let is_settled = |(other_index, other)| {
-                other_index == index || (self.spend(1) && differ_in_any_order(item, other, comparison))
-            };
-            if !list.gaps.is_empty() || !items().all(is_settled) {
-                self.consume([item], reader);
+        let shapes: Vec<_> = list.items.iter().map(|item| &item.shape).collect();
+        let has_literal: Vec<_> = shapes.iter().map(|shape| self.holds_literal(shape)).collect();
+        if !has_literal.contains(&true) {
+            return;
+        }
+        let mut is_unsettled = vec![!list.gaps.is_empty(); shapes.len()];
+        // Two items differ if they have other texts at a path that both have, so only the rest need comparing.
+        let facts: Vec<_> = shapes.iter().map(|shape| self.facts(shape, comparison)).collect();
+        let mut by_paths = BTreeMap::<Vec<_>, Vec<usize>>::new();
+        facts
+            .iter()
+            .enumerate()
+            .for_each(|(at, facts)| by_paths.entry(facts.keys().collect()).or_default().push(at));
+        for (paths, ours) in &by_paths {
+            for theirs in by_paths.values() {
+                let shared: Vec<_> =
+                    paths.iter().filter(|path| facts[theirs[0]].contains_key(path)).collect();
+                let texts = |at: usize| shared.iter().map(|path| &facts[at][path]).collect::<Vec<_>>();
+                let (mut alike, has_budget) = (HashMap::<_, Vec<usize>>::default(), self.spend(theirs.len()));
+                if has_budget {
+                    theirs.iter().for_each(|&at| alike.entry(texts(at)).or_default().push(at));
+                }
+                for &at in ours.iter().filter(|&&at| has_literal[at]) {
+                    let is_settled = |&other: &usize| {
+                        other == at
+                            || (self.spend(1) && differ_in_any_order(shapes[at], shapes[other], comparison))
+                    };
+                    is_unsettled[at] = is_unsettled[at]
+                        || !has_budget
+                        || !alike.get(&texts(at)).into_iter().flatten().all(is_settled);
+                }
+                if !has_budget {
+                    break;
+                }
             }
         }
+        for at in (0..shapes.len()).filter(|&at| has_literal[at] && is_unsettled[at]) {
+            self.consume([shapes[at]], reader);
+        }
+    }
+
+    /// The texts by which [`differ_in_any_order`] can tell `shape` from another, by path and by whether they are a list.
+    fn facts<'s>(
+        &self,
+        shape: &'s Shape,
+        comparison: Comparison,
+    ) -> BTreeMap<(Vec<&'s str>, bool), Vec<&'s str>> {
+        let (mut facts, mut pending) = (BTreeMap::new(), vec![(Vec::new(), shape)]);
+        while let Some((path, shape)) = pending.pop()
+            && self.spend(1)
+        {
+            let (is_list, texts) = match shape {
+                Shape::Map(members) => {
+                    let compared =
+                        members.iter().take_while(|(_, member)| comparison.looks_into(&member.shape));
+                    pending.extend(
+                        compared.map(|(key, member)| ([&path[..], &[&**key]].concat(), &member.shape)),
+                    );
+                    continue;
+                }
+                Shape::List(list) if comparison == Comparison::Distinct => (true, sorted_texts(list)),
+                _ => (false, shape.as_text().map(|text| vec![text])),
+            };
+            facts.extend(texts.map(|texts| ((path, is_list), texts)));
+        }
+        facts
     }
 
     /// Whether a list that could be reordered is part of `shape`.
@@ -116,14 +175,18 @@ impl Evaluator<'_> {
     }
 }
 
+impl Comparison {
+    /// A set compares objects attribute by attribute, so only those before the first list can settle it.
+    fn looks_into(self, member: &Shape) -> bool {
+        self == Self::Distinct || member.children().is_empty()
+    }
+}
+
 /// Whether two values compare the same way whatever the order of the lists in them.
 fn differ_in_any_order(a: &Shape, b: &Shape, comparison: Comparison) -> bool {
     match (a, b) {
         (Shape::Map(a), Shape::Map(b)) => {
-            // A set compares objects attribute by attribute, so only those before the first list can settle it.
-            let comes_first =
-                |shape: &Shape| comparison == Comparison::Distinct || shape.children().is_empty();
-            let mut members = a.iter().take_while(|(_, member)| comes_first(&member.shape));
+            let mut members = a.iter().take_while(|(_, member)| comparison.looks_into(&member.shape));
             members.any(|(key, ours)| {
                 b.get(key).is_some_and(|theirs| differ_in_any_order(&ours.shape, &theirs.shape, comparison))
             })

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::origins::{Outlook, Replaced, UnknownParts};
-use crate::compare::each_has_its_own;
+use crate::compare::each_has_one_of;
 use crate::iam::{Rendered, Spellings};
 use crate::plan::diff::statements;
 use crate::plan::report::{Attribute, Verdict};
@@ -38,11 +38,17 @@ pub fn compare(
     let may_vanish = |at: &usize| may_lose_named_statements && new_statements[*at].get("Sid").is_some();
     let lasting: Vec<usize> = (0..new_statements.len()).filter(|at| !may_vanish(at)).collect();
     let pairs_up = |least: Outlook| {
-        let pairs = |old: usize, new: usize| fitting[new].get(&old).is_some_and(|outlook| *outlook >= least);
-        let adds_nothing =
-            each_has_its_own(lasting.len(), old_statements.len(), |new, old| pairs(old, lasting[new]));
-        adds_nothing
-            && (may_gain_statements || each_has_its_own(old_statements.len(), new_statements.len(), pairs))
+        let (mut of_new, mut of_old) =
+            (vec![Vec::new(); new_statements.len()], vec![Vec::new(); old_statements.len()]);
+        for (new, fitting) in fitting.iter().enumerate() {
+            for (&old, _) in fitting.iter().filter(|(_, outlook)| **outlook >= least) {
+                of_new[new].push(old);
+                of_old[old].push(new);
+            }
+        }
+        let of_lasting: Vec<_> = lasting.iter().map(|&at| std::mem::take(&mut of_new[at])).collect();
+        let adds_nothing = each_has_one_of(&of_lasting, old_statements.len());
+        adds_nothing && (may_gain_statements || each_has_one_of(&of_old, new_statements.len()))
     };
     let [fits_at_all, may_return, returns] =
         [Outlook::Differs, Outlook::Open, Outlook::Returns].map(pairs_up);

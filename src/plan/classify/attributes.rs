@@ -2,7 +2,9 @@
 
 use super::verdict::{ALSO_MOVED, Classifier, KEY_REPEATS, ORDER_MATTERS, ORDER_UNKNOWN, classify_plainly};
 use crate::catalog::{Holds, Property, Row};
-use crate::compare::{BlockNames, Order, Pairing, canonical, differs_by_sdk, key_repeats, name_of};
+use crate::compare::{
+    BlockNames, Order, Pairing, are_numbered, canonical, differs_by_sdk, key_repeats, name_of,
+};
 use crate::lang::child_path;
 use crate::plan::diff::{hunks, item_label, new_order, opened, order_by_name};
 use crate::plan::report::{Attribute, Cure, EditKind, Fold, Hunk, ValueEdit, Verdict};
@@ -218,8 +220,10 @@ impl<'a> Classifier<'a> {
                 (None, Some(_)) => Verdict::Real,
                 (None, None) => Verdict::Reordered,
             };
+            let is_moot = verdict == Verdict::Reordered && self.rows.stores_zero_values && are_numbered(new);
             Attribute {
                 hunks: Hunk::plain(vec![new_order("", old, new)]),
+                fold: if is_moot { Some(Fold::Order) } else { None },
                 ..Attribute::new(verdict, ALSO_MOVED)
             }
         } else {

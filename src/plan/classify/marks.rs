@@ -32,8 +32,10 @@ fn add_marks(path: &str, value: &Value, mask: &Value, by_position: bool, marks: 
     if *mask == Value::Bool(true) {
         marks.push((path.to_owned(), Value::Null));
     }
-    for (key, flag) in mask.members().iter().filter(|(_, flag)| is_marked(flag)) {
-        add_marks(&child_path(path, key), value.at(key), flag, by_position, marks);
+    for (key, flag, member) in mask.zip_members(value) {
+        if let Some(flag) = flag.filter(|flag| is_marked(flag)) {
+            add_marks(&child_path(path, key), member.unwrap_or(&Value::Null), flag, by_position, marks);
+        }
     }
     for (at, (item, flag)) in value.items().iter().zip(mask.items()).enumerate() {
         if by_position {

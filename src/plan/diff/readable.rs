@@ -35,13 +35,7 @@ pub fn hunks(before: &Value, after: &Value, redactor: Option<&Redactor>) -> Vec<
 pub fn order_by_name(path: &str, pairing: &Pairing, old: &[Value], new: &[Value]) -> ValueEdit {
     let names = BlockNames::of(new);
     let name = |(to, from): (usize, &Option<usize>)| {
-        let name = names.name(to, &old[(*from)?]);
-        let name = if name == to.to_string() {
-            Value::from((*from)?)
-        } else {
-            Value::parse(&name).unwrap_or(name.into())
-        };
-        Some(((*from)?, name))
+        from.map(|from| (from, names.short_name(to, &old[from]).unwrap_or(from.into())))
     };
     let mut named: Vec<_> = pairing.old_of_new.iter().enumerate().filter_map(name).collect();
     let after: Value = named.iter().map(|(_, name)| name.clone()).collect();

@@ -2,11 +2,13 @@
 
 use std::fmt::Write;
 
+use foldhash::HashSet;
+
 use super::layout::Heading;
 use super::lines::{Line, Tone, Writer, labelled, packed};
-use super::values::{Position, show};
+use super::values::show;
 use crate::plan::report::{
-    Attribute, Content, Cure, EditKind, Entry, Fold, Revert, Section, ValueEdit, Verdict,
+    Attribute, Content, Cure, EditKind, Entry, Fold, Hunk, Revert, Section, ValueEdit, Verdict,
 };
 use crate::tfjson::Action;
 use crate::value::Value;
@@ -140,8 +142,7 @@ impl Builder<'_> {
         if is_rule && let Some(content) = &entry.content {
             let changed: Vec<_> = attributes.extract_if(.., |it| it.changes_access()).collect();
             changed.iter().for_each(|attribute| self.attribute(attribute, false));
-            self.writer
-                .members(Position { is_brief: true, ..Position::new(1, Tone::Unchanged) }, &content.shown());
+            self.writer.content(1, Tone::Unchanged, &content.shown());
             self.finish(Heading::of(entry.section, Verdict::Real, true), entry.action == Action::Update);
         }
         // If nothing else differs, these are the reason for the update.
@@ -196,12 +197,11 @@ impl Builder<'_> {
             Action::Delete => (Tone::Removed, Fold::DeletedValue),
             _ => (Tone::Unchanged, Fold::DeletedValue),
         };
-        let (at, [known, unknown]) =
-            (Position { is_brief: true, ..Position::new(1, tone) }, content.folded_counts);
-        self.writer.members(at, &content.shown());
+        let [known, unknown] = content.folded_counts;
+        self.writer.content(1, tone, &content.shown());
         self.writer.folds(Fold::Computed, unknown);
         if !self.writer.folds(fold, known) {
-            self.writer.members(at, &content.folded());
+            self.writer.content(1, tone, &content.folded());
         }
     }
 
@@ -220,8 +220,10 @@ impl Builder<'_> {
                 if hunk.context.is_empty()
                     && (is_plain || hunk.shown().iter().all(|it| it.kind == EditKind::Order)) =>
             {
+                let mirrored = mirrored_edits(self.entry, attribute);
                 for edits in hunk.shown().chunk_by(|a, b| a.path == b.path) {
-                    if self.is_mirrored(attribute, edits) && self.writer.folds(Fold::Mirror, 1) {
+                    if edits.iter().all(|edit| mirrored.contains(edit)) && self.writer.folds(Fold::Mirror, 1)
+                    {
                         continue;
                     }
                     let first = self.writer.lines.len();
@@ -256,15 +258,16 @@ impl Builder<'_> {
             self.finish(heading, !attribute.forces_replacement);
         }
     }
+}
 
-    /// Whether `tags` shows these very edits of `tags_all`.
-    fn is_mirrored(&self, attribute: &Attribute, edits: &[ValueEdit]) -> bool {
-        let Some((_, source)) = MIRRORS.iter().find(|(mirror, _)| *mirror == attribute.path) else {
-            return false;
-        };
-        let sources = self.entry.attributes.iter().filter(|it| it.path == *source && !it.is_echo());
-        let mut shown = sources.flat_map(|it| &it.hunks).map(|hunk| hunk.shown());
-        !attribute.forces_replacement && shown.any(|shown| edits.iter().all(|edit| shown.contains(edit)))
+/// For `tags_all`, the edits that `tags` shows.
+fn mirrored_edits<'e>(entry: &'e Entry, attribute: &Attribute) -> HashSet<&'e ValueEdit> {
+    match MIRRORS.iter().find(|(mirror, _)| *mirror == attribute.path) {
+        Some((_, source)) if !attribute.forces_replacement => {
+            let sources = entry.attributes.iter().filter(|it| it.path == *source && !it.is_echo());
+            sources.flat_map(|it| &it.hunks).flat_map(Hunk::shown).collect()
+        }
+        _ => HashSet::default(),
     }
 }
 

@@ -127,7 +127,7 @@ impl Writer {
             // A wildcard grants the most.
             names.sort_by_key(|name| !name.contains('*'));
             self.is_partial = true;
-            return format!("{} and {} more", names[..shown].join(", "), count - shown);
+            return format!("{} and {} more (-v)", names[..shown].join(", "), count - shown);
         }
         if names.is_empty() { "[]".to_owned() } else { names.join(", ") }
     }

@@ -93,6 +93,7 @@ pub fn failed_checks(report: &PlanReport) -> Vec<Line> {
 pub fn folded(counts: &BTreeMap<Fold, usize>) -> Option<String> {
     let phrase = |(fold, &count): (&Fold, &usize)| match fold {
         Fold::SdkDifference => counted(count, "unset or respelled argument", "unset or respelled arguments"),
+        Fold::Order => counted(count, "order of numbered rules", "orders of numbered rules"),
         Fold::Mirror => counted(count, "repeated tag or label", "repeated tags or labels"),
         Fold::OldValue => counted(count, "old value", "old values"),
         Fold::Default => counted(count, "default", "defaults"),

@@ -134,10 +134,21 @@ impl Writer {
 
     /// The members of a map: the short ones side by side, then each of the others.
     pub fn members(&mut self, at: Position, map: &Value) {
+        self.named_values(at, map, |key| child_path("", key));
+    }
+
+    /// As [`Self::members`], for the content of a resource, whose keys are paths.
+    pub fn content(&mut self, depth: u8, tone: Tone, content: &Value) {
+        self.named_values(Position { is_brief: true, ..Position::new(depth, tone) }, content, str::to_owned);
+    }
+
+    fn named_values(&mut self, at: Position, map: &Value, name: fn(&str) -> String) {
         let is_long = |value: &Value| is_wide(value) || value.as_str().is_some_and(|text| text.len() > WIDTH);
         let (long, short): (Vec<_>, Vec<_>) = map.members().iter().partition(|(_, value)| is_long(value));
-        packed(short.into_iter().map(show_member)).iter().for_each(|row| self.row(at, row));
-        long.into_iter().for_each(|(key, value)| self.value(at, &child_path("", key), value));
+        packed(short.into_iter().map(|(key, value)| labelled(&name(key), &show(value, false))))
+            .iter()
+            .for_each(|row| self.row(at, row));
+        long.into_iter().for_each(|(key, value)| self.value(at, &name(key), value));
     }
 
     fn text(&mut self, at: Position, label: &str, text: &str) {

@@ -47,7 +47,7 @@ impl Hunk {
 }
 
 /// An addition has no `before`, and a removal no `after`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ValueEdit {
     /// Where inside the attribute or the hunk; empty for the whole.
     pub path: String,
@@ -57,7 +57,7 @@ pub struct ValueEdit {
 }
 
 /// What the two sides of an edit are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum EditKind {
     /// The value at the path.
     Value,

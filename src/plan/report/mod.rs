@@ -161,6 +161,8 @@ impl Revert {
 pub enum Fold {
     /// Null against `""`, `0` or `false`, or a protocol's number against its name.
     SdkDifference,
+    /// The order of rules that have numbers, beside an edit of one of them.
+    Order,
     /// `tags_all`, where it changes as `tags` does.
     Mirror,
     /// What an attribute held before it turned unknown.

@@ -86,13 +86,17 @@ impl Redactor {
             (Value::List(flags), _) => {
                 value.items().iter().zip(flags).for_each(|(item, flag)| self.remember(item, flag));
             }
-            _ => {
-                for (key, flag) in mask.members() {
-                    if is_marked(flag) && !holds_iam_words(value, key) {
-                        self.remember(value.at(key), flag);
+            (Value::Map(_), _) => {
+                for (key, member, flag) in value.zip_members(mask) {
+                    if let Some((member, flag)) = member.zip(flag)
+                        && is_marked(flag)
+                        && !holds_iam_words(value, key)
+                    {
+                        self.remember(member, flag);
                     }
                 }
             }
+            _ => {}
         }
     }
 

@@ -1,0 +1,165 @@
+//! How one changed value reads.
+
+use std::io::Write;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use crate::plan::support::{all_formats, plan_of, report, resource, run};
+
+fn plan(resource_type: &str, before: impl Into<Value>, after: impl Into<Value>) -> String {
+    let change = json!({"before": {"a": before.into()}, "after": {"a": after.into()}});
+    plan_of([resource(&format!("{resource_type}.x"), change)])
+}
+
+/// The lines under the resource's title.
+fn lines_of(resource_type: &str, before: impl Into<Value>, after: impl Into<Value>) -> String {
+    let text = run(&["plan"], plan(resource_type, before, after)).stdout;
+    text.lines().filter_map(|line| line.strip_prefix("    ")).collect::<Vec<_>>().join("\n")
+}
+
+fn lines(before: impl Into<Value>, after: impl Into<Value>) -> String {
+    lines_of("a_b", before, after)
+}
+
+fn gzipped(text: &str) -> String {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    BASE64_STANDARD.encode(encoder.finish().unwrap())
+}
+
+#[test]
+fn yaml_and_json_differ_by_path_at_any_depth() {
+    let yaml = |n: u8| format!("app:\n  replicas: 1\n  config: '{{\"level\": {n}}}'\n");
+    assert_eq!(
+        lines(json!(["kept: 1\n", yaml(1)]), json!(["kept: 1\n", yaml(2)])),
+        "~ a[1].app.config.level: 1 -> 2"
+    );
+    assert_eq!(
+        lines(json!({"app.yaml": "a: yes\n"}), json!({"app.yaml": "a: 'yes'\n"})),
+        r#"~ a["app.yaml"].a: true -> "yes""#
+    );
+    assert_eq!(lines("#cloud-config\na: 1\n", "a: 2\n"), "~ a.a: 1 -> 2\na: comments\n  - #cloud-config");
+}
+
+#[test]
+fn yaml_in_another_layout_stays_real_and_shows_its_lines() {
+    let (before, after) = ("a: 1\nb: 2\n", "b: 2\na: 1\n");
+    assert_eq!(report(&plan("a_b", before, after))["resources"][0]["verdict"], "real");
+    assert!(lines(before, after).starts_with("a: from line 1\n"));
+}
+
+#[test]
+fn a_script_shows_its_lines_with_context_however_it_is_encoded() {
+    let script = |word: &str| format!("#!/bin/sh\none\ntwo\nthree\n{word}\nfive\nsix\nseven\n");
+    let expected = "from line 3\n    two\n    three\n  - old\n  + new\n    five\n    six";
+    assert_eq!(lines(script("old"), script("new")), format!("a: {expected}"));
+    let encoded = BASE64_STANDARD.encode(script("old"));
+    assert_eq!(lines(encoded, gzipped(&script("new"))), format!("a.decoded: {expected}"));
+}
+
+#[test]
+fn only_text_of_up_to_a_mebibyte_is_decoded() {
+    let of_size = |size: usize, end: &str| gzipped(&("x\n".repeat(size / 2 - 1) + end));
+    assert!(lines(of_size(1 << 20, "a\n"), of_size(1 << 20, "b\n")).starts_with("a.decoded"));
+    assert!(!lines(of_size(2 + (1 << 20), "a\n"), of_size(2 + (1 << 20), "b\n")).contains("decoded"));
+    assert!(!lines(BASE64_STANDARD.encode([1; 30]), BASE64_STANDARD.encode([2; 30])).contains("decoded"));
+}
+
+#[test]
+fn opening_a_string_gives_no_secret_away() {
+    for secret in ["hunter22", "user: hun\npassword: hunt\n", "hun, hunt, hunte"] {
+        let owner = json!({"actions": ["no-op"], "after": {"v": secret}, "after_sensitive": {"v": true}});
+        let yaml = |n: u8| {
+            if secret.contains('\n') {
+                format!("{secret}n: {n}\n")
+            } else {
+                format!("v: [{secret}]\nn: {n}\n")
+            }
+        };
+        for encode in [gzipped, |text: &str| BASE64_STANDARD.encode(text)] {
+            let changed = json!({"before": {"a": encode("n: 1\n# was\n")}, "after": {"a": encode(&yaml(2))}});
+            let created = json!({"actions": ["create"], "after": {"a": encode(&yaml(2))}});
+            let changes = [("a_b.owner", owner.clone()), ("a_b.changed", changed), ("a_b.created", created)];
+            let printed = all_formats(&plan_of(changes.map(|(address, change)| resource(address, change))));
+            assert!(!printed.contains("hun") && printed.contains("n: 2"), "{printed}");
+        }
+    }
+}
+
+#[test]
+fn white_space_alone_is_made_visible() {
+    assert_eq!(lines("a\nb", "a\nb\n"), "a: from line 1\n    a\n  - \"b\"\n  + \"b\\n\"");
+    assert!(lines("a\n\tb\n", "a\r\n  b\n").contains("+ \"a\\r\\n\"\n  + \"  b\\n\""));
+    assert_eq!(lines("a b", "a\u{a0}b"), r#"~ a: "a b" -> "a\u00a0b" (white space only)"#);
+}
+
+#[test]
+fn a_removed_item_does_not_look_like_an_unset_attribute() {
+    assert_eq!(lines(json!(["x", "y"]), json!(["y"])), r#"- a item: "x""#);
+    assert_eq!(lines("x", Value::Null), r#"- a: "x" -> null"#);
+}
+
+#[test]
+fn blocks_are_paired_by_content_and_named() {
+    let rule = |number: u8, action: &str, is_stored: bool| {
+        let (protocol, code) = if is_stored { ("6", json!(0)) } else { ("tcp", Value::Null) };
+        json!({"rule_no": number, "action": action, "protocol": protocol, "icmp_code": code})
+    };
+    let before = json!([rule(1, "deny", true), rule(2, "deny", true)]);
+    let after = json!([rule(2, "allow", false), rule(1, "deny", false)]);
+    assert_eq!(lines_of("aws_b", before, after), r#"~ a[rule_no = 2].action: "deny" -> "allow""#);
+
+    let route = |target: &str, weight: u8| json!({"kind": "web", "target": target, "weight": weight});
+    let changed = lines(json!([route("x", 1), route("y", 1)]), json!([route("x", 1), route("y", 2)]));
+    assert_eq!(changed, r#"~ a[target = "y"].weight: 1 -> 2"#);
+}
+
+#[test]
+fn zero_against_null_is_folded_only_in_typed_blocks_of_the_old_sdk() {
+    let shows = |resource_type: &str, wrap: fn(Value) -> Value, old: Value| {
+        let (before, after) = (json!({"flag": old, "size": 1}), json!({"flag": null, "size": 2}));
+        lines_of(resource_type, wrap(before), wrap(after)).contains("flag")
+    };
+    let block = |block| json!([block]);
+    assert!([json!(false), json!(0), json!("")].into_iter().all(|zero| !shows("aws_b", block, zero)));
+    assert!(shows("aws_b", block, json!(true)) && shows("aws_b", block, json!("0")));
+    assert!(shows("other_b", block, json!(false)) && shows("kubernetes_pod", block, json!(false)));
+    assert!(
+        shows("aws_b", |map| map, json!(false))
+            && shows("aws_b", |it| json!([it]).to_string().into(), json!(false))
+    );
+
+    let alone = (json!([{"flag": false}]), json!([{"flag": null}]));
+    assert!(
+        lines_of("aws_b", alone.0.clone(), alone.1.clone()).contains("flag"),
+        "it is the reason for the update"
+    );
+    assert_eq!(report(&plan("aws_b", alone.0, alone.1))["resources"][0]["verdict"], "real");
+}
+
+#[test]
+fn a_changed_statement_names_what_stays_with_wildcards_first() {
+    let policy = |principals: &[&str]| {
+        let actions: Vec<_> = (0..9).map(|n| format!("s3:Get{n}")).chain(["sqs:*".to_owned()]).collect();
+        let statement = json!({"Effect": "Allow", "Action": actions, "Resource": "r", "Principal": {"AWS": principals},
+            "Condition": {"StringLike": {"aws:userid": "u"}}});
+        json!({"inline_policy": [{"name": "n", "policy": json!({"Statement": [statement]}).to_string()}]})
+    };
+    let change = json!({"before": policy(&["a"]), "after": policy(&["a", "b"])});
+    let text = run(&["plan"], plan_of([resource("aws_iam_role.r", change)])).stdout;
+    assert!(text.contains("statement: Allow sqs:*, s3:Get0,"), "{text}");
+    assert!(text.contains("and 4 more (-v) on r for AWS a, b if aws:userid StringLike u\n"), "{text}");
+}
+
+#[test]
+fn an_unknown_item_needs_an_old_one_of_its_own() {
+    let verdict = |ports: [u8; 3]| {
+        let before =
+            json!({"input": [{"id": "a", "port": 1}, {"id": "b", "port": 2}, {"id": "c", "port": 2}]});
+        let change = json!({"before": before, "after": {"input": ports.map(|port| json!({"port": port}))},
+            "after_unknown": {"input": [{"id": true}, {"id": true}, {"id": true}]}});
+        report(&plan_of([resource("terraform_data.x", change)]))["resources"][0]["verdict"].clone()
+    };
+    assert_eq!([verdict([2, 1, 2]), verdict([2, 1, 1])], ["unknown", "real"]);
+}
