@@ -60,6 +60,18 @@ fn the_catalogue_page_is_current() {
 }
 
 #[test]
+fn the_readme_shows_the_report_as_it_is_printed() {
+    let readme = fs::read_to_string(project_path("README.md")).unwrap();
+    let report = output(&["plan", "fixtures/plans/pull-request/plan.json"]);
+    let excerpt = readme[readme.find("Plan: 1 to delete").unwrap()..].split("```").next().unwrap();
+    let mut printed = report.lines();
+    for line in excerpt.lines().filter(|line| line.trim() != "...") {
+        assert!(printed.any(|printed| printed == line), "the report lacks `{line}`");
+    }
+    assert!(report.lines().count() < 100);
+}
+
+#[test]
 fn the_readme_shows_the_example_as_it_is_rewritten() {
     let readme = fs::read_to_string(project_path("README.md")).unwrap();
     let diff = output(&["--diff", "fixtures/example"]);

@@ -222,7 +222,7 @@ pub fn says(shape: &Shape, value: &Value, is_in_document: bool) -> bool {
             let fits = |item: usize, at: usize| says(&list.items[item].shape, &items[at], is_in_document);
             list.gaps.is_empty()
                 && list.items.len() == items.len()
-                && each_has_its_own(items.len(), items.len(), fits)
+                && each_has_its_own(&vec![0; items.len()], &[(0..items.len()).collect()], items.len(), fits)
         }
         _ => false,
     }
