@@ -1,4 +1,4 @@
-"""Judging `tfnorm align`: if it edits a chain, the target has the API's order and all else is identical."""
+"""Judging `tfnorm align`: if it edits a chain, the target has the API's order or values, and all else is identical."""
 
 import json
 import subprocess
@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from judge.chain import Chain, Json, Outcome
+from judge.chain import Chain, Job, Json, Outcome
 from judge.drift import api_answer, plan_with_drift
 from judge.files import read_files, write_files
 from judge.terraform import CHAINS_PER_RUN, Invalid, Terraform, Values
@@ -42,6 +42,9 @@ def judge_align(terraform: Terraform, command: Sequence[str], chains: Sequence[C
 
 
 def _align(command: Sequence[str], chain: Chain, plan: Json) -> Run:
+    if chain.job is Job.VALUES:
+        # The input of a `terraform_data` is free-form, so its values are taken only when it is named.
+        command = [*command, "--values", "--target", chain.target_address]
     inputs = {"plan.json": json.dumps(plan)}
     with tempfile.TemporaryDirectory(prefix="judge-") as name:
         folder = Path(name)

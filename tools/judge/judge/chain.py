@@ -15,6 +15,8 @@ CHAIN_NAME = re.compile(r"(?<![A-Za-z0-9])chain\d+")
 class Job(StrEnum):
     FORMAT = auto()
     ALIGN = auto()
+    # `align --values`, on a chain that is written as for `align`.
+    VALUES = auto()
 
 
 class Comparison(Enum):

@@ -84,7 +84,7 @@ def _judge(options: argparse.Namespace, format_flags: Sequence[str]) -> Tally:
         chains = [generate(options.seed, number, options.only) for number in numbers[start : start + CHAINS_PER_BATCH]]
         if to_format := [chain for chain in chains if chain.job is Job.FORMAT]:
             tally.add(to_format, judge_formatter(terraform, [tfnorm, *format_flags], to_format))
-        if to_align := [chain for chain in chains if chain.job is Job.ALIGN]:
+        if to_align := [chain for chain in chains if chain.job is not Job.FORMAT]:
             tally.add(to_align, judge_align(terraform, [tfnorm, "align", *options.align_flags], to_align))
         print(f"{start + len(chains)} of {len(numbers)} chains, {len(tally.findings)} findings", file=sys.stderr)
     return tally

@@ -1,19 +1,30 @@
-"""The plan that Terraform would show if an API had reordered a chain's target."""
+"""The plan that Terraform would show if an API had reordered or respelled a chain's target."""
 
 import json
+from enum import StrEnum
 
-from judge.chain import CHAIN_NAME, Chain, Json
+from judge.chain import CHAIN_NAME, Chain, Job, Json
+
+
+class Habit(StrEnum):
+    """What an API does to the first of a chain's own items."""
+
+    CAPITALISES = "capitalises"
+    DROPS = "drops"
+    ADDS = "adds an item after"
+
+
+def api_habit(chain: Chain) -> Habit:
+    return [Habit.CAPITALISES, Habit.DROPS, Habit.CAPITALISES, Habit.ADDS, Habit.DROPS][int(chain.name[5:]) % 5]
 
 
 def api_answer(chain: Chain, value: Json) -> Json:
-    """`value` with the chain's own items in the API's order, in every list. Other items keep their places."""
+    """`value` as the API returns it, in every list."""
     if isinstance(value, dict):
         return {key: api_answer(chain, member) for key, member in value.items()}
     if isinstance(value, list):
         items = [api_answer(chain, item) for item in value]
-        ranks = {index: rank for index, item in enumerate(items) if (rank := _rank(chain, item)) is not None}
-        source_of = dict(zip(ranks, sorted(ranks, key=ranks.__getitem__), strict=True))
-        return [items[source_of.get(index, index)] for index in range(len(items))]
+        return _respelled(chain, items) if chain.job is Job.VALUES else _reordered(chain, items)
     if isinstance(value, str) and value.lstrip().startswith("{"):
         try:
             document = json.loads(value)
@@ -22,6 +33,26 @@ def api_answer(chain: Chain, value: Json) -> Json:
         answer = api_answer(chain, document)
         return value if answer == document else json.dumps(answer, separators=(",", ":"))
     return value
+
+
+def _reordered(chain: Chain, items: list[Json]) -> list[Json]:
+    """The chain's own items in the API's order. Other items keep their places."""
+    ranks = {index: rank for index, item in enumerate(items) if (rank := _rank(chain, item)) is not None}
+    source_of = dict(zip(ranks, sorted(ranks, key=ranks.__getitem__), strict=True))
+    return [items[source_of.get(index, index)] for index in range(len(items))]
+
+
+def _respelled(chain: Chain, items: list[Json]) -> list[Json]:
+    own, answer = chain.api_order[0], []
+    for item in items:
+        if not (isinstance(item, str) and own in item and not item.lstrip().startswith("{")):
+            answer.append(item)
+        elif api_habit(chain) is Habit.CAPITALISES:
+            # Only the end of the item, so that it keeps its place in a set.
+            answer.append(item.replace(own, own[:-1] + own[-1].upper()))
+        elif api_habit(chain) is Habit.ADDS:
+            answer += [item, item + '${a} "%{b}" \\']
+    return answer
 
 
 def _rank(chain: Chain, item: Json) -> int | None:

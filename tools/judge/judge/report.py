@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from judge.chain import Chain, Job, Outcome
+from judge.drift import api_habit
 
 # A tool that edits nothing breaks nothing, so at least this share of the chains must be valid and edited.
-FLOORS = {Job.FORMAT: 0.25, Job.ALIGN: 0.25}
+FLOORS = {Job.FORMAT: 0.25, Job.ALIGN: 0.25, Job.VALUES: 0.15}
 # In fewer chains, the share is left to chance.
 FLOOR_APPLIES_FROM = 200
 
@@ -79,6 +80,8 @@ def describe(finding: Outcome, seed: int) -> str:
     parts += [textwrap.indent(fault, "  ") for fault in finding.faults]
     if chain.job is Job.ALIGN:
         parts.append(f"  the API returns {chain.target_address} in the order {chain.api_order}")
+    if chain.job is Job.VALUES:
+        parts.append(f"  the API {api_habit(chain)} {chain.api_order[0]} in {chain.target_address}")
     parts += [f"---- {name}\n{text.rstrip()}" for name, text in chain.files.items()]
     for name, text in finding.after.items():
         before = chain.files.get(name, "").splitlines()

@@ -3,6 +3,7 @@
 To add a route, add a line or a function to the table in `origins`, `hops`, `readers` or `targets`.
 """
 
+from dataclasses import replace
 from random import Random
 
 from judge.chain import Chain, Job
@@ -20,9 +21,12 @@ def generate(seed: int, number: int, job: Job | None = None) -> Chain:
     """The same arguments always give the same chain."""
     random = Random(f"{seed}/{number}")
     drawn_job = Job.ALIGN if random.random() < ALIGN_SHARE else Job.FORMAT
-    builder = Builder(Chain(f"chain{number}", job or drawn_job), random)
+    if drawn_job is Job.ALIGN and number % 2:
+        drawn_job = Job.VALUES
+    job = job or drawn_job
+    builder = Builder(Chain(f"chain{number}", Job.ALIGN if job is Job.VALUES else job), random)
     value = travel(builder, start(builder))
     while value.kind is not Kind.TEXT and not (value.kind in builder.final_kinds and builder.chance(0.35)):
         value = travel(builder, widen(builder, value))
     end(builder, value)
-    return builder.finish()
+    return replace(builder.finish(), job=job)
