@@ -67,7 +67,7 @@ impl SourceObject<'_> {
 
     pub fn mismatches(&self, change: &Change, catalog: &Catalog) -> Vec<Mismatch> {
         let (resource_type, sides) = (self.resource_type(), [&change.before, &change.after]);
-        Comparer { resource_type, rows: &Rows::of(catalog, resource_type), sides }
+        Comparer::new(resource_type, &Rows::of(catalog, resource_type), sides)
             .mismatches("", sides[0], sides[1])
     }
 
@@ -77,9 +77,4 @@ impl SourceObject<'_> {
         let forces = |path: &Value| path.items().first().and_then(Value::as_str) == Some(argument);
         self.change.action != Action::Replace || decode(self.change.replace_paths).items().iter().any(forces)
     }
-}
-
-/// Attributes in which a provider repeats others with its defaults merged in. No source sets them.
-pub fn is_merged_copy(attribute: &str) -> bool {
-    matches!(attribute, "tags_all" | "effective_labels" | "effective_annotations" | "terraform_labels")
 }

@@ -16,7 +16,7 @@ use foldhash::HashMap;
 pub use holds::{Holds, Property};
 pub use module_input::{InputStep, ModuleInput};
 pub use review::{ReviewRows, overlap};
-pub use row::{Rewrite, Row, Traits, organizations_type_is_iam, provider_of};
+pub use row::{Rewrite, Row, Traits, organizations_type_is_iam, provider_of, type_matches};
 pub use secrets::is_declared_secret;
 pub use set_blocks::are_blocks_a_set;
 pub use source::ModuleSource;

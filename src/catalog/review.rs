@@ -14,10 +14,7 @@ impl ReviewRows {
     pub fn of(resource_type: &str) -> Self {
         let mut rows = Self::default();
         for (pattern, meaning, attributes) in lines() {
-            let matches = pattern.split_once('*').map_or(pattern == resource_type, |(start, end)| {
-                resource_type.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
-            });
-            if matches {
+            if super::type_matches(pattern, resource_type) {
                 if meaning == "echo" { &mut rows.echoes } else { &mut rows.access }
                     .extend(attributes.split(' '));
             }

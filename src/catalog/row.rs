@@ -9,6 +9,13 @@ pub fn provider_of(resource_type: &str) -> &str {
     resource_type.trim_start_matches("data.").split('_').next().unwrap_or_default()
 }
 
+/// Whether a resource type fits a pattern, in which one `*` stands for any text.
+pub fn type_matches(pattern: &str, resource_type: &str) -> bool {
+    pattern.split_once('*').map_or(pattern == resource_type, |(start, end)| {
+        resource_type.strip_prefix(start).is_some_and(|rest| rest.ends_with(end))
+    })
+}
+
 /// Whether an Organizations policy of this `type` is written in the IAM grammar.
 pub fn organizations_type_is_iam(policy_type: &str) -> bool {
     matches!(policy_type, "SERVICE_CONTROL_POLICY" | "RESOURCE_CONTROL_POLICY")

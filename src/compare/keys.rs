@@ -36,6 +36,16 @@ impl<'a> AclEntry<'a> {
     }
 }
 
+/// The argument that a provider repeats in this attribute, with its own defaults merged in.
+pub fn merged_from(attribute: &str) -> Option<&'static str> {
+    match attribute {
+        "tags_all" => Some("tags"),
+        "effective_labels" | "terraform_labels" => Some("labels"),
+        "effective_annotations" => Some("annotations"),
+        _ => None,
+    }
+}
+
 /// The name of a block or an object, if it has one.
 pub fn name_of(item: &Value) -> Option<&str> {
     NAME_KEYS.iter().find_map(|key| item.at(key).as_str()).filter(|name| !name.is_empty())

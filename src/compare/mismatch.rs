@@ -2,6 +2,8 @@
 //!
 //! `plan` words its hints from these and `align` makes its edits from them, so the two cannot disagree.
 
+use std::cell::Cell;
+
 use super::access::{concerns_access, concerns_firewall};
 use super::mismatch_kind::{MismatchKind, is_unspecified, says_nothing};
 use super::{Pairing, Rows, canonical};
@@ -84,10 +86,12 @@ pub fn path_of(start: &str, steps: &[Descent]) -> String {
 
 /// Compares the attributes of one resource. Secrets must be concealed first.
 pub struct Comparer<'a> {
-    pub resource_type: &'a str,
-    pub rows: &'a Rows<'a>,
+    resource_type: &'a str,
+    rows: &'a Rows<'a>,
     /// All its attributes, stored and planned.
-    pub sides: [&'a Value; 2],
+    sides: [&'a Value; 2],
+    describes_all: bool,
+    saw_another_order: Cell<bool>,
 }
 
 /// What is known on the way down to a value.
@@ -116,12 +120,30 @@ impl Surroundings {
     }
 }
 
-impl Comparer<'_> {
+impl<'a> Comparer<'a> {
+    pub fn new(resource_type: &'a str, rows: &'a Rows<'a>, sides: [&'a Value; 2]) -> Self {
+        Self { resource_type, rows, sides, describes_all: true, saw_another_order: Cell::new(false) }
+    }
+
+    /// Gives a mismatch of no known kind nothing but its steps, which spares a large plan much work.
+    pub fn only_respellings(self) -> Self {
+        Self { describes_all: false, ..self }
+    }
+
+    /// Whether the items of a list stood in another order, which is no mismatch.
+    pub fn saw_another_order(&self) -> bool {
+        self.saw_another_order.get()
+    }
+
     /// The mismatches in the attribute at the catalogue's dotted `pattern`, with steps that start there.
     pub fn mismatches(&self, pattern: &str, stored: &Value, planned: &Value) -> Vec<Mismatch> {
         let name = pattern.rsplit('.').next().unwrap_or_default().to_owned();
         let mut found = Vec::new();
-        let at = Surroundings { pattern: pattern.to_owned(), name, ..Surroundings::default() };
+        let mut at = Surroundings { pattern: pattern.to_owned(), name, ..Surroundings::default() };
+        for row in pattern.match_indices('.').filter_map(|(end, _)| self.rows.at(&pattern[..end])) {
+            at.is_free_form |= row.holds == Holds::FreeForm;
+            at.is_exact |= row.holds.is(Property::Exact);
+        }
         self.attribute(at, Some(stored), Some(planned), &mut found);
         found
     }
@@ -224,6 +246,7 @@ impl Comparer<'_> {
         found: &mut Vec<Mismatch>,
     ) {
         let pairing = Pairing::by_any_means(old, new);
+        self.saw_another_order.set(self.saw_another_order.get() || !pairing.keeps_order());
         let mut new_of_old = vec![None; old.len()];
         for (index, partner) in pairing.old_of_new.iter().enumerate() {
             let (item, stored) = (Descent::Item(index), partner.map(|partner| &old[partner]));
@@ -254,14 +277,27 @@ impl Comparer<'_> {
         kind: Option<MismatchKind>,
     ) -> Mismatch {
         let [old, new] = [stored, planned].map(|side| side.unwrap_or(&Value::Null));
+        let (steps, is_exact) = (at.steps.clone(), at.is_exact);
+        if kind.is_none() && !self.describes_all {
+            return Mismatch {
+                steps,
+                stored: None,
+                planned: None,
+                kind,
+                adoption: Adoption::IfNamed,
+                whole: None,
+                is_exact,
+            };
+        }
+        let adoption = self.adoption(at, old, new, kind);
         Mismatch {
-            steps: at.steps.clone(),
+            steps,
             stored: stored.cloned(),
             planned: planned.cloned(),
             kind,
-            adoption: self.adoption(at, old, new, kind),
+            adoption,
             whole: None,
-            is_exact: at.is_exact,
+            is_exact,
         }
     }
 

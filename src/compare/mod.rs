@@ -14,7 +14,7 @@ mod rows;
 
 pub use access::concerns_firewall;
 pub use blocks::{BlockNames, are_numbered, differs_by_sdk, is_zero};
-pub use keys::{AclEntry, key_repeats, name_of};
+pub use keys::{AclEntry, key_repeats, merged_from, name_of};
 pub use matching::{each_has_its_own, each_has_one_of};
 pub use mismatch::{Adoption, Comparer, Descent, Mismatch, SENSITIVE, is_iam_policy, path_of};
 pub use mismatch_kind::{MismatchKind, says_nothing};

@@ -10,6 +10,7 @@ mod classify;
 mod content;
 mod diff;
 mod drift;
+mod hints;
 mod normalized;
 pub mod render;
 mod replacement;
@@ -17,6 +18,7 @@ mod report;
 mod review;
 
 pub use causes::Source;
+pub use hints::{AcceptRow, AcceptScope};
 pub use normalized::normalized;
-pub use report::PlanReport;
-pub use review::review;
+pub use report::{AlignRun, HintKind, PlanReport};
+pub use review::{ReviewOptions, review};

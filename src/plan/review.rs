@@ -11,6 +11,7 @@ use super::classify::{
 use super::content::ContentChooser;
 use super::diff::{edits, mask_replaced_values};
 use super::drift::Drift;
+use super::hints::{AcceptRow, Hinter, mark_shared_cures};
 use super::replacement::mark_forcing;
 use super::report::{Attribute, Content, Entry, FailedCheck, Fold, Hunk, PlanReport, Section, Verdict};
 use crate::catalog::{Catalog, Holds, Version, provider_of};
@@ -22,12 +23,18 @@ use crate::tfjson::{
 };
 use crate::value::Value;
 
-/// Classifies every change of `plan`. `source` lets the search for the cause of an unknown value pass through locals.
-pub fn review(
-    plan: &Plan<'_>,
-    catalog: &Catalog,
-    source: Option<Source<'_>>,
-) -> Result<PlanReport, ReadError> {
+pub struct ReviewOptions<'a> {
+    pub catalog: &'a Catalog,
+    /// Lets the search for the cause of an unknown value pass through locals.
+    pub source: Option<Source<'a>>,
+    /// The plan that was applied before this one.
+    pub previous: Option<&'a Plan<'a>>,
+    pub accept_rows: &'a [AcceptRow],
+}
+
+/// Classifies every change of `plan`.
+pub fn review(plan: &Plan<'_>, options: ReviewOptions<'_>) -> Result<PlanReport, ReadError> {
+    let ReviewOptions { catalog, source, previous, accept_rows } = options;
     let configuration = Configuration::of(plan)?;
     let redactor = Redactor::of_plan(plan)?;
     let outputs: Vec<_> = plan.outputs.iter().filter(|(_, output)| output.action != Action::NoOp).collect();
@@ -41,6 +48,8 @@ pub fn review(
         newest: configuration.newest_versions(),
         explainer: Explainer::new(plan, &configuration, &redactor, source),
         drift: Drift::new(plan, &configuration),
+        hinter: Hinter::new(plan, &configuration, &redactor, previous, accept_rows),
+        accepted: Mirrors::default(),
         mirrors: if updates_output { Some(Mirrors::default()) } else { None },
     };
 
@@ -69,19 +78,28 @@ pub fn review(
     }
     if !outputs.is_empty() {
         let mirrors = &reviewer.mirrors.unwrap_or_default();
-        let reviewer = Outputs { configuration: &configuration, mirrors, redactor: &redactor };
+        let accepted = &reviewer.accepted;
+        let reviewer = Outputs { configuration: &configuration, mirrors, accepted, redactor: &redactor };
         for (name, output) in outputs {
             entries.push(reviewer.review(name, output)?);
         }
     }
     follow_replacements(&mut entries);
     mask_replaced_values(&mut entries);
+    mark_shared_cures(&mut entries);
     let failed_check = |(address, mut message)| {
         redactor.mask(&mut message, &Secrets::default());
         FailedCheck { address, message }
     };
     let failed_checks = plan.failed_checks().into_iter().map(failed_check).collect();
-    Ok(PlanReport { entries, errored: plan.errored, complete: plan.complete, failed_checks })
+    let used_accept_rows = reviewer.hinter.used_rows.into_iter().collect();
+    Ok(PlanReport {
+        entries,
+        errored: plan.errored,
+        complete: plan.complete,
+        failed_checks,
+        used_accept_rows,
+    })
 }
 
 fn bare_entry(resource: &ResourceChange<'_>, section: Section) -> Entry {
@@ -111,6 +129,9 @@ struct Reviewer<'a> {
     newest: HashMap<&'a str, Version>,
     explainer: Explainer<'a>,
     drift: Drift<'a>,
+    hinter: Hinter<'a>,
+    /// The accepted differences, which an output may repeat.
+    accepted: Mirrors,
     /// Kept only if an output may need them.
     mirrors: Option<Mirrors>,
 }
@@ -201,6 +222,9 @@ impl<'a> Reviewer<'a> {
             _ => {}
         }
         self.explainer.explain_others(resource, &mut differences)?;
+        if matches!(action, Action::Update | Action::Replace) {
+            self.hinter.annotate(resource, &classifier, &mut differences)?;
+        }
         for difference in differences {
             entry.attributes.push(self.publish(resource, &rows, difference, &secrets));
         }
@@ -272,6 +296,9 @@ impl<'a> Reviewer<'a> {
             && let Some(mirrors) = &mut self.mirrors
         {
             mirrors.add(&resource.address, difference.before, difference.after);
+        }
+        if attribute.accepted.is_some() {
+            self.accepted.add(&resource.address, difference.before, difference.after);
         }
         attribute.controls_access = rows.controls_access(&difference.place.pattern);
         if attribute.verdict == Verdict::Unknown && rows.review().is_echo(&difference.place.pattern) {

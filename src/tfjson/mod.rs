@@ -18,4 +18,4 @@ pub use input::{decode, decode_text, decode_value};
 pub use masks::{is_marked, schema_mask};
 pub use plan::{Action, Change, Invocation, Mode, Plan, RawChange, ResourceChange};
 pub use redact::{Redactor, Secrets};
-pub use state::{Managed, State, StateObject, managed_resources};
+pub use state::{Managed, State, StateObject, data_sources, managed_resources};

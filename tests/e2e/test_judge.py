@@ -61,6 +61,12 @@ def test_a_wrong_order_from_align_is_caught(tmp_path):
     assert "target should be" in report
 
 
+def test_a_value_that_reaches_another_reader_is_caught(tmp_path):
+    change = '"[" + ", ".join(item[:-2] + item[-2:].upper() for item in items) + "]"'
+    report = judge(tmp_path, "--only=values", "--chains=60", "--show=60", change=change, exits=1)
+    assert re.search(r"_reader\d+ should be", report)
+
+
 def test_a_finding_says_how_to_get_it_again(tmp_path):
     change = '"[" + items[0] + "]"'
     report = judge(

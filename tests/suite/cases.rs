@@ -30,7 +30,8 @@ impl Case {
         if scratch.files() != self.input {
             return Some("--check wrote".into());
         }
-        if let Some(fault) = self.fault_of_shortcuts(&scratch) {
+        if let Some(fault) = self.fault_of_shortcuts(&scratch).or_else(|| self.fault_of_named_cures(&scratch))
+        {
             return Some(fault);
         }
         let rewrite = run("");
@@ -51,6 +52,34 @@ impl Case {
             None => (codes != [i32::from(self.input != self.result), 0, 0])
                 .then(|| format!("exit codes {codes:?}\n{printed}")),
         }
+    }
+
+    /// Whenever `plan` says to run `align`, that cures the difference, unless the source is not the planned one.
+    fn fault_of_named_cures(&self, scratch: &Scratch) -> Option<String> {
+        if !self.arguments.trim().starts_with("align plan.json") || self.arguments.contains("--source") {
+            return None;
+        }
+        let report = scratch.run("plan plan.json --output-format json").json();
+        for entry in report["resources"].as_array().unwrap() {
+            let attributes = entry["attributes"].as_array().unwrap().iter();
+            for named in attributes.flat_map(|it| it["hints"].as_array().unwrap().iter().chain([it])) {
+                let cure = named["cure"].as_str().unwrap_or_default();
+                let Some(flags) = cure.strip_prefix("run `tfnorm align").and_then(|it| it.split('`').next())
+                else {
+                    continue;
+                };
+                let outcome = scratch.run(&format!("align plan.json --check {}", flags.replace('\'', "")));
+                let (printed, name) =
+                    (outcome.both(), format!("{}.{}", entry["address"].as_str()?, named["path"].as_str()?));
+                let is_other_source = printed.contains("plan is stale") || outcome.code == 2;
+                if !is_other_source
+                    && (outcome.code != 1 || printed.contains(&format!("{name} is left alone")))
+                {
+                    return Some(format!("for {name}, plan says: {cure}\nbut that prints\n{printed}"));
+                }
+            }
+        }
+        None
     }
 
     /// Searching the text before parsing it may save time, and never change a finding.

@@ -6,14 +6,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::editor::{Editor, Remark};
-use super::evaluation::{Evaluation, is_merged_copy};
+use super::evaluation::Evaluation;
 use super::readers::{NO_BLOCK, SourceObject};
 use super::{AlignedFile, Alignment, PlanError};
 use crate::analysis::eval::{Shape, Spot};
-use crate::compare::{Rows, concerns_firewall};
+use crate::compare::{Rows, concerns_firewall, merged_from};
 use crate::diagnostic::Level;
 use crate::edit::{self, Addition, Fix, enclosed};
-use crate::lang::is_within;
+use crate::lang::{address_in, is_within};
 use crate::syntax::{Kind, Node};
 use crate::tfjson::{PlanIndex, ReadError, Redactor};
 use crate::workspace::FileError;
@@ -49,18 +49,19 @@ pub fn ignore_changes<'a>(
             }
         }
     }
-    let (mut fixes, mut remarks) = (BTreeMap::<&Path, Vec<Fix>>::new(), Vec::new());
+    let (mut fixes, mut notes) = (BTreeMap::<&Path, Vec<Fix>>::new(), Notes::default());
     for instances in by_block.values() {
         let Some(first) = instances.iter().map(|it| it.object).find(|object| object.is_named) else {
             continue;
         };
-        match fix_block(editor, &evaluation, first, instances, &mut remarks) {
+        match fix_block(editor, &evaluation, first, instances, &mut notes) {
             Ok(Some((block, fix))) => fixes.entry(&block.path).or_default().push(fix),
             Ok(None) => {}
-            Err(reason) => remarks.push(left_alone(first, "", &reason)),
+            Err(reason) => notes.leave(first, None, &reason),
         }
     }
-    let mut alignment = Alignment { remarks: editor.locate(remarks), ..Alignment::default() };
+    let mut alignment =
+        Alignment { remarks: editor.locate(notes.remarks), declined: notes.declined, ..Alignment::default() };
     for (path, fixes) in fixes {
         match editor.with_tree(path, |tree| {
             Ok::<_, edit::Unverified>((tree.text().clone(), edit::apply(tree, &fixes)?.text().clone()))
@@ -80,9 +81,24 @@ fn block_key<'o>(object: &'o SourceObject<'_>) -> Result<(&'o Path, usize), &'o 
     object.block.as_ref().map(|block| (&*block.path, block.span.start())).ok_or(&object.address)
 }
 
-fn left_alone(object: &SourceObject<'_>, path: &str, reason: &str) -> Remark {
-    let dot = if path.is_empty() { "" } else { "." };
-    (object.block.clone(), Level::LeftAlone, format!("{}{dot}{path} is left alone: {reason}", object.address))
+#[derive(Default)]
+struct Notes {
+    remarks: Vec<Remark>,
+    declined: Vec<(String, String)>,
+}
+
+impl Notes {
+    fn leave(&mut self, object: &SourceObject<'_>, path: Option<&IgnoredPath>, reason: &str) {
+        let name = |inside: Option<&str>| {
+            inside.map_or_else(|| object.address.clone(), |it| address_in(&object.address, it))
+        };
+        let message = format!("{} is left alone: {reason}", name(path.map(|path| &*path.text)));
+        self.remarks.push((object.block.clone(), Level::LeftAlone, message));
+        if object.block.is_some() {
+            self.declined
+                .push((name(path.and_then(|path| path.pattern.split('.').next())), reason.to_owned()));
+        }
+    }
 }
 
 fn differing_paths(
@@ -109,7 +125,7 @@ fn differing_paths(
     let mut paths = finder.found;
     paths.retain(|path| {
         let argument = path.pattern.split('.').next().unwrap_or_default();
-        !is_merged_copy(argument)
+        merged_from(argument).is_none()
             && (is_written(argument) || object.unset_may_differ(argument))
             && !holds_secret(&path.text)
     });
@@ -126,7 +142,7 @@ fn fix_block<'o>(
     evaluation: &Evaluation<'_>,
     first: &'o SourceObject<'o>,
     instances: &[Differing<'_>],
-    remarks: &mut Vec<Remark>,
+    notes: &mut Notes,
 ) -> Result<Option<(&'o Spot, Fix)>, String> {
     if let Some(call) = &first.remote_call {
         return Err(format!("{call} is not a local module, and `lifecycle` cannot be set from outside"));
@@ -143,7 +159,7 @@ fn fix_block<'o>(
     for Differing { object, paths, .. } in instances.iter().filter(|it| it.object.is_named) {
         for path in paths {
             match objection(path, instances, evaluation.plans.len()) {
-                Some(reason) => remarks.push(left_alone(object, &path.text, &reason)),
+                Some(reason) => notes.leave(object, Some(path), &reason),
                 None => _ = wanted.insert(path.text.as_str(), path),
             }
         }
@@ -161,7 +177,7 @@ fn fix_block<'o>(
     let fix = editor
         .with_node(block, |node, _| lifecycle_fix(node, &texts))
         .ok_or("its `lifecycle` block cannot be extended")?;
-    let mut remark = |level, message| remarks.push((Some(block.clone()), level, message));
+    let mut remark = |level, message| notes.remarks.push((Some(block.clone()), level, message));
     remark(Level::Change, format!("{} now ignores changes to {}", first.address, texts.join(", ")));
     for (text, path) in wanted {
         if concerns_firewall(first.resource_type(), &path.pattern) {

@@ -7,10 +7,11 @@ use super::edits::SourceEdit;
 use super::follow::Follower;
 use crate::align::PlanError;
 use crate::align::editor::Remark;
-use crate::align::evaluation::is_merged_copy;
 use crate::align::readers::SourceObject;
 use crate::analysis::eval::Spot;
-use crate::compare::{Adoption, Descent, Mismatch, MismatchKind, SENSITIVE, concerns_firewall, path_of};
+use crate::compare::{
+    Adoption, Descent, Mismatch, MismatchKind, SENSITIVE, concerns_firewall, merged_from, path_of,
+};
 use crate::diagnostic::Level;
 use crate::text::printable;
 use crate::value::Value;
@@ -57,8 +58,9 @@ impl Adopter<'_> {
             for (index, object) in objects.filter(|(_, object)| object.is_selected && object.is_changed()) {
                 let change = object.concealed(&self.redactors[number]).map_err(|error| (number, error))?;
                 let mut mismatches = object.mismatches(&change, self.editor.options.catalog);
-                mismatches
-                    .retain(|it| !matches!(it.steps.first(), Some(Descent::Key(key)) if is_merged_copy(key)));
+                mismatches.retain(
+                    |it| !matches!(it.steps.first(), Some(Descent::Key(key)) if merged_from(key).is_some()),
+                );
                 let follower = Follower {
                     editor: self.editor,
                     recording: &plan.recording,

@@ -34,6 +34,9 @@ impl Evaluator<'_> {
                     _ => {}
                 }
             }
+            if self.is_recording() {
+                self.record_mixed_sizes(&group, reader);
+            }
             let lengths = || lists.iter().filter(|list| list.is_exact()).map(|list| list.items.len());
             let is_by_position = lengths().min() == lengths().max();
             if is_by_position && lists.iter().any(|list| self.has_mixed_types(list)) {
@@ -54,6 +57,15 @@ impl Evaluator<'_> {
                 // A value that is not computed here may have a part to meet them.
                 inner.extend(group.iter().find(|shape| matches!(shape, Shape::Unknown(_))));
                 groups.push(inner);
+            }
+        }
+    }
+
+    /// Collections of mixed types unify only while they have the same size: `x ? ["a", []] : ["b", "c", []]` fails.
+    fn record_mixed_sizes(&self, group: &[&Shape], reader: Reader<'_>) {
+        for parts in group.iter().filter(|shape| shape.as_encoded().is_none()).map(|shape| shape.children()) {
+            if !parts.windows(2).all(|pair| self.have_one_type(pair[0], pair[1])) {
+                self.record([&Shape::of(&parts.len().into())], reader);
             }
         }
     }

@@ -143,6 +143,7 @@ impl<'a> Evaluator<'a> {
             }
             ("tuple", Shape::List(list)) => {
                 let types: Vec<_> = inner.children().collect();
+                self.record([&Shape::of(&list.items.len().into())], &reader);
                 if types.windows(2).any(|pair| pair[0].source() != pair[1].source()) {
                     self.consume_positions(list, &reader);
                 }

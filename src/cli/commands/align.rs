@@ -136,7 +136,7 @@ fn report_of(Alignment { files, remarks, errors, .. }: Alignment, prints_diff: b
 }
 
 /// Whether the file at `path` was last written before the plan was made.
-fn predates(path: &Path, plan: &Plan<'_>, plan_file: Option<&PathBuf>) -> Option<bool> {
+pub(super) fn predates(path: &Path, plan: &Plan<'_>, plan_file: Option<&PathBuf>) -> Option<bool> {
     let modified = |path: &Path| std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
     let (written, planned) = (modified(path)?, humantime::parse_rfc3339(plan.timestamp.as_deref()?).ok()?);
     // A plan's time is cut to the second. Within that second, the plan's own file can tell.

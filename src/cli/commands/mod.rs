@@ -7,6 +7,7 @@ mod manual;
 pub mod plan;
 pub mod rules;
 pub mod state;
+mod unused_rows;
 
 use std::ffi::OsString;
 use std::io;

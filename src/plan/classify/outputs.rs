@@ -51,6 +51,7 @@ impl Mirrors {
 pub struct Outputs<'a> {
     pub configuration: &'a Configuration<'a>,
     pub mirrors: &'a Mirrors,
+    pub accepted: &'a Mirrors,
     pub redactor: &'a Redactor,
 }
 
@@ -80,6 +81,13 @@ impl Outputs<'_> {
             _ => classified,
         };
 
+        let repeated = self.accepted.find(&change.before, &change.after, references.as_deref());
+        let accepted = match repeated {
+            Some(address) if is_update && new_marks.is_none() => {
+                Some(format!("it repeats what is accepted in {address}"))
+            }
+            _ => None,
+        };
         let mut own = Secrets::default();
         own.learn_change(&change);
         let mut masks = change.masks.to_vec();
@@ -105,7 +113,7 @@ impl Outputs<'_> {
             section: Section::Output,
             action: output.action,
             verdict: classified.verdict,
-            attributes: vec![Attribute { hunks, sensitive, ..classified }],
+            attributes: vec![Attribute { hunks, sensitive, accepted, ..classified }],
             ..Entry::default()
         })
     }

@@ -4,9 +4,11 @@ use std::fmt::Write;
 
 use foldhash::HashSet;
 
+use super::hints::{cure_text, is_told_by_entry, write_entry_hints, write_hints};
 use super::layout::Heading;
 use super::lines::{Line, Tone, Writer, labelled, packed};
 use super::values::show;
+use crate::compare::merged_from;
 use crate::plan::report::{
     Attribute, Content, Cure, EditKind, Entry, Fold, Hunk, Revert, Section, ValueEdit, Verdict,
 };
@@ -14,14 +16,6 @@ use crate::tfjson::Action;
 use crate::value::Value;
 
 pub const REPLACED_BY_NOISE: &str = "only noise or order forces this replacement";
-
-/// Maps that the provider merges from its defaults and another, with that other.
-const MIRRORS: &[(&str, &str)] = &[
-    ("tags_all", "tags"),
-    ("effective_labels", "labels"),
-    ("terraform_labels", "labels"),
-    ("effective_annotations", "annotations"),
-];
 
 pub struct Piece {
     pub heading: Heading,
@@ -116,11 +110,12 @@ impl Builder<'_> {
         let attributes = self.entry.attributes.iter();
         let reasons: Vec<_> =
             attributes.clone().map(|it| labelled(label(it), &it.reasons.join("; "))).collect();
+        let cured =
+            attributes.filter_map(|it| Some((it, it.cure.as_ref().filter(|cure| **cure != Cure::None)?)));
         let mut cures: Vec<_> =
-            attributes.filter_map(|it| it.cure.as_ref()).filter(|cure| **cure != Cure::None).collect();
+            cured.map(|(attribute, cure)| cure_text(cure, self.entry, attribute)).collect();
         cures.dedup();
-        let cures: Vec<_> = cures.into_iter().map(Cure::to_string).collect();
-        let cures = if cures.is_empty() { Cure::None.to_string() } else { cures.join("; ") };
+        let cures = if cures.is_empty() { Cure::None.text("") } else { cures.join("; ") };
         self.writer.push(1, Tone::Aside, format!("{}. Cure: {cures}", reasons.join("; ")));
         self.computed(Vec::new());
         self.finish(Heading::Noise, false);
@@ -137,9 +132,13 @@ impl Builder<'_> {
         }
         self.finish(own, false);
 
-        let mut attributes: Vec<_> = entry.attributes.iter().collect();
+        let (accepted, mut attributes): (Vec<_>, Vec<_>) =
+            entry.attributes.iter().partition(|it| it.accepted.is_some());
         // What stays of a rule belongs to all that changes in it, so those make one piece.
-        if is_rule && let Some(content) = &entry.content {
+        if is_rule
+            && !entry.is_accepted()
+            && let Some(content) = &entry.content
+        {
             let changed: Vec<_> = attributes.extract_if(.., |it| it.changes_access()).collect();
             changed.iter().for_each(|attribute| self.attribute(attribute, false));
             self.writer.content(1, Tone::Unchanged, &content.shown());
@@ -167,11 +166,12 @@ impl Builder<'_> {
                 Some(Fold::OldValue) if self.writer.folds(Fold::OldValue, 1) => {
                     computed.push(label(attribute))
                 }
-                Some(fold) if !only_sdk && self.writer.folds(fold, 1) => {}
+                Some(fold) if !only_sdk && attribute.hints.is_empty() && self.writer.folds(fold, 1) => {}
                 _ => self.attribute(attribute, true),
             }
         }
         self.computed(computed);
+        write_entry_hints(self.writer, entry);
         if entry.action == Action::Update && entry.attributes.is_empty() {
             self.writer.push(
                 1,
@@ -180,6 +180,21 @@ impl Builder<'_> {
             );
         }
         self.finish(Heading::Unknown, false);
+        self.accepted(&accepted);
+    }
+
+    /// One line for each reason, and in a verbose report the differences under it.
+    fn accepted(&mut self, attributes: &[&Attribute]) {
+        for alike in attributes.chunk_by(|a, b| a.accepted == b.accepted) {
+            let labels = alike.iter().map(|it| label(it)).collect::<Vec<_>>().join(", ");
+            let reason = alike[0].accepted.as_deref().unwrap_or_default();
+            let lead = if self.entry.is_accepted() { labels } else { format!("{labels} (accepted)") };
+            self.writer.push(1, Tone::Aside, labelled(&lead, reason));
+            if !self.writer.folds(Fold::Accepted, alike.len()) {
+                alike.iter().for_each(|attribute| self.attribute(attribute, false));
+            }
+            self.finish(Heading::Accepted, false);
+        }
     }
 
     /// Names what turns unknown without a cause in the configuration: a new object has a new id, ARN and so on.
@@ -210,10 +225,13 @@ impl Builder<'_> {
         let heading = Heading::of(self.entry.section, attribute.verdict, attribute.changes_access());
         let (label, notes) = (label(attribute), notes(attribute));
         let mut remarks = attribute.reasons.join("; ");
+        // A hint stays with all that it is about.
+        let splits_by_key =
+            ends_pieces && attribute.hints.is_empty() && attribute.verdict != Verdict::Reordered;
         let is_plain = remarks.is_empty() || attribute.is_bare_unknown();
         match &attribute.hunks[..] {
             _ if attribute.verdict == Verdict::Noise => {
-                let cure = attribute.cure.as_ref().unwrap_or(&Cure::None);
+                let cure = cure_text(attribute.cure.as_ref().unwrap_or(&Cure::None), self.entry, attribute);
                 self.writer.push(1, Tone::Aside, format!("{label}{notes} is noise: {remarks}. Cure: {cure}"));
             }
             [hunk]
@@ -231,7 +249,7 @@ impl Builder<'_> {
                     if !is_plain && let Some(line) = self.writer.lines.get_mut(first) {
                         *line = Line::new(line.depth, line.tone, format!("{} ({remarks})", line.text));
                     }
-                    if ends_pieces {
+                    if splits_by_key {
                         self.finish(heading, !attribute.forces_replacement);
                     }
                 }
@@ -254,17 +272,19 @@ impl Builder<'_> {
                 }
             }
         }
+        write_hints(self.writer, self.entry, attribute);
         if ends_pieces {
-            self.finish(heading, !attribute.forces_replacement);
+            let has_hint_below = attribute.hints.iter().any(|hint| is_told_by_entry(hint, attribute));
+            self.finish(heading, !attribute.forces_replacement && !has_hint_below);
         }
     }
 }
 
 /// For `tags_all`, the edits that `tags` shows.
 fn mirrored_edits<'e>(entry: &'e Entry, attribute: &Attribute) -> HashSet<&'e ValueEdit> {
-    match MIRRORS.iter().find(|(mirror, _)| *mirror == attribute.path) {
-        Some((_, source)) if !attribute.forces_replacement => {
-            let sources = entry.attributes.iter().filter(|it| it.path == *source && !it.is_echo());
+    match merged_from(&attribute.path) {
+        Some(source) if !attribute.forces_replacement => {
+            let sources = entry.attributes.iter().filter(|it| it.path == source && !it.is_echo());
             sources.flat_map(|it| &it.hunks).flat_map(Hunk::shown).collect()
         }
         _ => HashSet::default(),

@@ -6,7 +6,7 @@ use super::NamedReport;
 use super::statements::context;
 use super::summary::{ACTIONS, count_of};
 use crate::plan::report::{
-    Attribute, Cause, Cure, Entry, FailedCheck, Hunk, PlanReport, Revert, Section, ValueEdit, Verdict,
+    Attribute, Cause, Entry, FailedCheck, Hint, Hunk, PlanReport, Revert, Section, ValueEdit, Verdict,
 };
 use crate::value::Value;
 
@@ -90,12 +90,13 @@ fn resource(entry: &Entry) -> Value {
         ("importing", entry.importing.clone().map(|id| Value::from([("id", id)])).into()),
         ("deposed", entry.deposed.as_deref().into()),
         ("deferred", entry.deferred.as_deref().into()),
+        ("accepted", entry.is_accepted().into()),
         ("replaced_by_noise", entry.replaced_by_noise.into()),
         ("recreates_deleted", entry.recreates_deleted.into()),
         ("trails", entry.causes.iter().map(trail).collect()),
         ("changes_access", entry.changes_access().into()),
         ("content", entry.content.as_ref().map(|content| content.shown()).into()),
-        ("attributes", entry.attributes.iter().map(attribute).collect()),
+        ("attributes", entry.attributes.iter().map(|it| attribute(it, &entry.address)).collect()),
     ])
 }
 
@@ -105,13 +106,14 @@ fn output(entry: &Entry) -> Value {
         ("name", entry.address.as_str().into()),
         ("action", entry.action.name().into()),
         ("verdict", entry.verdict.name().into()),
+        ("accepted", entry.is_accepted().into()),
         ("sensitive", attributes().any(|attribute| attribute.sensitive).into()),
         ("reasons", attributes().flat_map(reasons).collect()),
         ("changes", attributes().flat_map(changes).collect()),
     ])
 }
 
-fn attribute(attribute: &Attribute) -> Value {
+fn attribute(attribute: &Attribute, address: &str) -> Value {
     let roots = attribute.causes.iter().filter(|cause| cause.is_root());
     Value::from([
         ("path", attribute.path.as_str().into()),
@@ -123,10 +125,20 @@ fn attribute(attribute: &Attribute) -> Value {
         ("echo_of", attribute.echo_of.iter().map(String::as_str).collect()),
         ("reverts_drift", attribute.reverts_drift.map(Revert::name).into()),
         ("reasons", reasons(attribute).collect()),
-        ("cure", attribute.cure.as_ref().map(Cure::to_string).into()),
+        ("cure", attribute.cure.as_ref().map(|cure| cure.text(address)).into()),
+        ("hints", attribute.hints.iter().map(|it| hint(it, address)).collect()),
+        ("accepted", attribute.accepted.as_deref().into()),
         ("changes", changes(attribute).collect()),
         ("causes", roots.map(|cause| cause.root.as_str()).collect()),
         ("trails", attribute.causes.iter().map(trail).collect()),
+    ])
+}
+
+fn hint(hint: &Hint, address: &str) -> Value {
+    Value::from([
+        ("kind", hint.kind.name().into()),
+        ("path", hint.path.as_str().into()),
+        ("cure", hint.cure.text(address).into()),
     ])
 }
 

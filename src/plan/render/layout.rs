@@ -26,6 +26,7 @@ pub enum Heading {
     DriftOfAccess,
     Drift,
     ReorderedDrift,
+    Accepted,
     Noise,
 }
 
@@ -42,6 +43,7 @@ impl Heading {
             Self::DriftOfAccess => "Access changed outside Terraform",
             Self::Drift => "Changed outside Terraform",
             Self::ReorderedDrift => "Reordered outside Terraform",
+            Self::Accepted => "Accepted",
             Self::Noise => "Noise",
         }
     }
@@ -62,6 +64,7 @@ impl Heading {
     pub fn of_entry(entry: &Entry) -> Self {
         match (entry.section, entry.action) {
             (Section::Change, Action::Delete | Action::Replace) => Self::Destructive,
+            _ if entry.is_accepted() => Self::Accepted,
             (section, _) => Self::of(section, entry.verdict, entry.changes_access()),
         }
     }
@@ -89,7 +92,7 @@ impl Block<'_> {
     /// The title, and for several entries the addresses of the first `named`.
     pub fn head(&self, named: usize) -> Vec<Line> {
         let Self { verb, notes, entries, .. } = self;
-        let tone = if self.heading == Heading::Noise { Tone::Aside } else { Tone::Title };
+        let tone = if self.heading >= Heading::Accepted { Tone::Aside } else { Tone::Title };
         let title = match entries[..] {
             [] => notes.clone(),
             [entry] => format!("{verb} {}{notes}", address(entry)),
@@ -248,7 +251,7 @@ fn own_blocks<'r>(described: Vec<Described<'r>>, is_sharing: &[bool]) -> Vec<Blo
     blocks.retain(|block| !block.entries.is_empty());
     for block in &mut blocks {
         // Noise and outputs mostly have one line, which then follows the address.
-        let is_minor = block.heading == Heading::Noise || block.entries[0].section == Section::Output;
+        let is_minor = block.heading >= Heading::Accepted || block.entries[0].section == Section::Output;
         if let ([_], [line]) = (&block.entries[..], &block.lines[..])
             && is_minor
         {

@@ -37,7 +37,7 @@ pub fn markdown_body(report: &PlanReport, is_verbose: bool, budget: usize) -> St
         let count = if count == 0 { String::new() } else { format!(" ({count})") };
         let (title, block) = (heading.text(at == 0), format!("```diff\n{body}```\n"));
         text += &match heading {
-            Heading::Noise => {
+            Heading::Accepted | Heading::Noise => {
                 format!("\n<details><summary>{title}{count}</summary>\n\n{block}\n</details>\n")
             }
             Heading::Destructive => format!("\n#### 🔴 {title}{count}\n\n{block}"),

@@ -7,6 +7,7 @@
 mod causes;
 mod changes;
 mod fit;
+mod hints;
 mod json;
 mod layout;
 mod lines;

@@ -47,15 +47,21 @@ pub fn action_counts(reports: &[&PlanReport]) -> String {
 pub fn summary(reports: &[&PlanReport]) -> String {
     let sentence = |(section, title)| {
         let entries = || reports.iter().flat_map(|report| &report.entries).filter(|it| it.section == section);
-        let count =
-            |verdict: Verdict| match entries().filter(|it| it.verdict == verdict && !it.is_echo()).count() {
-                0 => None,
-                count => Some(format!("{count} {}", verdict.name())),
-            };
+        let count = |verdict: Verdict| match entries()
+            .filter(|it| it.verdict == verdict && !it.is_echo() && !it.is_accepted())
+            .count()
+        {
+            0 => None,
+            count => Some(format!("{count} {}", verdict.name())),
+        };
         let mut counts: Vec<_> = Verdict::WORST_FIRST.into_iter().filter_map(count).collect();
         match entries().filter(|entry| entry.is_echo()).count() {
             0 => {}
             count => counts.push(counted(count, "echo", "echoes")),
+        }
+        match entries().filter(|entry| entry.is_accepted() && !entry.is_echo()).count() {
+            0 => {}
+            count => counts.push(format!("{count} accepted")),
         }
         match section {
             _ if !counts.is_empty() => Some(format!("{title}: {}.", counts.join(", "))),
@@ -102,6 +108,7 @@ pub fn folded(counts: &BTreeMap<Fold, usize>) -> Option<String> {
         Fold::EchoedDrift => {
             counted(count, "drift that echoes the configuration", "drifts that echo the configuration")
         }
+        Fold::Accepted => counted(count, "accepted difference", "accepted differences"),
         Fold::Chain => counted(count, "chain", "chains"),
     };
     let phrases: Vec<_> = counts.iter().map(phrase).collect();

@@ -4,11 +4,13 @@ mod cause;
 mod content;
 mod cure;
 mod edits;
+mod hint;
 
 pub use cause::{Cause, CauseKind};
 pub use content::Content;
-pub use cure::Cure;
+pub use cure::{AlignRun, Cure};
 pub use edits::{EditKind, Hunk, StatementChange, ValueEdit};
+pub use hint::{Hint, HintKind};
 
 use std::borrow::Cow;
 
@@ -57,6 +59,8 @@ pub struct PlanReport {
     /// `None` where the plan does not say.
     pub complete: Option<bool>,
     pub failed_checks: Vec<FailedCheck>,
+    /// The indices of the `[[accept]]` rows that matched.
+    pub used_accept_rows: Vec<usize>,
 }
 
 /// A `check` block, a condition or a validation that does not hold.
@@ -82,7 +86,9 @@ impl PlanReport {
 
     /// Whether there is drift that is neither noise nor an echo of the configuration.
     pub fn has_outside_change(&self) -> bool {
-        let is_edit = |attribute: &Attribute| !attribute.is_echo() && attribute.verdict != Verdict::Noise;
+        let is_edit = |attribute: &Attribute| {
+            !attribute.is_echo() && attribute.verdict != Verdict::Noise && attribute.accepted.is_none()
+        };
         self.entries.iter().filter(|entry| entry.section == Section::Drift).any(|entry| match entry.action {
             // Terraform lists a moved resource as drift too.
             Action::Update | Action::Move => entry.attributes.iter().any(is_edit),
@@ -90,9 +96,12 @@ impl PlanReport {
         })
     }
 
-    /// Whether apply would change nothing but noise. An errored plan does not list all that it would do.
+    /// Whether apply would change nothing but noise and what is accepted. An errored plan does not list all that
+    /// it would do.
     pub fn is_only_noise(&self) -> bool {
-        let is_harmless = |entry: &Entry| entry.section == Section::Drift || entry.verdict == Verdict::Noise;
+        let is_harmless = |entry: &Entry| {
+            entry.section == Section::Drift || entry.verdict == Verdict::Noise || entry.is_accepted()
+        };
         !self.errored && self.entries.iter().all(is_harmless)
     }
 }
@@ -126,6 +135,21 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// An update in which all but noise is accepted.
+    pub fn is_accepted(&self) -> bool {
+        let does_more = self.importing.is_some()
+            || self.deferred.is_some()
+            || (self.previous_address.is_some() && self.section == Section::Change);
+        self.action == Action::Update
+            && !does_more
+            && self.verdict != Verdict::Noise
+            && self.attributes.iter().any(|it| it.accepted.is_some())
+            && self
+                .attributes
+                .iter()
+                .all(|it| it.accepted.is_some() || it.verdict == Verdict::Noise || it.is_echo())
+    }
+
     /// Drift that only echoes the configuration.
     pub fn is_echo(&self) -> bool {
         self.attributes.iter().any(Attribute::is_echo)
@@ -173,6 +197,7 @@ pub enum Fold {
     DeletedValue,
     EchoedDrift,
     Chain,
+    Accepted,
 }
 
 pub type Reason = Cow<'static, str>;
@@ -189,6 +214,13 @@ pub struct Attribute {
     pub reasons: Vec<Reason>,
     pub hunks: Vec<Hunk>,
     pub cure: Option<Cure>,
+    pub hints: Vec<Hint>,
+    /// Whether `align --ignore-changes` would take it. Set only beside a hint.
+    pub may_be_ignored: bool,
+    /// Whether other resources have the same hint or cure here.
+    pub shares_cure: bool,
+    /// The reason that `[[accept]]` rows give for it.
+    pub accepted: Option<String>,
     pub causes: Vec<Cause>,
     pub sensitive: bool,
     pub forces_replacement: bool,

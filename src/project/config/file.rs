@@ -7,8 +7,9 @@ use toml::Spanned;
 
 use crate::catalog::{Catalog, Holds, ModuleInput, ModuleSource, Row};
 use crate::format::{Edition, Rule};
+use crate::plan::{AcceptRow, AcceptScope, HintKind};
 use crate::syntax::SyntaxError;
-use crate::text::is_name_byte;
+use crate::text::{LineIndex, is_name_byte};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -22,6 +23,25 @@ pub struct ConfigFile {
     pub r#unsafe: bool,
     list: Vec<Spanned<UserRow>>,
     policy: Vec<Spanned<UserRow>>,
+    accept: Vec<Spanned<UserAcceptRow>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct UserAcceptRow {
+    r#type: Option<Spanned<String>>,
+    address: Option<Spanned<String>>,
+    attribute: Spanned<String>,
+    when: Spanned<String>,
+    reason: Spanned<String>,
+}
+
+/// A row of tfnorm.toml, by which `-v` can say that it matched nothing.
+pub struct RowPlace {
+    pub table: &'static str,
+    pub line: usize,
+    /// The type and the attribute of a `[[list]]` or a `[[policy]]`.
+    pub argument: Option<(String, String)>,
 }
 
 #[derive(Deserialize)]
@@ -61,6 +81,73 @@ impl ConfigFile {
         }
         Ok(Catalog::with_user_rows(rows).with_user_inputs(inputs))
     }
+
+    pub fn accept_rows(&self) -> Result<Vec<AcceptRow>, SyntaxError> {
+        self.accept.iter().map(accept_row).collect()
+    }
+
+    /// The `[[accept]]` rows in their order, and then the rows that name a resource's argument.
+    pub fn row_places(&self, text: &[u8]) -> Vec<RowPlace> {
+        let line = |span: Range<usize>| LineIndex::new(text).locate(span.start).0;
+        let mut places = Vec::from_iter(self.accept.iter().map(|row| RowPlace {
+            table: "accept",
+            line: line(row.span()),
+            argument: None,
+        }));
+        for (table, rows) in [("list", &self.list), ("policy", &self.policy)] {
+            for row in rows {
+                let Some(resource_type) = &row.get_ref().r#type else { continue };
+                let argument =
+                    Some((resource_type.get_ref().clone(), row.get_ref().attribute.get_ref().clone()));
+                places.push(RowPlace { table, line: line(row.span()), argument });
+            }
+        }
+        places
+    }
+}
+
+fn accept_row(table: &Spanned<UserAcceptRow>) -> Result<AcceptRow, SyntaxError> {
+    let row = table.get_ref();
+    let scope = match (&row.r#type, &row.address) {
+        (Some(pattern), None) if is_type(pattern.get_ref()) => AcceptScope::Type(pattern.get_ref().clone()),
+        (Some(pattern), None) => {
+            return Err(expected(
+                pattern,
+                "a resource type such as `github_repository`, with at most one `*`",
+            ));
+        }
+        (None, Some(address)) if address.get_ref().contains('.') => {
+            AcceptScope::Address(address.get_ref().clone())
+        }
+        (None, Some(address)) => {
+            return Err(expected(
+                address,
+                "the address of a resource or a module, such as `aws_instance.web`",
+            ));
+        }
+        _ => return Err(expected(table, "either `type` or `address` in this row")),
+    };
+    let attribute = row.attribute.get_ref().clone();
+    // The key of a map may be any text, as in `labels.app.kubernetes.io/name`.
+    if !attribute.split('.').next().is_some_and(is_path)
+        || attribute.contains('[')
+        || attribute.ends_with('.')
+    {
+        return Err(expected(
+            &row.attribute,
+            "an attribute's path: names and keys joined by dots, without indices",
+        ));
+    }
+    let when = HintKind::ALL.into_iter().find(|kind| kind.name() == row.when.get_ref());
+    if when.is_none() && row.when.get_ref() != "any" {
+        let kinds = HintKind::ALL.map(|kind| format!("`{}`", kind.name())).join(", ");
+        return Err(expected(&row.when, &format!("`any` or one of {kinds}")));
+    }
+    let reason = row.reason.get_ref().split_whitespace().collect::<Vec<_>>().join(" ");
+    if reason.is_empty() {
+        return Err(expected(&row.reason, "the reason why this difference is accepted"));
+    }
+    Ok(AcceptRow { scope, attribute, when, reason })
 }
 
 impl UserRow {
@@ -119,7 +206,9 @@ fn is_input_path(path: &str) -> bool {
 fn in_plain_words(message: &str, text: &str, span: Range<usize>) -> String {
     match (message.ends_with("expected a sequence"), text.get(span).unwrap_or_default()) {
         (true, string) if string.starts_with(['"', '\'']) => format!("expected a list; write [{string}]"),
-        (true, table @ ("[list]" | "[policy]")) => format!("each row is a table in a list; write [{table}]"),
+        (true, table @ ("[list]" | "[policy]" | "[accept]")) => {
+            format!("each row is a table in a list; write [{table}]")
+        }
         (true, _) => message.replace("a sequence", "a list"),
         (false, _) => message.replace("unknown variant", "unknown rule"),
     }

@@ -12,10 +12,11 @@ use toml::Spanned;
 
 use super::walk::Listing;
 use crate::format::{Edition, Rule, Settings};
+use crate::plan::AcceptRow;
 use crate::syntax::SyntaxError;
 use crate::text::content_start;
 use crate::workspace::{FileError, folder_of};
-use file::ConfigFile;
+use file::{ConfigFile, RowPlace};
 
 const FILE_NAME: &str = "tfnorm.toml";
 
@@ -73,6 +74,10 @@ pub struct Config {
     pub settings: Settings,
     pub exclude: Patterns,
     pub policy_files: Patterns,
+    pub accept_rows: Vec<AcceptRow>,
+    /// The file, and where its rows stand in it.
+    pub path: PathBuf,
+    pub row_places: Vec<RowPlace>,
 }
 
 type Loaded = Result<Arc<Config>, FileError>;
@@ -144,6 +149,9 @@ impl Configs {
             settings,
             exclude: patterns(&file.exclude)?,
             policy_files: patterns(&file.policy_files)?,
+            accept_rows: file.accept_rows().map_err(located)?,
+            path: path.to_owned(),
+            row_places: file.row_places(bytes),
         }))
     }
 

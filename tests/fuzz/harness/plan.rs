@@ -1,7 +1,7 @@
 //! Plans and states.
 
 use crate::catalog::Catalog;
-use crate::plan::{normalized, render, review};
+use crate::plan::{ReviewOptions, normalized, render, review};
 use crate::state::state_view;
 use crate::tfjson::{Plan, decode_text};
 use crate::value::Value;
@@ -14,7 +14,12 @@ pub fn exercise(bytes: &[u8]) -> bool {
         return !format!("{view:#}").is_empty();
     }
     let Ok(plan) = Plan::parse(&text) else { return false };
-    let Ok(report) = review(&plan, &catalog, None) else { return false };
+    let Ok(report) = review(
+        &plan,
+        ReviewOptions { catalog: &catalog, source: None, previous: Some(&plan), accept_rows: &[] },
+    ) else {
+        return false;
+    };
     let [mut colored, mut markdown, mut json] = [const { Vec::new() }; 3];
     render::text(&report, render::Options { is_colored: true, is_verbose: true }, &mut colored)
         .and(render::markdown(&report, render::Options::default(), &mut markdown))

@@ -3,6 +3,7 @@
 mod causes;
 mod completeness;
 mod drift;
+mod hints;
 mod output;
 mod pairs;
 mod properties;

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashSet;
 
 use super::Context;
+use super::unused_rows::UnusedRows;
 use crate::cli::args::FormatArgs;
 use crate::cli::fix_command::FixCommand;
 use crate::cli::output::{Progress, Report, ReportOptions};
@@ -39,6 +40,7 @@ pub fn run(args: &FormatArgs, mut cx: Context<'_>) -> Result<Status, Failure> {
     let exclude = Patterns::new(&disk.working_folder, &args.exclusions(&disk.working_folder))
         .map_err(|(_, cause)| Failure(format!("--exclude: {cause}")))?;
     let selection = Selection { disk, configs: &configs, exclude, force_exclude: args.force_exclude };
+    let mut unused_rows = UnusedRows::default();
     let report = Progress::during(terminal, !args.output.quiet, |progress| {
         let Selected { jobs, links, errors } = match &stdin_path {
             Some(path) => selection.of_overlay(path),
@@ -47,11 +49,15 @@ pub fn run(args: &FormatArgs, mut cx: Context<'_>) -> Result<Status, Failure> {
         let mut report = Run::new(disk, links, &args.output, progress).format_all(&jobs);
         report.errors.extend(errors);
         report.lacks_edition = jobs.iter().any(|job| job.config.settings.edition.is_none());
+        if args.output.verbose {
+            jobs.iter().for_each(|job| unused_rows.see_file(&job.config, disk, &job.path));
+        }
         if args.output.writes() && stdin_path.is_none() {
             report.write_files(progress);
         }
         report
     });
+    unused_rows.print(&cx);
     let stdout_is_taken = stdin_path.is_some() && args.output.writes();
     if stdout_is_taken
         && report.errors.is_empty()

@@ -7,13 +7,13 @@ use crate::tfjson::Action;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum FailOn {
-    /// A planned change or output that is not noise
+    /// A planned change or output that is neither noise nor accepted
     Change,
     /// A resource is deleted, other than to replace it
     Delete,
     /// A resource is replaced
     Replace,
-    /// A change outside Terraform that is neither noise nor an echo of the configuration
+    /// A change outside Terraform that is not noise, accepted or an echo of the configuration
     Drift,
     /// A `check` block or a condition does not hold
     FailedCheck,

@@ -1,5 +1,6 @@
 //! `tfnorm plan`: what one plan, or each of several, really changes.
 
+mod cures;
 mod gate;
 
 use std::io::{self, BufWriter, Write};
@@ -8,11 +9,12 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use super::Context;
+use super::unused_rows::UnusedRows;
 use crate::cli::input::Input;
 use crate::cli::output::shown;
 use crate::cli::{Failure, Status};
 use crate::plan::render::{self, NamedReport};
-use crate::plan::{PlanReport, Source, normalized, review};
+use crate::plan::{PlanReport, ReviewOptions, Source, normalized, review};
 use crate::project::plans::{TERRAGRUNT_PLAN, json_files, planned_folder, run_folder};
 use crate::tfjson::{Plan, ReadError};
 use crate::workspace::folder_of;
@@ -44,7 +46,10 @@ pub struct PlanArgs {
     /// folder above them all
     #[arg(long, value_name = "DIR", default_value = ".")]
     source: PathBuf,
-    /// Also show what the report only counts, such as defaults
+    /// The plan that was applied last. A difference that it had too gets a hint and a cure
+    #[arg(long, value_name = "FILE")]
+    previous: Option<PathBuf>,
+    /// Also show what the report only counts, such as defaults, and the rows of tfnorm.toml that matched nothing
     #[arg(short, long)]
     verbose: bool,
 }
@@ -62,6 +67,9 @@ pub(super) fn run(args: &PlanArgs, cx: &Context<'_>) -> Result<Status, Failure> 
         [] => run_on_one(args, cx, None, &source),
         [file] if !file.is_dir() => run_on_one(args, cx, Some(file), &source),
         _ if args.normalized => Err(Failure("--normalized prints one plan; give it one file".into())),
+        _ if args.previous.is_some() => {
+            Err(Failure("--previous goes with one plan; give it one file".into()))
+        }
         _ => run_on_several(args, cx, &source),
     }
 }
@@ -74,7 +82,12 @@ fn run_on_one(
 ) -> Result<Status, Failure> {
     let input = Input::read_plan(file, "plan", root)?;
     let plan = Plan::parse(&input.text).map_err(|error| input.failure(error))?;
-    let report = report_on(cx, &input, &plan, root)?;
+    let earlier =
+        args.previous.as_deref().map(|file| Input::read_plan(Some(file), "plan", root)).transpose()?;
+    let previous =
+        earlier.as_ref().map(|it| Plan::parse(&it.text).map_err(|error| it.failure(error))).transpose()?;
+    let mut reviews = Reviews::new(args, cx);
+    let report = reviews.report_on(&input, &plan, previous.as_ref(), root)?;
     if args.normalized {
         let text = normalized(&input.text, &plan, &report, &cx.config_of(root)?.settings.catalog);
         cx.terminal.print(text.map_err(|error| input.failure(error))? + "\n")?;
@@ -88,12 +101,13 @@ fn run_on_one(
             Format::Json => render::json(&report, out),
         })?;
     }
+    reviews.unused_rows.print(cx);
     Ok(status(args, cx, &[&report]))
 }
 
 /// A plan that cannot be read is named in the report, and the others are still reviewed.
 fn run_on_several(args: &PlanArgs, cx: &Context<'_>, source: &Path) -> Result<Status, Failure> {
-    let mut plans = Vec::new();
+    let (mut plans, mut reviews) = (Vec::new(), Reviews::new(args, cx));
     let mut add = |name: &Path, report: Result<PlanReport, Failure>| {
         let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         plans.push(NamedReport { name, report: report.map_err(|Failure(message)| message) });
@@ -105,7 +119,8 @@ fn run_on_several(args: &PlanArgs, cx: &Context<'_>, source: &Path) -> Result<St
             let (file, report) = match file {
                 Ok(file) => {
                     let may_be_other = is_folder && !file.ends_with(TERRAGRUNT_PLAN);
-                    let Some(report) = read_one_of_several(cx, &file, source, may_be_other).transpose()
+                    let Some(report) =
+                        read_one_of_several(&mut reviews, &file, source, may_be_other).transpose()
                     else {
                         continue;
                     };
@@ -136,12 +151,13 @@ fn run_on_several(args: &PlanArgs, cx: &Context<'_>, source: &Path) -> Result<St
         })?;
     }
     plans.iter().filter_map(|plan| plan.report.as_ref().err()).for_each(|message| cx.terminal.error(message));
+    reviews.unused_rows.print(cx);
     Ok(if reports.len() < plans.len() { Status::Failed } else { status(args, cx, &reports) })
 }
 
 /// `None` for JSON that is no plan, if it `may_be_other`. Only the report outlives this call.
 fn read_one_of_several(
-    cx: &Context<'_>,
+    reviews: &mut Reviews<'_, '_>,
     file: &Path,
     source: &Path,
     may_be_other: bool,
@@ -149,15 +165,42 @@ fn read_one_of_several(
     let root = planned_folder(source, file).unwrap_or_else(|| source.to_owned());
     let input = Input::read_plan(Some(file), "plan", &root)?;
     match Plan::parse(&input.text) {
-        Ok(plan) => report_on(cx, &input, &plan, &root).map(Some),
+        Ok(plan) => reviews.report_on(&input, &plan, None, &root).map(Some),
         Err(ReadError::OtherJson | ReadError::StateAsPlan) if may_be_other => Ok(None),
         Err(error) => Err(input.failure(error)),
     }
 }
 
-fn report_on(cx: &Context<'_>, input: &Input, plan: &Plan<'_>, root: &Path) -> Result<PlanReport, Failure> {
-    let source = Source { files: &cx.disk, root: &run_folder(root) };
-    review(plan, &cx.config_of(root)?.settings.catalog, Some(source)).map_err(|error| input.failure(error))
+/// What the reviews of one run have in common.
+struct Reviews<'r, 'c> {
+    cx: &'r Context<'c>,
+    is_verbose: bool,
+    unused_rows: UnusedRows,
+}
+
+impl<'r, 'c> Reviews<'r, 'c> {
+    fn new(args: &PlanArgs, cx: &'r Context<'c>) -> Self {
+        Self { cx, is_verbose: args.verbose, unused_rows: UnusedRows::default() }
+    }
+
+    fn report_on(
+        &mut self,
+        input: &Input,
+        plan: &Plan<'_>,
+        previous: Option<&Plan<'_>>,
+        root: &Path,
+    ) -> Result<PlanReport, Failure> {
+        let (config, files) = (self.cx.config_of(root)?, &self.cx.disk);
+        let (catalog, source) = (&config.settings.catalog, Source { files, root: &run_folder(root) });
+        let options =
+            ReviewOptions { catalog, source: Some(source), previous, accept_rows: &config.accept_rows };
+        let mut report = review(plan, options).map_err(|error| input.failure(error))?;
+        cures::try_cures(&mut report, plan, files, root, catalog);
+        if self.is_verbose {
+            self.unused_rows.see_plan(&config, plan, &report);
+        }
+        Ok(report)
+    }
 }
 
 fn print(

@@ -1,0 +1,115 @@
+//! `[[accept]]`: differences that a user knows and has no cure for.
+
+use super::{Changed, Hinter, own_mismatches, top_level};
+use crate::catalog::type_matches;
+use crate::compare::{Descent, merged_from};
+use crate::lang::is_within;
+use crate::plan::classify::Difference;
+use crate::plan::report::{Fold, HintKind, Verdict};
+use crate::tfjson::ResourceChange;
+
+pub struct AcceptRow {
+    pub scope: AcceptScope,
+    /// Keys joined by dots, without indices. It covers all below it.
+    pub attribute: String,
+    /// `None` for any difference.
+    pub when: Option<HintKind>,
+    pub reason: String,
+}
+
+pub enum AcceptScope {
+    /// With at most one `*`.
+    Type(String),
+    /// Of an instance, a resource or a module.
+    Address(String),
+}
+
+impl AcceptRow {
+    fn applies_to(&self, resource: &ResourceChange<'_>) -> bool {
+        match &self.scope {
+            AcceptScope::Type(pattern) => type_matches(pattern, &resource.resource_type),
+            AcceptScope::Address(address) => is_within(&resource.address, address),
+        }
+    }
+
+    /// A row for `tags` also covers `tags_all`, which repeats them.
+    fn covers(&self, pattern: &str) -> bool {
+        let first = top_level(pattern);
+        let as_source = merged_from(first).map(|source| [source, &pattern[first.len()..]].concat());
+        is_within(pattern, &self.attribute) || as_source.is_some_and(|it| is_within(&it, &self.attribute))
+    }
+}
+
+impl Hinter<'_> {
+    pub(super) fn accept(&mut self, changed: &Changed<'_>, differences: &mut [Difference<'_>]) {
+        let rows = self.accept_rows.iter().enumerate().filter(|(_, row)| row.applies_to(changed.resource));
+        let rows: Vec<_> = rows.collect();
+        if rows.is_empty() {
+            return;
+        }
+        for index in 0..differences.len() {
+            let matching = matching_rows(&rows, changed, differences, index).unwrap_or_default();
+            let mut reasons: Vec<_> =
+                matching.iter().map(|row| self.accept_rows[*row].reason.as_str()).collect();
+            reasons.dedup();
+            self.used_rows.extend(matching);
+            if !reasons.is_empty() {
+                differences[index].attribute.accepted = Some(reasons.join("; "));
+            }
+        }
+        // An update makes a provider recompute its own attributes. If all else is accepted, so is that.
+        let follows = |it: &Difference<'_>| {
+            it.attribute.fold == Some(Fold::SdkDifference) || self.is_computed(changed.resource, it)
+        };
+        let is_settled =
+            |it: &Difference<'_>| it.attribute.accepted.is_some() || it.attribute.verdict == Verdict::Noise;
+        let Some(reason) = differences.iter().find_map(|it| it.attribute.accepted.clone()) else { return };
+        if differences.iter().all(|it| is_settled(it) || follows(it)) {
+            for difference in differences.iter_mut().filter(|it| !is_settled(it)) {
+                difference.attribute.accepted = Some(reason.clone());
+            }
+        }
+    }
+}
+
+/// The indices of the rows that between them cover all of one difference.
+fn matching_rows(
+    rows: &[(usize, &AcceptRow)],
+    changed: &Changed<'_>,
+    all: &[Difference<'_>],
+    index: usize,
+) -> Option<Vec<usize>> {
+    let Difference { attribute, place, before, after } = &all[index];
+    // Equal sides stand for another kind of change, such as a value that ceases to be sensitive.
+    if before == after {
+        return None;
+    }
+    let find = |pattern: &str, kind: Option<HintKind>| {
+        let is_met = |when| {
+            Some(when) == kind
+                || attribute.hints.iter().any(|it| it.kind == when && !matches!(when, HintKind::Mismatch(_)))
+        };
+        rows.iter()
+            .find(|(_, row)| row.covers(pattern) && row.when.is_none_or(is_met))
+            .map(|(index, _)| *index)
+    };
+    if let Some(row) = find(&place.pattern, None) {
+        return Some(vec![row]);
+    }
+    let comparer = changed.comparer();
+    let mismatches = own_mismatches(&comparer, all, index, [&before.revealed(), &after.revealed()]);
+    if after.has_unknown() || comparer.saw_another_order() {
+        return None;
+    }
+    let mut matching = Vec::new();
+    for mismatch in mismatches {
+        let keys = mismatch
+            .steps
+            .iter()
+            .filter_map(|it| if let Descent::Key(key) = it { Some(&**key) } else { None });
+        let pattern = std::iter::once(&*place.pattern).chain(keys).collect::<Vec<_>>().join(".");
+        matching.push(find(&pattern, mismatch.kind.map(HintKind::Mismatch))?);
+    }
+    matching.sort_unstable();
+    Some(matching)
+}

@@ -1,0 +1,260 @@
+//! Hints, the cures that they name, and `[[accept]]`.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use super::support::{plan_of, report, resource, run};
+use crate::snapshots::Transcript;
+use crate::support::{Scratch, files_below, project_path};
+
+fn update(address: &str, before: Value, after: Value) -> Value {
+    resource(address, json!({"actions": ["update"], "before": before, "after": after}))
+}
+
+/// Each hint as `kind path`.
+fn hints(report: &Value) -> Vec<String> {
+    let attributes =
+        report["resources"].as_array().unwrap().iter().flat_map(|it| it["attributes"].as_array().unwrap());
+    let hints = attributes.flat_map(|attribute| attribute["hints"].as_array().unwrap());
+    hints
+        .map(|hint| format!("{} {}", hint["kind"].as_str().unwrap(), hint["path"].as_str().unwrap()))
+        .collect()
+}
+
+#[test]
+fn each_kind_of_lasting_difference_is_reported_and_cured_and_its_twin_is_not() {
+    let mut folders: Vec<_> =
+        fs::read_dir(project_path("fixtures/cure")).unwrap().map(|it| it.unwrap().path()).collect();
+    folders.sort();
+    let mut transcript = Transcript::default();
+    for folder in folders {
+        let scratch = Scratch::with(files_below(&folder.join("in")));
+        let plan: Value = serde_json::from_str(&scratch.read("plan.json")).unwrap();
+        let address = plan["resource_changes"][0]["address"].as_str().unwrap();
+        transcript.heading(&folder.file_name().unwrap().to_string_lossy());
+        transcript.run(&scratch, "plan plan.json --check");
+        for flags in [
+            "--values".into(),
+            format!("--values --target {address}"),
+            format!("--ignore-changes --target {address}"),
+        ] {
+            transcript.run(&scratch, &format!("align plan.json {flags} --diff"));
+        }
+    }
+    transcript.assert_matches("cures");
+}
+
+#[test]
+fn hints_reach_into_maps_json_and_yaml() {
+    let side = |group, ttl, spaces| {
+        json!({
+            "tags": {"group": group}, "json": format!(r#"{{"rules":[{{"ttl":"{ttl}"}}]}}"#),
+            "yaml": format!("app:\n  group: {group}\n"), "spaced": format!("a:{spaces}1\nb: 2\n"),
+        })
+    };
+    let found =
+        hints(&report(&plan_of([update("acme_job.a", side("rg", "60s", " "), side("RG", "1m", "  "))])));
+    assert_eq!(
+        found,
+        [
+            "same-quantity json.rules[0].ttl",
+            "layout spaced",
+            "letter-case tags.group",
+            "letter-case yaml.app.group"
+        ]
+    );
+}
+
+#[test]
+fn an_ordinary_edit_gets_no_hint() {
+    let policy = |bucket| json!({"Statement": [{"Effect": "Allow", "Resource": bucket}]}).to_string();
+    let plan = plan_of([
+        update("acme_job.flag", json!({"on": false, "off": true}), json!({"on": true, "off": false})),
+        update(
+            "acme_job.removed",
+            json!({"size": 3, "on": true, "zones": ["a"]}),
+            json!({"size": null, "on": null, "zones": []}),
+        ),
+        update("acme_job.prose", json!({"description": "logs"}), json!({"description": "Logs"})),
+        update("acme_job.policy", json!({"rules": policy("a")}), json!({"rules": policy("A")})),
+        update("aws_s3_object.exact", json!({"key": "a"}), json!({"key": "A"})),
+        update(
+            "aws_lb.block",
+            json!({"rule": [{"port": 1, "on": false}]}),
+            json!({"rule": [{"port": 2, "on": null}]}),
+        ),
+        resource(
+            "acme_job.secret",
+            json!({
+                "actions": ["update"], "before": {"key": "abcd"}, "after": {"key": "ABCD"}, "after_sensitive": {"key": true},
+            }),
+        ),
+        resource(
+            "acme_job.replaced",
+            json!({
+                "actions": ["delete", "create"], "before": {"name": "a", "on": false}, "after": {"name": "b", "on": null},
+                "replace_paths": [["name"]],
+            }),
+        ),
+    ]);
+    assert_eq!(hints(&report(&plan)), [""; 0]);
+}
+
+#[test]
+fn an_attribute_that_the_configuration_sets_is_not_computed_only() {
+    let hints_with = |expressions: Value| {
+        let change = json!({"actions": ["update"], "before": {"etag": "1"}, "after": {}, "after_unknown": {"etag": true}});
+        let mut plan: Value = serde_json::from_str(&plan_of([resource("acme_job.a", change)])).unwrap();
+        plan["configuration"] =
+            json!({"root_module": {"resources": [{"address": "acme_job.a", "expressions": expressions}]}});
+        hints(&report(&plan.to_string()))
+    };
+    assert_eq!(hints_with(json!({"name": {"constant_value": "a"}})), ["computed-only etag"]);
+    assert_eq!(hints_with(json!({"etag": {}})), [""; 0]);
+}
+
+#[test]
+fn only_the_same_difference_survived_an_apply() {
+    let plan = |size| {
+        plan_of([update("acme_job.a", json!({"size": 1, "tier": "a"}), json!({"size": size, "tier": "b"}))])
+    };
+    let scratch =
+        Scratch::with([("now.json", plan(2)), ("applied.json", plan(3)), ("broken.json", "{".into())]);
+    let outcome = scratch.run("plan now.json --previous applied.json --output-format json");
+    assert_eq!(hints(&outcome.json()), ["survived-apply tier"]);
+    scratch
+        .run("plan now.json --previous applied.json")
+        .expect(0, &["did not remove the difference in tier", "--ignore-changes --target acme_job.a`"]);
+    scratch.run("plan now.json --previous broken.json").expect(2, &["broken.json"]);
+    scratch
+        .run("plan now.json applied.json --previous applied.json")
+        .expect(2, &["--previous goes with one plan"]);
+}
+
+#[test]
+fn a_command_quotes_its_address_and_equal_changes_still_share_their_lines() {
+    let short = |address: &str| update(address, json!({"net": "projects/p/nets/n"}), json!({"net": "n"}));
+    run(&["plan"], plan_of([short(r#"acme_job.a["it's"]"#)]))
+        .expect(0, &[r#"--target 'acme_job.a["it'\''s"]'`"#]);
+    run(&["plan"], plan_of([short("acme_job.a"), short("acme_job.b")]))
+        .expect(0, &["update 2 resources", "--target ADDRESS`"]);
+}
+
+#[test]
+fn a_policy_that_a_data_source_renders_is_not_sent_to_align() {
+    let policy =
+        |actions: [&str; 2]| json!({"policy": json!({"Statement": [{"Action": actions}]}).to_string()});
+    let cure = |reference: &str| {
+        let changed = update("aws_iam_policy.a", policy(["b", "a"]), policy(["a", "b"]));
+        let mut plan: Value = serde_json::from_str(&plan_of([changed])).unwrap();
+        let block =
+            json!({"address": "aws_iam_policy.a", "expressions": {"policy": {"references": [reference]}}});
+        plan["configuration"] = json!({"root_module": {"resources": [block]}});
+        report(&plan.to_string())["resources"][0]["attributes"][0]["cure"].as_str().unwrap().to_owned()
+    };
+    assert!(cure("data.aws_iam_policy_document.a.json").starts_with("none (a data source renders it"));
+    assert_eq!(cure("local.policy"), "run `tfnorm align`");
+}
+
+const ROW: &str =
+    "[[accept]]\ntype = \"acme_*\"\nattribute = \"tags.group\"\nwhen = \"letter-case\"\nreason = \"known\"\n";
+
+fn with_config(config: &str, plan: &str, arguments: &str) -> crate::support::Outcome {
+    Scratch::with([("tfnorm.toml", config)]).pipe(&format!("plan {arguments}"), plan)
+}
+
+#[test]
+fn a_row_accepts_only_its_own_attribute_and_kind() {
+    let code = |address, before: Value, after: Value| {
+        let sides = [before, after].map(|tags| json!({"tags": tags, "tags_all": tags}));
+        with_config(ROW, &plan_of([update(address, sides[0].clone(), sides[1].clone())]), "--check").code
+    };
+    assert_eq!(code("acme_job.a", json!({"group": "a"}), json!({"group": "A"})), 0);
+    assert_eq!(code("other_job.a", json!({"group": "a"}), json!({"group": "A"})), 1);
+    assert_eq!(code("acme_job.a", json!({"group": "a"}), json!({"group": "b"})), 1);
+    assert_eq!(code("acme_job.a", json!({"group": "a", "team": "t"}), json!({"group": "A", "team": "T"})), 1);
+    assert_eq!(code("acme_job.a", json!({"group": ["a", "b"]}), json!({"group": ["b", "A"]})), 1);
+}
+
+#[test]
+fn an_accepted_difference_keeps_its_verdict_and_is_shown_on_request() {
+    let plan =
+        plan_of([update("acme_job.a", json!({"tags": {"group": "a"}}), json!({"tags": {"group": "A"}}))]);
+    let entry = with_config(ROW, &plan, "--output-format json").json()["resources"][0].clone();
+    assert_eq!(
+        [&entry["verdict"], &entry["accepted"], &entry["attributes"][0]["accepted"]],
+        [&json!("real"), &json!(true), &json!("known")]
+    );
+    let plain = with_config(ROW, &plan, "--fail-on change");
+    assert!(
+        !plain
+            .expect(0, &["Accepted", "update acme_job.a: tags: known", "1 accepted."])
+            .stdout
+            .contains("\"A\"")
+    );
+    with_config(ROW, &plan, "-v").expect(0, &[r#""a" -> "A""#]);
+    with_config(ROW, &plan, "--output-format markdown").expect(0, &["<summary>Accepted (1)"]);
+}
+
+#[test]
+fn no_row_covers_a_replacement_or_a_delete_and_one_covers_drift() {
+    let any = "[[accept]]\naddress = \"acme_job.a\"\nattribute = \"size\"\nwhen = \"any\"\nreason = \"autoscaler\"\n";
+    let change = |actions: &[&str], after| {
+        resource("acme_job.a", json!({"actions": actions, "before": {"size": 1}, "after": after}))
+    };
+    let code = |actions: &[&str], after| with_config(any, &plan_of([change(actions, after)]), "--check").code;
+    assert_eq!(code(&["update"], json!({"size": 2})), 0);
+    assert_eq!(code(&["delete", "create"], json!({"size": 2})), 1);
+    assert_eq!(code(&["delete"], Value::Null), 1);
+    let drift = json!({"format_version": "1.2", "resource_changes": [], "resource_drift": [change(&["update"], json!({"size": 2}))]});
+    assert_eq!(
+        [any, ""].map(|config| with_config(config, &drift.to_string(), "--fail-on drift").code),
+        [0, 1]
+    );
+}
+
+#[test]
+fn an_output_that_repeats_an_accepted_difference_is_accepted() {
+    let code = |after| {
+        let changed = update("acme_job.a", json!({"tags": {"group": "a"}}), json!({"tags": {"group": "A"}}));
+        let mut plan: Value = serde_json::from_str(&plan_of([changed])).unwrap();
+        plan["output_changes"] =
+            json!({"tags": {"actions": ["update"], "before": {"group": "a"}, "after": {"group": after}}});
+        with_config(ROW, &plan.to_string(), "--check").code
+    };
+    assert_eq!(["A", "b"].map(code), [0, 1]);
+}
+
+#[test]
+fn verbose_runs_name_the_rows_that_matched_nothing() {
+    let list = |attribute| format!("[[list]]\ntype = \"acme_job\"\nattribute = \"{attribute}\"\n");
+    let config = [ROW, &list("zones"), &list("zonez")].concat();
+    let plan = plan_of([update("acme_job.a", json!({"zones": ["a"]}), json!({"zones": ["b"]}))]);
+    let notes = "note: tfnorm.toml:1: this [[accept]] row matched nothing\nnote: tfnorm.toml:9: this [[list]] row matched nothing\n";
+    assert_eq!(with_config(&config, &plan, "-v").stderr, notes);
+    assert_eq!(with_config(&config, &plan, "").stderr, "");
+    let scratch = Scratch::with([
+        ("tfnorm.toml", &*config),
+        ("main.tf", "resource \"acme_job\" \"a\" { zones = [\"a\"] }\n"),
+    ]);
+    let printed = scratch.run("--check -v").both();
+    assert!(
+        printed.contains("tfnorm.toml:9: this [[list]] row")
+            && printed.matches("matched nothing").count() == 1,
+        "{printed}"
+    );
+}
+
+#[test]
+fn a_faulty_accept_row_is_an_error_with_its_place() {
+    for (from, to, message) in [
+        ("reason = \"known\"\n", "", "missing field `reason`"),
+        ("\"known\"", "\" \"", "5:10: expected the reason"),
+        ("letter-case", "case", "4:8: expected `any` or one of `letter-case`"),
+        ("tags.group", "tags[0]", "3:13: expected an attribute's path"),
+        ("type", "address = \"a.b\"\ntype", "either `type` or `address`"),
+    ] {
+        with_config(&ROW.replace(from, to), &plan_of([]), "").expect(2, &[message]);
+    }
+}
