@@ -29,13 +29,15 @@ pub enum Holds {
     Ordered,
     /// The policy that `aws_iam_policy_document` returns.
     RenderedPolicy,
-    /// Azure policy metadata, to which the server adds five keys.
+    /// The metadata of an Azure policy assignment, to which the server adds five keys.
     AzureMetadata,
     AzureParameterValues,
-    /// The metadata of an Azure policy set, to which the server adds four keys.
+    /// The metadata of an Azure policy definition or set, to which the server adds four keys.
     AzureSetMetadata,
     BackupSchedule,
     BatchContainer,
+    /// A word or an id whose letter case the provider ignores.
+    Caseless,
     /// A revision, an echo or a time stamp that the provider marks unknown on any update.
     Computed,
     DmsAttributes,
@@ -100,6 +102,7 @@ const TABLE: &[(Holds, &str, &[Property])] = &[
     (Holds::AzureSetMetadata, "azure-set-metadata", &[Json]),
     (Holds::BackupSchedule, "backup-schedule", &[]),
     (Holds::BatchContainer, "batch-container", &[Json]),
+    (Holds::Caseless, "caseless", &[]),
     (Holds::Computed, "computed", &[Untyped]),
     (Holds::DmsAttributes, "dms-attributes", &[]),
     (Holds::EcrLifecycle, "ecr-lifecycle", &[Json]),

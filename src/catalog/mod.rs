@@ -1,5 +1,6 @@
 //! Knowledge of resource arguments and module inputs: the built-in rows and the user's own.
 
+mod generated;
 mod holds;
 mod module_input;
 mod review;
@@ -103,6 +104,11 @@ impl Catalog {
     pub fn rows_of<'a>(&'a self, resource_type: &str) -> impl Iterator<Item = &'a Row> {
         let built_in = BUILT_IN.rows_of(resource_type).filter(|row| row.edition <= self.edition);
         self.user.rows_of(resource_type).chain(built_in)
+    }
+
+    /// The same, followed by the generated rows, which tell what is noise and allow no rewrite.
+    pub fn rows_to_compare<'a>(&'a self, resource_type: &str) -> impl Iterator<Item = &'a Row> {
+        self.rows_of(resource_type).chain(generated::IGNORED_SPELLINGS.rows_of(resource_type))
     }
 
     /// The row for an argument, by its dotted path without indices.

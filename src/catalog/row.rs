@@ -84,11 +84,20 @@ pub struct Row {
 impl Row {
     /// A `[[list]]` or `[[policy]]` row: the user vouches that order plans nothing.
     pub fn from_user(resource_type: String, attribute: String, holds: Holds) -> Self {
+        Self::new(resource_type.into(), attribute.into(), holds, Rewrite::None)
+    }
+
+    pub(super) fn new(
+        resource_type: Cow<'static, str>,
+        attribute: Cow<'static, str>,
+        holds: Holds,
+        rewrite: Rewrite,
+    ) -> Self {
         Self {
-            resource_type: resource_type.into(),
-            attribute: attribute.into(),
+            resource_type,
+            attribute,
             holds,
-            rewrite: Rewrite::None,
+            rewrite,
             older: None,
             traits: Traits::empty(),
             is_set: false,
@@ -101,23 +110,13 @@ impl Row {
     pub(super) fn parse(line: &'static str) -> Option<Self> {
         let mut cells = line.split('\t');
         let mut cell = || cells.next().filter(|cell| !cell.is_empty());
-        let mut row = Self {
-            resource_type: cell()?.into(),
-            attribute: cell()?.into(),
-            holds: Holds::named(cell()?)?,
-            rewrite: Rewrite::named(cell()?)?,
-            older: match cell()? {
-                "-" => None,
-                older => {
-                    let (version, rewrite) = older.strip_prefix('<')?.split_once(':')?;
-                    Some((Version::parse(version)?, Rewrite::named(rewrite)?))
-                }
-            },
-            traits: Traits::empty(),
-            is_set: false,
-            fixed_in: None,
-            edition: 1,
-        };
+        let mut row =
+            Self::new(cell()?.into(), cell()?.into(), Holds::named(cell()?)?, Rewrite::named(cell()?)?);
+        let older = cell()?;
+        if older != "-" {
+            let (version, rewrite) = older.strip_prefix('<')?.split_once(':')?;
+            row.older = Some((Version::parse(version)?, Rewrite::named(rewrite)?));
+        }
         for name in cell()?.split(',').filter(|name| *name != "-") {
             match name.split_once(':') {
                 Some(("fixed-in", version)) => row.fixed_in = Some(Version::parse(version)?),

@@ -4,6 +4,9 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+use super::data_lines;
+use super::generated::SENSITIVE;
+
 /// For providers whose schema was not scanned. Unlike a rewrite, a wrong guess here does no harm.
 const SECRET_NAMES: &[&str] = &[
     "password",
@@ -25,15 +28,20 @@ const SECRET_NAMES: &[&str] = &[
     "credentials",
 ];
 
-static BY_TYPE: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-    let rows = include_str!("secrets.tsv").lines().filter(|line| !line.starts_with('#'));
-    rows.filter_map(|row| row.split_once('\t')).collect()
+/// For each type, lists of attributes: one from the provider's schema, and one from `secrets.tsv`.
+static BY_TYPE: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
+    let lines = SENSITIVE.into_iter().chain([include_str!("secrets.tsv")]).flat_map(data_lines);
+    let mut by_type = HashMap::<_, Vec<_>>::default();
+    for (resource_type, attributes) in lines.filter_map(|line| line.split_once('\t')) {
+        by_type.entry(resource_type).or_default().push(attributes);
+    }
+    by_type
 });
 
 /// Whether the attribute at a dotted path, without indices, holds a secret.
 pub fn is_declared_secret(resource_type: &str, attribute: &str, is_string: bool) -> bool {
-    let is_listed =
-        BY_TYPE.get(resource_type).is_some_and(|row| row.split(' ').any(|listed| listed == attribute));
+    let mut lists = BY_TYPE.get(resource_type).into_iter().flatten();
+    let is_listed = lists.any(|list| list.split(' ').any(|listed| listed == attribute));
     let is_scanned = resource_type.trim_start_matches("data.").starts_with("aws_");
     let mut stems = SECRET_NAMES.iter().filter_map(|name| attribute.strip_suffix(name));
     is_listed || (is_string && !is_scanned && stems.any(|stem| stem.is_empty() || stem.ends_with(['_', '.'])))

@@ -29,7 +29,7 @@ impl<'c> Rows<'c> {
     pub fn of(catalog: &'c Catalog, resource_type: &str) -> Self {
         let provider = provider_of(resource_type);
         Self {
-            rows: catalog.rows_of(resource_type).collect(),
+            rows: catalog.rows_to_compare(resource_type).collect(),
             resource_type: resource_type.to_owned(),
             review: OnceCell::new(),
             has_typed_blocks: TYPED_PROVIDERS.contains(&provider),

@@ -32,31 +32,22 @@ fn the_rules_page_is_current() {
     assert_current("docs/rules.md", &(table + &sections));
 }
 
+/// Only `tools/audit/run` can compare the rows themselves, because that takes the providers.
 #[test]
-fn the_catalogue_page_is_current() {
-    let mut page = String::from(
-        "# Catalogue\n\nGenerated from [`arguments.tsv`](../src/catalog/arguments.tsv), \
-         which also has each row's evidence.\n\
-         [Architecture](architecture.md#add-a-catalogue-row) explains the columns, and\n\
-         [Configuration](configuration.md#your-own-rows) how to add your own rows.\n",
-    );
-    let rows = fs::read_to_string(project_path("src/catalog/arguments.tsv")).unwrap();
-    for section in rows.split("\n\n").filter(|section| section.lines().any(|line| !line.starts_with('#'))) {
-        let title = section.lines().next().unwrap().strip_prefix("# ").unwrap();
-        page += &format!(
-            "\n## {title}\n\n| Type | Argument | Holds | A rewrite plans | Older providers | Traits |\n\
-             |---|---|---|---|---|---|\n"
-        );
-        for row in section.lines().filter(|line| !line.starts_with('#')) {
-            let cells: Vec<_> = row
-                .split('\t')
-                .take(6)
-                .map(|cell| if cell == "-" { String::new() } else { format!("`{cell}`") })
-                .collect();
-            page += &format!("| {} |\n", cells.join(" | "));
+fn the_generated_tables_and_the_catalogue_page_are_of_the_pinned_providers() {
+    let read = |path: &str| fs::read_to_string(project_path(path)).unwrap();
+    let pins = read("tools/audit/audit/releases.py");
+    let newest = pins.lines().find(|line| line.starts_with("NEWEST = ")).unwrap();
+    let releases: Vec<_> = newest.split('"').filter_map(|name| name.split_once('-')).collect();
+    assert_eq!(releases.len(), 3);
+    for (provider, version) in releases {
+        for table in ["sensitive", "set-blocks", "spellings"] {
+            let path = format!("src/catalog/generated/{provider}-{table}.tsv");
+            let is_current = read(&path).starts_with(&format!("# Generated from {provider} {version} "));
+            assert!(is_current, "{path} is stale; run `tools/audit/run --write`");
         }
+        assert!(read("docs/catalogue.md").contains(&format!("{provider} {version}")));
     }
-    assert_current("docs/catalogue.md", &page);
 }
 
 #[test]

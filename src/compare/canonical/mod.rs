@@ -14,7 +14,7 @@ use crate::iam::Spellings;
 use crate::value::Value;
 
 const DEFAULT_BACKUP_SCHEDULE: &str = "cron(0 5 ? * * *)";
-/// Policy sets get all but the last.
+/// Policy definitions and sets get all but the last.
 const AZURE_SERVER_KEYS: [&str; 5] = ["createdBy", "createdOn", "updatedBy", "updatedOn", "assignedBy"];
 
 /// Settles what a row holds in a resource whose attributes are, or will be, each of `sides`.
@@ -71,6 +71,7 @@ pub fn form(holds: Holds, value: &Value, resource: &Value, spellings: &Spellings
         Holds::EcrLifecycle => edited(&containers::canonicalize_ecr_lifecycle),
         Holds::BackupSchedule if value.is_blank() => Some(DEFAULT_BACKUP_SCHEDULE.into()),
         Holds::BackupSchedule => Some(value.clone()),
+        Holds::Caseless => Some(value.as_str()?.to_ascii_lowercase().into()),
         Holds::DmsAttributes => text::dms_attributes(value.as_str()?),
         Holds::Xml => text::xml(value.as_str()?, false).map(Value::from),
         Holds::Route53Name => Some(network::route53_name(value.as_str()?).into()),
@@ -117,6 +118,7 @@ pub fn reason(holds: Holds) -> &'static str {
         Holds::EcsContainers | Holds::BatchContainer => "the same containers, but for order and defaults",
         Holds::EcrLifecycle => "the same rules, which apply by priority",
         Holds::BackupSchedule => "AWS's default schedule against none",
+        Holds::Caseless => "the same text, but for letter case, which the provider ignores",
         Holds::DmsAttributes => "the same connection attributes in another order",
         Holds::Xml => "the same XML, but for white space and empty-tag style",
         Holds::Route53Name => "the same DNS name in another spelling",

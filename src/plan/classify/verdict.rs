@@ -54,6 +54,9 @@ impl Classifier<'_> {
             let cure = if is_sorted_in_vain { Cure::Align(None) } else { self.cure(row, &[], only_order) };
             let reason = canonical::reason(if is_layout { Holds::Json } else { holds });
             return Some(Attribute::noise(reason, cure));
+        } else if holds == Holds::Caseless {
+            // A real change is shown as it is written, not in lower case.
+            return None;
         }
         let mut attribute = classify_plainly(&old, &new, canonical::order(holds), self.redactor);
         match holds {
