@@ -18,6 +18,10 @@ pub enum ReadError {
     BinaryPlan,
     #[error("this is the event stream of `terraform plan -json`, which holds no values; {SHOW_PLAN}")]
     EventStream,
+    #[error(
+        "this holds several outputs of `show -json`; give each a file of its own, as Terragrunt's `--json-out-dir` does"
+    )]
+    SeveralDocuments,
     #[error("this is a state, not a plan; view it with `tfnorm state`, or {SHOW_PLAN}")]
     StateAsPlan,
     #[error(

@@ -151,8 +151,12 @@ fn explain(text: &str, error: ReadError) -> ReadError {
         #[serde(rename = "@level")]
         level: Option<IgnoredAny>,
     }
-    match serde_json::Deserializer::from_str(text).into_iter().next() {
+    let mut documents = serde_json::Deserializer::from_str(text).into_iter();
+    match documents.next() {
         Some(Ok(Head { level: Some(_), .. })) => ReadError::EventStream,
+        Some(Ok(Head { format_version: Some(_), .. })) if matches!(documents.next(), Some(Ok(_))) => {
+            ReadError::SeveralDocuments
+        }
         Some(Ok(Head { format_version: Some(version), .. })) => check_format(&version).err().unwrap_or(error),
         _ => error,
     }

@@ -80,7 +80,8 @@ def test_both_forms_of_a_state_give_one_masked_view(fresh: Outputs) -> None:
 
 
 def test_a_binary_plan_gives_the_report_of_its_json(fresh: Outputs) -> None:
-    assert tfnorm("plan", "plan.bin", cwd=fresh.folder).stdout == tfnorm("plan", cwd=fresh.folder, stdin=fresh.plan).stdout
+    converted = tfnorm("plan", "plan.bin", cwd=fresh.folder).stdout
+    assert converted == tfnorm("plan", cwd=fresh.folder, stdin=fresh.plan).stdout
 
 
 def test_a_binary_plan_without_its_providers_gets_the_programs_message(fresh: Outputs, tmp_path: Path) -> None:

@@ -52,12 +52,13 @@ pub struct Resolver<'a> {
     index: OnceCell<PlanIndex<'a>>,
     folders: RefCell<HashMap<String, Option<PathBuf>>>,
     unknowns: RefCell<HashMap<&'a str, Rc<Value>>>,
+    with_unknowns: RefCell<HashMap<String, Rc<[Instance<'a>]>>>,
     existing: RefCell<HashMap<&'a str, Existing<'a>>>,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(plan: &'a Plan<'a>, configuration: &'a Configuration<'a>, source: Option<Source<'a>>) -> Self {
-        let (index, folders, unknowns, existing) = Default::default();
+        let (index, folders, unknowns, with_unknowns, existing) = Default::default();
         Self {
             plan,
             configuration,
@@ -65,6 +66,7 @@ impl<'a> Resolver<'a> {
             index,
             folders,
             unknowns,
+            with_unknowns,
             existing,
         }
     }
@@ -73,20 +75,39 @@ impl<'a> Resolver<'a> {
         self.index.get_or_init(|| PlanIndex::new(self.plan))
     }
 
-    /// The instance with `key` if there is one, else all instances.
-    pub fn instances(&self, scope: &ModulePath, address: &str, key: Option<&Value>) -> Vec<Instance<'a>> {
+    pub fn instances(&self, scope: &ModulePath, address: &str) -> &[Instance<'a>] {
+        self.index().all_instances(&format!("{scope}{address}"))
+    }
+
+    /// The instance with `key` if there is one, else all instances that have unknown values.
+    pub fn unknown_instances(
+        &self,
+        scope: &ModulePath,
+        address: &str,
+        key: Option<&Value>,
+    ) -> Rc<[Instance<'a>]> {
         let address = format!("{scope}{address}");
-        match key.and_then(|key| self.index().instance(&with_key(&address, key))) {
-            Some(instance) => vec![instance],
-            None => self.index().all_instances(&address).to_vec(),
+        if let Some(instance) = key.and_then(|key| self.instance(&with_key(&address, key))) {
+            return Rc::new([instance]);
         }
+        // Thousands of instances may each refer to all of another resource's.
+        let mut known = self.with_unknowns.borrow_mut();
+        let found = known.entry(address).or_insert_with_key(|address| {
+            self.index()
+                .all_instances(address)
+                .iter()
+                .copied()
+                .filter(|it| it.change.may_be_unknown())
+                .collect()
+        });
+        Rc::clone(found)
     }
 
     pub fn instance(&self, address: &str) -> Option<Instance<'a>> {
         self.index().instance(address)
     }
 
-    /// As [`Self::instances`], for a module call.
+    /// The instance of a module call with `key` if there is one, else all its instances.
     pub fn module_instances(&self, scope: &ModulePath, call: &str, key: Option<&Value>) -> Vec<ModulePath> {
         let (call, key) = (format!("{scope}module.{call}"), key.unwrap_or(&Value::Null));
         match self.index().all_module_instances(&call) {

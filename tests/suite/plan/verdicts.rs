@@ -379,6 +379,7 @@ fn bad_input_names_its_cause_and_the_right_command() {
         (&read("lifecycle-terraform/stream.json"), "event stream", "terraform show -json"),
         (&read("noise-and-real/state.json"), "a state, not a plan", "tfnorm state"),
         (&read("noise-and-real/state.tfstate"), "a state, not a plan", "tfnorm state"),
+        (&plan.repeat(2), "several outputs", "--json-out-dir"),
         (&plan[..5000], "cut off", "terraform show -json"),
         (&plan.replacen("\"1.2\"", "\"2.0\"", 1), "format_version \"2.0\"", "upgrade tfnorm"),
         (r#"{"format_version":"2.0","resource_changes":{}}"#, "format_version \"2.0\"", "upgrade tfnorm"),

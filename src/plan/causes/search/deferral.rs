@@ -104,7 +104,7 @@ impl<'a> CauseSearch<'_, 'a> {
         is_transitive: bool,
     ) -> Followed {
         let (resolver, hits) = (self.resolver, self.hits);
-        self.found_changing(kind, &resolver.instances(scope, address, None));
+        self.found_changing(kind, resolver.instances(scope, address));
         let block = BlockInstance { scope: scope.clone(), address: address.to_owned(), key: Value::Null };
         if is_transitive && self.hits == hits && resolver.config(&block).is_some() {
             let reads = resolver.argument(&block, &[], None, &[]).unwrap_or_default();

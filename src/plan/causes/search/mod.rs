@@ -215,7 +215,7 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
         if let Goal::Pending(kind) = goal {
             return self.pending(scope, address, kind, true);
         }
-        for instance in resolver.instances(scope, address, key) {
+        for &instance in resolver.unknown_instances(scope, address, key).iter() {
             let unknowns = resolver.unknowns(instance)?;
             let all: Vec<_> = unknowns.members().iter().map(|(name, _)| name.as_str()).collect();
             let count = all.len();
