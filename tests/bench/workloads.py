@@ -1,6 +1,7 @@
 """Generated inputs of any size. The same arguments always give the same bytes."""
 
 import json
+import os
 import random
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -54,6 +55,58 @@ def independent_locals(folder: Path, count: int) -> None:
     (folder / "main.tf").write_text(_locals(values) + "".join(policies))
 
 
+def computed_keys(folder: Path, entries: int) -> None:
+    """One map of lists, and as many policies, each of which could read any entry."""
+    lists = "".join(f'    key_{number} = ["b{number}", "a{number}"]\n' for number in range(entries))
+    policies = (_policy(f"reader_{number}", f"local.lists[var.keys[{number}]]") for number in range(entries))
+    (folder / "main.tf").write_text(f"locals {{\n  lists = {{\n{lists}  }}\n}}\n" + "".join(policies))
+
+
+def nested_modules(folder: Path, depth: int) -> None:
+    _module_ladder([folder.joinpath(*["m"] * level) for level in range(depth)])
+
+
+def sibling_modules(folder: Path, depth: int) -> None:
+    _module_ladder([folder / f"level-{level}" for level in range(depth)])
+
+
+def _module_ladder(folders: Sequence[Path]) -> None:
+    """Each module calls its child and its grandchild, so the ways from the first to the last multiply.
+
+    A list goes down as an input and comes back as an output, and the last module reads a policy file by a path that
+    depends on the root module and on an input.
+    """
+    for level, folder in enumerate(folders):
+        below = {number: os.path.relpath(folders[number], folder) for number in range(len(folders))[level + 1 :][:2]}
+        given, name = ("var.given", "var.name") if level else ('["b", "a"]', '"read"')
+        inputs = f"  given  = {given}\n  name   = {name}\n"
+        calls = [f'module "m{number}" {{\n  source = "./{path}"\n{inputs}}}\n' for number, path in below.items()]
+        returned = f"concat({', '.join(['var.given', *(f'module.m{number}.result' for number in below)])})"
+        blocks = [
+            'variable "given" {\n  type = list(string)\n}\nvariable "name" {}\n',
+            *calls,
+            _policy("given", "var.given"),
+            _policy("own", '["d", "c"]'),
+            f'output "result" {{\n  value = {returned}\n}}\n',
+        ]
+        if not below:
+            blocks.append('resource "aws_iam_policy" "file" {\n  policy = file("${path.root}/${var.name}.json")\n}\n')
+        folder.mkdir(exist_ok=True)
+        (folder / "main.tf").write_text("".join(blocks))
+    statement = {"Effect": "Allow", "Action": ["s3:PutObject", "s3:GetObject"], "Resource": "*"}
+    (folders[0] / "read.json").write_text(json.dumps({"Version": "2012-10-17", "Statement": [statement]}))
+
+
+def statements_in_distinct(folder: Path, statements: int) -> None:
+    """Sorting a list must not make its statement equal to any other, or `distinct` would drop one."""
+    lines = "".join(
+        f'      {{ Effect = "Allow", Action = ["s3:PutObject", "s3:GetObject"], Resource = "bucket-{number}" }},\n'
+        for number in range(statements)
+    )
+    document = f'{{\n    Version = "2012-10-17"\n    Statement = distinct([\n{lines}    ])\n  }}'
+    (folder / "main.tf").write_text(f'resource "aws_iam_policy" "all" {{\n  policy = jsonencode({document})\n}}\n')
+
+
 def plan_of_resources(folder: Path, resources: int, resources_per_update: int = RESOURCES_PER_UPDATE) -> None:
     """About 3 KB a resource. Half of the updates only shuffle a policy; the others also add an action."""
     chance = random.Random(0)
@@ -92,7 +145,11 @@ def unknown_set_items(folder: Path, items: int) -> None:
     """A shuffled set in a free-form value, each item of which has an unknown member."""
     before = [{"id": f"id-{number}", "port": number} for number in range(items)]
     after = [{"port": number} for number in random.Random(0).sample(range(items), items)]
-    change = {"before": {"input": before}, "after": {"input": after}, "after_unknown": {"input": [{"id": True}] * items}}
+    change = {
+        "before": {"input": before},
+        "after": {"input": after},
+        "after_unknown": {"input": [{"id": True}] * items},
+    }
     _write_change(folder, "terraform_data", {"actions": ["update"], **change})
 
 
