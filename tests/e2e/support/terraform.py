@@ -25,12 +25,7 @@ class RootModule:
     ) -> Self:
         """Copies the configuration `name` into `folder`."""
         shutil.copytree(CONFIGURATIONS / name, folder, dirs_exist_ok=True)
-        mirror = LAB / "aws" / "plugins"
-        # The full address, because OpenTofu would look for `hashicorp/aws` elsewhere in the mirror.
-        source = next(mirror.glob("*/hashicorp/aws")).relative_to(mirror)
-        requirement = f'aws = {{ source = "{source}", version = "{provider}" }}'
-        settings = f"terraform {{\n  required_providers {{\n    {requirement}\n  }}\n}}\n"
-        (folder / "provider.tf").write_text(settings + aws.provider_block(provider))
+        write_provider(folder, aws, provider)
         module = cls(program, folder, aws)
         module.run("init")
         return module
@@ -57,6 +52,15 @@ class RootModule:
         resources = json.loads((self.folder / "terraform.tfstate").read_text())["resources"]
         (resource,) = (resource for resource in resources if resource["type"] == resource_type)
         return dict(resource["instances"][0]["attributes"])
+
+
+def write_provider(folder: Path, aws: MockAws, provider: str = CURRENT_PROVIDER) -> None:
+    mirror = LAB / "aws" / "plugins"
+    # The full address, because OpenTofu would look for `hashicorp/aws` elsewhere in the mirror.
+    source = next(mirror.glob("*/hashicorp/aws")).relative_to(mirror)
+    requirement = f'aws = {{ source = "{source}", version = "{provider}" }}'
+    settings = f"terraform {{\n  required_providers {{\n    {requirement}\n  }}\n}}\n"
+    (folder / "provider.tf").write_text(settings + aws.provider_block(provider))
 
 
 def changed_addresses(plan: str) -> set[str]:
