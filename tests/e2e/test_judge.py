@@ -8,22 +8,28 @@ import pytest
 from support.commands import REPOSITORY, run
 
 STAND_IN = r"""
-import pathlib, re
+import pathlib, re, sys
 
 def change(list_):
     items = list_[1].split(", ")
     return {change}
 
-for path in pathlib.Path().rglob("*.tf"):
-    text = re.sub(r'(?<== )\[("\w+:\w+"(, "\w+:\w+")*)\]', change, path.read_text())
+if "--check" in sys.argv:
+    sys.exit("chain1/chain1.tf" if {failing_check!r} in sys.argv else 0)
+for path in pathlib.Path().rglob({files!r}):
+    text = re.sub(r'(?<=[=:] )\[("\w+:\w+"(, "\w+:\w+")*)\]', change, path.read_text())
     path.write_text(text + {suffix!r})
 """
 
 
-def judge(folder, *arguments, exits, change="list_[0]", suffix=""):
-    """Judges a program that puts `change` in the place of each list of strings, and appends `suffix` to each file."""
+def judge(folder, *arguments, exits, change="list_[0]", suffix="", files="*.tf", failing_check=""):
+    """Judges a program that puts `change` in the place of each list of strings, and appends `suffix` to each file.
+
+    Its `--check` passes, unless it comes with the flag `failing_check`.
+    """
     stand_in = folder / "stand-in"
-    stand_in.write_text(f"#!{sys.executable} -S" + STAND_IN.format(change=change, suffix=suffix))
+    program = STAND_IN.format(change=change, suffix=suffix, files=files, failing_check=failing_check)
+    stand_in.write_text(f"#!{sys.executable} -S{program}")
     stand_in.chmod(0o755)
     return run(REPOSITORY / "tools/judge/run", "--binary", stand_in, *arguments, cwd=folder, exits=exits).stdout
 
@@ -40,7 +46,7 @@ def test_a_harmless_edit_passes_although_some_chains_are_invalid(tmp_path):
 
 def test_a_formatter_that_edits_nothing_fails(tmp_path):
     report = judge(tmp_path, "--only=format", "--chains=200", exits=1)
-    assert "0 findings\nformat: fewer than 25% of the chains were edited" in report
+    assert "0 findings\nformat: fewer than 15% of the chains were edited" in report
 
 
 @pytest.mark.parametrize(
@@ -54,6 +60,19 @@ def test_a_formatter_that_edits_nothing_fails(tmp_path):
 def test_a_wrong_formatter_is_caught(tmp_path, change, fault):
     report = judge(tmp_path, "--only=format", "--chains=200", "--show=200", change=change, exits=1)
     assert re.search(fault, report)
+
+
+@pytest.mark.parametrize("files", ["*.hcl", "read.json", "*.tfvars"])
+def test_sorting_every_input_or_policy_file_is_caught(tmp_path, files):
+    change = '"[" + ", ".join(sorted(items)) + "]"'
+    report = judge(tmp_path, "--only=format", "--chains=600", "--show=600", change=change, files=files, exits=1)
+    assert re.search(r"_reader\d+ should be", report)
+
+
+@pytest.mark.parametrize("flag", ["--edition=1", "--edition=2"])
+def test_what_edition_2_wrote_must_pass_both_checks(tmp_path, flag):
+    report = judge(tmp_path, "--only=format", "--edition=2", "--chains=2", failing_check=flag, exits=1)
+    assert f"`{flag} --check` afterwards: chain1/chain1.tf" in report
 
 
 def test_a_wrong_order_from_align_is_caught(tmp_path):

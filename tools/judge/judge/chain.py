@@ -24,6 +24,8 @@ class Comparison(Enum):
 
     EXACT = auto()
     UNORDERED = auto()
+    # The same items, however often each stands.
+    SET = auto()
     POLICY = auto()
     # The same JSON, in whatever layout.
     DECODED = auto()
@@ -46,6 +48,8 @@ class Chain:
     repeated_readers: list[str] = field(default_factory=list)
     # The folder of each module call, by its dotted path.
     module_folders: dict[str, str] = field(default_factory=dict)
+    # The `terragrunt.hcl` whose inputs the chain gets, if any.
+    unit: str = ""
     target_address: str = ""
     target_probe: str = ""
     # The items of the literal that the chain starts from, in the order in which an API is to return them.

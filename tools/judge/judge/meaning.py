@@ -19,6 +19,8 @@ def differences(chain: Chain, expected: Values, actual: Values) -> list[str]:
 def _meaning(comparison: Comparison, value: Json) -> Json:
     if comparison is Comparison.UNORDERED and isinstance(value, list):
         return sorted(value, key=_text)
+    if comparison is Comparison.SET and isinstance(value, list):
+        return sorted(set(map(_text, value)))
     if comparison in (Comparison.POLICY, Comparison.DECODED) and isinstance(value, str):
         try:
             document = json.loads(value)

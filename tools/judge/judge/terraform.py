@@ -6,7 +6,7 @@ import re
 import subprocess
 import tempfile
 from base64 import b64decode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +20,9 @@ CHAINS_PER_RUN = 200
 # After any error Terraform prints no value, but it still prints the errors of all that does not depend on it.
 # So each chain reports in an error of its own, that of `tonumber("chain7:BASE64")`, and an invalid one spoils no run.
 REPORT = re.compile(r'cannot\s+convert\s+"(chain\d+):([A-Za-z0-9+/=]+)"')
+
+# The user's own settings must not reach a run.
+SETTINGS = ("TF_", "TG_", "TERRAGRUNT_")
 
 # A chain with its files as they were before tfnorm, or after.
 Version = tuple[Chain, Files]
@@ -39,6 +42,7 @@ class TerraformError(Exception):
 @dataclass(frozen=True)
 class Terraform:
     binary: Path
+    terragrunt: Path
 
     def evaluate(self, versions: Sequence[Version]) -> dict[str, Values | Invalid]:
         """The values of each chain's probes, or its error, by the chain's name."""
@@ -50,9 +54,9 @@ class Terraform:
     def plan(self, versions: Sequence[Version]) -> tuple[Json, dict[str, Invalid]]:
         """One plan that creates all the chains, less those that Terraform refuses."""
         with _root_module(versions, with_probes=False) as folder:
-            result = self._run(folder, "plan", "-no-color", "-input=false", "-lock=false", "-out=plan")
+            result = _run([self.binary, "plan", "-no-color", "-input=false", "-lock=false", "-out=plan"], folder)
             if result.returncode == 0:
-                return json.loads(self._run(folder, "show", "-json", "plan").stdout), {}
+                return json.loads(_run([self.binary, "show", "-json", "plan"], folder).stdout), {}
         refused = _errors_by_chain(result.stderr)
         rest = [version for version in versions if version[0].name not in refused]
         if len(rest) == len(versions):
@@ -65,7 +69,8 @@ class Terraform:
             return {}
         # Unlike `plan`, `console -plan` skips validation, where the first error would end the run for all chains.
         with _root_module(versions, with_probes=True) as folder:
-            stderr = self._run(folder, "console", "-no-color", "-plan", stdin="null\n").stderr
+            inputs = self._terragrunt_inputs(versions)
+            stderr = _run([self.binary, "console", "-no-color", "-plan"], folder, "null\n", inputs).stderr
 
         reports = {name: _flatten(json.loads(b64decode(payload))) for name, payload in REPORT.findall(stderr)}
         results: dict[str, Values | Invalid] = {**reports, **_errors_by_chain(stderr)}
@@ -79,20 +84,36 @@ class Terraform:
         half = len(versions) // 2
         return self._evaluate_together(versions[:half]) | self._evaluate_together(versions[half:])
 
-    def _run(self, folder: Path, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
-        environment |= {"CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": os.devnull}
-        # One thread, and fewer garbage collections, take the least processor time.
-        environment |= {"GOMAXPROCS": "1", "GOGC": "800"}
-        return subprocess.run(
-            [self.binary, *arguments],
-            cwd=folder,
-            env=environment,
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            check=False,
-        )
+    def _terragrunt_inputs(self, versions: Sequence[Version]) -> dict[str, str]:
+        """The variables that Terragrunt sets for the chains' units. One run reads them all."""
+        units = [(chain, files) for chain, files in versions if chain.unit]
+        if not units:
+            return {}
+        with tempfile.TemporaryDirectory(prefix="judge-") as name:
+            folder = Path(name)
+            for chain, files in units:
+                write_files(folder / chain.name, files)
+            # A broken unit gives no inputs, and Terraform then finds its chain invalid.
+            paths = (f"../{chain.name}/{chain.unit}" for chain, _ in units)
+            inputs = ", ".join(f'try(read_terragrunt_config("{path}").inputs, {{}})' for path in paths)
+            write_files(folder / "all", {"terragrunt.hcl": f"inputs = merge({inputs})\n", "empty.tf": ""})
+            command: list[str | Path] = [self.terragrunt, "exec", "--tf-path", self.binary, "--", "env", "-0"]
+            result = _run(command, folder / "all")
+        if result.returncode != 0:
+            raise TerraformError(result.stderr)
+        return dict(entry.split("=", 1) for entry in result.stdout.split("\0") if entry.startswith("TF_VAR_"))
+
+
+def _run(
+    command: Sequence[str | Path], folder: Path, stdin: str = "", inputs: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith(SETTINGS)}
+    environment |= {"CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": os.devnull, **(inputs or {})}
+    # One thread, and fewer garbage collections, take the least processor time.
+    environment |= {"GOMAXPROCS": "1", "GOGC": "800"}
+    return subprocess.run(
+        command, cwd=folder, env=environment, input=stdin, capture_output=True, encoding="utf-8", check=False
+    )
 
 
 @contextmanager

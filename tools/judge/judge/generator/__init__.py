@@ -1,6 +1,6 @@
 """Writing a chain: a literal, the hops that it takes, the target that it ends in, and other readers on the way.
 
-To add a route, add a line or a function to the table in `origins`, `hops`, `readers` or `targets`.
+To add a route, add a line or a function to a table in one of this package's modules.
 """
 
 from dataclasses import replace
@@ -9,12 +9,15 @@ from random import Random
 from judge.chain import Chain, Job
 from judge.generator.builder import Builder
 from judge.generator.hops import travel
+from judge.generator.looped_targets import end_in_loop
 from judge.generator.origins import start, widen
 from judge.generator.targets import end
 from judge.generator.values import Kind
 
 # A chain for `align` takes several times as long, because it needs a saved plan.
 ALIGN_SHARE = 0.15
+# Of the chains that may take the routes of edition 2.
+LOOP_SHARE = 0.35
 
 
 def generate(seed: int, number: int, job: Job | None = None) -> Chain:
@@ -26,7 +29,12 @@ def generate(seed: int, number: int, job: Job | None = None) -> Chain:
     job = job or drawn_job
     builder = Builder(Chain(f"chain{number}", Job.ALIGN if job is Job.VALUES else job), random)
     value = travel(builder, start(builder))
-    while value.kind is not Kind.TEXT and not (value.kind in builder.final_kinds and builder.chance(0.35)):
+    while value.kind is not Kind.TEXT and not (
+        value.kind in builder.final_kinds and builder.chance(builder.final_share)
+    ):
         value = travel(builder, widen(builder, value))
-    end(builder, value)
+    if value.kind is Kind.PATH or (builder.edition == 2 and builder.chance(LOOP_SHARE)):
+        end_in_loop(builder, value)
+    else:
+        end(builder, value)
     return replace(builder.finish(), job=job)

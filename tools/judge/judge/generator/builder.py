@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Generic, TypeVar
 
@@ -10,6 +10,9 @@ from judge.chain import Chain, Comparison, Job, Json
 from judge.generator.values import ANY, Kind, bare
 
 Step = TypeVar("Step")
+
+# The share of the formatter's chains that may take the routes of edition 2.
+EDITION_2_SHARE = 0.6
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,12 @@ class Route(Generic[Step]):
     weight: float
     step: Step
     kinds: frozenset[Kind] = ANY
+    edition: int = 1
+
+
+def in_edition_2(*routes: Route[Step]) -> list[Route[Step]]:
+    """Routes that test what edition 2 adds. Both editions are judged on them, but only some chains may take them."""
+    return [replace(route, edition=2) for route in routes]
 
 
 @dataclass
@@ -30,6 +39,11 @@ class Module:
     calls: list[str] = field(default_factory=list)
     children: list["Module"] = field(default_factory=list)
     probes: dict[str, str] = field(default_factory=dict)
+    # If the call has `count` or `for_each`, an expression for the instance that the chain goes through.
+    instance: str = ""
+
+    def output(self, name: str) -> str:
+        return f"{self.instance}.{name}" if self.instance else f"module.{self.calls[0]}.{name}"
 
     def path(self) -> list[str]:
         return [*self.caller.path(), self.calls[0]] if self.caller else []
@@ -40,7 +54,10 @@ class Builder:
         self.chain = chain
         self.random = random
         self.root = self.module = Module()
-        self.final_kinds = {Kind.STRINGS, Kind.STATEMENTS} if chain.job is Job.ALIGN else {Kind.STRINGS}
+        self.final_kinds = {Kind.STRINGS, Kind.STATEMENTS} if chain.job is Job.ALIGN else {Kind.STRINGS, Kind.PATH}
+        # How often a value of such a kind goes to the target as it is.
+        self.final_share = 0.35
+        self.edition = 2 if chain.job is Job.FORMAT and self.chance(EDITION_2_SHARE) else 1
         # All statements of a chain have their list at this path, and all mixed lists have their lists in the same
         # places, so that their types can unify.
         self.element = random.choice(
@@ -56,14 +73,14 @@ class Builder:
         self.mixed_pattern = random.choice([[False, True], [True, False], [False, True, False], [True, False, True]])
         # The items of the literal that the chain starts from, as written.
         self.first_items: list[str] = []
-        self.steps_left = random.randint(1, 7)
+        self.steps_left = random.randint(1, 7 if self.edition == 1 else 4)
         self._names = 0
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
     def choose(self, table: str, routes: Sequence[Route[Step]], kind: Kind) -> Step:
-        fitting = [route for route in routes if kind in route.kinds]
+        fitting = [route for route in routes if kind in route.kinds and route.edition <= self.edition]
         step = self.random.choices(fitting, [route.weight for route in fitting])[0].step
         self.chain.routes.append(f"{table}: {getattr(step, '__name__', step)}")
         return step
@@ -71,6 +88,11 @@ class Builder:
     def name(self, stem: str) -> str:
         self._names += 1
         return f"{self.chain.name}_{stem}{self._names}"
+
+    @property
+    def policy_folder(self) -> str:
+        """Below the root module."""
+        return f"{self.chain.name}_policies"
 
     def write(self, text: str, file: str = "") -> None:
         """Appends to a file of the current module."""
@@ -111,9 +133,18 @@ class Builder:
             self.chain.module_folders |= dict.fromkeys(keys, child.folder.rstrip("/"))
             report = self._report(child, [f"{key}." for key in keys])
             self.chain.probe_files[f"{child.folder}probes.tf"] = f'output "probes" {{\n  value = {report}\n}}\n'
-            calls += [f"{call} = module.{call}.probes" for call in child.calls]
+            if child.instance:
+                instances = enumerate(first_instances(f"module.{child.calls[0]}"))
+                calls += [f"{child.calls[0]}_{index} = {instance}.probes" for index, instance in instances]
+            else:
+                calls += [f"{call} = module.{call}.probes" for call in child.calls]
         values = [f"{name} = {expression}" for name, expression in module.probes.items()]
         return f"{{ values = {{ {', '.join(values)} }}, calls = {{ {', '.join(calls)} }} }}"
+
+
+def first_instances(repeated: str) -> list[str]:
+    """The first three of a resource's or a module's instances, or of a list's items. With fewer, some come twice."""
+    return [f"element([for instance in {repeated} : instance], {index})" for index in range(3)]
 
 
 def interpolated(expression: str) -> str:

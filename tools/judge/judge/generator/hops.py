@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable
 
-from judge.generator.builder import Builder, Module, Route, interpolated
-from judge.generator.literals import fill, other, type_of
+from judge.generator.builder import Builder, Route, in_edition_2, interpolated
+from judge.generator.literals import as_record, fill, other, out_of_record, type_of
+from judge.generator.loops import FOR_EXPRESSIONS, Loop, Repetition, over_holder, over_itself
+from judge.generator.modules import into_instances, into_module, out_of_modules
 from judge.generator.readers import add_reader
 from judge.generator.values import (
     LISTS,
@@ -84,7 +86,7 @@ def overridden_local(builder: Builder, value: Value) -> Value:
 
 def typed_variable(builder: Builder, value: Value) -> Value:
     """Only a constant can be a default; anything else gets its type from a module's variable."""
-    if re.search(r"\(|\$\{|\b(local|var|module|terraform_data)\.", value.expression):
+    if re.search(r"\(|\$\{|\b(local|var|module|data|terraform_data)\.", value.expression):
         return through_module(builder, value)
     return value.written(builder.variable(value.expression, type_of(builder, value)))
 
@@ -157,59 +159,82 @@ def through_resource(builder: Builder, value: Value) -> Value:
     return value.written(f"terraform_data.{name}.input")
 
 
-def into_module(builder: Builder, value: Value) -> Value:
-    """The chain goes on inside a local module, and may end there."""
-    caller = builder.module
-    name = builder.name("m")
-    called = Module(f"{caller.folder}{name}/", caller)
-    caller.children.append(called)
-    is_called_twice = builder.chance(0.3)
-    argument = builder.local(value.expression) if is_called_twice else value.expression
-    for call in [name, f"{name}_again"] if is_called_twice else [name]:
-        called.calls.append(call)
-        builder.choose("call", CALLS, value.kind)(builder, call, f"./{name}", argument)
-    builder.module = called
-    builder.block('variable "given"', {"type": type_of(builder, value)})
-    return value.written("var.given")
+def into_repeated_module(builder: Builder, value: Value) -> Value:
+    return into_instances(builder, *loop_over(builder, value, Repetition.RESOURCE))
 
 
 def through_module(builder: Builder, value: Value) -> Value:
     caller = builder.module
-    value = into_module(builder, value)
-    called = builder.module
-    value = travel(builder, value)
-    while builder.module is not caller and builder.module.caller is not None:
-        builder.block('output "result"', {"value": value.expression})
-        value = value.written(f"module.{builder.module.calls[0]}.result")
-        builder.module = builder.module.caller
-    if builder.chance(0.2):
-        add_reader(builder, value.written(f"module.{called.calls[-1]}.result"))
-    return value
+    return out_of_modules(builder, travel(builder, into_module(builder, value)), caller)
 
 
-def plain_call(builder: Builder, name: str, source: str, argument: str) -> None:
-    builder.block(f'module "{name}"', {"source": f'"{source}"', "given": argument})
+def through_repeated_module(builder: Builder, value: Value) -> Value:
+    caller = builder.module
+    return out_of_modules(builder, travel(builder, into_repeated_module(builder, value)), caller)
 
 
-def json_call(builder: Builder, name: str, source: str, argument: str) -> None:
-    builder.write_json({"module": {name: {"source": source, "given": interpolated(argument)}}})
+def in_record(builder: Builder, value: Value) -> Value:
+    carrier = travel(builder, as_record(builder, value))
+    return value.written(out_of_record(builder, carrier.expression))
 
 
-def overridden_call(builder: Builder, name: str, source: str, argument: str) -> None:
-    plain_call(builder, name, builder.random.choice([source, "./elsewhere"]), "null")
-    builder.block(f'module "{name}"', {"source": f'"{source}"', "given": argument}, f"{name}_override.tf")
+def held(builder: Builder, value: Value) -> Value:
+    """A reference to a list or a map that has the value, or a record of it, as its first element."""
+    if builder.chance(0.6):
+        value = as_record(builder, value)
+    second = other(builder, value) if builder.chance(0.7) else ""
+    if builder.chance(0.5):
+        holder = Value(f"[{value.expression}{second and f', {second}'}]", Kind.LIST, value, "0")
+    else:
+        holder = Value(f"{{ k = {value.expression}{second and f', zz = {second}'} }}", Kind.MAP, value, '"k"')
+    if builder.chance(0.3):
+        holder = into_module(builder, holder)
+    return local(builder, travel(builder, holder))
 
 
-def computed_call(builder: Builder, name: str, source: str, argument: str) -> None:
-    builder.block(f'module "{name}"', {"source": builder.local(f'"{source}"'), "given": argument})
+def loop_over(builder: Builder, value: Value, repetition: Repetition) -> tuple[Loop, Value]:
+    """A loop, and what stands for the value inside it."""
+    if builder.chance(0.6 if value.kind is Kind.PATH else 0.3):
+        loop = over_itself(builder, local(builder, value), repetition)
+        return loop, value.written(loop.element)
+    holder = held(builder, value)
+    loop = over_holder(builder, holder, repetition)
+    return loop, value.written(_out_of_element(builder, holder, value, loop.element))
 
 
-CALLS: list[Route[Callable[[Builder, str, str, str], None]]] = [
-    Route(5, plain_call),
-    Route(1, json_call),
-    Route(1, overridden_call),
-    Route(1, computed_call),
+def through_for(builder: Builder, value: Value) -> Value:
+    holder = held(builder, value)
+    template = builder.choose("for", FOR_EXPRESSIONS, holder.kind)
+    return value.written(fill(builder, template, holder).replace("<v>", _out_of_element(builder, holder, value, "e")))
+
+
+def _out_of_element(builder: Builder, holder: Value, value: Value, element: str) -> str:
+    return element if holder.carried is value else out_of_record(builder, element)
+
+
+def guarded(builder: Builder, value: Value) -> Value:
+    template = builder.choose("guard", GUARDS, value.kind)
+    return value.written(fill(builder, template, local(builder, value)))
+
+
+GUARDS = [
+    Route(2, "(<true> && <x> != null ? <x> : null)"),
+    Route(2, '(<x> != null && <x> != "" && <true> ? <x> : <other>)'),
+    Route(1, "(<x> == null || <false> ? null : <x>)"),
+    Route(2, "(<x> != null && length(<x>) > 0 ? <x> : null)"),
+    Route(1, "(<true> && length(<x>) > 2 ? <x> : <other>)", STRINGS),
+    Route(1, '(<x> != null && <x>[0] != "s3:Put" ? <x> : <other>)', STRINGS),
 ]
+
+
+def through_template_data(builder: Builder, value: Value) -> Value:
+    name = builder.name("template")
+    opening, rendered = f'data "template_file" "{name}" {{\n  template =', f"data.template_file.{name}.rendered"
+    builder.write(f"{opening} {value.expression}\n}}")
+    builder.chain.stand_ins[opening] = f'resource "terraform_data" "{name}" {{\n  input ='
+    builder.chain.stand_ins[rendered] = f"terraform_data.{name}.input"
+    return value.written(rendered)
+
 
 # Lists whose items are not asked for by position later.
 FREE_LISTS = LISTS - {Kind.LIST}
@@ -306,3 +331,22 @@ HOPS: list[Route[Hop]] = [
     Route(0.3, 'replace(<x>, "[\\"s3:", "[\\"s4:")', TEXT),
     Route(0.2, "base64decode(base64encode(<x>))", TEXT),
 ]
+HOPS += in_edition_2(
+    Route[Hop](8, into_module),
+    Route[Hop](8, through_module),
+    Route[Hop](4, into_repeated_module),
+    Route[Hop](4, through_repeated_module),
+    Route[Hop](5, in_record),
+    Route[Hop](8, through_for),
+    Route[Hop](5, guarded),
+    Route[Hop](3, through_template_data, TEXT),
+    Route[Hop](3, 'formatlist("%s/*", <x>)', STRINGS),
+    Route[Hop](1, 'formatlist("%s/%s", "${<true>}", <x>)', STRINGS),
+    Route[Hop](0.5, 'formatlist("%s/%s", <x>, ["a", "b"])', STRINGS),
+    Route[Hop](3, '[for v in <x> : "${v}/*" if v != "s3:Get"]', STRINGS),
+    Route[Hop](1, "[for v in <x> : substr(v, 0, 2)]", STRINGS),
+    Route[Hop](1, 'flatten([for v in <x> : [v, "${v}/*"]])', STRINGS),
+    Route[Hop](1, "[for v in toset(<x>) : v]", STRINGS | STATEMENTS),
+    Route[Hop](0.5, "values({ for v in <x> : v => upper(v)... })[0]", STRINGS),
+    Route[Hop](0.5, "values({ for v in <x> : 1 => v... })[0]", STRINGS),
+)

@@ -4,7 +4,7 @@ import json
 import re
 
 from judge.chain import Job, Json
-from judge.generator.builder import Builder
+from judge.generator.builder import Builder, Route
 from judge.generator.values import Kind, Value
 
 # None is part of another, and the two sets share nothing, so an item can be recognised after a hop has changed it.
@@ -46,6 +46,10 @@ def document(statements: Json) -> Json:
     return {"Version": "2012-10-17", "Statement": statements}
 
 
+def policy_text(builder: Builder, strings: Json) -> str:
+    return json.dumps(document([statement(builder, strings)]), indent=builder.random.choice([None, 2]))
+
+
 def mixed(builder: Builder, items: list[str]) -> str:
     written = []
     for item, is_list in zip(builder.random.sample(items, 3), builder.mixed_pattern, strict=False):
@@ -56,6 +60,26 @@ def mixed(builder: Builder, items: list[str]) -> str:
                 text = f'"${{{text}}}/*"'
         written.append(text)
     return tuple_of(written)
+
+
+def record(builder: Builder, items: str) -> str:
+    return f'{{ name = "{builder.name("n")}", items = {items} }}'
+
+
+def as_record(builder: Builder, value: Value) -> Value:
+    return Value(record(builder, value.expression), Kind.RECORD, value, '"items"')
+
+
+def out_of_record(builder: Builder, expression: str) -> str:
+    return builder.choose("out of a record", OUT_OF_RECORD, Kind.RECORD).replace("<x>", expression)
+
+
+OUT_OF_RECORD = [
+    Route(5, "<x>.items"),
+    Route(1, '<x>["items"]'),
+    Route(2, 'lookup(<x>, "items", null)'),
+    Route(2, "try(<x>.items, <x>.missing, null)"),
+]
 
 
 def other(builder: Builder, like: Value) -> str:
@@ -71,12 +95,16 @@ def other_literal(builder: Builder, like: Value) -> str:
         strings = sorted(builder.first_items)
     if like.carried is not None:
         inner = other(builder, like.carried)
+        if like.kind is Kind.RECORD:
+            return record(builder, inner)
         return f"{{ {like.key} = {inner} }}" if like.kind is Kind.MAP else f"[{inner}, {inner}]"
     match like.kind:
         case Kind.MIXED:
             return mixed(builder, OTHER_ITEMS)
         case Kind.STRINGS:
             return hcl(strings)
+        case Kind.PATH:
+            return f'"${{path.root}}/{builder.policy_folder}/write.json"'
         case Kind.STATEMENT:
             return hcl(statement(builder, strings))
         case Kind.STATEMENTS:
@@ -90,14 +118,40 @@ def other_literal(builder: Builder, like: Value) -> str:
 def type_of(builder: Builder, value: Value) -> str:
     """A type constraint that the value is likely to fit."""
     if value.carried is not None:
-        return f"{value.kind.name.lower()}({type_of(builder, value.carried)})"
+        inner = type_of(builder, value.carried)
+        if value.kind is Kind.RECORD:
+            return builder.choose("type of a record", RECORD_TYPES, value.kind).replace("<inner>", inner)
+        if builder.edition == 2 and builder.chance(0.2):
+            return builder.random.choice(["any", f"set({inner})" if value.kind is Kind.LIST else "map(any)"])
+        return f"{value.kind.name.lower()}({inner})"
     choices = {
         Kind.STRINGS: ["list(string)", "list(string)", "set(string)", "list(any)"],
         Kind.STATEMENTS: ["list(any)"],
         Kind.DOCUMENT: ["object({ Version = string, Statement = list(any) })"],
         Kind.TEXT: ["string"],
+        Kind.PATH: ["string"],
     }
+    if builder.edition == 2 and value.kind in (Kind.STATEMENT, Kind.STATEMENTS) and builder.chance(0.6):
+        return _statement_type(builder, value)
     return builder.random.choice([*choices.get(value.kind, []), "any"])
+
+
+RECORD_TYPES = [
+    Route(4, "object({ name = string, items = <inner> })"),
+    Route(4, "object({ name = optional(string), items = optional(<inner>), unset = optional(list(string), []) })"),
+    Route(1, 'object({ name = optional(string, "none"), items = optional(<inner>, null) })'),
+    Route(1, "any"),
+]
+
+
+def _statement_type(builder: Builder, value: Value) -> str:
+    inner = builder.random.choice(["list(string)", "list(string)", "set(string)", "any"])
+    outermost, *keys = builder.element
+    for key in reversed(keys):
+        inner = builder.random.choice([f"map({inner})", f"object({{ {key} = {inner} }})"])
+    members = dict.fromkeys(["Sid", "Effect", "Action", "Resource"], "string") | {outermost: inner}
+    one = "object({ " + ", ".join(f"{key} = optional({type_})" for key, type_ in members.items()) + " })"
+    return one if value.kind is Kind.STATEMENT else f"{builder.random.choice(['list', 'list', 'set'])}({one})"
 
 
 def fill(builder: Builder, template: str, value: Value) -> str:

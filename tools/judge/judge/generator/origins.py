@@ -4,9 +4,23 @@ import json
 from collections.abc import Callable
 
 from judge.chain import Job, Json
-from judge.generator.builder import Builder, Route
-from judge.generator.literals import OTHER_ITEMS, OWN_ITEMS, document, fill, hcl, mixed, some, statement, tuple_of
-from judge.generator.values import DOCUMENT, MIXED, STATEMENT, STATEMENTS, STRINGS, Kind, Value
+from judge.generator.builder import Builder, Route, in_edition_2
+from judge.generator.inputs import automatic_values, terragrunt_inputs, typed_default
+from judge.generator.literals import (
+    OTHER_ITEMS,
+    OWN_ITEMS,
+    document,
+    fill,
+    hcl,
+    mixed,
+    policy_text,
+    some,
+    statement,
+    tuple_of,
+)
+from judge.generator.policy_files import computed_policy_file
+from judge.generator.readers import add_reader
+from judge.generator.values import DOCUMENT, MIXED, PATH, STATEMENT, STATEMENTS, STRINGS, Kind, Value
 
 
 def start(builder: Builder) -> Value:
@@ -18,7 +32,8 @@ def start(builder: Builder) -> Value:
             order = sorted(items) if builder.chance(0.2) else random.sample(items, len(items))
         builder.chain.api_order = order
     else:
-        items = some(builder, OWN_ITEMS)
+        # What edition 2 adds is mostly about order, which a list of one does not have.
+        items = some(builder, OWN_ITEMS) if builder.edition == 1 else random.sample(OWN_ITEMS, random.randint(2, 3))
         if items == sorted(items):
             items.reverse()
     builder.first_items = items
@@ -48,6 +63,17 @@ def odd_items(builder: Builder, items: list[str]) -> Value:
     together = [*items, *builder.random.choice(extra)]
     builder.random.shuffle(together)
     return Value(json.dumps(together, ensure_ascii=False), Kind.STRINGS)
+
+
+def repeated_item(builder: Builder, items: list[str]) -> Value:
+    """A set of `aws_iam_policy_document` may lose the repeat, unless something counts it."""
+    together = [*items, builder.random.choice(items)]
+    builder.random.shuffle(together)
+    builder.final_share = 0.9
+    value = Value(builder.local(hcl(together)), Kind.STRINGS)
+    if builder.chance(0.5):
+        add_reader(builder, value)
+    return value
 
 
 def mixed_list(builder: Builder, items: list[str]) -> Value:
@@ -91,7 +117,7 @@ def named_statements(builder: Builder, items: list[str]) -> Value:
 
 
 def policy_heredoc(builder: Builder, items: list[str]) -> Value:
-    return Value(_heredoc(builder, _policy_text(builder, items)), Kind.TEXT)
+    return Value(_heredoc(builder, policy_text(builder, items)), Kind.TEXT)
 
 
 def policy_string(builder: Builder, items: list[str]) -> Value:
@@ -99,7 +125,7 @@ def policy_string(builder: Builder, items: list[str]) -> Value:
 
 
 def policy_file(builder: Builder, items: list[str]) -> Value:
-    return Value(f"file({_file(builder, _policy_text(builder, items), '.json')})", Kind.TEXT)
+    return Value(f"file({_file(builder, policy_text(builder, items), '.json')})", Kind.TEXT)
 
 
 ORIGINS: list[Route[Callable[[Builder, list[str]], Value]]] = [
@@ -117,6 +143,13 @@ ORIGINS: list[Route[Callable[[Builder, list[str]], Value]]] = [
     Route(0.4, policy_string),
     Route(0.7, policy_file),
 ]
+ORIGINS += in_edition_2(
+    Route(5, repeated_item),
+    Route(2.5, typed_default),
+    Route(3, automatic_values),
+    Route(5, terragrunt_inputs),
+    Route(9, computed_policy_file),
+)
 
 
 def widen(builder: Builder, value: Value) -> Value:
@@ -137,12 +170,12 @@ def statement_for_each_item(builder: Builder, value: Value) -> Value:
 
 
 def into_heredoc(builder: Builder, value: Value) -> Value:
-    text = _policy_text(builder, "@").replace('"@"', f"${{jsonencode({value.expression})}}")
+    text = policy_text(builder, "@").replace('"@"', f"${{jsonencode({value.expression})}}")
     return Value(_heredoc(builder, text), Kind.TEXT)
 
 
 def into_template_file(builder: Builder, value: Value) -> Value:
-    path = _file(builder, _policy_text(builder, "@").replace('"@"', "${jsonencode(items)}"), ".json.tftpl")
+    path = _file(builder, policy_text(builder, "@").replace('"@"', "${jsonencode(items)}"), ".json.tftpl")
     return Value(f"templatefile({path}, {{ items = {value.expression} }})", Kind.TEXT)
 
 
@@ -152,6 +185,11 @@ def into_statements(builder: Builder, value: Value) -> Value:
 
 def into_document(builder: Builder, value: Value) -> Value:
     return Value(hcl(document(f"<{value.expression}>")), Kind.DOCUMENT)
+
+
+def opened(builder: Builder, value: Value) -> Value:
+    template = builder.random.choice(["file(<x>)", "file(<x>)", "templatefile(<x>, {})", "file(abspath(<x>))"])
+    return Value(fill(builder, template, value), Kind.TEXT)
 
 
 def encoded(builder: Builder, value: Value) -> Value:
@@ -167,11 +205,8 @@ WIDENINGS: list[Route[Callable[[Builder, Value], Value]]] = [
     Route(1, into_statements, STATEMENT),
     Route(1, into_document, STATEMENTS),
     Route(1, encoded, DOCUMENT),
+    Route(1, opened, PATH),
 ]
-
-
-def _policy_text(builder: Builder, strings: Json) -> str:
-    return json.dumps(document([statement(builder, strings)]), indent=builder.random.choice([None, 2]))
 
 
 def _heredoc(builder: Builder, text: str) -> str:

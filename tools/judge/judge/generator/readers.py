@@ -4,11 +4,12 @@ import json
 from collections.abc import Callable
 
 from judge.chain import Job
-from judge.generator.builder import Builder, Route, interpolated
+from judge.generator.builder import Builder, Route, in_edition_2, interpolated
 from judge.generator.literals import fill
 from judge.generator.values import (
     LISTS,
     OBJECTS,
+    PATH,
     STRINGS,
     Kind,
     Value,
@@ -61,12 +62,49 @@ READINGS = [
     Route(0.5, 'alltrue([for v in <x> : v != ""])', STRINGS),
     Route(2, "keys(<x>)", OBJECTS),
 ]
+READINGS += in_edition_2(
+    # Tests of presence in a chain of operators, and comparisons that look like them.
+    Route(2, "(<true> && <x> != null)"),
+    Route(2, '(<x> != null && <x> != "" && <true>)'),
+    Route(1, "(<false> || null == <x> || <false>)"),
+    Route(2, "(<x> != null && length(<x>) > 0)"),
+    Route(0.7, "(<true> && <x> == <same> && <x> != null)", STRINGS),
+    Route(0.5, "(null != <true> && <same> == <x> != null)", STRINGS),
+    Route(0.5, '(<x> != null && <x>[0] == "s3:Put")', STRINGS),
+    # These depend on the order.
+    Route(0.5, 'formatlist("%s/*", <x>)', STRINGS),
+    Route(0.5, "{ for i, v in <x> : v => i... }", STRINGS),
+    Route(0.5, "{ for v in <x> : length(v) => v... }", STRINGS),
+    Route(0.3, "zipmap(<x>, range(length(<x>)))", STRINGS),
+    Route(0.5, "[for v in <x> : jsonencode(v)]", LISTS | OBJECTS),
+    Route(0.5, "{ for v in <x> : md5(jsonencode(v)) => 1... }", LISTS | OBJECTS),
+    # These count a repeated item.
+    Route(1, "sum([for v in <x> : length(v)])", STRINGS),
+    Route(1, 'length(formatlist("%s", <x>))', STRINGS),
+    Route(1, "can({ for v in <x> : v => 1 })", STRINGS),
+    Route(0.5, "can(one(<x>))", STRINGS),
+    Route(1, "(length(<x>) > 2)", STRINGS),
+    # These do neither.
+    Route(1, 'anytrue([for v in <x> : v == "s3:Get"])', STRINGS),
+    Route(1, "{ for v in distinct(<x>) : v => upper(v) }", STRINGS),
+    Route(1, "length(toset(<x>))", STRINGS),
+    Route(1, "[for k, v in <x> : k]", LISTS | OBJECTS),
+    Route(6, "filemd5(<x>)", PATH),
+    Route(2, "filesha256(abspath(<x>))", PATH),
+    Route(2, "filebase64(<x>)", PATH),
+    Route(2, "md5(templatefile(<x>, {}))", PATH),
+    Route(3, "fileexists(<x>)", PATH),
+    Route(3, "basename(<x>)", PATH),
+)
 
 
 def add_reader(builder: Builder, value: Value) -> None:
     """`value` is a reference."""
-    expression = reading(builder, value)
-    builder.choose("place", PLACES if builder.module.caller else PLACES + ROOT_PLACES, value.kind)(builder, expression)
+    place(builder, reading(builder, value))
+
+
+def place(builder: Builder, expression: str) -> None:
+    builder.choose("place", PLACES if builder.module.caller else PLACES + ROOT_PLACES, Kind.TEXT)(builder, expression)
 
 
 def reading(builder: Builder, value: Value) -> str:
@@ -83,6 +121,8 @@ def part_of(builder: Builder, value: Value) -> Value | None:
         return value.carried.written(f"{whole}[{value.key}]")
     path = ".".join(builder.element)
     match value.kind:
+        case Kind.PATH if builder.chance(0.4):
+            return Value(f"file({whole})", Kind.TEXT)
         case Kind.TEXT:
             return Value(f"jsondecode({whole})", Kind.DOCUMENT)
         case Kind.DOCUMENT:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from judge.chain import Comparison, Job
-from judge.generator.builder import Builder, Route, interpolated
+from judge.generator.builder import Builder, Route, in_edition_2, interpolated
 from judge.generator.literals import other
 from judge.generator.readers import add_reader, assertion, reading
 from judge.generator.values import STRINGS, TEXT, Kind, Value, bare
@@ -23,18 +23,25 @@ class Argument:
         return f"{self.type}.{self.name}"
 
 
+DOCUMENT_ACTIONS = Argument("aws_iam_policy_document", "actions", Comparison.SET, "data", "statement")
+
 FORMATTED = [
     Route(6, Argument("aws_s3_bucket_policy", "policy", Comparison.POLICY), TEXT),
     Route(3, Argument("aws_iam_policy", "policy", Comparison.POLICY), TEXT),
     Route(1, Argument("aws_iam_role", "assume_role_policy", Comparison.POLICY), TEXT),
     Route(0.5, Argument("aws_iam_role", "policy", Comparison.POLICY, block="inline_policy"), TEXT),
-    Route(3, Argument("aws_iam_policy_document", "actions", Comparison.UNORDERED, "data", "statement"), STRINGS),
+    Route(3, DOCUMENT_ACTIONS, STRINGS),
     Route(2, Argument("aws_lakeformation_permissions", "permissions", Comparison.UNORDERED), STRINGS),
     Route(2, Argument("google_project_iam_binding", "members", Comparison.UNORDERED), STRINGS),
     # The providers compare these strictly.
     Route(0.3, Argument("aws_organizations_policy", "content", Comparison.EXACT), TEXT),
     Route(0.3, Argument("aws_lambda_function", "layers", Comparison.EXACT), STRINGS),
 ]
+FORMATTED += in_edition_2(
+    Route(8, DOCUMENT_ACTIONS, STRINGS),
+    Route(1.5, Argument("aws_iam_role", "policy", Comparison.POLICY, block="inline_policy"), TEXT),
+    Route(1, Argument("google_project_iam_custom_role", "permissions", Comparison.UNORDERED), STRINGS),
+)
 
 ALIGNED = [Route(1, Argument("terraform_data", "input", Comparison.DECODED))]
 
@@ -51,6 +58,16 @@ class Target:
         block = f"  {argument.block} {{\n  " if argument.block else ""
         return f'{argument.mode} "{argument.type}" "{self.name}" {{\n{block}  {argument.name} ='
 
+    @property
+    def stand_in(self) -> str:
+        """What replaces the opening. A nested block becomes an object, which its closing brace then closes."""
+        nesting = " {\n    nested =" if self.argument.block else ""
+        return f'resource "terraform_data" "{self.name}" {{\n  input ={nesting}'
+
+    @property
+    def stand_in_attribute(self) -> str:
+        return "input.nested" if self.argument.block else "input"
+
     def text(self, expression: str, rest: str = "") -> str:
         closing = "  }\n" if self.argument.block else ""
         return f"{self.opening} {bare(expression)}\n{closing}{rest}}}"
@@ -60,13 +77,11 @@ def end(builder: Builder, value: Value) -> None:
     chain = builder.chain
     argument = builder.choose("target", ALIGNED if chain.job is Job.ALIGN else FORMATTED, value.kind)
     target = Target(argument, f"{chain.name}_target")
-    # A nested block becomes an object, which its closing brace then closes.
-    nesting = " {\n    nested =" if argument.block else ""
-    chain.stand_ins[target.opening] = f'resource "terraform_data" "{target.name}" {{\n  input ={nesting}'
+    chain.stand_ins[target.opening] = target.stand_in
 
     key = builder.choose("form", FORMS[:3] if argument.block else FORMS, value.kind)(builder, target, value)
     address = f"terraform_data.{target.name}{key}"
-    builder.probe("target", f"{address}.input{'.nested' if argument.block else ''}", argument.comparison)
+    builder.probe("target", f"{address}.{target.stand_in_attribute}", argument.comparison)
     path = builder.module.path()
     chain.target_probe = "/".join([*path, "target"])
     chain.target_address = "".join(f"module.{call}." for call in path) + address

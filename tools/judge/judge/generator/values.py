@@ -13,9 +13,12 @@ class Kind(Enum):
     DOCUMENT = auto()
     # A policy as JSON.
     TEXT = auto()
-    # A map or a list that carries another value for a while.
+    # The path of a file that holds a policy.
+    PATH = auto()
+    # A map, a list or `{ name = "a", items = ... }` that carries another value for a while.
     MAP = auto()
     LIST = auto()
+    RECORD = auto()
 
 
 # The kinds that a route takes.
@@ -26,9 +29,11 @@ STATEMENT = frozenset({Kind.STATEMENT})
 STATEMENTS = frozenset({Kind.STATEMENTS})
 DOCUMENT = frozenset({Kind.DOCUMENT})
 TEXT = frozenset({Kind.TEXT})
+PATH = frozenset({Kind.PATH})
 MAP = frozenset({Kind.MAP})
+LIST = frozenset({Kind.LIST})
 LISTS = frozenset({Kind.MIXED, Kind.STRINGS, Kind.STATEMENTS, Kind.LIST})
-OBJECTS = frozenset({Kind.STATEMENT, Kind.DOCUMENT, Kind.MAP})
+OBJECTS = frozenset({Kind.STATEMENT, Kind.DOCUMENT, Kind.MAP, Kind.RECORD})
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class Value:
     # One line, which can be followed by an index.
     expression: str
     kind: Kind
-    # For a map or a list: what it carries, and the key or index that gives it back.
+    # For a map, a list or a record: what it carries, and the key or index that gives it back.
     carried: "Value | None" = None
     key: str = ""
 
