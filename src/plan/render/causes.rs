@@ -37,6 +37,10 @@ pub fn cause_blocks<'r>(report: &'r PlanReport, writer: &mut Writer) -> Vec<Bloc
             }
         }
     }
+    // What replaces a resource comes first.
+    order.sort_by_cached_key(|cause| {
+        !effects[&(cause.kind, &cause.root)].attributes.iter().any(|(forces, ..)| *forces)
+    });
     // Causes with one remedy stand together, and the last of them has it.
     let mut ranks = HashMap::default();
     for (rank, cause) in order.iter().enumerate() {

@@ -73,6 +73,19 @@ fn a_cascade_stands_under_its_root() {
 }
 
 #[test]
+fn a_cause_that_replaces_a_resource_comes_first() {
+    let mut plan = cascade();
+    let update = json!({"before": {"note": "a"}, "after": {}, "after_unknown": {"note": true}});
+    plan["resource_changes"].as_array_mut().unwrap().insert(0, resource("x_y.updated", update));
+    let configured =
+        json!({"address": "x_y.updated", "expressions": {"note": {"references": ["local.note"]}}});
+    plan["configuration"]["root_module"]["resources"].as_array_mut().unwrap().push(configured);
+    let text = run(&["plan"], plan.to_string()).stdout;
+    let causes: Vec<_> = text.lines().filter(|line| line.contains("cause: ")).collect();
+    assert!(causes[0].contains("aws_vpc.main") && causes[1].contains("local.note"), "{text}");
+}
+
+#[test]
 fn a_cascade_ends_at_a_resource_that_would_be_replaced_anyway() {
     for edit in [
         |host: &mut Value| host["action_reason"] = "replace_because_tainted".into(),

@@ -23,7 +23,7 @@ fn names(report: &Value) -> Vec<&str> {
 fn monorepo() -> Scratch {
     Scratch::with([
         ("plans/dev/app/tfplan.json", plan_of([change("x_y.resized", &["update"])])),
-        ("plans/dev/db/tfplan.json", plan_of([])),
+        ("plans/dev/db/tfplan.json", format!("\u{feff}{}\r\n", plan_of([]))),
         ("plans/prod/db/tfplan.json", plan_of([change("x_y.gone", &["delete"])])),
         ("plans/other.json", plan_of([])),
         ("plans/policy.json", r#"{"Statement": []}"#.into()),
