@@ -11,7 +11,7 @@ TRUE_ROWS = [
 # Each with what the audit must say of it.
 WRONG_ROWS = {
     "aws_kinesis_resource_policy policy policy none - - e": "the row says `none`, but a rewrite plans `update`",
-    "aws_lambda_function layers sorted none - - e": "the row says `none`, but a rewrite plans `update`",
+    "aws_autoscaling_group termination_policies sorted none - - e": "the row says `none`, but a rewrite plans `update`",
     "aws_eks_node_group instance_types sorted update - - e": "the row says `update`, but a rewrite plans `replace`",
     "aws_glacier_vault_lock policy policy none - - e": "the row says `none`, but a rewrite plans `none-or-replace`",
     "aws_vpc_dhcp_options ntp_servers sorted none - set e": "the row says a set, but the schema has a list",
