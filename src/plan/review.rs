@@ -225,7 +225,14 @@ impl<'a> Reviewer<'a> {
         if matches!(action, Action::Update | Action::Replace) {
             self.hinter.annotate(resource, &classifier, &mut differences)?;
         }
-        for difference in differences {
+        for mut difference in differences {
+            // The first refresh turns the configured `protocol = "tcp"` into "6", and nobody edited anything.
+            if !is_planned
+                && difference.attribute.fold == Some(Fold::SdkDifference)
+                && !difference.attribute.is_echo()
+            {
+                difference.attribute.echo_of.push(resource.address.to_string());
+            }
             entry.attributes.push(self.publish(resource, &rows, difference, &secrets));
         }
         entry.attributes.shrink_to_fit();

@@ -139,6 +139,16 @@ fn zero_against_null_is_folded_only_in_typed_blocks_of_the_old_sdk() {
 }
 
 #[test]
+fn drift_that_only_respells_a_block_is_an_echo() {
+    let code = |protocol: &str, icmp_code: u8| {
+        let before = json!([{"protocol": "tcp", "icmp_code": null}]);
+        let plan = plan("aws_network_acl", before, json!([{"protocol": protocol, "icmp_code": icmp_code}]));
+        run(&["plan", "--fail-on", "drift"], plan.replace("resource_changes", "resource_drift")).code
+    };
+    assert_eq!([code("6", 0), code("17", 0), code("6", 3)], [0, 1, 1]);
+}
+
+#[test]
 fn a_changed_statement_names_what_stays_with_wildcards_first() {
     let policy = |principals: &[&str]| {
         let actions: Vec<_> = (0..9).map(|n| format!("s3:Get{n}")).chain(["sqs:*".to_owned()]).collect();
