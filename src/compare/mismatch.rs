@@ -158,7 +158,8 @@ impl<'a> Comparer<'a> {
     ) {
         let row = if at.is_in_document { None } else { self.rows.at(&at.pattern) };
         let holds = row.map(|row| canonical::resolve(row.holds, &self.sides));
-        if stored == planned || holds == Some(Holds::Computed) {
+        // `timeouts` is the provider's own setting, which no API sees.
+        if stored == planned || holds == Some(Holds::Computed) || at.pattern == "timeouts" {
             return;
         }
         at.is_free_form |= holds == Some(Holds::FreeForm);
@@ -323,7 +324,9 @@ impl<'a> Comparer<'a> {
                     .any(|side| side.any(&|part| part.members().iter().any(names_access)))
         };
         let is_respelling = match kind {
-            Some(MismatchKind::LetterCase | MismatchKind::SameQuantity) => true,
+            // To AWS and to Google's federation, `Admin` and `admin` are two principals.
+            Some(MismatchKind::LetterCase) => stored.as_str().is_some_and(ignores_case) || !is_access(),
+            Some(MismatchKind::SameQuantity) => true,
             Some(MismatchKind::ShortName | MismatchKind::Layout) => false,
             // A boundary only takes access away.
             None if at.pattern == "permissions_boundary" && planned.is_blank() => false,
@@ -337,6 +340,14 @@ impl<'a> Comparer<'a> {
         };
         if is_respelling && !at.is_free_form && !at.is_exact { Adoption::Always } else { Adoption::IfNamed }
     }
+}
+
+/// E-mail addresses, GUIDs and Azure ids, which name the same in any case.
+fn ignores_case(text: &str) -> bool {
+    let is_guid = text.len() == 36 && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    let is_azure_id =
+        ["/subscriptions/", "/providers/"].iter().any(|start| text.to_ascii_lowercase().starts_with(start));
+    is_guid || is_azure_id || (text.contains('@') && !text.contains('/'))
 }
 
 /// An empty object is as telling as a block, as in `selector = {}`, unless it is a whole argument like `tags`.

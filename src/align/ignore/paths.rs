@@ -62,7 +62,9 @@ impl PathFinder<'_> {
                     }
                 }
             }
-            (Value::Map(old), Value::Map(new)) if is_object(old, new) => {
+            (Value::Map(old), Value::Map(new))
+                if has_same_names(old, new) && (self.is_free_form(&at.pattern) || has_several_types(old)) =>
+            {
                 self.attributes(&at, stored, planned)
             }
             (Value::List(old), Value::List(new)) => match self.may_index(&at.pattern, old, new) {
@@ -84,11 +86,14 @@ impl PathFinder<'_> {
 
     /// A map is indexed as `tags["Name"]` and an object as `settings.name`, and a plan shows both alike.
     fn is_map(&self, pattern: &str) -> bool {
-        let is_free_form =
-            |end| self.rows.at(&pattern[..end]).is_some_and(|row| row.holds == Holds::FreeForm);
-        let mut ends = pattern.match_indices('.').map(|(end, _)| end).chain([pattern.len()]);
         let is_named_so = ["tags", "labels", "annotations"].iter().any(|name| pattern.ends_with(name));
-        !ends.any(is_free_form) && (self.rows.has_typed_blocks || is_named_so)
+        !self.is_free_form(pattern) && (self.rows.has_typed_blocks || is_named_so)
+    }
+
+    /// There, braces in the source make objects.
+    fn is_free_form(&self, pattern: &str) -> bool {
+        let mut ends = pattern.match_indices('.').map(|(end, _)| end).chain([pattern.len()]);
+        ends.any(|end| self.rows.at(&pattern[..end]).is_some_and(|row| row.holds == Holds::FreeForm))
     }
 
     /// Whether indexing these blocks is a guess; `None` if they cannot be indexed.
@@ -100,6 +105,7 @@ impl PathFinder<'_> {
             return None;
         }
         match are_blocks_a_set(self.resource_type, pattern) {
+            _ if self.is_free_form(pattern) => Some(false),
             Some(false) => Some(false),
             // A block that stands once, such as `spec`, is nearly always a list.
             None if old.len() == 1 => Some(true),
@@ -137,7 +143,6 @@ fn has_same_names(old: &[(String, Value)], new: &[(String, Value)]) -> bool {
 }
 
 /// The members of a map have one type, so members of several make an object.
-fn is_object(old: &[(String, Value)], new: &[(String, Value)]) -> bool {
-    let kind = |member: &(String, Value)| std::mem::discriminant(&member.1);
-    has_same_names(old, new) && old.windows(2).any(|pair| kind(&pair[0]) != kind(&pair[1]))
+fn has_several_types(members: &[(String, Value)]) -> bool {
+    members.windows(2).any(|pair| std::mem::discriminant(&pair[0].1) != std::mem::discriminant(&pair[1].1))
 }
