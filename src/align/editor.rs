@@ -7,12 +7,13 @@ use std::path::{Path, PathBuf};
 
 use super::constraints::Constraints;
 use super::{AlignedFile, Options};
-use crate::analysis::eval::{Documents, Spot};
+use crate::analysis::eval::{Documents, Evaluator, Spot};
 use crate::diagnostic::{Diagnostic, Level, Located, locate};
 use crate::edit::{self, Notation, Unverified};
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Span, Text};
-use crate::workspace::{FileKind, Files, Workspace, is_download_folder};
+use crate::tfjson::PlanIndex;
+use crate::workspace::{FileKind, Files, UNIT_FILE, Workspace, is_download_folder};
 
 /// Something done or left, and where.
 pub type Remark = (Option<Spot>, Level, String);
@@ -64,6 +65,12 @@ pub struct Editor<'e> {
 impl<'e> Editor<'e> {
     pub fn new(files: &'e dyn Files, options: &'e Options<'e>) -> Self {
         Self { workspace: Workspace::new(files), documents: Documents::default(), options }
+    }
+
+    pub fn evaluator(&'e self, index: &'e PlanIndex<'e>) -> Evaluator<'e> {
+        let Options { root, module, files, .. } = *self.options;
+        let unit = if files.list(root).iter().any(|name| name == UNIT_FILE) { Some(root) } else { None };
+        Evaluator::new(&self.workspace, &self.documents, index, module, unit)
     }
 
     pub fn with_tree<T>(&self, path: &Path, read: impl FnOnce(&Tree) -> T) -> Option<T> {

@@ -6,7 +6,7 @@ use super::PlanError;
 use super::constraints::Constraints;
 use super::editor::Editor;
 use super::readers::{self, SourceObject};
-use crate::analysis::eval::{Evaluator, Recording};
+use crate::analysis::eval::Recording;
 use crate::catalog::Catalog;
 use crate::compare::{Comparer, Mismatch, Rows};
 use crate::tfjson::{Action, Change, PlanIndex, ReadError, Redactor, decode};
@@ -33,8 +33,7 @@ impl<'p> Evaluation<'p> {
         for (number, index) in indexes.iter().enumerate() {
             let written = earlier
                 .map_or_else(HashSet::default, |it| it.plans[number].recording.written_variables.clone());
-            let evaluator = Evaluator::new(&editor.workspace, &editor.documents, index, editor.options.root)
-                .recording(written);
+            let evaluator = editor.evaluator(index).recording(written);
             let objects =
                 readers::search(&evaluator, index, (number, indexes.len()), editor.options, &mut constraints)
                     .map_err(|error| (number, error))?;

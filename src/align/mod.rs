@@ -46,8 +46,10 @@ pub struct FormatterRewrite {
 pub struct Options<'a> {
     pub goal: AlignGoal,
     pub files: &'a dyn Files,
-    /// The root module's folder, without symbolic links.
+    /// The folder of the root module or the Terragrunt unit, without symbolic links. Nothing outside it is edited.
     pub root: &'a Path,
+    /// The root module's folder, which for a unit may be elsewhere.
+    pub module: &'a Path,
     pub catalog: &'a Catalog,
     /// The addresses to align; all if there is none.
     pub targets: &'a [String],

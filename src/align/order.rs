@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::constraints::{Constraints, Decision, Need, Reader, Request};
 use super::editor::{Editor, Remark};
 use super::{AlignedFile, Alignment, Disclosure, PlanError, STALE, readers};
-use crate::analysis::eval::{Evaluator, Spot};
+use crate::analysis::eval::Spot;
 use crate::diagnostic::Level;
 use crate::edit::{self, AMBIGUOUS, Edit, Fix, Slots, Unverified};
 use crate::syntax::{Node, Tree};
@@ -37,7 +37,7 @@ struct Agreed<'r> {
 pub fn align_order<'a>(editor: &'a Editor<'a>, indexes: &'a [PlanIndex<'a>]) -> Result<Alignment, PlanError> {
     let mut constraints = Constraints::default();
     for (number, index) in indexes.iter().enumerate() {
-        let evaluator = Evaluator::new(&editor.workspace, &editor.documents, index, editor.options.root);
+        let evaluator = editor.evaluator(index);
         readers::search(&evaluator, index, (number, indexes.len()), editor.options, &mut constraints)
             .map_err(|error| (number, error))?;
     }

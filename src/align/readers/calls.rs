@@ -81,7 +81,7 @@ impl<'a> ReaderSearch<'_, 'a> {
         let mut calls = Vec::new();
 
         let configuration = Configuration::of(self.index.plan)?;
-        let mut pending = vec![(Vec::new(), self.options.root.to_owned(), &configuration.root_module)];
+        let mut pending = vec![(Vec::new(), self.options.module.to_owned(), &configuration.root_module)];
         while let Some((caller, caller_folder, module)) = pending.pop() {
             for (name, call) in &module.module_calls {
                 let names = [&caller[..], std::slice::from_ref(name)].concat();

@@ -99,6 +99,7 @@ pub fn search<'a>(
             search.constraints.path_uses.extend(evaluator.other_path_uses(&scope.module));
         }
     }
+    evaluator.consume_unit_settings();
     search.unfollowed_calls(&scopes)?;
     for resource in &index.plan.changes {
         if resource.change.may_be_sensitive() {

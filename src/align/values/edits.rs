@@ -12,6 +12,7 @@ use crate::lang::Function;
 use crate::syntax::{Dialect, Kind, Node};
 use crate::text::Span;
 use crate::value::Value;
+use crate::workspace::FileKind;
 
 const OTHER_TYPE: &str =
     "the API's value has another type than the literal, which a variable's type may forbid";
@@ -223,6 +224,8 @@ impl Follower<'_, '_> {
                     Some(SourceEdit { spot: Spot::new(&spot.path, container), operation })
                 }
                 _ if !is_constant(node) || written.is_in_document || must_not_be_null(node) => None,
+                // Terragrunt passes its inputs as text, where `null` may be a word.
+                _ if FileKind::of(&spot.path) == FileKind::Terragrunt => None,
                 _ => Some(SourceEdit { spot: spot.clone(), operation: Operation::Replace("null".into()) }),
             }
         });

@@ -114,6 +114,10 @@ impl<'a> Evaluator<'a> {
         variables: Option<&Shape>,
     ) -> Option<Shape> {
         let (files, plan) = (self.workspace.files(), self.plan?);
+        // Terragrunt copies a unit's files over the module, which may read them under another path.
+        if env.scope.unit.is_some() {
+            return None;
+        }
         let path: Rc<Path> = files.real_path(&plan.root.join(path.as_text()?))?.into();
         let tree = plan.documents.load(files, &path, variables.is_some())?;
         let mut inside = Env { path, bindings: Vec::new(), holes: &[], is_in_resource: false, ..env.clone() };

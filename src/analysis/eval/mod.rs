@@ -54,6 +54,8 @@ type Reader<'r> = &'r dyn Fn() -> String;
 struct Planned<'a> {
     values: &'a PlanIndex<'a>,
     root: &'a Path,
+    /// The folder of the Terragrunt unit that ran it.
+    unit: Option<&'a Path>,
     documents: &'a Documents,
 }
 
@@ -81,8 +83,9 @@ impl<'a> Evaluator<'a> {
         documents: &'a Documents,
         values: &'a PlanIndex<'a>,
         root: &'a Path,
+        unit: Option<&'a Path>,
     ) -> Self {
-        Self { plan: Some(Planned { values, root, documents }), ..Self::without_plan(workspace) }
+        Self { plan: Some(Planned { values, root, unit, documents }), ..Self::without_plan(workspace) }
     }
 
     pub fn without_plan(workspace: &'a Workspace<'a>) -> Self {

@@ -40,7 +40,9 @@ impl<'a> Evaluator<'a> {
             None if self.plan.is_none() => Some(self.possible_root_value(scope, symbol, default())),
             None => match (
                 self.plan.and_then(|plan| plan.values.variable(&symbol.name)),
-                self.automatic_value(scope, &symbol.name).or_else(default),
+                self.automatic_value(scope, &symbol.name)
+                    .or_else(|| self.planned_input(&symbol.name))
+                    .or_else(default),
             ) {
                 // A plan holds some values as they were given and some as they were converted.
                 (Some(planned), Some(written))

@@ -7,6 +7,7 @@ use clap::Args;
 
 use super::Context;
 use crate::align::{AlignGoal, AlignedFile, Alignment, Disclosure, FormatterRewrite, Options, align};
+use crate::analysis::calls::terragrunt_source;
 use crate::analysis::paths::Repository;
 use crate::cli::args::OutputArgs;
 use crate::cli::fix_command::FixCommand;
@@ -16,6 +17,7 @@ use crate::cli::{Failure, Status};
 use crate::diagnostic::{Diagnostic, Level, locate};
 use crate::format::{Formatter, Rule};
 use crate::lang::is_within;
+use crate::project::plans::run_folder;
 use crate::project::{Configs, Disk, Overrides, Rewrite, Selection};
 use crate::text::{Span, Text};
 use crate::tfjson::Plan;
@@ -29,7 +31,7 @@ pub struct AlignArgs {
     /// A plan file, or the output of `terraform show -json PLAN`; standard input by default. All the plans given must agree
     #[arg(value_name = "PLAN")]
     plans: Vec<PathBuf>,
-    /// The root module that was planned. Nothing outside it is edited
+    /// The root module or Terragrunt unit that was planned. Nothing outside it is edited
     #[arg(long, value_name = "DIR", default_value = ".")]
     source: PathBuf,
     /// Align only this resource or module. Naming a resource also aligns its lists whose order has a meaning, and with --values all that it says
@@ -79,12 +81,12 @@ pub(super) fn run(args: &AlignArgs, cx: &Context<'_>) -> Result<Status, Failure>
             "--target {target}: --ignore-changes needs the address of a resource, not of a module"
         )));
     }
-    if !disk.list(&root).iter().any(|name| Module::loads(name)) {
+    let Some(module) = root_module(disk, &root) else {
         let folder = args.source.display();
         return Err(Failure(format!(
             "`{folder}` holds no .tf file; run this in the root module, or give it as --source"
         )));
-    }
+    };
     let configs = cx.configs(Overrides::default())?;
     let config = configs.of_folder(&root).map_err(|error| cx.failure(&error))?;
     let options = Options {
@@ -95,6 +97,7 @@ pub(super) fn run(args: &AlignArgs, cx: &Context<'_>) -> Result<Status, Failure>
         },
         files: disk,
         root: &root,
+        module: &module,
         catalog: &config.settings.catalog,
         targets: &args.targets,
         predates_plan: &|path, plan| predates(path, &plans[plan], args.plans.get(plan)).unwrap_or(false),
@@ -133,6 +136,14 @@ fn report_of(Alignment { files, remarks, errors, .. }: Alignment, prints_diff: b
         }
     }
     report
+}
+
+/// The folder with the configuration that ran for `root`: itself, a unit's local module, or the copy in its cache.
+pub(super) fn root_module(files: &dyn Files, root: &Path) -> Option<PathBuf> {
+    let is_module = |folder: &PathBuf| files.list(folder).iter().any(|name| Module::loads(name));
+    let of_unit =
+        || Some(terragrunt_source(files, root).unwrap_or_else(|| run_folder(root))).filter(is_module);
+    Some(root.to_owned()).filter(is_module).or_else(of_unit)
 }
 
 /// Whether the file at `path` was last written before the plan was made.

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use crate::align::{AlignGoal, Options, align};
 use crate::catalog::Catalog;
-use crate::cli::commands::align::predates;
+use crate::cli::commands::align::{predates, root_module};
 use crate::plan::{AlignRun, PlanReport};
 use crate::tfjson::Plan;
-use crate::workspace::{Files, Module};
+use crate::workspace::Files;
 
 /// Where the source at `root` is not the planned one, the cures stay as they are.
 pub fn try_cures(
@@ -17,14 +17,12 @@ pub fn try_cures(
     root: &Path,
     catalog: &Catalog,
 ) {
-    if !files.list(root).iter().any(|name| Module::loads(name)) {
-        return;
-    }
     for run in AlignRun::ALL {
         let addresses = report.cured_by(run);
         if addresses.is_empty() {
             continue;
         }
+        let Some(module) = root_module(files, root) else { return };
         let (goal, targets) = match run {
             AlignRun::Order => (AlignGoal::Order, &[][..]),
             AlignRun::Values => (AlignGoal::OrderAndValues, &[][..]),
@@ -35,6 +33,7 @@ pub fn try_cures(
             goal,
             files,
             root,
+            module: &module,
             catalog,
             targets,
             predates_plan: &|path, _| predates(path, plan, None).unwrap_or(false),
