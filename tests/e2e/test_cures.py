@@ -37,10 +37,14 @@ def plan_that_survives_an_apply(module: RootModule, change_through_api) -> str:
     return module.plan()
 
 
+def tag(aws: MockAws, key: str, value: str) -> None:
+    aws.client("iam").tag_role(RoleName="jobs", Tags=[{"Key": key, "Value": value}])
+
+
 def test_a_respelled_value_takes_the_spelling_of_the_api(tmp_path: Path, aws: MockAws) -> None:
     module = RootModule.initialise("cure-values", tmp_path, aws)
     module.apply()
-    aws.client("sqs").tag_queue(QueueUrl=module.attributes("aws_sqs_queue")["url"], Tags={"Team": "payments"})
+    tag(aws, "Team", "payments")
     plan = module.plan()
 
     (command,) = named_commands(module, plan)
@@ -52,24 +56,22 @@ def test_a_respelled_value_takes_the_spelling_of_the_api(tmp_path: Path, aws: Mo
 def test_a_default_that_the_api_adds_is_written_down(tmp_path: Path, aws: MockAws) -> None:
     module = RootModule.initialise("cure-values", tmp_path, aws)
     module.apply()
-    url = module.attributes("aws_sqs_queue")["url"]
     plan = plan_that_survives_an_apply(
-        module, lambda: aws.client("sqs").set_queue_attributes(QueueUrl=url, Attributes={"VisibilityTimeout": "45"})
+        module, lambda: aws.client("iam").update_role(RoleName="jobs", MaxSessionDuration=7200)
     )
 
     adopt, _ = named_commands(module, plan, "--previous=previous.json")
 
-    assert "visibility_timeout_seconds = 45" in assert_cures(module, plan, adopt)
+    assert "max_session_duration = 7200" in assert_cures(module, plan, adopt)
 
 
 def test_what_a_second_owner_sets_is_ignored(tmp_path: Path, aws: MockAws) -> None:
     module = RootModule.initialise("cure-values", tmp_path, aws)
     module.apply()
-    url = module.attributes("aws_sqs_queue")["url"]
-    plan = plan_that_survives_an_apply(module, lambda: aws.client("sqs").tag_queue(QueueUrl=url, Tags={"Scan": "1"}))
+    plan = plan_that_survives_an_apply(module, lambda: tag(aws, "Scan", "1"))
 
     _, ignore = named_commands(module, plan, "--previous=previous.json")
 
     assert 'ignore_changes = [tags["Scan"]]' in assert_cures(module, plan, ignore)
-    aws.client("sqs").tag_queue(QueueUrl=url, Tags={"Scan": "2"})
+    tag(aws, "Scan", "2")
     module.assert_plan_is_empty()
