@@ -26,7 +26,7 @@ pub struct FileReaders<'a> {
     /// Whether `template_file` renders what a `file()` call reads.
     is_rendered_later: bool,
     /// Why it must keep its bytes, whatever the calls do with it.
-    obstacle: Option<String>,
+    obstacle: Option<(Advice, String)>,
     is_declared: bool,
 }
 
@@ -56,6 +56,11 @@ impl<'a> FileReaders<'a> {
                 readers.forbid_with(Advice::DeclareFile, || reason.clone());
             }
         }
+        if self.calls.is_empty()
+            && let Some((.., reason)) = self.possible_calls.first()
+        {
+            readers.forbid_with(Advice::DeclareFile, || format!("only {reason}"));
+        }
         if self.is_declared
             && readers.roles.is_empty()
             && let Some(position) = position_in_policy(&route.flow.steps)
@@ -65,8 +70,8 @@ impl<'a> FileReaders<'a> {
                 readers.raise(Effect::Update, || "its reader would plan an update".into());
             }
         }
-        if let Some(obstacle) = &self.obstacle {
-            readers.forbid_with(Advice::DeclareFile, || obstacle.clone());
+        if let Some((advice, obstacle)) = &self.obstacle {
+            readers.forbid_with(*advice, || obstacle.clone());
         }
         readers
     }
@@ -82,7 +87,8 @@ impl<'a> FileReaders<'a> {
             // Whole items of a template are whole items to `file()` too, wherever that gives JSON.
             _ if has_sequences && self.is_rendered_later => Tree::parse_template(text.clone()),
             (true, true) => {
-                self.obstacle.get_or_insert_with(|| "both file() and templatefile() read it".into());
+                self.obstacle
+                    .get_or_insert_with(|| (Advice::ByHand, "both file() and templatefile() read it".into()));
                 Tree::parse_json(text.clone())
             }
             (false, true) => Tree::parse_template(text.clone()),
@@ -133,12 +139,27 @@ impl<'a> Formatter<'a> {
         if !needs_search {
             return Ok(if is_read_above || target.is_declared_policy { Some(first_look) } else { None });
         }
-        let uses = if self.settings.reaches_further() {
+        let evaluated_uses = || {
             self.tracer.begin_file();
             self.repository.evaluated_uses_of(self.workspace, &self.tracer, target.real_path, target.path)
-        } else {
-            self.repository.uses_of(target.real_path, target.path, target.is_declared_policy)
         };
+        if self.settings.reaches_further() {
+            return analyse(self.file_readers(target, evaluated_uses())).map(Some);
+        }
+        let mut uses = self.repository.uses_of(target.real_path, target.path, target.is_declared_policy);
+        let analysis = analyse(self.file_readers(target, uses.clone()))?;
+        if target.is_declared_policy || !analysis.findings.iter().any(is_pending) {
+            return Ok(Some(analysis));
+        }
+        // In edition 1, a use that only evaluation finds can hold the file back, and is never its reader.
+        let mut others = evaluated_uses().paths;
+        others.retain(|other| {
+            !uses.paths.iter().any(|used| used.file == other.file && used.span == other.span)
+        });
+        if others.is_empty() {
+            return Ok(Some(analysis));
+        }
+        uses.paths.extend(others.into_iter().map(|other| Use { usage: Usage::Bytes, ..other }));
         analyse(self.file_readers(target, uses)).map(Some)
     }
 
@@ -179,14 +200,17 @@ impl<'a> Formatter<'a> {
                         usage == Usage::Render || self.reaches_template(&module, &call);
                     readers.possible_calls.push((module, call, computed()));
                 }
-                _ if is_exact || is_declared => drop(
-                    readers.obstacle.get_or_insert_with(|| format!("{} may use its bytes", shown(&file))),
-                ),
-                _ => drop(readers.obstacle.get_or_insert_with(computed)),
+                _ if readers.obstacle.is_some() => {}
+                _ if is_exact || is_declared => {
+                    readers.obstacle = Some((Advice::ByHand, format!("{} may use its bytes", shown(&file))))
+                }
+                _ => readers.obstacle = Some((Advice::DeclareFile, computed())),
             }
         }
         if !is_declared && let Some(path) = uses.mentioned_in {
-            readers.obstacle.get_or_insert_with(|| format!("{} mentions its name", shown(&path)));
+            readers
+                .obstacle
+                .get_or_insert_with(|| (Advice::DeclareFile, format!("{} mentions its name", shown(&path))));
         }
         readers
     }

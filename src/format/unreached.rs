@@ -11,7 +11,7 @@ pub fn is_action(text: &str) -> bool {
     let Some((service, action)) = text.split_once(':') else { return false };
     !service.is_empty()
         && service.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-')
-        && action.starts_with(|first: char| first.is_ascii_uppercase() || first == '*')
+        && action.contains(|it: char| it.is_ascii_uppercase() || it == '*')
         && action.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"*_?".contains(&byte))
 }
 

@@ -38,6 +38,9 @@ pub enum PathFunction {
     IncludedFolder,
     RepositoryRoot,
     FromIncludedToUnit,
+    FromUnitToIncluded,
+    FromRootToUnit,
+    FromUnitToRoot,
     FindAbove,
 }
 
@@ -132,11 +135,11 @@ impl Function {
             "basename" => Self::Path(PathFunction::LastPart),
             "dirname" => Self::Path(PathFunction::Parent),
             "get_terragrunt_dir" | "get_original_terragrunt_dir" => Self::Path(PathFunction::Unit),
-            // The relative spellings name the same folders, since a path starts at the unit.
-            "get_parent_terragrunt_dir" | "path_relative_from_include" => {
-                Self::Path(PathFunction::IncludedFolder)
-            }
-            "get_repo_root" | "get_path_to_repo_root" => Self::Path(PathFunction::RepositoryRoot),
+            "get_parent_terragrunt_dir" => Self::Path(PathFunction::IncludedFolder),
+            "get_repo_root" => Self::Path(PathFunction::RepositoryRoot),
+            "get_path_from_repo_root" => Self::Path(PathFunction::FromRootToUnit),
+            "get_path_to_repo_root" => Self::Path(PathFunction::FromUnitToRoot),
+            "path_relative_from_include" => Self::Path(PathFunction::FromUnitToIncluded),
             "path_relative_to_include" => Self::Path(PathFunction::FromIncludedToUnit),
             "find_in_parent_folders" => Self::Path(PathFunction::FindAbove),
             _ => Self::Other,

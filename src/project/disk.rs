@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use foldhash::HashMap;
 
@@ -14,10 +14,13 @@ use super::walk::{EntryKind, Listing, Walk, for_each_file, is_searched};
 use crate::analysis::paths::RepositoryFiles;
 use crate::syntax::MAX_FILE_BYTES;
 use crate::text::{Text, mentions_statement};
-use crate::workspace::{Files, normalize_path};
+use crate::workspace::{FileKind, Files, SourceFile, normalize_path};
 
 /// How much of a file is read to tell whether the rest is worth reading.
 const HEAD_BYTES: usize = 64 << 10;
+
+/// Past this much text, files are read again instead of kept. Their trees take up to three times as much.
+const MAX_KEPT_BYTES: usize = 24 << 20;
 
 #[derive(Default)]
 pub struct Disk {
@@ -30,6 +33,8 @@ pub struct Disk {
     roots: Mutex<HashMap<OsString, Option<PathBuf>>>,
     /// The folders that were walked, so that a module or a search of the repository need not list them again.
     listings: RwLock<HashMap<OsString, Arc<Listing>>>,
+    /// The HCL files opened since a search of the repository began, and their size.
+    kept: OnceLock<Mutex<(HashMap<OsString, Arc<SourceFile>>, usize)>>,
 }
 
 impl Disk {
@@ -113,6 +118,28 @@ impl Disk {
 impl Files for Disk {
     fn read(&self, path: &Path) -> io::Result<Text> {
         self.read_if(path, |_| true)
+    }
+
+    fn open(&self, path: PathBuf) -> Arc<SourceFile> {
+        let kept = || self.kept.get().map(|kept| kept.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(file) = kept().and_then(|kept| kept.0.get(path.as_os_str()).cloned()) {
+            return file;
+        }
+        let text = self.read(&path);
+        let (size, file) =
+            (text.as_ref().map_or(0, |text| text.len()), Arc::new(SourceFile::new(path, text)));
+        if file.kind() != FileKind::Document
+            && let Some(mut kept) = kept()
+            && kept.1 + size <= MAX_KEPT_BYTES
+        {
+            kept.0.insert(file.path().into(), file.clone());
+            kept.1 += size;
+        }
+        file
+    }
+
+    fn keep_opened(&self) {
+        self.kept.get_or_init(Mutex::default);
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {

@@ -257,7 +257,12 @@ impl<'t> Node<'t> {
 
     /// The key of a map entry, unless it is computed.
     pub fn key(self) -> Option<Cow<'t, str>> {
-        self.child(0)?.unwrapped().word_or_string().map(nfc)
+        self.key_as_written().map(nfc)
+    }
+
+    /// The same before Unicode normalisation.
+    pub fn key_as_written(self) -> Option<Cow<'t, str>> {
+        self.child(0)?.unwrapped().word_or_string()
     }
 
     /// The value of a map under a constant key. Where the key repeats, the last one counts.
@@ -272,7 +277,7 @@ impl<'t> Node<'t> {
         if self.kind() == Kind::Block { self.child(index + 1)?.word_or_string() } else { None }
     }
 
-    fn word_or_string(self) -> Option<Cow<'t, str>> {
+    pub fn word_or_string(self) -> Option<Cow<'t, str>> {
         match self.kind() {
             Kind::Word => Some(self.word().into()),
             _ if self.is_constant_string() => Some(self.decoded_as_written()),

@@ -72,7 +72,7 @@ impl<'t> Node<'t> {
     pub fn field_name(self) -> Option<Cow<'t, str>> {
         match self.kind() {
             Kind::Field => Some(self.word().into()),
-            Kind::Index => self.only_child()?.constant_string(),
+            Kind::Index => self.only_child()?.word_or_string(),
             _ => None,
         }
     }

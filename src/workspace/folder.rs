@@ -18,6 +18,15 @@ use crate::catalog::Version;
 use crate::lang::Symbol;
 use crate::syntax::Node;
 
+/// Which of the references to a symbol are wanted.
+#[derive(Clone, Copy)]
+pub enum References<'k> {
+    All,
+    /// Those that name this key, and those that take the whole value.
+    ToKey(&'k str),
+    ByComputedKey,
+}
+
 /// Tells the modules of one workspace apart.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ModuleId(pub(super) usize);
@@ -63,9 +72,7 @@ impl<'f> Module<'f> {
         if let Some(file) = self.opened.borrow().get(name) {
             return file.clone();
         }
-        let path = path_in(&self.folder, name);
-        let text = self.files.read(&path);
-        let file = Arc::new(SourceFile::new(path, text));
+        let file = self.files.open(path_in(&self.folder, name));
         self.opened.borrow_mut().insert(name.to_owned(), file.clone());
         file
     }
@@ -132,12 +139,18 @@ impl<'f> Module<'f> {
         Some(definition.at(definition.node().value()?))
     }
 
-    /// The traversals that start with `symbol`, less those that select a field other than `field`.
-    /// With them come the files that may refer to it in a way that cannot be followed.
-    pub fn references(&self, symbol: &Symbol<'_>, field: Option<&str>) -> (Vec<Site>, Vec<&Arc<SourceFile>>) {
-        let (sites, mut unparsed) = match field.map(Role::field) {
-            Some(field) => self.find(symbol, &[Role::Whole..=Role::Whole, field..=field]),
-            None => self.find(symbol, &[Role::ANY_REFERENCE]),
+    /// The traversals that start with `symbol`, and the files that may refer to it in a way that cannot be followed.
+    pub fn references(
+        &self,
+        symbol: &Symbol<'_>,
+        wanted: References<'_>,
+    ) -> (Vec<Site>, Vec<&Arc<SourceFile>>) {
+        let (sites, mut unparsed) = match wanted {
+            References::All => self.find(symbol, &[Role::ANY_REFERENCE]),
+            References::ToKey(key) => {
+                self.find(symbol, &[Role::Whole..=Role::Whole, Role::field(key)..=Role::field(key)])
+            }
+            References::ByComputedKey => self.find(symbol, &[Role::Computed..=Role::Computed]),
         };
         unparsed.retain(|file| file.is_native() || file.may_read(symbol));
         (sites, unparsed)

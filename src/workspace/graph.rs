@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
+use super::providers::Bound;
 use super::{Files, PathPattern, Site, SourceFile, slashed};
 
 /// The graph of each repository that a run has needed, for all its threads.
@@ -60,16 +61,28 @@ pub struct Folder {
     pub has_configuration: bool,
 }
 
+impl Folder {
+    pub(super) fn callers(&self) -> impl Iterator<Item = &Path> {
+        self.callers.iter().map(|call| call.caller.as_path())
+    }
+
+    pub(super) fn callees(&self) -> impl Iterator<Item = &Path> {
+        self.callees.iter().map(PathBuf::as_path)
+    }
+}
+
 #[derive(Default)]
 pub struct Graph {
+    /// By provider and folder, as far as they were asked for.
+    pub(super) bounds: Mutex<HashMap<String, HashMap<PathBuf, Option<Bound>>>>,
     folders: HashMap<PathBuf, Folder>,
     /// Every folder at or above one that has a file.
     pub entered: HashSet<PathBuf>,
     /// By the Terragrunt file that is imported, each with the unit for which that happens.
     pub imports: HashMap<PathBuf, Vec<(PathBuf, Site)>>,
     pub computed_imports: Vec<(PathPattern, Site)>,
-    /// Whether some unit reads the `inputs` of a dependency.
-    pub reads_dependency_inputs: bool,
+    /// A Terragrunt file that may read any other: it is in JSON syntax, or takes a dependency's `inputs`.
+    pub unfollowed_reader: Option<PathBuf>,
 }
 
 impl Graph {

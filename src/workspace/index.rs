@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
 
 use super::SourceFile;
-use crate::lang::Symbol;
+use crate::lang::{Function, Symbol};
 use crate::syntax::{Kind, Node, NodeId, Tree};
 use crate::text::{nfc, uses_shortcuts, word_offsets};
 
@@ -21,8 +21,10 @@ const BYTES_BEFORE_INDEX: usize = 4 << 20;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     Definition,
-    /// A reference that selects no named field.
+    /// A reference that selects nothing.
     Whole,
+    /// A reference that selects by a computed key: `local.m[var.k]`.
+    Computed,
     /// A reference that goes on to the field with this hash.
     Field(u64),
 }
@@ -198,7 +200,16 @@ fn role_of(node: Node<'_>) -> Option<(Symbol<'_>, Role)> {
         return Some((Symbol::defined_by(node)?, Role::Definition));
     }
     let (symbol, step) = Symbol::referred_to_by(node)?;
-    Some((symbol, step.and_then(Node::field_name).map_or(Role::Whole, |field| Role::field(&field))))
+    let lookup = node.parent().filter(|call| Function::of(*call) == Some(Function::Lookup));
+    let is_computed = match (step, lookup) {
+        (Some(step), _) => step.kind() == Kind::Index,
+        (None, Some(call)) => {
+            call.argument(0) == Some(node) && call.argument(1).is_some_and(|key| !key.is_constant_string())
+        }
+        (None, None) => false,
+    };
+    let unnamed = if is_computed { Role::Computed } else { Role::Whole };
+    Some((symbol, step.and_then(Node::field_name).map_or(unnamed, |field| Role::field(&field))))
 }
 
 fn hash(value: impl Hash) -> u64 {

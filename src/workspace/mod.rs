@@ -12,7 +12,7 @@ mod providers;
 mod source;
 
 pub use directives::Directives;
-pub use folder::{Module, ModuleId};
+pub use folder::{Module, ModuleId, References};
 pub use graph::{Call, Graph, Graphs, Import};
 pub use modules::{FileError, Files, Workspace, local_folder, up_to_repository_root};
 pub use path_parts::{file_name_of, folder_of, is_download_folder, is_hidden, path_in};
@@ -20,4 +20,4 @@ pub use path_pattern::{
     PathPattern, glob_to_pattern, normalize_path, normalize_pattern, pattern_in, relative_path, slashed,
 };
 pub use providers::may_pin_provider;
-pub use source::{FileKind, Site, SourceFile, UNIT_FILE, is_automatic_values};
+pub use source::{FileKind, Site, SourceFile, UNIT_FILE};

@@ -16,6 +16,12 @@ use crate::text::{LineIndex, Span, Text};
 /// Read access to files, by absolute path.
 pub trait Files: Sync {
     fn read(&self, path: &Path) -> io::Result<Text>;
+    fn open(&self, path: PathBuf) -> Arc<SourceFile> {
+        let text = self.read(&path);
+        Arc::new(SourceFile::new(path, text))
+    }
+    /// Says that the whole repository is about to be opened, so that what is opened from now on is worth keeping.
+    fn keep_opened(&self) {}
     /// The names of the folder's regular files and of links to such, sorted.
     fn list(&self, folder: &Path) -> Vec<OsString>;
     /// The path without symbolic links, if it exists.

@@ -1,36 +1,89 @@
 //! Which provider versions a module is held to.
 
-use std::path::Path;
+use std::collections::hash_map::Entry;
+use std::path::{Path, PathBuf};
+use std::sync::PoisonError;
 
-use super::graph::Graph;
+use foldhash::HashMap;
+
+use super::graph::{Folder, Graph};
 use super::{FileError, FileKind, Files, Module, SourceFile, folder_of, up_to_repository_root};
 use crate::catalog::Version;
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Words, uses_shortcuts};
 
-/// Terraform installs one release for a whole tree of modules. So the constraints of every module count that
-/// runs together with this one, and the lock file of every module that may be its root.
+/// The newest release that is allowed. If a file that may say cannot be read, the oldest, with that file's error.
+pub(super) type Bound = (Version, Option<FileError>);
+
 pub(super) fn newest_version(module: &Module<'_>, graph: &Graph, provider: &str) -> Option<Version> {
-    let unreadable = |error: &FileError| {
-        // Only a file that belongs to the module, or stands above it, is this module's error.
-        if module.folder().starts_with(folder_of(&error.path))
-            && FileKind::of(&error.path) != FileKind::Terragrunt
-        {
-            module.note_error(error.needed_because(format!("it may pin the {provider} provider")));
+    let (files, folder) = (module.files, module.folder());
+    let mut bounds = graph.bounds.lock().unwrap_or_else(PoisonError::into_inner);
+    let bounds = bounds.entry(provider.into()).or_default();
+    if !bounds.contains_key(folder) {
+        bounds.extend(bounds_around(graph, files, folder, provider));
+    }
+    let (version, error) = bounds.get(folder)?.clone()?;
+    if error.is_some() {
+        let own =
+            [pinned(graph, folder, provider), locked_above(files, folder, provider, &mut HashMap::default())];
+        for error in own.into_iter().flatten().filter_map(|(_, error)| error).chain(error) {
+            // Only a file that belongs to the module, or stands above it, is this module's error.
+            if folder.starts_with(folder_of(&error.path)) && FileKind::of(&error.path) != FileKind::Terragrunt
+            {
+                module.note_error(error.needed_because(format!("it may pin the {provider} provider")));
+            }
         }
-        vec![Version::UNREADABLE]
-    };
-    let roots =
-        graph.reachable(vec![module.folder()], |it| it.callers.iter().map(|call| call.caller.as_path()));
-    let locks: Vec<_> = roots.iter().filter_map(|root| nearest_lock_file(module.files, root)).collect();
-    let locked = locks.iter().flat_map(|lock| lock.tree().map_or_else(unreadable, |it| locked(it, provider)));
-    let tree = graph.reachable(roots.clone(), |it| it.callees.iter().map(AsRef::as_ref));
-    let pins = tree.into_iter().filter_map(|folder| graph.folder(folder)).map(|folder| {
-        let trees: Vec<_> = folder.pins.iter().map(|file| file.tree()).collect();
-        let broken = trees.iter().filter_map(|tree| tree.err()).flat_map(unreadable).min();
-        broken.or_else(|| constrained(&Vec::from_iter(trees.into_iter().flatten()), provider))
-    });
-    pins.flatten().chain(locked).min()
+    }
+    Some(version)
+}
+
+/// The bounds of all modules that calls connect with `start`. Terraform installs one release for a whole tree, so a
+/// constraint holds for every module that calls its own, and from there, like a lock file, for all that they call.
+fn bounds_around(
+    graph: &Graph,
+    files: &dyn Files,
+    start: &Path,
+    provider: &str,
+) -> Vec<(PathBuf, Option<Bound>)> {
+    let connected = graph.reachable(vec![start], |it| it.callers().chain(it.callees()));
+    let pins = connected.iter().filter_map(|folder| Some((pinned(graph, folder, provider)?, *folder)));
+    let upwards = spread(graph, pins.collect(), Folder::callers);
+    let mut locks = HashMap::default();
+    let locked = connected
+        .iter()
+        .filter_map(|folder| Some((locked_above(files, folder, provider, &mut locks)?, *folder)));
+    let starts = upwards.into_iter().map(|(folder, bound)| (bound, folder)).chain(locked);
+    let mut bounds = spread(graph, starts.collect(), Folder::callees);
+    connected.into_iter().map(|folder| (folder.into(), bounds.remove(folder))).collect()
+}
+
+/// For each folder, the lowest of the bounds from which `next` leads to it.
+fn spread<'g, I: Iterator<Item = &'g Path>>(
+    graph: &'g Graph,
+    mut starts: Vec<(Bound, &'g Path)>,
+    next: impl Fn(&'g Folder) -> I,
+) -> HashMap<&'g Path, Bound> {
+    starts.sort_unstable();
+    let mut bounds = HashMap::default();
+    for (bound, start) in starts {
+        let mut pending = vec![start];
+        while let Some(folder) = pending.pop() {
+            if let Entry::Vacant(new) = bounds.entry(folder) {
+                new.insert(bound.clone());
+                pending.extend(graph.folder(folder).into_iter().flat_map(&next));
+            }
+        }
+    }
+    bounds
+}
+
+fn unreadable(error: &FileError) -> Option<Bound> {
+    Some((Version::UNREADABLE, Some(error.clone())))
+}
+
+fn pinned(graph: &Graph, folder: &Path, provider: &str) -> Option<Bound> {
+    let trees: Result<Vec<_>, _> = graph.folder(folder)?.pins.iter().map(|file| file.tree()).collect();
+    trees.map_or_else(unreadable, |trees| Some((constrained(&trees, provider)?, None)))
 }
 
 pub fn may_pin_provider(file: &SourceFile) -> bool {
@@ -103,19 +156,33 @@ fn upper_bound(constraint: Node<'_>) -> Option<Version> {
 }
 
 /// A module without a lock file is usually called from a folder above.
-fn nearest_lock_file(files: &dyn Files, folder: &Path) -> Option<SourceFile> {
-    let read = |folder: &Path| {
-        let path = folder.join(".terraform.lock.hcl");
-        let text = files.read(&path);
-        SourceFile::new(path, text)
-    };
-    up_to_repository_root(files, folder).map(read).find(|lock| !lock.is_missing())
+fn locked_above(
+    files: &dyn Files,
+    folder: &Path,
+    provider: &str,
+    known: &mut HashMap<PathBuf, Option<Bound>>,
+) -> Option<Bound> {
+    let (mut passed, mut bound) = (Vec::new(), None);
+    for above in up_to_repository_root(files, folder) {
+        if let Some(found) = known.get(above) {
+            bound = found.clone();
+            break;
+        }
+        passed.push(above);
+        let lock = files.open(above.join(".terraform.lock.hcl"));
+        if !lock.is_missing() {
+            bound = lock.tree().map_or_else(unreadable, |tree| Some((locked(tree, provider)?, None)));
+            break;
+        }
+    }
+    known.extend(passed.into_iter().map(|folder| (folder.into(), bound.clone())));
+    bound
 }
 
-fn locked(lock: &Tree, provider: &str) -> Vec<Version> {
+fn locked(lock: &Tree, provider: &str) -> Option<Version> {
     let blocks = lock.root().blocks("provider");
     blocks
         .filter(|block| block.label(0).is_some_and(|address| names(&address, provider)))
         .filter_map(|block| Version::parse(&block.attribute("version")?.constant_string()?))
-        .collect()
+        .min()
 }

@@ -14,11 +14,6 @@ use crate::text::{Text, word_offsets};
 /// The file that makes a folder a Terragrunt unit.
 pub const UNIT_FILE: &str = "terragrunt.hcl";
 
-/// Whether Terraform loads this `.tfvars` file without being told to.
-pub fn is_automatic_values(path: &Path) -> bool {
-    path.ends_with("terraform.tfvars") || path.as_os_str().as_encoded_bytes().ends_with(b".auto.tfvars")
-}
-
 /// What a file's name says about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {

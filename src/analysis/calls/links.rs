@@ -22,6 +22,7 @@ struct Links {
 }
 
 pub fn graph_below(files: &dyn Files, root: &Path) -> Graph {
+    files.keep_opened();
     let (mut graph, mut paths) = (Graph::default(), Vec::<PathBuf>::new());
     files.for_each_file(root, &mut |folder, _, _| {
         if paths.last().is_none_or(|last| last.as_os_str() != folder.as_os_str()) {
@@ -34,7 +35,7 @@ pub fn graph_below(files: &dyn Files, root: &Path) -> Graph {
     for path in &paths {
         _ = path.ancestors().take_while(|above| graph.entered.insert(above.into())).count();
     }
-    // Units share the files that they include. Other files are dropped once their folder is read.
+    // Units share the files that they include.
     let terragrunt = Workspace::new(files);
     let mut links: Vec<_> =
         paths.into_iter().map(|path| (read(&mut graph, &terragrunt, &path), path)).collect();
@@ -69,18 +70,27 @@ fn read<'f>(graph: &mut Graph, terragrunt: &'f Workspace<'f>, path: &Path) -> Li
             links.calls.extend(sources.map(|source| (block.label(0).map(String::from), source)));
         }
     }
-    if files.list(path).iter().any(|name| name == UNIT_FILE) {
-        let unit = Unit::read(terragrunt, path);
-        let sources = unit.source.iter().flat_map(|source| folders(path, source));
-        links.calls.extend(sources.map(|source| (None, source)));
-        graph.reads_dependency_inputs |= unit.reads_dependency_inputs;
+    for name in files.list(path) {
+        if name == "terragrunt.hcl.json" {
+            graph.unfollowed_reader.get_or_insert_with(|| path.join(&name));
+        }
+        if name != UNIT_FILE && name != "terragrunt.stack.hcl" {
+            continue;
+        }
+        let unit = Unit::read(terragrunt, &path.join(&name));
+        if name == UNIT_FILE
+            && let Some(source) = super::terragrunt::source(terragrunt, path)
+        {
+            links.calls.extend(folders(path, &source).into_iter().map(|source| (None, source)));
+        }
+        graph.unfollowed_reader = graph.unfollowed_reader.take().or(unit.unfollowed_reader);
         for (imported, site) in unit.imports {
             match imported {
                 PathPattern::Exact(file) => graph.imports.entry(file).or_default().push((path.into(), site)),
                 computed => graph.computed_imports.push((computed, site)),
             }
         }
-        links.generated = unit.generated;
+        links.generated.extend(unit.generated);
     }
     links
 }

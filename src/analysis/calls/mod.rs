@@ -55,7 +55,7 @@ pub fn callee<'f>(workspace: &'f Workspace<'f>, caller: &Rc<Module<'f>>, block: 
 
 /// What the Terragrunt unit in `folder` runs. Without a `source`, that is the configuration beside it.
 pub fn unit_callee<'f>(workspace: &'f Workspace<'f>, folder: &Path) -> Callee<'f> {
-    let source = terragrunt::Unit::read(workspace, folder).source.unwrap_or_else(|| Shape::text("./"));
+    let source = terragrunt::source(workspace, folder).unwrap_or_else(|| Shape::text("./"));
     Callee::named(workspace, folder, &source, None).unwrap_or(Callee::Unknown)
 }
 
@@ -75,7 +75,13 @@ pub fn units_importing(workspace: &Workspace<'_>, file: &Path) -> Vec<PathBuf> {
 /// The places in other Terragrunt files that may include or read this one.
 pub fn imports_of(workspace: &Workspace<'_>, file: &Path) -> Vec<Import> {
     let graph = graph(workspace, &workspace.module(folder_of(file)));
-    let certain = graph.imports.get(file).into_iter().flatten().map(|(_, site)| (site, true));
+    let real = workspace.files().real_path(file);
+    let certain = graph
+        .imports
+        .get(real.as_deref().unwrap_or(file))
+        .into_iter()
+        .flatten()
+        .map(|(_, site)| (site, true));
     let computed = graph.computed_imports.iter().filter(|(pattern, _)| pattern.may_cover(file));
     let mut seen = HashSet::default();
     let sites = certain.chain(computed.map(|(_, site)| (site, false)));
@@ -83,8 +89,8 @@ pub fn imports_of(workspace: &Workspace<'_>, file: &Path) -> Vec<Import> {
     distinct.map(|(site, is_certain)| Import { site: site.clone(), is_certain }).collect()
 }
 
-pub fn reads_dependency_inputs(workspace: &Workspace<'_>, module: &Module<'_>) -> bool {
-    graph(workspace, module).reads_dependency_inputs
+pub fn unfollowed_terragrunt_reader(workspace: &Workspace<'_>, file: &Path) -> Option<PathBuf> {
+    graph(workspace, &workspace.module(folder_of(file))).unfollowed_reader.clone()
 }
 
 fn graph(workspace: &Workspace<'_>, module: &Module<'_>) -> Arc<Graph> {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::scope::MAX_MODULE_DEPTH;
 use super::{Evaluator, Scope, Shape};
-use crate::analysis::calls;
+use crate::analysis::calls::{self, Callee};
 use crate::lang::{Symbol, address_in, has_instances};
 use crate::syntax::{Kind, Node};
 use crate::value::Value;
@@ -47,6 +47,12 @@ impl<'a> Evaluator<'a> {
         let has_root_files = names
             .iter()
             .any(|name| name == ".terraform.lock.hcl" || FileKind::of(name.as_ref()) == FileKind::Variables);
+        if is_unit
+            && let Callee::Local(run) = calls::unit_callee(self.workspace, &folder)
+            && run.id != module.id
+        {
+            instances.push(Scope::root(module, run.folder().into(), Some(folder.clone())));
+        }
         if instances.is_empty() || is_unit || has_root_files {
             instances.push(Scope::root(module, folder.clone(), if is_unit { Some(folder) } else { None }));
         }

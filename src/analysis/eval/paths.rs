@@ -17,8 +17,8 @@ impl<'a> Evaluator<'a> {
         first: Option<&Shape>,
         rest: &[Shape],
     ) -> Option<Shape> {
-        let (files, unit, own_folder) =
-            (self.workspace.files(), env.scope.unit.as_deref(), env.scope.module.folder());
+        let (files, unit) = (self.workspace.files(), env.scope.unit.as_deref());
+        let included = || self.included_folder(&env.scope, first.and_then(Shape::as_text));
         let text = || first?.as_text();
         let path: PathBuf = match function {
             PathFunction::Absolute => match (env.scope.top().working_folder.as_ref(), text()) {
@@ -32,9 +32,12 @@ impl<'a> Evaluator<'a> {
                 parent => parent.into(),
             },
             PathFunction::Unit => unit?.into(),
-            PathFunction::IncludedFolder => unit.and(Some(own_folder))?.into(),
+            PathFunction::IncludedFolder => included()?,
             PathFunction::RepositoryRoot => files.repository_root(unit?),
-            PathFunction::FromIncludedToUnit => unit?.strip_prefix(own_folder).ok()?.into(),
+            PathFunction::FromIncludedToUnit => relative_path(&included()?, unit?),
+            PathFunction::FromUnitToIncluded => relative_path(unit?, &included()?),
+            PathFunction::FromRootToUnit => relative_path(&files.repository_root(unit?), unit?),
+            PathFunction::FromUnitToRoot => relative_path(unit?, &files.repository_root(unit?)),
             PathFunction::FindAbove => {
                 let name = if first.is_some() { text()? } else { "terragrunt.hcl" };
                 let mut candidates = up_to_repository_root(files, unit?).skip(1).map(|it| it.join(name));

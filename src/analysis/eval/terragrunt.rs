@@ -1,6 +1,6 @@
 //! The `locals` and `inputs` of Terragrunt files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -75,6 +75,22 @@ impl<'a> Evaluator<'a> {
         } else {
             self.terragrunt_part(&path, unit, name)
         })
+    }
+
+    /// The folder of the file that the unit includes. Within that file, it is the file's own.
+    pub(super) fn included_folder(&self, scope: &Rc<Scope<'a>>, label: Option<&str>) -> Option<PathBuf> {
+        let (file, unit) = (scope.module.members().first()?, scope.unit.as_ref()?);
+        let is_named = |block: &Node<'_>| label.is_none() || block.label(0).as_deref() == label;
+        let Some(block) = file.tree().ok()?.root().blocks("include").find(is_named) else {
+            return Some(scope.module.folder().into());
+        };
+        let evaluate = || {
+            block
+                .attribute("path")
+                .map_or_else(Shape::unknown, |it| self.evaluate(&self.env(scope, file), it))
+        };
+        let path = self.cached(scope, Symbol::new("include path", label.unwrap_or_default()), evaluate);
+        Some(folder_of(&normalize_path(&unit.join(path.as_text()?))).into())
     }
 
     fn terragrunt_file(&self, path: &Path, unit: &Rc<Path>) -> Shape {

@@ -5,10 +5,11 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
+use super::referred::is_code_that_opens_files;
 use super::spelled::{operand_of, with_real_folder};
 use super::{PathUse, Usage};
-use crate::analysis::calls;
-use crate::analysis::eval::{Evaluator, Scope};
+use crate::analysis::calls::{self, Callee};
+use crate::analysis::eval::{Evaluator, Scope, Shape};
 use crate::syntax::Kind;
 use crate::text::Pattern;
 use crate::workspace::{
@@ -33,7 +34,7 @@ impl Evaluated {
         let Some(site) = site_of(workspace, file, used) else {
             return Self::as_spelled(workspace, file, used);
         };
-        let Some(operand) = operand_of(site.node()) else { return Self::as_spelled(workspace, file, used) };
+        let operand = operand_of(site.node()).unwrap_or(site.node());
         let (evaluator, module) = (Evaluator::without_plan(workspace), workspace.module_of(file));
         let scopes = if site.file().kind() == FileKind::Terragrunt {
             let mut units = calls::units_importing(workspace, file);
@@ -47,8 +48,20 @@ impl Evaluated {
             let env = evaluator.inside_loops(evaluator.env(scope, site.file()), site.node());
             let value = match used.usage {
                 Usage::List => evaluator.listed_paths(&env, site.node()),
+                _ if is_code_that_opens_files(operand) => Shape::unknown(),
+                // A value of which nothing is known is nearly always a zip file here, or no path at all.
+                Usage::Referred => {
+                    let value = evaluator.evaluate(&env, operand);
+                    Shape::one_of(value.choices().iter().filter(|it| !it.pattern().starts_unknown()).cloned())
+                }
                 _ => evaluator.evaluate(&env, operand),
             };
+            if is_code_that_opens_files(operand)
+                && let Some(unit) = &scope.unit
+                && let Callee::Local(run) = calls::unit_callee(workspace, unit)
+            {
+                paths.insert(from_root(run.folder(), &Pattern::unknown()));
+            }
             for path in value.paths().filter(|path| path.as_known() != Some("")) {
                 paths.extend(starts(scope).into_iter().map(|start| from_root(start, &path)));
             }
@@ -62,21 +75,27 @@ impl Evaluated {
     }
 
     /// For a use in a test, a template, JSON or a broken file, whose expressions are not followed.
-    fn as_spelled(workspace: &Workspace<'_>, file: &Path, used: &PathUse) -> Self {
+    fn as_spelled<'f>(workspace: &'f Workspace<'f>, file: &Path, used: &PathUse) -> Self {
         let mut found = Self { may_be_folder: true, ..Self::default() };
         let mut above = up_to_repository_root(workspace.files(), folder_of(file));
         let has_configuration =
             |folder: &&Path| workspace.module(folder).members().iter().any(|it| it.kind() != FileKind::Test);
-        let root = above.find(has_configuration).unwrap_or(folder_of(file));
+        let module = workspace.module(above.find(has_configuration).unwrap_or(folder_of(file)));
+        let evaluator = Evaluator::without_plan(workspace);
+        let instances = evaluator.instances(&module);
+        let roots: HashSet<_> = instances.iter().flat_map(starts).chain([module.folder()]).collect();
+        if evaluator.gave_up() {
+            found.possible.insert(Pattern::unknown());
+        }
         for pattern in [&used.pattern].into_iter().chain(&used.when_called) {
             match pattern {
                 PathPattern::Exact(path) => drop(found.named.insert(path.clone())),
                 PathPattern::Computed(paths) if pattern.names_a_folder() => {
                     found.possible.extend(paths.iter().cloned())
                 }
-                PathPattern::Computed(paths) => {
-                    found.possible.extend(paths.iter().map(|path| from_root(root, path)))
-                }
+                PathPattern::Computed(paths) => found
+                    .possible
+                    .extend(paths.iter().flat_map(|path| roots.iter().map(|root| from_root(root, path)))),
             }
         }
         found
@@ -91,6 +110,10 @@ impl Evaluated {
                 self.possible.insert(path);
             }
         }
+    }
+
+    pub fn is_wholly_known(&self) -> bool {
+        self.possible.is_empty()
     }
 
     pub fn names(&self, file: &Path) -> bool {
@@ -112,7 +135,7 @@ pub fn site_of(workspace: &Workspace<'_>, file: &Path, used: &PathUse) -> Option
     if !matches!(FileKind::of(file), FileKind::Configuration | FileKind::Terragrunt) {
         return None;
     }
-    [Kind::Call, Kind::String, Kind::Traversal]
+    [Kind::Call, Kind::String, Kind::Heredoc, Kind::Traversal]
         .into_iter()
         .find_map(|kind| workspace.site(file, kind, used.span))
 }
@@ -131,6 +154,10 @@ fn from_root(root: &Path, path: &Pattern) -> Pattern {
     let normal = normalize_pattern(&absolute);
     if !normal.starts_unknown() {
         return absolute;
+    }
+    // `"${var.top}/iam/a.json"` says enough to tell the file wherever it lies.
+    if normal.pieces().last().is_some_and(|tail| tail.matches('/').count() > 1) {
+        return normal;
     }
     // Without its slash, `"${var.folder}/a.json"` also matches a file in the root itself.
     Pattern::from(slashed(root)).and("/").and(normal.map(|piece| piece.trim_start_matches('/').into()))

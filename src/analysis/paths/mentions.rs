@@ -1,49 +1,50 @@
-//! Whether a file's name, written somewhere, goes only where the paths made of it are evaluated.
+//! Where a file's name goes: only into calls whose paths are evaluated, or also to something else that may open it.
 
 use std::path::Path;
 
-use crate::analysis::uses::{Change, Effect, Flow, Route, Step, Tracer};
+use crate::analysis::uses::{Change, Flow, Readers, Route, Step, Tracer};
 use crate::syntax::{Kind, Node, Part};
-use crate::workspace::{FileKind, Workspace};
+use crate::workspace::{FileKind, Workspace, file_name_of};
 
-/// Whether something other than a call such as `file()` may open the path that `node` gives.
-pub fn may_be_opened<'a>(
-    workspace: &Workspace<'a>,
-    tracer: &Tracer<'a>,
-    file: &Path,
-    node: Node<'_>,
-) -> bool {
+/// Who takes the path that `node` gives. Any that may open it unseen forbids.
+pub fn takers<'a>(workspace: &Workspace<'a>, tracer: &Tracer<'a>, file: &Path, node: Node<'_>) -> Readers {
     let mut flow =
         Flow { steps: vec![Step::Derived], is_file_name: true, reaches_further: true, ..Flow::default() };
     let exit = flow.climb(node, None);
     let route = Route { searches_repository: true, ..Route::new(flow, Change::Order) };
-    tracer.readers(&workspace.module_of(file), file, &exit, route).0.effect != Effect::Nothing
+    tracer.readers(&workspace.module_of(file), file, &exit, route).0
 }
 
-/// Whether `file` mentions `name` in a way that may use the bytes of the file at `named`.
-pub fn mention_may_open<'a>(
+/// The same for every place where `file` has the name of the file at `named`.
+pub fn takers_of_mentions<'a>(
     workspace: &Workspace<'a>,
     tracer: &Tracer<'a>,
     file: &Path,
     named: &Path,
-) -> bool {
-    let is_prose =
-        file.extension().is_some_and(|it| ["md", "markdown", "rst", "adoc"].iter().any(|prose| it == *prose));
-    if !matches!(FileKind::of(file), FileKind::Configuration | FileKind::Terragrunt | FileKind::Variables) {
-        return !is_prose
-            && workspace
-                .files()
-                .read(file)
-                .is_ok_and(|text| may_name(&String::from_utf8_lossy(&text), named));
+) -> Readers {
+    let (mut found, source) = (Readers::default(), workspace.file(file));
+    let is_hcl =
+        matches!(source.kind(), FileKind::Configuration | FileKind::Terragrunt | FileKind::Variables);
+    if is_hcl && let Ok(tree) = source.tree() {
+        let has_name = |part: Part<'_>| matches!(part, Part::Literal(span) if may_name(&tree.text().lossy(span.range()), named));
+        let mentions = |node: &Node<'_>| {
+            matches!(node.kind(), Kind::String | Kind::Heredoc)
+                && node.parent().is_some_and(|parent| parent.kind() != Kind::Block)
+                && node.parts().into_iter().any(has_name)
+        };
+        tree.nodes().filter(mentions).for_each(|node| found.merge(&takers(workspace, tracer, file, node)));
+    } else if !opens_nothing(file)
+        && source.text().ok().is_none_or(|text| may_name(&String::from_utf8_lossy(text), named))
+    {
+        found.forbid(|| "a script may open it".into());
     }
-    let source = workspace.file(file);
-    let Ok(tree) = source.tree() else { return true };
-    let mentions = |node: &Node<'_>| {
-        matches!(node.kind(), Kind::String | Kind::Heredoc)
-            && node.parent().is_some_and(|parent| parent.kind() != Kind::Block)
-            && node.parts().into_iter().any(|part| matches!(part, Part::Literal(span) if may_name(&tree.text().lossy(span.range()), named)))
-    };
-    tree.nodes().filter(mentions).any(|node| may_be_opened(workspace, tracer, file, node))
+    found
+}
+
+/// Whether the file is prose, or a state, which has the names that `fileset` found.
+fn opens_nothing(file: &Path) -> bool {
+    let name = file_name_of(file).to_string_lossy();
+    [".md", ".markdown", ".rst", ".adoc", ".tfstate", ".tfstate.backup"].iter().any(|end| name.ends_with(end))
 }
 
 /// Whether the text has the file's name, other than behind the name of another folder, as in `/other/a.json`.

@@ -3,6 +3,8 @@
 mod above;
 mod evaluated;
 mod mentions;
+mod query;
+mod referred;
 mod repository;
 mod search;
 mod spelled;

@@ -8,10 +8,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::{HashMap, HashSet};
 
-use super::evaluated::{Evaluated, site_of};
-use super::mentions::{may_be_opened, mention_may_open};
-use super::search::{Candidate, PathSearch};
-use super::spelled::is_path_argument;
+use super::query::Query;
+use super::search::PathSearch;
 use super::{PathUse, Usage};
 use crate::analysis::uses::Tracer;
 use crate::text::{Span, Text};
@@ -66,7 +64,7 @@ impl Links {
 }
 
 /// Everything in a repository that may read one file.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Uses {
     pub paths: Vec<Use>,
     pub mentioned_in: Option<PathBuf>,
@@ -179,39 +177,7 @@ impl<'f> Repository<'f> {
         let (names, searches) = (self.names_of(real_path, path), self.searches(folder_of(path)));
         let paths = self.paths(&searches);
         let search = searches.full_search.get_or_init(|| PathSearch::of(self.files, paths, false));
-        let mut uses = Uses::default();
-        for Candidate { file, used, evaluated, may_be_opened: is_opened } in &search.all {
-            let file = &paths[*file];
-            if !names.iter().any(|name| used.may_end_in(name)) {
-                continue;
-            }
-            let evaluated = evaluated.get_or_init(|| Evaluated::of(workspace, file, used));
-            if !names.iter().any(|name| evaluated.may_cover(name)) {
-                continue;
-            }
-            // A listing, or a path that is only passed on, opens nothing by itself.
-            let opens = || match site_of(workspace, file, used) {
-                Some(site)
-                    if used.usage == Usage::List
-                        || (site.node().name().is_empty() && !is_path_argument(site.node())) =>
-                {
-                    may_be_opened(workspace, tracer, file, site.node())
-                }
-                _ => true,
-            };
-            if *is_opened.get_or_init(opens) {
-                let is_exact = names.iter().any(|name| evaluated.names(name));
-                uses.paths.push(Use { is_exact, may_be_anywhere: false, ..Use::spelled(file, used) });
-            }
-        }
-        let mut mentions = names
-            .iter()
-            .flat_map(|name| search.mentions_of(name).iter().map(move |file| (name, &paths[*file])));
-        let may_open = |(name, file): &(&PathBuf, &PathBuf)| {
-            !names.contains(file) && mention_may_open(workspace, tracer, file, name)
-        };
-        uses.mentioned_in = mentions.find(may_open).map(|(_, file)| file.clone());
-        uses
+        Query { workspace, tracer, search, paths, names: &names }.uses()
     }
 
     /// Unless `needs_all`, the answer may end at a use that could be of any file.

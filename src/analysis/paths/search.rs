@@ -1,5 +1,6 @@
 //! A search of every file for the paths that it uses and the file names that it mentions.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -7,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use foldhash::{HashMap, HashSet};
 
 use super::evaluated::Evaluated;
+use super::referred::referred_paths;
 use super::{PathUse, RepositoryFiles, Usage, path_uses};
 use crate::syntax::Tree;
 use crate::text::{Words, is_name_byte, uses_shortcuts};
@@ -19,6 +21,8 @@ pub struct PathSearch {
     computed: Vec<(usize, PathUse)>,
     /// Every use, for edition 2, which evaluates one when a file needs that.
     pub all: Vec<Candidate>,
+    /// Where the uses in each file stand among them.
+    pub by_file: HashMap<PathBuf, Range<usize>>,
     /// File names in lower case that stand in a text, outside any path that could be resolved.
     mentions: HashMap<Vec<u8>, Vec<usize>>,
     pub is_cut_short: bool,
@@ -29,19 +33,22 @@ pub struct Candidate {
     pub file: usize,
     pub used: PathUse,
     pub evaluated: OnceLock<Evaluated>,
-    /// Whether something other than a call such as `file()` may open what it names.
-    pub may_be_opened: OnceLock<bool>,
 }
 
 impl PathSearch {
     /// With `may_cut_short`, it ends at the first path that could be any file.
     pub fn of(files: &dyn RepositoryFiles, paths: &[PathBuf], may_cut_short: bool) -> Self {
+        files.keep_opened();
         let (next, end) = (AtomicUsize::new(0), AtomicUsize::new(paths.len()));
         let search_some = || {
             let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             let found = indices.take_while(|file| *file < end.load(Ordering::Relaxed)).filter_map(|file| {
                 let (uses, names) = search_file(files, &paths[file])?;
-                if may_cut_short && uses.iter().any(|used| used.pattern.covers_everything()) {
+                if may_cut_short
+                    && uses
+                        .iter()
+                        .any(|used| used.usage != Usage::Referred && used.pattern.covers_everything())
+                {
                     end.fetch_min(file + 1, Ordering::Relaxed);
                 }
                 Some((file, (uses, names)))
@@ -69,8 +76,12 @@ impl PathSearch {
                 paths[file].parent().is_some_and(|folder| called.contains(&PathPattern::Exact(folder.into())))
             };
             for mut used in uses.into_iter().filter(|used| used.usage != Usage::Module) {
-                let (evaluated, may_be_opened) = Default::default();
-                search.all.push(Candidate { file, used: used.clone(), evaluated, may_be_opened });
+                search.by_file.entry(paths[file].clone()).or_insert(search.all.len()..0).end =
+                    search.all.len() + 1;
+                search.all.push(Candidate { file, used: used.clone(), evaluated: OnceLock::new() });
+                if used.usage == Usage::Referred {
+                    continue;
+                }
                 if let Some(pattern) = used.when_called.take()
                     && is_called()
                 {
@@ -106,53 +117,78 @@ impl PathSearch {
     }
 }
 
-/// The paths that a file uses, and the other file names in it.
-fn search_file(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>, Vec<Vec<u8>>)> {
-    let text = if path.ends_with("tfnorm.toml") { return None } else { files.read_text(path)? };
-    let folder = path.parent()?;
+pub(super) fn calls_file_function(text: &[u8]) -> bool {
     static FILE_CALLS: Words =
         Words::new(&["file(", "file (", "fileset", "filemd5", "filesha", "filebase64"]);
-    static OTHER_PATHS: Words = Words::new(&["path.", " source", "\tsource", "\"source", "filename"]);
-    let calls_file_function = || FILE_CALLS.any_in(&text);
+    FILE_CALLS.any_in(text)
+}
+
+/// The paths that a file uses, and the other file names in it.
+fn search_file(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>, Vec<Vec<u8>>)> {
+    let kind = FileKind::of(path);
+    let hcl = if matches!(kind, FileKind::Configuration | FileKind::Terragrunt) {
+        Some(files.open(path.into()))
+    } else {
+        None
+    };
+    let text = match hcl.as_ref().map(|file| file.text()) {
+        Some(Ok(text)) => text.clone(),
+        _ if path.ends_with("tfnorm.toml") => return None,
+        _ => files.read_text(path)?,
+    };
+    let folder = path.parent()?;
+    static OTHER_PATHS: Words =
+        Words::new(&["path.", " source", "\tsource", "\"source", "filename", "${get_"]);
+    let calls_file_function = || calls_file_function(&text);
     let may_use_path = || !uses_shortcuts() || calls_file_function() || OTHER_PATHS.any_in(&text);
     let uses_in = |tree: Tree| path_uses(&tree, folder, files);
-    let kind = FileKind::of(path);
-    let uses = match kind {
+    let mut uses = match kind {
         FileKind::Configuration | FileKind::Terragrunt if may_use_path() => {
             let unparsed = |_| if calls_file_function() { vec![PathUse::of_anything()] } else { Vec::new() };
-            Tree::parse_hcl(text.clone()).map_or_else(unparsed, uses_in)
+            hcl.as_ref()?.tree().map_or_else(unparsed, |tree| path_uses(tree, folder, files))
         }
         // What becomes of their paths is not followed.
         FileKind::JsonConfiguration | FileKind::Test if may_use_path() => {
             let file = SourceFile::new(path.into(), Ok(text.clone()));
-            let uses = file.tree().map(|tree| path_uses(tree, folder, files)).unwrap_or_default();
+            // In a test, `path.module` is the module under test, which may be a folder above.
+            let folders = folder.ancestors().take(if kind == FileKind::Test { 3 } else { 1 });
+            let uses = folders.flat_map(|folder| {
+                file.tree().map(|tree| path_uses(tree, folder, files)).unwrap_or_default()
+            });
             let as_bytes = |used: PathUse| match used.usage {
                 Usage::Module => used,
                 _ => PathUse { usage: Usage::Bytes, ..used },
             };
-            uses.into_iter().map(as_bytes).collect()
+            uses.map(as_bytes).collect()
         }
-        FileKind::Document if calls_file_function() => {
+        // `templatefile` renders a file of any name.
+        FileKind::Document | FileKind::Other if calls_file_function() => {
             let uses = Tree::parse_template(text.clone()).map(uses_in).unwrap_or_default();
             uses.into_iter().map(|used| PathUse { usage: Usage::Bytes, ..used }).collect()
         }
         _ => Vec::new(),
     };
-    let mut is_explained = Vec::new();
-    if matches!(kind, FileKind::Configuration | FileKind::Terragrunt) && !uses.is_empty() {
-        is_explained.resize(text.len(), false);
-        uses.iter().for_each(|used| is_explained[used.span.range()].fill(true));
-    }
-    let extensions = memchr::memchr_iter(b'.', &text).filter(|dot| {
-        ["json", "tpl", "tftpl", "tmpl"].iter().any(|extension| {
-            text.get(dot + 1..=dot + extension.len())
-                .is_some_and(|it| it.eq_ignore_ascii_case(extension.as_bytes()))
-        })
-    });
-    let mut names: Vec<_> = extensions
-        .filter(|dot| is_explained.get(*dot) != Some(&true))
+    static EXTENSIONS: Words = Words::new(&[".json", ".JSON", ".tpl", ".tftpl", ".tmpl"]);
+    let mut explained: Vec<_> =
+        uses.iter().filter(|used| !used.pattern.covers_everything()).map(|used| used.span).collect();
+    explained.sort_unstable();
+    // Of two uses that are nested, the outer one covers both.
+    explained.dedup_by(|inner, outer| outer.contains(*inner));
+    let is_explained = |dot: &usize| {
+        let before = explained.partition_point(|span| span.start() <= *dot);
+        hcl.is_some() && explained[..before].last().is_some_and(|span| *dot < span.end())
+    };
+    let dots = EXTENSIONS.find_in(&text).map(|(word, after)| text.len() - after.len() - word.len());
+    let mut names: Vec<_> = dots
+        .filter(|dot| !is_explained(dot))
         .map(|dot| name_around(&text, dot).to_ascii_lowercase())
         .collect();
+    if let Some(file) = &hcl
+        && may_use_path()
+        && let Ok(tree) = file.tree()
+    {
+        uses.extend(referred_paths(tree, kind));
+    }
     names.sort_unstable();
     names.dedup();
     Some((uses, names))

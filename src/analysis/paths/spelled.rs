@@ -21,6 +21,8 @@ pub enum Usage {
     List,
     /// A hash, an encoding, an archive, or a path handed to a resource.
     Bytes,
+    /// What may be a path that is handed on, as only its evaluation can tell.
+    Referred,
     /// The `source` of a local module.
     Module,
 }
@@ -121,6 +123,12 @@ fn patterns(
     let here = in_folder.as_ref().unwrap_or(path);
     let mut patterns = vec![normalize_pattern(here)];
     patterns.extend(with_real_folder(files, here));
+    // `"${path.cwd}/${path.module}/a.json"` is a file of the module, whose path is relative.
+    let own = slashed(folder);
+    if let Some(start) = here.head().rfind(&own).filter(|start| *start > 0) {
+        patterns
+            .push(normalize_pattern(&here.map(|piece| piece.replacen(&here.head()[..start], "", 1).into())));
+    }
     // A relative path in a called module starts at its caller, which may be anywhere.
     if in_folder.is_some() {
         let below = normalize_pattern(path).map(|piece| piece.trim_start_matches("../").into());

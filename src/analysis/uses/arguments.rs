@@ -108,6 +108,12 @@ impl<'a> Tracer<'a> {
             _ if as_given.flow.is_stored_text => self.read_back(frontier, target, as_given),
             (Some(row), Some(role)) => self.arrive_at_row(frontier, target, row, role, as_given),
             _ if as_given.is_invisible() => {}
+            (Some(row), None)
+                if as_given.flow.reaches_further
+                    && matches!(row.holds, Holds::Policy | Holds::DocumentSet) =>
+            {
+                frontier.readers.forbid(|| format!("its place in {} cannot be told", target.name()));
+            }
             _ => frontier.readers.forbid_with(Advice::ArgumentRow, || {
                 format!("{} is not known to ignore such a change", target.name())
             }),

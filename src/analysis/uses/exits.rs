@@ -21,10 +21,12 @@ impl<'a> Tracer<'a> {
         exit: &Exit<'_>,
         route: Route,
     ) {
+        let route = Route { only_vetoes: route.only_vetoes || route.flow.is_under_respelled_key, ..route };
         let readers = &mut frontier.readers;
         readers.typing |= route.flow.typing;
         match exit {
             Exit::Dropped => {}
+            Exit::PathOf(call) => readers.add_path_call(&(file.into(), call.span())),
             Exit::Counted if route.change == Change::Order || route.flow.is_stored_text => {}
             Exit::Counted => {
                 readers.forbid(|| format!("its size or its items are tested in {}", file_name(file)))
@@ -53,9 +55,11 @@ impl<'a> Tracer<'a> {
             Exit::VariableDefault(variable) => self.set_default(frontier, module, variable, route),
             Exit::ModuleInput(input) => self.enter_module(frontier, module, *input, route),
             Exit::TopLevel(name) if FileKind::of(file) == FileKind::Variables => {
-                self.set_variable(frontier, module, file, name, route)
+                self.set_variable(frontier, module, name, route)
             }
             Exit::TopLevel("inputs") if FileKind::of(file) == FileKind::Terragrunt => {
+                // A linked file is another unit under each of its names.
+                let file = if module.is_terragrunt() { module.members()[0].path() } else { file };
                 self.set_inputs(frontier, file, route)
             }
             Exit::TopLevel(_) | Exit::FileContent => readers.forbid(|| "its reader is not known".into()),

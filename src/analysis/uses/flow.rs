@@ -7,7 +7,7 @@ use super::functions;
 use super::loops::Loop;
 use crate::iam::Position;
 use crate::lang::{Argument, FileFunction, Function, Symbol};
-use crate::syntax::{Dialect, Kind, Node, Part};
+use crate::syntax::{Dialect, Kind, Node, Part, Tree};
 use crate::text::nfc;
 
 /// A value wrapped deeper than this is given up on, which also ends cycles that keep wrapping it.
@@ -67,6 +67,8 @@ pub struct Flow {
     pub is_stored_text: bool,
     /// Whether to take edition 2's ways: through loops, into modules and from Terragrunt's inputs.
     pub reaches_further: bool,
+    /// A key was matched in another Unicode form. What reads it then can only object, or edition 1 would rewrite more.
+    pub is_under_respelled_key: bool,
     /// A `for` expression made other items of its own, in the same order.
     pub is_mapped: bool,
     /// The value is the name of a file, and the question is only who may open it.
@@ -86,6 +88,8 @@ pub enum Exit<'t> {
     OtherAttribute(Cow<'static, str>),
     /// The collection of a `for` expression or of a `for_each`.
     Loop(Loop<'t>),
+    /// A file's name goes into the path of this call, such as `file()`.
+    PathOf(Node<'t>),
     /// The value is the content of its file.
     FileContent,
     /// Only its size or its members are used, not their order.
@@ -135,9 +139,10 @@ impl Flow {
                 return Exit::Opaque("a structure too deep to follow".into());
             }
             node = match node.parent() {
-                Some(parent) if self.is_file_name && opens_nothing_unseen(parent, node) => {
-                    return Exit::Dropped;
+                Some(parent) if self.is_file_name && takes_as_path(parent, node) => {
+                    return Exit::PathOf(parent);
                 }
+                Some(parent) if self.is_file_name && opens_no_policy(parent, node) => return Exit::Dropped,
                 Some(parent) if parent.kind() == Kind::Attribute => return attribute_exit(parent),
                 // The key of a map is not below any key.
                 Some(parent) if self.is_file_name && node.kind() == Kind::Clause => parent,
@@ -181,7 +186,9 @@ impl Flow {
             Kind::List | Kind::ForList => self.steps.push(Step::Item),
             Kind::ForMap => self.steps.push(Step::AnyKey),
             Kind::Entry if is_first => return opaque("a map key"),
-            Kind::Entry => self.steps.push(parent.key().map_or(Step::AnyKey, |key| Step::Key(key.into()))),
+            Kind::Entry => {
+                self.steps.push(parent.key_as_written().map_or(Step::AnyKey, |key| Step::Key(key.into())))
+            }
             Kind::Map => {
                 let is_statement_key =
                     child.key().is_some_and(|key| Position::Statement.under_key(&key).is_some());
@@ -198,7 +205,8 @@ impl Flow {
             Kind::Traversal if is_first => return self.traverse(child.next_sibling()),
             Kind::String if parent.sole_interpolation().is_some() => {}
             Kind::String | Kind::Heredoc | Kind::Template => {
-                if self.outermost() != Some(&Step::Encoded) || !is_only_content(parent) {
+                let is_json = self.outermost() == Some(&Step::Encoded);
+                if !is_json || !(is_only_content(parent) || self.enter_json_text(parent, child)) {
                     return opaque("a string template");
                 }
             }
@@ -216,6 +224,17 @@ impl Flow {
             _ => return opaque("an expression that may depend on it"),
         }
         Ok(())
+    }
+
+    /// Places JSON text in the JSON that a string spells around it: `{"Action": ${jsonencode(ours)}}`.
+    fn enter_json_text(&mut self, string: Node<'_>, interpolation: Node<'_>) -> bool {
+        if !self.reaches_further || !string.may_hold_json() {
+            return false;
+        }
+        let Ok(json) = Tree::parse_embedded_json(string) else { return false };
+        let Some(value) = json.find(Kind::Interpolation, interpolation.span()) else { return false };
+        self.steps.pop();
+        matches!(self.climb(value, None), Exit::FileContent)
     }
 
     fn enter_branch<'t>(&mut self, conditional: Node<'t>, branch: Node<'t>) -> Passed<'t> {
@@ -263,6 +282,10 @@ impl Flow {
     pub(super) fn select<'t>(&mut self, key: Option<&str>) -> Passed<'t> {
         match (self.steps.pop(), key) {
             (Some(Step::Key(ours)), Some(key)) if nfc(&*ours) != nfc(key) => Err(Exit::Dropped),
+            (Some(Step::Key(ours)), Some(key)) => {
+                self.is_under_respelled_key |= *ours != *key && !self.reaches_further;
+                Ok(())
+            }
             (Some(Step::Key(_) | Step::AnyKey | Step::Instance), _) => Ok(()),
             // The list that is indexed keeps its order: the value lies inside one of its items.
             (Some(Step::Item), _) if self.follows_elements() && !self.is_in_set => Ok(()),
@@ -306,16 +329,23 @@ fn is_hashed(node: Node<'_>) -> bool {
     }) == Some(Function::Hash)
 }
 
-/// Whether a file's name goes where its path is evaluated, as in `file(name)`, or where it only counts or describes.
-fn opens_nothing_unseen(parent: Node<'_>, child: Node<'_>) -> bool {
-    match Function::of(parent) {
-        Some(Function::File(FileFunction::List)) => true,
-        Some(Function::File(_)) => parent.argument(0) == Some(child),
-        Some(_) => parent.name() == "fileexists",
-        None if parent.kind() == Kind::Attribute => {
+fn takes_as_path(call: Node<'_>, argument: Node<'_>) -> bool {
+    matches!(Function::of(call), Some(Function::File(function)) if function == FileFunction::List || call.argument(0) == Some(argument))
+}
+
+/// Whether a path is only counted, tested or described here, or names a module or a Terragrunt file.
+fn opens_no_policy(parent: Node<'_>, child: Node<'_>) -> bool {
+    let block = parent.enclosing_block().map_or("", Node::name);
+    match parent.kind() {
+        Kind::Call => matches!(parent.name(), "fileexists" | "read_terragrunt_config"),
+        Kind::Attribute => {
             matches!(parent.name(), "count" | "condition" | "description" | "error_message")
+                || matches!(
+                    (block, parent.name()),
+                    ("terraform", "source") | ("include", "path") | ("dependency", "config_path")
+                )
         }
-        None => parent.as_conditional().is_some_and(|it| it.condition == child),
+        _ => parent.as_conditional().is_some_and(|it| it.condition == child),
     }
 }
 
@@ -334,7 +364,7 @@ fn is_presence_test(operation: Node<'_>) -> bool {
     operation.children().count() == 2 && operation.children().any(is_nothing)
 }
 
-/// The same for one operand in a chain: `create && x != null`.
+/// The same for one operand in a chain, and for an empty collection: `create && x != []`.
 fn is_tested_in_chain(operation: Node<'_>, operand: Node<'_>) -> bool {
     let operands: Vec<_> = operation.children().collect();
     let operator_before = |index: usize| {
@@ -345,7 +375,7 @@ fn is_tested_in_chain(operation: Node<'_>, operand: Node<'_>) -> bool {
     };
     operands.windows(2).enumerate().any(|(index, pair)| {
         pair.contains(&operand)
-            && pair.iter().copied().any(is_nothing)
+            && pair.iter().any(|it| is_nothing(*it) || matches!(it.source(), b"[]" | b"{}"))
             && matches!(operator_before(index + 1), b"==" | b"!=")
             && [index, index + 2].into_iter().all(|edge| matches!(operator_before(edge), b"" | b"&&" | b"||"))
     })

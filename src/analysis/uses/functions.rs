@@ -1,11 +1,13 @@
 //! What each of Terraform's functions does to a value that passes through it.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 use super::flow::{PAIRED, Passed, opaque};
 use super::{Exit, Flow, Step, Typing};
 use crate::lang::Function;
 use crate::syntax::{Kind, Node};
+use crate::text::{Span, Text};
 
 /// A call with more items than this is not searched for two that could become equal.
 const MAX_COMPARED_ITEMS: usize = 256;
@@ -60,7 +62,7 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
             flow.steps.push(Step::Item);
         }
         F::Lookup if is_first => {
-            return flow.select(call.argument(1).and_then(Node::constant_string).as_deref());
+            return flow.select(call.argument(1).and_then(Node::word_or_string).as_deref());
         }
         F::Lookup if call.argument(2) == Some(argument) => flow.note(Typing::UNIFIED | Typing::PAIRED),
         F::Element if is_first && !is_own && flow.follows_elements() => return flow.select(None),
@@ -122,6 +124,17 @@ fn joins_without_separator(call: Node<'_>) -> bool {
 
 /// Whether a rewrite inside one item of the call's lists could make it equal to another.
 fn may_become_equal(call: Node<'_>) -> bool {
+    thread_local! {
+        /// Every list inside the call asks, one after the other.
+        static LAST: RefCell<Option<(Text, Span, bool)>> = const { RefCell::new(None) };
+    }
+    LAST.with_borrow_mut(|last| match last {
+        Some((text, span, answer)) if *span == call.span() && text == call.tree().text() => *answer,
+        _ => last.insert((call.tree().text().clone(), call.span(), has_similar_items(call))).2,
+    })
+}
+
+fn has_similar_items(call: Node<'_>) -> bool {
     let mut items = Vec::new();
     if !call.arguments().all(|list| collect_items(list, &mut items)) {
         return true;

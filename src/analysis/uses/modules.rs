@@ -1,6 +1,5 @@
 //! A value that crosses the border of a module: as an input, an output, a default or a `.tfvars` value.
 
-use std::path::Path;
 use std::rc::Rc;
 
 use super::arguments::{Stored, instance_step};
@@ -10,7 +9,7 @@ use crate::analysis::calls::{self, Callee};
 use crate::catalog::{Holds, InputStep, ModuleInput, ModuleSource, Traits};
 use crate::lang::Symbol;
 use crate::syntax::Node;
-use crate::workspace::{Module, UNIT_FILE, is_automatic_values, up_to_repository_root};
+use crate::workspace::{Module, up_to_repository_root};
 
 impl<'a> Tracer<'a> {
     pub(super) fn enter_module(
@@ -149,7 +148,6 @@ impl<'a> Tracer<'a> {
         &self,
         frontier: &mut Frontier<'a>,
         module: &Rc<Module<'a>>,
-        file: &Path,
         name: &str,
         route: Route,
     ) {
@@ -157,16 +155,7 @@ impl<'a> Tracer<'a> {
         let mut modules =
             up_to_repository_root(files, module.folder()).map(|folder| self.workspace.module(folder));
         let owner = modules.find(|module| !module.members().is_empty()).unwrap_or_else(|| module.clone());
-        let is_certain = route.flow.reaches_further
-            && is_automatic_values(file)
-            && owner.id == module.id
-            && !module.members().is_empty()
-            && module.open(UNIT_FILE.as_ref()).is_missing();
-        let route = if is_certain {
-            Some(route)
-        } else {
-            past_exposure(&mut frontier.readers, "a variable's value", route)
-        };
+        let route = past_exposure(&mut frontier.readers, "a variable's value", route);
         if let Some(route) = route {
             frontier.follow(&owner, Symbol::new("var", name), route);
         }

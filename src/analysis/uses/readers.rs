@@ -1,10 +1,12 @@
 //! The readers of a value, summed up: what they take it for and what a change to it would plan.
 
+use std::path::Path;
 use std::rc::Rc;
 
 use super::{Route, Typing};
 use crate::catalog::Traits;
 use crate::iam::Position;
+use crate::text::Span;
 use crate::workspace::FileError;
 
 /// How a rewrite changes a value.
@@ -67,8 +69,8 @@ impl Advice {
     }
 }
 
-/// A value that reaches more outputs of one call than this is given up on.
-const MAX_RETURNS: usize = 256;
+/// A value that reaches more outputs of one call, or more calls that open it, than this is given up on.
+const MAX_ENDS: usize = 256;
 
 #[derive(Clone)]
 pub struct Readers {
@@ -93,6 +95,8 @@ pub struct Readers {
     pub is_in_template: bool,
     /// It reaches an output, so the module's callers may read it.
     pub leaves_by_output: bool,
+    /// For a file's name, the calls such as `file()` that it reaches, each with the file that holds it.
+    pub path_calls: Vec<(Rc<Path>, Span)>,
     /// How it comes back from the call that it was given to. `merge` leaves these out.
     pub(super) returns: Vec<Route>,
 }
@@ -113,6 +117,7 @@ impl Default for Readers {
             is_acl: false,
             is_in_template: false,
             leaves_by_output: false,
+            path_calls: Vec::new(),
             returns: Vec::new(),
         }
     }
@@ -144,8 +149,16 @@ impl Readers {
         self.forbid(reason);
     }
 
+    pub(super) fn add_path_call(&mut self, call: &(Rc<Path>, Span)) {
+        if self.path_calls.len() == MAX_ENDS {
+            self.forbid(|| "it has too many readers to follow".into());
+        } else if !self.path_calls.contains(call) {
+            self.path_calls.push(call.clone());
+        }
+    }
+
     pub(super) fn add_return(&mut self, route: Route) {
-        if self.returns.len() == MAX_RETURNS {
+        if self.returns.len() == MAX_ENDS {
             self.forbid(|| "it has too many readers to follow".into());
         } else if !self.returns.contains(&route) {
             self.returns.push(route);
@@ -165,6 +178,7 @@ impl Readers {
         self.typing |= other.typing;
         self.merged_at = self.merged_at.or(other.merged_at);
         self.is_rendered |= other.is_rendered;
+        other.path_calls.iter().for_each(|call| self.add_path_call(call));
         self.is_acl |= other.is_acl;
         self.is_in_template |= other.is_in_template;
         self.leaves_by_output |= other.leaves_by_output;

@@ -29,15 +29,12 @@ impl<'a> Tracer<'a> {
         let is_unit = file.ends_with(UNIT_FILE);
         let callee = if is_unit { calls::unit_callee(self.workspace, own.folder()) } else { Callee::Unknown };
         let is_unknown = matches!(callee, Callee::Unknown);
-        let mut is_imported = false;
+        let mut is_included = false;
         if route.searches_repository || is_unknown {
-            is_imported = self.export(frontier, file, "inputs", &route);
-            if calls::reads_dependency_inputs(self.workspace, &own) {
-                frontier.readers.forbid(|| "a `dependency` block may read it".into());
-            }
+            is_included = self.export(frontier, file, "inputs", &route);
         }
         // A `terragrunt.hcl` that others include is rarely run itself.
-        if !is_unknown || !is_imported {
+        if !is_unknown || !is_included {
             self.set_unit_input(frontier, &own, &callee, route);
         }
     }
@@ -75,7 +72,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Follows the `locals` or the `inputs` of `file` into the files that import it. False if there is none.
+    /// Follows the `locals` or the `inputs` of `file` into the files that import it. False if none includes it.
     pub(super) fn export(
         &self,
         frontier: &mut Frontier<'a>,
@@ -83,6 +80,11 @@ impl<'a> Tracer<'a> {
         part: &'static str,
         route: &Route,
     ) -> bool {
+        if let Some(reader) = calls::unfollowed_terragrunt_reader(self.workspace, file) {
+            frontier
+                .readers
+                .forbid(|| format!("{} may read it in a way that is not followed", file_name(&reader)));
+        }
         let imports = calls::imports_of(self.workspace, file);
         for Import { site, is_certain } in &imports {
             let (path, node) = (site.file().path(), site.node());
@@ -113,7 +115,7 @@ impl<'a> Tracer<'a> {
                 }
             }
         }
-        imports.iter().any(|import| import.is_certain)
+        imports.iter().any(|import| import.is_certain && import.site.node().kind() == Kind::Block)
     }
 }
 

@@ -14,7 +14,7 @@ use crate::catalog::Catalog;
 use crate::iam::Position;
 use crate::lang::Symbol;
 use crate::syntax::Node;
-use crate::workspace::{FileKind, Module, ModuleId, Site, UNIT_FILE, Workspace, file_name_of};
+use crate::workspace::{FileKind, Module, ModuleId, References, Site, UNIT_FILE, Workspace, file_name_of};
 
 /// Locals that each wrap the one before twice have exponentially many paths. Real files add far fewer states.
 const MAX_STATES_PER_FILE: usize = 400_000;
@@ -57,6 +57,8 @@ struct State {
     module: ModuleId,
     symbol: Symbol<'static>,
     route: Route,
+    /// Only for the references by a computed key, which treat all entries of a map alike and so are followed once.
+    is_for_any_key: bool,
 }
 
 /// A `module` block that was given the value, and gets back what reaches an output.
@@ -82,7 +84,7 @@ pub(super) struct Frontier<'a> {
 
 impl<'a> Frontier<'a> {
     pub(super) fn follow(&mut self, module: &Rc<Module<'a>>, symbol: Symbol<'_>, route: Route) {
-        let state = State { module: module.id, symbol: symbol.into_owned(), route };
+        let state = State { module: module.id, symbol: symbol.into_owned(), route, is_for_any_key: false };
         self.pending.push((module.clone(), state, None));
     }
 
@@ -98,6 +100,7 @@ impl<'a> Frontier<'a> {
             module: called.id,
             symbol: variable.into_owned(),
             route: Route { is_in_call: true, ..route },
+            is_for_any_key: false,
         };
         self.pending.push((called.clone(), state, Some(Box::new(caller))));
     }
@@ -217,32 +220,23 @@ impl<'a> Tracer<'a> {
         (frontier.readers, uses_module)
     }
 
-    fn references(&self, module: &Rc<Module<'a>>, State { symbol, route, .. }: &State) -> Frontier<'a> {
-        let mut frontier = Frontier::default();
-        let mut route = route.clone();
-        if symbol.scope == INPUTS {
-            self.set_inputs(&mut frontier, &module.folder().join(&*symbol.name), route);
+    fn references(&self, module: &Rc<Module<'a>>, state: &State) -> Frontier<'a> {
+        let (mut frontier, symbol, mut route) = (Frontier::default(), &state.symbol, state.route.clone());
+        if !state.is_for_any_key && !self.enter_symbol(&mut frontier, module, symbol, &mut route) {
             return frontier;
         }
-        if symbol.scope == "local" && route.flow.reaches_further && module.is_terragrunt() {
-            let file = &module.members()[0];
-            let mut route = route.clone();
-            route.flow.steps.push(Step::Key(symbol.name.as_ref().into()));
-            if route.searches_repository || !file.path().ends_with(UNIT_FILE) {
-                self.export(&mut frontier, file.path(), "locals", &route);
+        let wanted = match route.flow.outermost_key() {
+            _ if state.is_for_any_key => References::ByComputedKey,
+            Some(key) => {
+                let mut any = State { route: route.clone(), is_for_any_key: true, ..state.clone() };
+                any.route.flow.steps.pop();
+                any.route.flow.steps.push(Step::AnyKey);
+                frontier.pending.push((module.clone(), any, None));
+                References::ToKey(key)
             }
-        }
-        if symbol.scope == "var" && !route.flow.is_file_name {
-            for declaration in module.definitions(symbol) {
-                if let Some(Err(exit)) = declaration.node().attribute("type").map(|it| route.flow.convert(it))
-                {
-                    self.arrive(&mut frontier, module, declaration.file().path(), &exit, route);
-                    return frontier;
-                }
-            }
-            frontier.readers.typing |= route.flow.typing;
-        }
-        for site in self.sites(&mut frontier.readers, module, symbol, &route) {
+            None => References::All,
+        };
+        for site in self.sites(&mut frontier.readers, module, symbol, wanted, &route) {
             let mut route = route.clone();
             let exit = route.flow.climb_from_reference(site.node());
             let is_protected = || site.file().directives().protects(site.node().span());
@@ -260,15 +254,63 @@ impl<'a> Tracer<'a> {
         frontier
     }
 
+    /// What becomes of a value in a symbol, apart from the module's references to it. False if they do not matter.
+    fn enter_symbol(
+        &self,
+        frontier: &mut Frontier<'a>,
+        module: &Rc<Module<'a>>,
+        symbol: &Symbol<'_>,
+        route: &mut Route,
+    ) -> bool {
+        match &*symbol.scope {
+            INPUTS => {
+                self.set_inputs(frontier, &module.folder().join(&*symbol.name), route.clone());
+                return false;
+            }
+            "local" if route.flow.reaches_further && module.is_terragrunt() => {
+                let (file, mut route) = (module.members()[0].path(), route.clone());
+                route.flow.steps.push(Step::Key(symbol.name.as_ref().into()));
+                if route.searches_repository || !file.ends_with(UNIT_FILE) {
+                    self.export(frontier, file, "locals", &route);
+                }
+            }
+            "var" if !route.flow.is_file_name => {
+                let declarations = module.definitions(symbol);
+                if declarations.len() > 1 && route.flow.reaches_further && !route.flow.is_read_back {
+                    // Either type may be the one that counts, and only one may hide the order or drop the key.
+                    let types = declarations.iter().filter_map(|it| it.node().attribute("type"));
+                    if types.count() > 1 {
+                        frontier.readers.forbid(|| format!("an override file changes the type of {symbol}"));
+                    }
+                }
+                for declaration in declarations {
+                    if let Some(Err(exit)) =
+                        declaration.node().attribute("type").map(|it| route.flow.convert(it))
+                    {
+                        self.arrive(frontier, module, declaration.file().path(), &exit, route.clone());
+                        return false;
+                    }
+                }
+                frontier.readers.typing |= route.flow.typing;
+            }
+            _ => {}
+        }
+        true
+    }
+
     /// The references to follow. A file that may hold another forbids the change.
     fn sites(
         &self,
         readers: &mut Readers,
         module: &Module<'a>,
         symbol: &Symbol<'_>,
+        wanted: References<'_>,
         route: &Route,
     ) -> Vec<Site> {
-        let (mut sites, mut hidden) = module.references(symbol, route.flow.outermost_key());
+        let (mut sites, mut hidden) = module.references(symbol, wanted);
+        if matches!(wanted, References::ByComputedKey) {
+            return sites;
+        }
         // Tests and Terragrunt run a module as the root, with values of their own.
         hidden.retain(|file| !route.is_in_call || file.kind() != FileKind::Test);
         let elsewhere = if route.searches_repository && !route.is_in_call && !module.is_terragrunt() {

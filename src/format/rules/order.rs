@@ -45,7 +45,7 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
         Some([]) if is_under(list, "Statement") => explain(cx, list, &problem(), &readers),
         Some([]) | None
             if cx.reaches_further()
-                && list.children().all(|it| it.constant_string().is_some_and(|it| is_action(&it))) =>
+                && list.children().any(|it| it.constant_string().is_some_and(|it| is_action(&it))) =>
         {
             explain(cx, list, &problem(), &readers);
         }
