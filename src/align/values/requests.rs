@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use super::Adopter;
 use super::edits::SourceEdit;
 use super::follow::Follower;
 use crate::align::PlanError;
 use crate::align::editor::Remark;
-use crate::align::readers::SourceObject;
 use crate::analysis::eval::Spot;
 use crate::compare::{
     Adoption, Descent, Mismatch, MismatchKind, SENSITIVE, concerns_firewall, merged_from, path_of,
@@ -18,6 +19,9 @@ use crate::value::Value;
 
 /// A longer value is cut where it is listed. The diff has all of it.
 const LONGEST_LISTED: usize = 200;
+
+/// Each mismatch is followed from the top of its resource, so many in one long list would take quadratic time.
+const MAX_MISMATCHES: usize = 500;
 
 /// Mismatches of one resource that are adopted together or not at all.
 pub struct ValueRequest {
@@ -61,6 +65,12 @@ impl Adopter<'_> {
                 mismatches.retain(
                     |it| !matches!(it.steps.first(), Some(Descent::Key(key)) if merged_from(key).is_some()),
                 );
+                if mismatches.len() > MAX_MISMATCHES {
+                    let reason =
+                        format!("over {MAX_MISMATCHES} of its values differ, too many to take one by one");
+                    refusals.push(Refusal { name: object.address.clone(), at: object.block.clone(), reason });
+                    continue;
+                }
                 let follower = Follower {
                     editor: self.editor,
                     recording: &plan.recording,
@@ -88,7 +98,30 @@ impl Adopter<'_> {
                 }
             }
         }
+        self.refuse_lone_layouts(&mut requests, &mut refusals);
         Ok((requests, refusals))
+    }
+
+    /// Evaluating shows a document's content and not its layout, so every instance of the block, in every plan, must
+    /// ask for a new layout itself.
+    fn refuse_lone_layouts(&self, requests: &mut Vec<ValueRequest>, refusals: &mut Vec<Refusal>) {
+        let is_layout = |request: &ValueRequest| {
+            request.adopted.iter().any(|(it, _)| it.kind == Some(MismatchKind::Layout))
+        };
+        let block = |(plan, index): (usize, usize)| &self.evaluation.plans[plan].objects[index].block;
+        let (mut instances, mut asking) = (HashMap::<_, usize>::default(), HashMap::<_, usize>::default());
+        for object in self.evaluation.plans.iter().flat_map(|plan| &plan.objects) {
+            *instances.entry(&object.block).or_default() += 1;
+        }
+        let edits_of = |request: &ValueRequest| Vec::from_iter(request.edits().cloned());
+        for request in requests.iter().filter(|request| is_layout(request)) {
+            *asking.entry(edits_of(request)).or_default() += 1;
+        }
+        let lone = requests
+            .extract_if(.., |it| is_layout(it) && asking[&edits_of(it)] < instances[block(it.object)]);
+        refusals.extend(
+            lone.map(|it| it.refused("its instances or the plans disagree: not all need this layout")),
+        );
     }
 
     fn edits_for(
@@ -119,9 +152,6 @@ impl Adopter<'_> {
                     return Err(format!("{call} may share its module and need the present value"));
                 }
             }
-            if mismatch.kind == Some(MismatchKind::Layout) {
-                self.check_layout(follower.object, mismatch)?;
-            }
             adopted.push(((*mismatch).clone(), edits));
         }
         Ok(adopted)
@@ -133,25 +163,6 @@ impl Adopter<'_> {
         self.redactors[plan].blank_out(&mut blanked);
         let secrets = &self.evaluation.constraints.sensitive.values;
         blanked != *value || value.any(&|part| part.as_str().is_some_and(|text| secrets.occur_in(text)))
-    }
-
-    /// Evaluating shows a document's content and not its layout, so here the other instances are asked.
-    fn check_layout(&self, object: &SourceObject<'_>, mismatch: &Mismatch) -> Result<(), String> {
-        for (plan, redactor) in self.evaluation.plans.iter().zip(&self.redactors) {
-            for other in plan.objects.iter().filter(|other| other.block == object.block) {
-                let theirs =
-                    other.concealed(redactor).map(|it| other.mismatches(&it, self.editor.options.catalog));
-                if !theirs.is_ok_and(|all| {
-                    all.iter().any(|it| it.steps == mismatch.steps && it.stored == mismatch.stored)
-                }) {
-                    return Err(format!(
-                        "its readers or the plans disagree: {} needs another layout",
-                        other.address
-                    ));
-                }
-            }
-        }
-        Ok(())
     }
 }
 

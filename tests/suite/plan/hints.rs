@@ -157,6 +157,19 @@ fn a_policy_that_a_data_source_renders_is_not_sent_to_align() {
     assert_eq!(cure("local.policy"), "run `tfnorm align`");
 }
 
+#[test]
+fn a_resource_with_very_many_differences_is_left_with_the_reason() {
+    let outcome = |count: usize| {
+        let names = |prefix| Vec::from_iter((0..count).map(|index| format!("{prefix}{index}")));
+        let source = format!("resource \"acme_job\" \"a\" {{ names = {} }}\n", json!(names("A")));
+        let plan =
+            plan_of([update("acme_job.a", json!({"names": names("a")}), json!({"names": names("A")}))]);
+        Scratch::with([("main.tf", source)]).pipe("align --values --check", plan)
+    };
+    outcome(50).expect(1, &["acme_job.a.names[49] takes"]);
+    outcome(501).expect(0, &["over 500 of its values differ"]);
+}
+
 const ROW: &str =
     "[[accept]]\ntype = \"acme_*\"\nattribute = \"tags.group\"\nwhen = \"letter-case\"\nreason = \"known\"\n";
 
