@@ -12,7 +12,7 @@ use crate::analysis::paths::PathUse;
 use crate::workspace::FileError;
 
 /// One list in one planned resource.
-pub struct Reader {
+pub struct ListReader {
     /// Its address and attribute.
     pub name: String,
     /// The resource's block, or the call of the module that it is in.
@@ -35,7 +35,7 @@ pub enum Need {
 
 /// A planned reordering that the source could cure.
 pub struct Request {
-    pub reader: Rc<Reader>,
+    pub reader: Rc<ListReader>,
     /// All of them must change, or none helps.
     pub spots: Vec<(Spot, Need)>,
 }
@@ -49,11 +49,11 @@ pub enum Decision {
 #[derive(Default)]
 pub struct Constraints {
     pub requests: Vec<Request>,
-    needs: HashMap<Spot, Vec<(Rc<Reader>, Need)>>,
+    needs: HashMap<Spot, Vec<(Rc<ListReader>, Need)>>,
     /// What else depends on a literal's order, such as the `join` in `join(",", local.zones)`.
     pub other_readers: HashMap<Spot, String>,
     /// Planned reorderings that the source cannot cure, with the reason.
-    pub left: Vec<(Rc<Reader>, String)>,
+    pub left: Vec<(Rc<ListReader>, String)>,
     /// Uses of files whose result was not followed, each with the name of the file it stands in.
     pub path_uses: Vec<(String, PathUse)>,
     pub unreadable: Vec<FileError>,
@@ -64,12 +64,12 @@ pub struct Constraints {
 }
 
 impl Constraints {
-    pub fn add(&mut self, spot: Spot, reader: &Rc<Reader>, need: Need) {
+    pub fn add(&mut self, spot: Spot, reader: &Rc<ListReader>, need: Need) {
         self.needs.entry(spot).or_default().push((reader.clone(), need));
     }
 
     /// What to do at `spot` to meet the `requested` needs, or why it must stay.
-    pub fn decide(&self, spot: &Spot, requested: &[(&Reader, &Need)]) -> Result<Decision, String> {
+    pub fn decide(&self, spot: &Spot, requested: &[(&ListReader, &Need)]) -> Result<Decision, String> {
         if self.is_incomplete {
             return Err("the configuration is too large or too deep to find every reader".into());
         }
@@ -89,7 +89,7 @@ impl Constraints {
             slots.into_iter().zip(wanted).for_each(|(slot, item)| order[slot] = *item);
         }
         let positions = positions_in(&order);
-        let is_met = |reader: &Reader, need: &Need| match need {
+        let is_met = |reader: &ListReader, need: &Need| match need {
             Need::QuietOrder(_) if requested.iter().all(|(other, _)| other.name != reader.name) => true,
             Need::Order(wanted) | Need::QuietOrder(wanted) => {
                 wanted.iter().map(|item| positions.get(*item).unwrap_or(item)).is_sorted()

@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::constraints::Constraints;
-use super::{AlignedFile, Options};
+use super::{AlignOptions, AlignedFile};
 use crate::analysis::eval::{Documents, Evaluator, Spot};
 use crate::diagnostic::{Diagnostic, Level, Located, locate};
 use crate::edit::{self, Notation, Unverified};
@@ -59,16 +59,16 @@ impl Files for EditedFiles<'_> {
 pub struct Editor<'e> {
     pub workspace: Workspace<'e>,
     pub documents: Documents,
-    pub options: &'e Options<'e>,
+    pub options: &'e AlignOptions<'e>,
 }
 
 impl<'e> Editor<'e> {
-    pub fn new(files: &'e dyn Files, options: &'e Options<'e>) -> Self {
+    pub fn new(files: &'e dyn Files, options: &'e AlignOptions<'e>) -> Self {
         Self { workspace: Workspace::new(files), documents: Documents::default(), options }
     }
 
     pub fn evaluator(&'e self, index: &'e PlanIndex<'e>) -> Evaluator<'e> {
-        let Options { root, module, files, .. } = *self.options;
+        let AlignOptions { root, module, files, .. } = *self.options;
         let unit = if files.list(root).iter().any(|name| name == UNIT_FILE) { Some(root) } else { None };
         Evaluator::new(&self.workspace, &self.documents, index, module, unit)
     }

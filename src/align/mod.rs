@@ -43,7 +43,7 @@ pub struct FormatterRewrite {
     pub moves_items: bool,
 }
 
-pub struct Options<'a> {
+pub struct AlignOptions<'a> {
     pub goal: AlignGoal,
     pub files: &'a dyn Files,
     /// The folder of the root module or the Terragrunt unit, without symbolic links. Nothing outside it is edited.
@@ -76,7 +76,7 @@ pub struct Alignment {
     pub declined: Vec<(String, String)>,
 }
 
-pub fn align(plans: &[Plan<'_>], options: &Options<'_>) -> Result<Alignment, PlanError> {
+pub fn align(plans: &[Plan<'_>], options: &AlignOptions<'_>) -> Result<Alignment, PlanError> {
     let indexes: Vec<_> = plans.iter().map(PlanIndex::new).collect();
     let editor = Editor::new(options.files, options);
     if options.goal == AlignGoal::IgnoreChanges {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use foldhash::HashMap;
 
-use super::constraints::{Constraints, Decision, Need, Reader, Request};
+use super::constraints::{Constraints, Decision, ListReader, Need, Request};
 use super::editor::{Editor, Remark};
 use super::{AlignedFile, Alignment, Disclosure, PlanError, STALE, readers};
 use crate::analysis::eval::Spot;
@@ -63,7 +63,7 @@ pub fn align_order<'a>(editor: &'a Editor<'a>, indexes: &'a [PlanIndex<'a>]) -> 
 }
 
 impl<'r> Reorderer<'r, '_> {
-    fn leave(&mut self, spot: Option<&Spot>, reader: &Reader, reason: &str) {
+    fn leave(&mut self, spot: Option<&Spot>, reader: &ListReader, reason: &str) {
         self.remarks.push((
             spot.cloned(),
             Level::LeftAlone,
@@ -76,7 +76,7 @@ impl<'r> Reorderer<'r, '_> {
 
     /// The fixes that grant whole requests.
     fn agreed_changes(&mut self) -> Vec<Agreed<'r>> {
-        let mut requested = HashMap::<&Spot, Vec<(&Reader, &Need)>>::default();
+        let mut requested = HashMap::<&Spot, Vec<(&ListReader, &Need)>>::default();
         for request in &self.constraints.requests {
             for (spot, need) in &request.spots {
                 requested.entry(spot).or_default().push((&request.reader, need));
@@ -98,7 +98,7 @@ impl<'r> Reorderer<'r, '_> {
         changes
     }
 
-    fn fix(&self, spot: &Spot, requested: &[(&Reader, &Need)]) -> Result<Fix, String> {
+    fn fix(&self, spot: &Spot, requested: &[(&ListReader, &Need)]) -> Result<Fix, String> {
         self.editor.check_file(spot, self.constraints, "the list")?;
         let decision = self.constraints.decide(spot, requested)?;
         self.editor.with_node(spot, |node, _| fix_for(node, &decision)).ok_or_else(|| AMBIGUOUS.to_owned())

@@ -11,8 +11,8 @@ const TYPE_WORDS: &[&str] = &[
 ];
 #[rustfmt::skip]
 const TYPE_PHRASES: &[&str] = &[
-    "access_entry", "access_policy", "account_assignment", "cluster_role", "kubernetes_role", "policy_attachment", "role_assignment",
-    "role_binding", "role_definition", "role_mapping",
+    "access_entry", "access_policy", "account_assignment", "cluster_role", "kubernetes_role", "policy_attachment",
+    "role_assignment", "role_binding", "role_definition", "role_mapping",
 ];
 /// Types with one of those words that hold a credential, and grant nothing.
 const CREDENTIAL_TYPES: &[&str] = &["access_key", "certificate", "login_profile", "openid_connect_provider"];

@@ -98,7 +98,9 @@ impl PathFinder<'_> {
 
     /// Whether indexing these blocks is a guess; `None` if they cannot be indexed.
     fn may_index(&self, pattern: &str, old: &[Value], new: &[Value]) -> Option<bool> {
-        let is_pair = |(old, new): (&Value, &Value)| matches!((old, new), (Value::Map(a), Value::Map(b)) if has_same_names(a, b));
+        let is_pair = |(old, new): (&Value, &Value)| {
+            old.is_map() && new.is_map() && has_same_names(old.members(), new.members())
+        };
         let stay_in_place =
             || Pairing::by_any_means(old, new).old_of_new.into_iter().eq((0..old.len()).map(Some));
         if old.len() != new.len() || !old.iter().zip(new).all(is_pair) || !stay_in_place() {

@@ -10,7 +10,7 @@ use super::orders::{literal_orders, stays_within_literals};
 use super::precedence::{changes_precedence, have_different_outcomes};
 use super::sorting::{expression_to_sort, is_ascending};
 use crate::align::STALE;
-use crate::align::constraints::{Need, Reader, Request};
+use crate::align::constraints::{ListReader, Need, Request};
 use crate::align::placement::{Placement, SourceOrder, Unplaced, place_items};
 use crate::analysis::eval::{List, Member, Sequence, Shape, Spot};
 use crate::compare::{Pairing, key_repeats};
@@ -33,9 +33,9 @@ impl Sides<'_> {
 }
 
 impl<'s> ReaderSearch<'s, '_> {
-    fn reader(&self, object: &PlannedObject<'_>, at: &Location<'_>) -> Rc<Reader> {
+    fn reader(&self, object: &PlannedObject<'_>, at: &Location<'_>) -> Rc<ListReader> {
         let (index, count) = self.plan;
-        Rc::new(Reader {
+        Rc::new(ListReader {
             name: at.name(object),
             block: object.block.cloned(),
             is_sensitive: at.is_sensitive,

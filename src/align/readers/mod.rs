@@ -13,7 +13,7 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
-use super::Options;
+use super::AlignOptions;
 use super::constraints::Constraints;
 use crate::analysis::eval::{Env, Evaluator, List, Member, Scope, Shape, Spot};
 use crate::catalog::Holds;
@@ -52,7 +52,7 @@ struct ReaderSearch<'s, 'a> {
     index: &'a PlanIndex<'a>,
     /// This plan's index, and how many plans there are.
     plan: (usize, usize),
-    options: &'s Options<'s>,
+    options: &'s AlignOptions<'s>,
     constraints: &'s mut Constraints,
     /// The addresses of the instances whose block was found.
     found: HashSet<&'a str>,
@@ -68,7 +68,7 @@ pub fn search<'a>(
     evaluator: &Evaluator<'a>,
     index: &'a PlanIndex<'a>,
     plan: (usize, usize),
-    options: &Options<'_>,
+    options: &AlignOptions<'_>,
     constraints: &mut Constraints,
 ) -> Result<Vec<SourceObject<'a>>, ReadError> {
     let (found, remote_calls, unfollowed, objects) = Default::default();

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::follow::{Edits, Follower, NO_LITERAL, says_for_certain};
 use crate::align::STALE;
 use crate::align::editor::Editor;
-use crate::analysis::eval::{Item, List, Members, Shape, Spot, fit};
+use crate::analysis::eval::{Item, List, MapMembers, Shape, Spot, fit};
 use crate::compare::{Descent, Mismatch, MismatchKind, says_nothing};
 use crate::edit::{self, Addition, Fix, Notation, enclosed, is_identifier};
 use crate::lang::Function;
@@ -35,7 +35,7 @@ pub enum Operation {
 }
 
 /// A value as the source gives it.
-pub struct Written<'w> {
+pub struct WrittenValue<'w> {
     pub shape: &'w Shape,
     /// Its expression, where it is a member of a body or an object that no type constrains.
     pub expression: Option<Spot>,
@@ -73,7 +73,7 @@ impl Follower<'_, '_> {
         Ok(vec![SourceEdit { spot: spot.clone(), operation }])
     }
 
-    pub(super) fn replacement(&self, written: &Written<'_>, mismatch: &Mismatch) -> Edits {
+    pub(super) fn replacement(&self, written: &WrittenValue<'_>, mismatch: &Mismatch) -> Edits {
         let [stored, planned] =
             [&mismatch.stored, &mismatch.planned].map(|it| it.as_ref().unwrap_or(&Value::Null));
         if mismatch.kind == Some(MismatchKind::Layout) {
@@ -100,7 +100,7 @@ impl Follower<'_, '_> {
         self.new_literal(written, stored)
     }
 
-    fn new_literal(&self, written: &Written<'_>, stored: &Value) -> Edits {
+    fn new_literal(&self, written: &WrittenValue<'_>, stored: &Value) -> Edits {
         let spot = written.shape.literal().or(written.expression.as_ref()).ok_or(NO_LITERAL)?;
         let is_direct = Some(spot) == written.expression.as_ref();
         let rewrite = |node: Node<'_>, notation: Notation| {
@@ -131,8 +131,10 @@ impl Follower<'_, '_> {
     fn new_case(&self, shape: &Shape, wanted: &str) -> Edits {
         let (text, spot) = shape.as_text().zip(shape.literal()).ok_or(NO_LITERAL)?;
         let Some(holes) = self.recording.templates.get(&(spot.clone(), text.to_owned())) else {
-            return self
-                .new_literal(&Written { shape, expression: None, is_in_document: false }, &wanted.into());
+            return self.new_literal(
+                &WrittenValue { shape, expression: None, is_in_document: false },
+                &wanted.into(),
+            );
         };
         let source = self
             .editor
@@ -165,7 +167,7 @@ impl Follower<'_, '_> {
     }
 
     /// The same document in the API's layout: through `jsonencode` if that gives it, and else as text.
-    fn new_layout(&self, written: &Written<'_>, stored: &Value) -> Edits {
+    fn new_layout(&self, written: &WrittenValue<'_>, stored: &Value) -> Edits {
         let is_own = |spot: &&Spot| {
             self.object.block.as_ref().is_some_and(|it| it.path == spot.path && it.span.contains(spot.span))
         };
@@ -193,7 +195,7 @@ impl Follower<'_, '_> {
     }
 
     /// Removes the member `key`. Where a type or a comment needs the member, its literal becomes `null`.
-    pub(super) fn removal(&self, written: &Written<'_>, key: &str, mismatch: &Mismatch) -> Edits {
+    pub(super) fn removal(&self, written: &WrittenValue<'_>, key: &str, mismatch: &Mismatch) -> Edits {
         if written.shape.is_null() && !written.is_in_document {
             return Ok(Vec::new());
         }
@@ -234,7 +236,7 @@ impl Follower<'_, '_> {
 
     pub(super) fn new_member(
         &self,
-        members: &Members,
+        members: &MapMembers,
         key: &str,
         stored: &Value,
         is_in_document: bool,
@@ -261,7 +263,7 @@ impl Follower<'_, '_> {
         })
     }
 
-    pub(super) fn new_blocks(&self, members: &Members, name: &str, stored: &Value) -> Edits {
+    pub(super) fn new_blocks(&self, members: &MapMembers, name: &str, stored: &Value) -> Edits {
         let body = members.literal.as_ref().ok_or(NO_LITERAL)?;
         if body.kind != Kind::Body {
             return self.new_member(members, name, stored, false);

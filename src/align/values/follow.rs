@@ -1,12 +1,12 @@
 //! Following a mismatch from the top of a resource to the place in the source that is to change.
 
 use super::check::says;
-use super::edits::{Operation, SourceEdit, Written};
+use super::edits::{Operation, SourceEdit, WrittenValue};
 use crate::align::STALE;
 use crate::align::editor::Editor;
 use crate::align::placement::{Unplaced, place_items};
 use crate::align::readers::{NO_BLOCK, SourceObject};
-use crate::analysis::eval::{List, Members, Recording, Shape, Spot};
+use crate::analysis::eval::{List, MapMembers, Recording, Shape, Spot};
 use crate::compare::{Descent, Mismatch, MismatchKind, Pairing, says_nothing};
 use crate::syntax::{Kind, Node};
 use crate::tfjson::Change;
@@ -29,7 +29,7 @@ pub struct Follower<'f, 'e> {
 
 /// One value in the source and on both sides of the plan.
 struct Cursor<'c> {
-    written: Written<'c>,
+    written: WrittenValue<'c>,
     stored: &'c Value,
     planned: &'c Value,
 }
@@ -42,7 +42,7 @@ impl Follower<'_, '_> {
         if self.object.block.is_none() {
             return Err(NO_BLOCK.into());
         }
-        let written = Written { shape: &self.object.shape, expression: None, is_in_document: false };
+        let written = WrittenValue { shape: &self.object.shape, expression: None, is_in_document: false };
         self.descend(
             &Cursor { written, stored: &self.change.before, planned: &self.change.after },
             &mismatch.steps,
@@ -52,7 +52,8 @@ impl Follower<'_, '_> {
 
     fn descend(&self, at: &Cursor<'_>, steps: &[Descent], mismatch: &Mismatch) -> Edits {
         let Some((step, rest)) = steps.split_first() else { return self.replacement(&at.written, mismatch) };
-        let inside = |shape| Written { shape, expression: None, is_in_document: at.written.is_in_document };
+        let inside =
+            |shape| WrittenValue { shape, expression: None, is_in_document: at.written.is_in_document };
         match (step, at.written.shape) {
             (Descent::Key(key), Shape::Map(members)) => self.member(at, members, key, rest, mismatch),
             // A block that may stand only once is an object in some providers' plans.
@@ -62,7 +63,7 @@ impl Follower<'_, '_> {
             (Descent::Document, Shape::Encoded(inner)) => {
                 let [stored, planned] =
                     [at.stored, at.planned].map(|side| side.json_or_yaml().unwrap_or_default());
-                let written = Written { is_in_document: true, ..inside(inner) };
+                let written = WrittenValue { is_in_document: true, ..inside(inner) };
                 self.descend(&Cursor { written, stored: &stored, planned: &planned }, rest, mismatch)
             }
             (Descent::Item(_) | Descent::ItemAfter(_), Shape::List(list)) => {
@@ -79,7 +80,7 @@ impl Follower<'_, '_> {
     fn member(
         &self,
         at: &Cursor<'_>,
-        members: &Members,
+        members: &MapMembers,
         key: &str,
         rest: &[Descent],
         mismatch: &Mismatch,
@@ -98,10 +99,10 @@ impl Follower<'_, '_> {
         }
         match (member, rest) {
             (Some(shape), []) if mismatch.is_dropped() => {
-                self.removal(&Written { shape, expression, is_in_document }, key, mismatch)
+                self.removal(&WrittenValue { shape, expression, is_in_document }, key, mismatch)
             }
             (Some(shape), _) if !shape.is_null() || rest.is_empty() => self.descend(
-                &Cursor { written: Written { shape, expression, is_in_document }, stored, planned },
+                &Cursor { written: WrittenValue { shape, expression, is_in_document }, stored, planned },
                 rest,
                 mismatch,
             ),
@@ -155,7 +156,7 @@ impl Follower<'_, '_> {
                     let (spot, index) = position.ok_or(NO_LITERAL)?;
                     return Ok(vec![SourceEdit { spot, operation: Operation::Remove(index) }]);
                 };
-                let written = Written {
+                let written = WrittenValue {
                     shape: &item.shape,
                     expression: None,
                     is_in_document: at.written.is_in_document,
@@ -200,7 +201,7 @@ pub fn placed<'l>(
     }
 }
 
-pub fn says_for_certain(written: &Written<'_>, stored: &Value) -> bool {
+pub fn says_for_certain(written: &WrittenValue<'_>, stored: &Value) -> bool {
     let mut pending = vec![written.shape];
     while let Some(shape) = pending.pop() {
         if matches!(shape, Shape::Unknown(_)) {

@@ -89,29 +89,17 @@ impl<'a> Evaluator<'a> {
                 let found = members?.get(arguments.get(1)?.as_text()?).map(|member| &member.shape);
                 found.or(arguments.get(2)).cloned().unwrap_or_else(Shape::unknown)
             }
-            F::Element => {
-                let (list, index) = (arguments.first()?.as_list()?, arguments.get(1)?);
-                let number = index.as_text().and_then(|index| index.parse::<i64>().ok());
-                let wrapped = number.and_then(|it| it.checked_rem_euclid(list.items.len() as i64));
-                let index = wrapped.map_or_else(|| index.clone(), |it| Shape::of(&(it as usize).into()));
-                self.select(env, &arguments[0], &index)
+            F::Element => self.element(env, arguments.first()?, arguments.get(1)?)?,
+            F::One if has_plan && only?.as_list().is_some_and(|it| it.is_exact() && it.items.is_empty()) => {
+                Shape::of(&Value::Null)
             }
-            F::One if has_plan => match &only?.as_list().filter(|list| list.gaps.is_empty())?.items[..] {
-                [] => Shape::of(&Value::Null),
-                [item] if !only?.as_list()?.is_filtered => item.shape.clone(),
-                _ => return None,
-            },
-            F::ToString
-                if has_plan && matches!(only?, Shape::Encoded(_) | Shape::Scalar(Value::String(_), _)) =>
-            {
-                only?.clone()
+            F::One if has_plan => only_item(only?)?.clone(),
+            F::ToString if has_plan => only
+                .filter(|it| matches!(it, Shape::Encoded(_) | Shape::Scalar(Value::String(_), _)))?
+                .clone(),
+            F::Join if has_plan && arguments.len() == 2 => {
+                only_item(&arguments[1]).filter(|it| it.as_encoded().is_some())?.clone()
             }
-            F::Join if has_plan => match arguments {
-                [_, Shape::List(list)] if list.is_exact() && list.items.len() == 1 => {
-                    list.items[0].shape.as_encoded().and(Some(list.items[0].shape.clone()))?
-                }
-                _ => return None,
-            },
             F::Values => List::of(members?.values().map(|member| member.shape.clone())).into(),
             F::Keys => List::of(members?.keys().map(Shape::text)).into(),
             F::Length => match only {
@@ -127,6 +115,18 @@ impl<'a> Evaluator<'a> {
             F::File(_) | F::Hash | F::Impure | F::Join | F::Split | F::ToString => return None,
             F::One | F::ReadTerragruntConfig | F::Respell | F::YamlEncode | F::Other => return None,
         })
+    }
+
+    /// An index past the end starts again at the first item.
+    fn element(&self, env: &Env<'a, '_>, list: &Shape, index: &Shape) -> Option<Shape> {
+        let (length, number) =
+            (list.as_list()?.items.len(), index.as_text().and_then(|it| it.parse::<i64>().ok()));
+        let wrapped = number.and_then(|number| number.checked_rem_euclid(length as i64));
+        Some(self.select(
+            env,
+            list,
+            &wrapped.map_or_else(|| index.clone(), |it| Shape::of(&(it as usize).into())),
+        ))
     }
 
     fn format_list(&self, env: &Env<'a, '_>, arguments: &[Shape], reader: Reader<'_>) -> Option<Shape> {
@@ -238,6 +238,11 @@ impl<'a> Evaluator<'a> {
         }
         flat
     }
+}
+
+fn only_item(list: &Shape) -> Option<&Shape> {
+    let list = list.as_list().filter(|list| list.gaps.is_empty() && !list.is_filtered)?;
+    if let [item] = &list.items[..] { Some(&item.shape) } else { None }
 }
 
 /// Whether the result of `call` can only serve to find a file.

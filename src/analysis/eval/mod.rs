@@ -31,7 +31,7 @@ pub use documents::Documents;
 pub use fit::{MAX_COMPARISONS, fit};
 pub use recording::Recording;
 pub use scope::{Env, Scope};
-pub use shape::{Clue, Item, List, Member, Members, Sequence, Shape, Spot, Unknown};
+pub use shape::{Clue, Item, List, MapMembers, Member, Sequence, Shape, Spot, Unknown};
 
 use crate::lang::Function;
 use crate::syntax::{Kind, Node};

@@ -32,7 +32,7 @@ pub enum Shape {
     /// A value that is not computed here.
     Unknown(Rc<Unknown>),
     List(Rc<List>),
-    Map(Rc<Members>),
+    Map(Rc<MapMembers>),
     /// The JSON text of a shape.
     Encoded(Rc<Shape>),
 }
@@ -58,13 +58,13 @@ pub enum Clue {
 }
 
 #[derive(Clone, Default)]
-pub struct Members {
+pub struct MapMembers {
     pub by_key: BTreeMap<String, Member>,
     /// The object or the body in which a further member would be written.
     pub literal: Option<Spot>,
 }
 
-impl Deref for Members {
+impl Deref for MapMembers {
     type Target = BTreeMap<String, Member>;
 
     fn deref(&self) -> &Self::Target {
@@ -182,7 +182,7 @@ impl Shape {
     }
 
     pub fn map(by_key: BTreeMap<String, Member>, literal: Option<Spot>) -> Self {
-        Self::Map(Rc::new(Members { by_key, literal }))
+        Self::Map(Rc::new(MapMembers { by_key, literal }))
     }
 
     /// Where the whole value is written, unless it is computed.

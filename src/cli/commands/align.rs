@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::Args;
 
 use super::Context;
-use crate::align::{AlignGoal, AlignedFile, Alignment, Disclosure, FormatterRewrite, Options, align};
+use crate::align::{AlignGoal, AlignOptions, AlignedFile, Alignment, Disclosure, FormatterRewrite, align};
 use crate::analysis::calls::terragrunt_source;
 use crate::analysis::paths::Repository;
 use crate::cli::args::OutputArgs;
@@ -89,7 +89,7 @@ pub(super) fn run(args: &AlignArgs, cx: &Context<'_>) -> Result<Status, Failure>
     };
     let configs = cx.configs(Overrides::default())?;
     let config = configs.of_folder(&root).map_err(|error| cx.failure(&error))?;
-    let options = Options {
+    let options = AlignOptions {
         goal: match (args.values, args.ignore_changes) {
             (true, _) => AlignGoal::OrderAndValues,
             (_, true) => AlignGoal::IgnoreChanges,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::align::{AlignGoal, Options, align};
+use crate::align::{AlignGoal, AlignOptions, align};
 use crate::catalog::Catalog;
 use crate::cli::commands::align::{predates, root_module};
 use crate::plan::{AlignRun, PlanReport};
@@ -29,7 +29,7 @@ pub fn try_cures(
             AlignRun::NamedValues => (AlignGoal::OrderAndValues, &addresses[..]),
             AlignRun::IgnoreChanges => (AlignGoal::IgnoreChanges, &addresses[..]),
         };
-        let options = Options {
+        let options = AlignOptions {
             goal,
             files,
             root,
