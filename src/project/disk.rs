@@ -33,8 +33,14 @@ pub struct Disk {
     roots: Mutex<HashMap<OsString, Option<PathBuf>>>,
     /// The folders that were walked, so that a module or a search of the repository need not list them again.
     listings: RwLock<HashMap<OsString, Arc<Listing>>>,
-    /// The HCL files opened since a search of the repository began, and their size.
-    kept: OnceLock<Mutex<(HashMap<OsString, Arc<SourceFile>>, usize)>>,
+    /// The HCL files opened since a search of the repository began.
+    kept: OnceLock<Mutex<Kept>>,
+}
+
+#[derive(Default)]
+struct Kept {
+    files: HashMap<OsString, Arc<SourceFile>>,
+    bytes: usize,
 }
 
 impl Disk {
@@ -122,7 +128,7 @@ impl Files for Disk {
 
     fn open(&self, path: PathBuf) -> Arc<SourceFile> {
         let kept = || self.kept.get().map(|kept| kept.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some(file) = kept().and_then(|kept| kept.0.get(path.as_os_str()).cloned()) {
+        if let Some(file) = kept().and_then(|kept| kept.files.get(path.as_os_str()).cloned()) {
             return file;
         }
         let text = self.read(&path);
@@ -130,10 +136,10 @@ impl Files for Disk {
             (text.as_ref().map_or(0, |text| text.len()), Arc::new(SourceFile::new(path, text)));
         if file.kind() != FileKind::Document
             && let Some(mut kept) = kept()
-            && kept.1 + size <= MAX_KEPT_BYTES
+            && kept.bytes + size <= MAX_KEPT_BYTES
         {
-            kept.0.insert(file.path().into(), file.clone());
-            kept.1 += size;
+            kept.files.insert(file.path().into(), file.clone());
+            kept.bytes += size;
         }
         file
     }

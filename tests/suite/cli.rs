@@ -13,6 +13,18 @@ fn changed(scratch: &Scratch, arguments: &str) -> serde_json::Value {
 }
 
 #[test]
+fn the_flag_wins_over_the_edition_in_the_file_and_an_unknown_one_is_an_error() {
+    let role = "resource \"google_project_iam_custom_role\" \"r\" { permissions = [\"b\", \"a\"] }\n";
+    let with = |config: &str| Scratch::with([("main.tf", role), ("tfnorm.toml", config)]);
+    assert_eq!(changed(&with("edition = 2"), ""), json!(["main.tf"]));
+    assert_eq!(changed(&with("edition = 2"), "--edition 1"), json!([]));
+    assert_eq!(with("edition = 1").run("--check").stdout, "1 file left unchanged\n");
+    with("edition = 3").run("").expect(2, &["tfnorm.toml:1:11", "unknown edition `3`"]);
+    with("edition = \"2\"").run("").expect(2, &["tfnorm.toml:1:11", "a number without quotes"]);
+    with("").run("--edition 2024").expect(2, &["unknown edition `2024`"]);
+}
+
+#[test]
 fn check_names_the_place_the_rule_and_the_command() {
     let scratch = Scratch::with([("a b/main.tf", unsorted()), ("ok.tf", sorted())]);
     assert_eq!(

@@ -49,6 +49,9 @@ const MAX_FRAGMENTS: usize = 16;
 /// Names what reads a value, if a message needs that.
 type Reader<'r> = &'r dyn Fn() -> String;
 
+/// A Terragrunt file, and the unit for which it is read.
+type FileInUnit = (PathBuf, Rc<Path>);
+
 /// A plan, with the root module that it is of.
 #[derive(Clone, Copy)]
 struct Planned<'a> {
@@ -66,8 +69,8 @@ pub struct Evaluator<'a> {
     stand_in: fn(Node<'_>) -> Option<Shape>,
     /// Every module instance met so far, by address.
     scopes: RefCell<BTreeMap<String, Rc<Scope<'a>>>>,
-    /// Every Terragrunt file met so far, by its path and the unit for which it is read.
-    terragrunt_scopes: RefCell<HashMap<(PathBuf, Rc<Path>), Rc<Scope<'a>>>>,
+    /// Every Terragrunt file met so far.
+    terragrunt_scopes: RefCell<HashMap<FileInUnit, Rc<Scope<'a>>>>,
     /// The literals whose order something depends on, each with what that is.
     consumed: RefCell<HashMap<Spot, String>>,
     /// The `file()` and `templatefile()` calls whose file was found.

@@ -165,13 +165,13 @@ impl<'r> Layout<'r> {
 /// Also tells which entries lost a piece.
 fn take_shared<'r>(described: &mut [Described<'r>]) -> (Vec<Block<'r>>, Vec<bool>) {
     // The entries that have each piece, and its position in each.
-    let mut holders: HashMap<(Section, Heading, &[Line]), Vec<(usize, usize)>> = HashMap::default();
+    let mut holders = HashMap::<_, Vec<(usize, usize)>>::default();
     for (at, (entry, pieces)) in described.iter().enumerate() {
         if entry.section != Section::Output && matches!(entry.action, Action::Update | Action::Replace) {
             for (position, piece) in
                 pieces.iter().enumerate().filter(|(_, it)| it.is_exact && it.is_separable)
             {
-                let holders = holders.entry((entry.section, piece.heading, &piece.lines)).or_default();
+                let holders = holders.entry((entry.section, piece.heading, &piece.lines[..])).or_default();
                 if holders.last().is_none_or(|(last, _)| *last != at) {
                     holders.push((at, position));
                 }

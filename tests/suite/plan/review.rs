@@ -10,7 +10,7 @@ fn text(plan: &str) -> String {
 
 fn markdown(plan: &str) -> String {
     let markdown = run(&["plan", "--output-format", "markdown"], plan).stdout;
-    assert!(markdown.len() < 65_000 && markdown.matches("```").count() % 2 == 0);
+    assert!(markdown.len() < 65_000 && markdown.matches("```").count().is_multiple_of(2));
     markdown
 }
 
