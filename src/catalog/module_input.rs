@@ -1,6 +1,6 @@
 //! What is known about one input of a module that is not in the repository.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashMap;
 
@@ -20,11 +20,17 @@ const STATEMENT_SETS: &[&str] = &[
 ];
 const STATEMENT_VALUES: &[&str] = &["*.condition.*.values", "*.conditions.*.values"];
 
-/// The rows of `modules.tsv` by module address. Only a run that meets a remote module reads them.
-static BY_MODULE: LazyLock<HashMap<String, Vec<ModuleInput>>> = LazyLock::new(|| {
-    let mut by_module = HashMap::<_, Vec<_>>::default();
-    for input in built_in_lines().filter_map(ModuleInput::parse).flatten() {
-        by_module.entry(input.module.address.clone()).or_default().push(input);
+/// The lines of `modules.tsv` for one module, which become rows when a run first meets that module.
+#[derive(Default)]
+struct Lines(Vec<&'static str>, OnceLock<Vec<ModuleInput>>);
+
+/// By module address.
+static BY_MODULE: LazyLock<HashMap<String, Lines>> = LazyLock::new(|| {
+    let mut by_module = HashMap::<_, Lines>::default();
+    for line in built_in_lines() {
+        if let Some(module) = line.split('\t').next().and_then(|source| ModuleSource::parse(source, None)) {
+            by_module.entry(module.address).or_default().0.push(line);
+        }
     }
     by_module
 });
@@ -34,7 +40,8 @@ fn built_in_lines() -> impl Iterator<Item = &'static str> {
 }
 
 pub(super) fn built_in_inputs(source: &ModuleSource) -> &'static [ModuleInput] {
-    BY_MODULE.get(&source.address).map_or(&[], Vec::as_slice)
+    let Some(Lines(lines, rows)) = BY_MODULE.get(&source.address) else { return &[] };
+    rows.get_or_init(|| lines.iter().copied().filter_map(ModuleInput::parse).flatten().collect())
 }
 
 /// One step from a module's input towards a value inside it.

@@ -54,18 +54,32 @@ pub fn work_in(text: &[u8], catalog: &Catalog) -> Work {
     work.unwrap_or(Work::None)
 }
 
-/// Whether the text may hold a list of several items.
+/// Whether the text may hold a list that is out of order or repeats an item.
 pub fn may_hold_list(text: &[u8]) -> bool {
-    let is_short = |rest: &[u8]| {
-        let end = rest.iter().position(|byte| b"],[#/".contains(byte));
-        let has_open_string = |end: usize| rest[..end].iter().filter(|byte| **byte == b'"').count() % 2 == 1;
-        end.is_some_and(|end| {
-            rest[end] == b']'
-                && !has_open_string(end)
-                && !rest[..end].iter().any(|byte| b"\\$%<".contains(byte))
-        })
-    };
-    !uses_shortcuts() || !memchr::memchr_iter(b'[', text).all(|start| is_short(&text[start + 1..]))
+    !uses_shortcuts() || !memchr::memchr_iter(b'[', text).all(|start| is_in_order(&text[start + 1..]))
+}
+
+/// Whether what follows a `[` is certainly one item, a `for` expression, or plain strings in ascending order.
+fn is_in_order(after_bracket: &[u8]) -> bool {
+    let mut rest = after_bracket.trim_ascii_start();
+    if rest.strip_prefix(b"for ").is_some() {
+        return true;
+    }
+    let mut last = None;
+    while let Some(string) = rest.strip_prefix(b"\"") {
+        let Some(end) = string.iter().position(|byte| b"\"\\$%\n".contains(byte)) else { return false };
+        let item = Some(&string[..end]);
+        if string[end] != b'"' || !string[..end].is_ascii() || item <= last {
+            return false;
+        }
+        let after = string[end + 1..].trim_ascii_start();
+        match after.first() {
+            Some(b',') => (rest, last) = (after[1..].trim_ascii_start(), item),
+            other => return other == Some(&b']'),
+        }
+    }
+    let name = rest.iter().take_while(|byte| is_name_byte(**byte) || b".*".contains(byte)).count();
+    (name == 0 || last.is_none()) && rest[name..].trim_ascii_start().starts_with(b"]")
 }
 
 /// Whether what follows a block's keyword could be a type with an argument that a rule looks at.

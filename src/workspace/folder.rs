@@ -37,6 +37,7 @@ pub struct Module<'f> {
     folder: PathBuf,
     opened: RefCell<HashMap<OsString, Arc<SourceFile>>>,
     members: OnceCell<Vec<Arc<SourceFile>>>,
+    has_overrides: OnceCell<bool>,
     index: RefCell<Index>,
     errors: RefCell<BTreeSet<FileError>>,
     /// By provider.
@@ -45,8 +46,8 @@ pub struct Module<'f> {
 
 impl<'f> Module<'f> {
     pub(super) fn of_folder(id: ModuleId, files: &'f dyn Files, folder: &Path) -> Self {
-        let (opened, members, index, errors, versions) = Default::default();
-        Self { id, files, folder: folder.to_owned(), opened, members, index, errors, versions }
+        let (opened, members, has_overrides, index, errors, versions) = Default::default();
+        Self { id, files, folder: folder.to_owned(), opened, members, has_overrides, index, errors, versions }
     }
 
     pub(super) fn of_file(id: ModuleId, files: &'f dyn Files, path: &Path) -> Self {
@@ -127,8 +128,8 @@ impl<'f> Module<'f> {
     pub fn merged_blocks(&self, symbol: &Symbol<'_>) -> Vec<Site> {
         let is_override =
             |file: &Arc<SourceFile>| file_name_of(file.path()).to_string_lossy().contains("override.");
-        let blocks =
-            if self.members().iter().any(is_override) { self.definitions(symbol) } else { Vec::new() };
+        let has_overrides = *self.has_overrides.get_or_init(|| self.members().iter().any(is_override));
+        let blocks = if has_overrides { self.definitions(symbol) } else { Vec::new() };
         if blocks.len() > 1 { blocks } else { Vec::new() }
     }
 

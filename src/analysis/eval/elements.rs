@@ -6,6 +6,7 @@ use crate::syntax::Node;
 
 impl<'a> Evaluator<'a> {
     pub(super) fn elements(&self, collection: &Shape) -> Vec<(Shape, Shape)> {
+        let collection = &self.evaluated(collection.clone());
         let within = |parts: &[Shape]| parts.iter().flat_map(|part| self.elements(part)).collect::<Vec<_>>();
         let unkeyed = |value| (Shape::unknown(), value);
         let elements = match (collection, collection.clue()) {
@@ -51,6 +52,7 @@ impl<'a> Evaluator<'a> {
         while let Some(part) = pending.pop()
             && self.spend(1)
         {
+            let part = self.evaluated(part);
             match (&part, part.clue()) {
                 (_, Clue::OneOf(choices)) => pending.extend_from_slice(choices),
                 (Shape::List(_), _)
@@ -65,6 +67,7 @@ impl<'a> Evaluator<'a> {
 
     /// What `collection[key]` may be. It has no choice at all if the key is certainly missing.
     pub(super) fn possible_member(&self, collection: &Shape, key: &Shape) -> Shape {
+        let collection = &self.evaluated(collection.clone());
         let member = |map: &Shape| match map {
             Shape::Map(members) => Some(members.get(key.as_text()?)?.shape.clone()),
             _ => None,

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod calls;
+mod deferred;
 mod documents;
 mod elements;
 mod fit;
@@ -71,6 +72,7 @@ pub struct Evaluator<'a> {
     scopes: RefCell<BTreeMap<String, Rc<Scope<'a>>>>,
     /// Every Terragrunt file met so far.
     terragrunt_scopes: RefCell<HashMap<FileInUnit, Rc<Scope<'a>>>>,
+    deferred: RefCell<Vec<deferred::Deferred<'a>>>,
     /// The literals whose order something depends on, each with what that is.
     consumed: RefCell<HashMap<Spot, String>>,
     /// The `file()` and `templatefile()` calls whose file was found.
@@ -100,6 +102,7 @@ impl<'a> Evaluator<'a> {
             stand_in: |_| None,
             scopes,
             terragrunt_scopes,
+            deferred: RefCell::default(),
             consumed,
             followed_calls,
             recording,
@@ -203,6 +206,7 @@ impl<'a> Evaluator<'a> {
             Kind::Operation => self.operation(env, node),
             _ => self.consume(&self.children(env, node), &|| env.describe("an expression")),
         };
+        shape = self.evaluated(shape);
         self.depth.set(self.depth.get() - 1);
         if let Shape::Scalar(_, origin) = &mut shape
             && (node.is_constant_string() || matches!(node.kind(), Kind::Null | Kind::Bool | Kind::Number))
@@ -240,7 +244,8 @@ impl<'a> Evaluator<'a> {
         let entries = node
             .children()
             .filter_map(|entry| Some((self.first_child(env, entry), self.member(env, entry.value()?))));
-        self.keyed(env, entries.collect(), Some(Spot::new(&env.path, node)))
+        let entries = self.deferred_entries(env, node).unwrap_or_else(|| entries.collect());
+        self.keyed(env, entries, Some(Spot::new(&env.path, node)))
     }
 
     /// A map, if all its keys are known.

@@ -137,7 +137,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn possible_texts(&self, parts: &[Shape]) -> Shape {
         let mut texts = vec![Pattern::from("")];
         for part in parts {
-            let mut ends: Vec<_> = part.patterns().collect();
+            let mut ends: Vec<_> = self.evaluated(part.clone()).patterns().collect();
             let size = texts.iter().chain(&ends).flat_map(Pattern::pieces).map(|piece| piece.len() + 1).sum();
             if texts.len() * ends.len() > MAX_CHOICES || !self.spend(size) {
                 ends = vec![Pattern::unknown()];

@@ -51,6 +51,8 @@ pub enum Clue {
     Nothing,
     Text(Pattern),
     OneOf(Vec<Shape>),
+    /// A member of a map that nothing has asked for yet, by its number in the evaluator.
+    Deferred(usize),
     /// A collection with some of these keys and values.
     Elements(Vec<(Shape, Shape)>),
     /// The result of a function with these arguments.
@@ -264,7 +266,7 @@ impl Shape {
             Self::Scalar(..) | Self::Unknown(_) => match self.clue() {
                 Clue::OneOf(parts) | Clue::Result(_, parts) => parts.iter().collect(),
                 Clue::Elements(elements) => elements.iter().map(|(_, value)| value).collect(),
-                Clue::Nothing | Clue::Text(_) => Vec::new(),
+                Clue::Nothing | Clue::Text(_) | Clue::Deferred(_) => Vec::new(),
             },
         }
     }

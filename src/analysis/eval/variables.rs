@@ -106,7 +106,7 @@ impl<'a> Evaluator<'a> {
 
     /// What a type constraint does: a set has no order, and an optional attribute may have a default.
     pub(super) fn convert(&self, env: &Env<'a, '_>, shape: &Shape, constraint: Node<'_>) -> Shape {
-        let reader = || env.describe("a variable's type");
+        let (shape, reader) = (&self.evaluated(shape.clone()), || env.describe("a variable's type"));
         // A bare `list` or `map` is short for `list(any)` or `map(any)`.
         let collection = if constraint.kind() == Kind::Call { constraint.name() } else { constraint.word() };
         let is_open =

@@ -46,11 +46,10 @@ impl PathUse {
 
     /// False if the end of the path, as it is spelled, rules this file out wherever the path starts.
     pub fn may_end_in(&self, file: &Path) -> bool {
-        let name = file_name_of(file).to_string_lossy();
+        let name = file_name_of(file).as_encoded_bytes();
         let may_end = |path: &Pattern| {
             let end = path.pieces().last().and_then(|tail| tail.rsplit('/').next()).unwrap_or_default();
-            name.len() >= end.len()
-                && name.as_bytes()[name.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
+            name.len() >= end.len() && name[name.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
         };
         match &self.pattern {
             PathPattern::Exact(path) => {
