@@ -1,23 +1,25 @@
 //! What the fuzz targets in `tests/fuzz` call. Each function panics if a promise is broken.
 
+mod align;
+mod evaluator;
+mod one_file;
 mod plan;
 #[cfg(test)]
 mod second_parser;
 
-use std::ffi::{OsStr, OsString};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+pub use self::align::exercise as align;
+pub use self::evaluator::exercise as evaluator;
+use self::one_file::{OneFile, PATH};
 pub use self::plan::exercise as plan;
-use crate::analysis::paths::{Repository, RepositoryFiles};
+use crate::analysis::paths::Repository;
 use crate::catalog::Catalog;
 use crate::format::{Edition, Formatter, Rule, Settings, Target};
 use crate::syntax::{Kind, Tree};
 use crate::text::Text;
 use crate::value::Value;
-use crate::workspace::{Files, Workspace};
-
-const PATH: &str = "/module/main.tf";
+use crate::workspace::Workspace;
 
 /// Every span lies inside its parent's, and every string decodes.
 fn check_tree(tree: &Tree) {
@@ -80,45 +82,6 @@ fn format(text: Text, settings: &Settings) -> Option<Text> {
         .then(|| formatter.rewrite(&analysis).unwrap_or_else(|error| panic!("{}", error.cause)))
 }
 
-struct OneFile(Text);
-
-impl Files for OneFile {
-    fn read(&self, path: &Path) -> io::Result<Text> {
-        self.read_text(path).ok_or(io::ErrorKind::NotFound.into())
-    }
-
-    fn list(&self, _: &Path) -> Vec<OsString> {
-        vec!["main.tf".into()]
-    }
-
-    fn real_path(&self, path: &Path) -> Option<PathBuf> {
-        self.read_text(path).map(|_| path.into())
-    }
-
-    fn repository_root(&self, folder: &Path) -> PathBuf {
-        folder.into()
-    }
-
-    fn for_each_file(&self, root: &Path, visit: &mut dyn FnMut(&Path, &OsStr, bool)) {
-        visit(root, "main.tf".as_ref(), false);
-    }
-}
-
-impl RepositoryFiles for OneFile {
-    fn has_walked(&self, _: &Path) -> bool {
-        // Both ways of finding the locals to trace get their share of inputs.
-        self.0.len().is_multiple_of(2)
-    }
-
-    fn may_hold_policy(&self, _: &Path) -> bool {
-        false
-    }
-
-    fn read_text(&self, path: &Path) -> Option<Text> {
-        (path == Path::new(PATH)).then(|| self.0.clone())
-    }
-}
-
 #[test]
 fn the_saved_inputs_break_no_promise() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/fuzz");
@@ -128,5 +91,7 @@ fn the_saved_inputs_break_no_promise() {
         json(&bytes);
         rewrite(&bytes);
         plan(&bytes);
+        evaluator(&bytes);
+        align(&bytes);
     }
 }

@@ -1,0 +1,63 @@
+//! The evaluator, with and without a plan.
+
+use std::path::Path;
+
+use super::one_file::{FOLDER, OneFile, PATH};
+use crate::analysis::eval::{Documents, Evaluator, Shape, Spot};
+use crate::syntax::{Kind, Node, Tree};
+use crate::text::Text;
+use crate::tfjson::{Plan, PlanIndex};
+use crate::workspace::Workspace;
+
+/// Shapes share their parts, so a small file can describe more of them than can be visited.
+const MAX_VISITS: usize = 2_000;
+
+/// Evaluates every argument of a file. Panics if a value names a literal that it did not come from, or if the two
+/// ways of evaluating give different texts. Returns how many arguments both found to be a text.
+pub fn exercise(bytes: &[u8]) -> usize {
+    let files = OneFile(Text::from(bytes.to_vec()));
+    let workspace = Workspace::new(&files);
+    let (module, file) = (workspace.module(Path::new(FOLDER)), workspace.file(Path::new(PATH)));
+    let Ok(tree) = file.tree() else { return 0 };
+    let plan = Plan::parse(r#"{"format_version": "1.2", "planned_values": {}}"#).expect("a plan");
+    let (index, documents) = (PlanIndex::new(&plan), Documents::default());
+    let with_plan = Evaluator::new(&workspace, &documents, &index, Path::new(FOLDER), None);
+    let without_plan = Evaluator::without_plan(&workspace);
+    let env = with_plan.env(&with_plan.root_scope(), &file);
+    let mut texts = 0;
+    for value in tree.nodes().filter(|node| node.kind() == Kind::Attribute).filter_map(Node::value) {
+        let shapes = [with_plan.evaluate(&env, value), without_plan.value_in(&module, value)];
+        shapes.iter().for_each(|shape| check_origins(shape, tree));
+        // Only the plan tells where the module is.
+        let may_be_path = memchr::memmem::find(bytes, b"path").is_some();
+        if let [Some(planned), Some(unplanned)] = shapes.each_ref().map(Shape::as_text) {
+            assert!(may_be_path || planned == unplanned, "{planned:?} or {unplanned:?}");
+            texts += 1;
+        }
+    }
+    texts
+}
+
+fn check_origins(shape: &Shape, tree: &Tree) {
+    // A spot inside a string of JSON is a node of another tree.
+    let node = |spot: &Spot| tree.find(spot.kind, spot.span);
+    let mut pending = vec![shape];
+    for _ in 0..MAX_VISITS {
+        let Some(shape) = pending.pop() else { return };
+        if let Some(text) = shape.as_text()
+            && let Some(written) = shape.literal().and_then(node).and_then(Node::word_or_string)
+        {
+            assert_eq!(text, written);
+        }
+        for (list, index) in shape.as_list().iter().flat_map(|list| &list.items).flat_map(|it| &it.origin) {
+            assert!(node(list).is_none_or(|list| list.child(*index).is_some()));
+        }
+        pending.extend(shape.children());
+    }
+}
+
+#[test]
+fn a_sample_is_evaluated() {
+    assert_eq!(exercise(br#"locals { a = { k = ["x", "y"] }.k[1] }"#), 1);
+    assert_eq!(exercise(b"locals { a = var.unknown }"), 0);
+}
