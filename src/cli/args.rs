@@ -35,11 +35,11 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Show what a plan really changes, and why a policy is unknown
+    /// Show what a plan really changes, and why a value is unknown
     Plan(plan::PlanArgs),
     /// Print a canonical, masked view of a state, for diffing
     State(state::StateArgs),
-    /// Copy an API's own order from a plan into the source
+    /// Copy an API's own order or values from a plan into the source
     Align(align::AlignArgs),
     /// List the rules, or explain one
     Rules(rules::RulesArgs),

@@ -17,7 +17,8 @@ fn assert_current(page: &str, text: &str) {
 fn the_rules_page_is_current() {
     let mut table = String::from(
         "# Rules\n\nGenerated from the text that `tfnorm rules` prints. \
-         [Formatting](formatting.md) defines the order.\n\n\
+         [Formatting](formatting.md) defines the order, and the\n\
+         [glossary](glossary.md) defines \"reader\" and \"plans nothing\".\n\n\
          | Rule | Default | What it does |\n|---|---|---|\n",
     );
     let mut sections = String::new();

@@ -34,7 +34,7 @@ pub struct AlignArgs {
     /// The root module or Terragrunt unit that was planned. Nothing outside it is edited
     #[arg(long, value_name = "DIR", default_value = ".")]
     source: PathBuf,
-    /// Align only this resource or module. Naming a resource also aligns its lists whose order has a meaning, and with --values all that it says
+    /// Align only this resource or module. Naming a resource also aligns its lists whose order has a meaning
     #[arg(long = "target", value_name = "ADDRESS")]
     targets: Vec<String>,
     /// Also take the API's spelling of values: letter case, units and empty arguments. With --target, take all its values

@@ -30,7 +30,7 @@ pub struct PlanArgs {
     /// A plan file, the output of `terraform show -json PLAN`, or a folder of such JSON; standard input by default
     #[arg(value_name = "PLAN")]
     plans: Vec<PathBuf>,
-    /// Exit with 1 if any planned change or output is not noise; the same as `--fail-on change`
+    /// Exit with 1 if any planned change or output is neither noise nor accepted; the same as `--fail-on change`
     #[arg(long)]
     check: bool,
     /// Exit with 1 if a plan holds any of these
