@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
 
 use foldhash::HashMap;
@@ -90,6 +90,23 @@ impl Disk {
         self.listings.read().unwrap_or_else(PoisonError::into_inner).get(folder.as_os_str()).cloned()
     }
 
+    /// The real path, if the walk has seen every part of it to be no link. The system would be asked for each part.
+    fn real_path_by_listings(&self, path: &Path) -> Option<PathBuf> {
+        let listings = self.listings.read().unwrap_or_else(PoisonError::into_inner);
+        let mut real = self.working_folder.clone();
+        for part in path.strip_prefix(&self.working_folder).ok()?.components() {
+            let listing = listings.get(real.as_os_str())?;
+            if part == Component::ParentDir {
+                real.pop();
+            } else if matches!(listing.kind_of(part.as_os_str())?, EntryKind::File | EntryKind::Folder) {
+                real.push(part);
+            } else {
+                return None;
+            }
+        }
+        Some(real)
+    }
+
     fn visit_files(
         &self,
         folder: &Path,
@@ -165,7 +182,7 @@ impl Files for Disk {
     }
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
-        real_path(path).ok()
+        self.real_path_by_listings(path).or_else(|| real_path(path).ok())
     }
 
     fn repository_root(&self, folder: &Path) -> PathBuf {

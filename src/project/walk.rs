@@ -86,6 +86,10 @@ impl Listing {
         self.entries.iter().any(|entry| entry.name.eq_ignore_ascii_case(name))
     }
 
+    pub fn kind_of(&self, name: &OsStr) -> Option<EntryKind> {
+        Some(self.entries[self.entries.binary_search_by_key(&name, |entry| &entry.name).ok()?].kind)
+    }
+
     /// The files and links to files that Git does not ignore, broken links too.
     pub fn files(&self) -> impl Iterator<Item = &Entry> {
         let is_file = |entry: &Entry| !matches!(entry.kind, EntryKind::Folder | EntryKind::Other);

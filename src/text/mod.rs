@@ -10,7 +10,7 @@ mod words;
 pub use content::{Text, nfc};
 pub use line_diff::diff_lines;
 pub use pattern::Pattern;
-pub use printable::{is_unprintable, printable};
+pub use printable::{all_bytes, is_unprintable, printable};
 pub use span::{LineIndex, Span, line_end, line_start};
 pub use words::{Words, is_name_byte, mentions_statement, uses_shortcuts, word_offsets, words_of};
 

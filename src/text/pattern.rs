@@ -1,5 +1,7 @@
 //! Text of which only parts are known.
 
+use std::borrow::Cow;
+
 /// The known pieces of a text, with any text between each two: `"a/${x}.json"` is `a/` and `.json`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Pattern(Vec<String>);
@@ -57,12 +59,17 @@ impl Pattern {
 
     /// Whether it may be this text, which is in lower case. Its own case is ignored, as some file systems do.
     pub fn matches(&self, text: &str) -> bool {
-        let mut pieces = self.0.iter().map(|piece| piece.to_lowercase());
-        let Some(rest) = pieces.next().and_then(|head| text.strip_prefix(&head)) else { return false };
+        let mut pieces = self.0.iter().map(|piece| lowercase(piece));
+        let Some(rest) = pieces.next().and_then(|head| text.strip_prefix(&*head)) else { return false };
         let Some(tail) = pieces.next_back() else { return rest.is_empty() };
-        let between = rest.strip_suffix(&tail);
+        let between = rest.strip_suffix(&*tail);
         between
-            .and_then(|between| pieces.try_fold(between, |rest, piece| Some(rest.split_once(&piece)?.1)))
+            .and_then(|between| pieces.try_fold(between, |rest, piece| Some(rest.split_once(&*piece)?.1)))
             .is_some()
     }
+}
+
+fn lowercase(text: &str) -> Cow<'_, str> {
+    let is_lowercase = text.is_ascii() && !text.bytes().any(|byte| byte.is_ascii_uppercase());
+    if is_lowercase { text.into() } else { text.to_lowercase().into() }
 }

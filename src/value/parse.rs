@@ -5,15 +5,6 @@ use super::{Number, Value};
 /// Every walk over a value recurses, so this bounds their stacks. WAF rules, the deepest in use, stay far below.
 const MAX_DEPTH: usize = 200;
 
-const ENDS_PLAIN_TEXT: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0u8);
-    while byte < 0x80 {
-        table[byte as usize] = matches!(byte, b'"' | b'\\' | ..b' ');
-        byte += 1;
-    }
-    table
-};
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ValueError {
     #[error("invalid JSON at byte {0} of the value")]
@@ -156,7 +147,7 @@ impl<'a> JsonParser<'a> {
     /// Consumes all up to the next quote, backslash or control character.
     fn plain_text(&mut self) -> &'a str {
         let rest = &self.text[self.at..];
-        let length = rest.bytes().position(|byte| ENDS_PLAIN_TEXT[usize::from(byte)]).unwrap_or(rest.len());
+        let length = plain_length(rest.as_bytes());
         self.at += length;
         &rest[..length]
     }
@@ -185,5 +176,30 @@ impl<'a> JsonParser<'a> {
         let unit = if digits.starts_with('+') { None } else { u16::from_str_radix(digits, 16).ok() }?;
         self.at += "\\u0000".len();
         Some(unit)
+    }
+}
+
+/// The offset of the first quote, backslash or control character. It tests eight bytes at once, as one number.
+fn plain_length(bytes: &[u8]) -> usize {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    // Sets the top bit of the first byte that is below `limit`, and perhaps of later ones.
+    let below = |word: u64, limit: u8| word.wrapping_sub(each(limit)) & !word & each(0x80);
+    let (words, rest) = bytes.as_chunks();
+    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
+        let ends = below(word, b' ') | below(word ^ each(b'"'), 1) | below(word ^ each(b'\\'), 1);
+        if ends != 0 {
+            return 8 * index + ends.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + rest.iter().take_while(|byte| !matches!(byte, b'"' | b'\\' | ..b' ')).count()
+}
+
+#[test]
+fn plain_text_ends_at_the_same_bytes_in_every_position() {
+    for (byte, position) in (0..=u8::MAX).flat_map(|byte| (0..20).map(move |position| (byte, position))) {
+        let mut text = [0xc3; 20];
+        text[position] = byte;
+        let ends = byte == b'"' || byte == b'\\' || byte < b' ';
+        assert_eq!(plain_length(&text), if ends { position } else { 20 });
     }
 }

@@ -3,11 +3,18 @@
 use std::fmt::{self, Write};
 
 use super::Value;
-use crate::text::is_unprintable;
+use crate::text::{all_bytes, is_unprintable};
 
 impl Value {
     pub const SECRET_TEXT: &str = "(sensitive value)";
     pub const UNKNOWN_TEXT: &str = "(known after apply)";
+
+    /// The same as `to_string`, and several times as fast.
+    pub fn to_json(&self) -> String {
+        let mut text = String::with_capacity(self.as_str().map_or(256, |text| text.len() + 2));
+        self.write(&mut text, None).expect("a string takes any text");
+        text
+    }
 
     /// `depth` is the current indentation, or `None` for compact text.
     fn write(&self, out: &mut impl Write, depth: Option<usize>) -> fmt::Result {
@@ -61,8 +68,11 @@ fn break_line(out: &mut impl Write, depth: Option<usize>) -> fmt::Result {
 
 fn write_string(out: &mut impl Write, text: &str) -> fmt::Result {
     out.write_char('"')?;
-    let mut written = 0;
-    for (at, character) in text.char_indices().filter(|&(_, c)| c == '"' || c == '\\' || is_unprintable(c)) {
+    let is_plain = all_bytes(text, |byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\');
+    let (mut written, searched) = (0, if is_plain { "" } else { text });
+    for (at, character) in
+        searched.char_indices().filter(|&(_, c)| c == '"' || c == '\\' || is_unprintable(c))
+    {
         out.write_str(&text[written..at])?;
         written = at + character.len_utf8();
         match character {

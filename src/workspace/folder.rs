@@ -38,7 +38,8 @@ pub struct Module<'f> {
     opened: RefCell<HashMap<OsString, Arc<SourceFile>>>,
     members: OnceCell<Vec<Arc<SourceFile>>>,
     has_overrides: OnceCell<bool>,
-    index: RefCell<Index>,
+    references: RefCell<Index>,
+    definitions: RefCell<Index>,
     errors: RefCell<BTreeSet<FileError>>,
     /// By provider.
     versions: RefCell<HashMap<String, Option<Version>>>,
@@ -46,8 +47,9 @@ pub struct Module<'f> {
 
 impl<'f> Module<'f> {
     pub(super) fn of_folder(id: ModuleId, files: &'f dyn Files, folder: &Path) -> Self {
-        let (opened, members, has_overrides, index, errors, versions) = Default::default();
-        Self { id, files, folder: folder.to_owned(), opened, members, has_overrides, index, errors, versions }
+        let (opened, members, has_overrides, references, errors, versions) = Default::default();
+        let (folder, definitions) = (folder.to_owned(), Index::of_definitions().into());
+        Self { id, files, folder, opened, members, has_overrides, references, definitions, errors, versions }
     }
 
     pub(super) fn of_file(id: ModuleId, files: &'f dyn Files, path: &Path) -> Self {
@@ -164,7 +166,8 @@ impl<'f> Module<'f> {
         roles: &[RangeInclusive<Role>],
     ) -> (Vec<Site>, Vec<&Arc<SourceFile>>) {
         let members = self.members();
-        let found = self.index.borrow_mut().find(members, symbol, roles);
+        let index = if roles[0].contains(&Role::Definition) { &self.definitions } else { &self.references };
+        let found = index.borrow_mut().find(members, symbol, roles);
         let sites = found.nodes.into_iter().map(|(member, id)| Site::new(&members[member], id));
         (sites.collect(), found.unparsed.into_iter().map(|member| &members[member]).collect())
     }

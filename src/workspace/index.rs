@@ -15,6 +15,8 @@ use crate::text::{nfc, uses_shortcuts, word_offsets};
 /// A few look-ups are cheapest by searching the text and parsing only the files that match.
 /// Past this many, or this much text, an index of the files that parse is cheaper.
 const LOOKUPS_BEFORE_INDEX: usize = 24;
+/// An index of definitions holds only the top of each file, so it pays sooner.
+const LOOKUPS_BEFORE_INDEX_OF_DEFINITIONS: usize = 4;
 const BYTES_BEFORE_INDEX: usize = 4 << 20;
 
 /// How a node names a symbol.
@@ -46,18 +48,33 @@ pub struct Found {
     pub unparsed: Vec<usize>,
 }
 
+/// Finds references, or else definitions.
 #[derive(Default)]
 pub struct Index {
+    is_of_definitions: bool,
     lookups: usize,
     bytes_searched: usize,
-    /// The scopes, such as `local`, for which every file that may name them is in a table or in `unparsed`.
-    scopes: HashSet<String>,
+    /// The keywords, such as `local`, for which every file that has them is in a table or in `unparsed`.
+    keywords: HashSet<String>,
     is_taken: Vec<bool>,
     tables: Vec<Table>,
     unparsed: Vec<usize>,
 }
 
 impl Index {
+    pub fn of_definitions() -> Self {
+        Self { is_of_definitions: true, ..Self::default() }
+    }
+
+    /// The word without which a file names no symbol of this scope: `variable` defines what `var` refers to.
+    fn keyword<'s>(&self, scope: &'s str) -> &'s str {
+        match scope {
+            "var" if self.is_of_definitions => "variable",
+            "local" if self.is_of_definitions => "locals",
+            _ => scope,
+        }
+    }
+
     pub fn find(
         &mut self,
         members: &[Arc<SourceFile>],
@@ -69,12 +86,14 @@ impl Index {
                 .is_some_and(|(named, role)| named == *symbol && roles.iter().any(|it| it.contains(&role)))
         };
         let mut found = Found::default();
-        if uses_shortcuts() && self.lookups < LOOKUPS_BEFORE_INDEX && self.bytes_searched < BYTES_BEFORE_INDEX
-        {
+        let keyword = self.keyword(&symbol.scope);
+        let most_lookups =
+            if self.is_of_definitions { LOOKUPS_BEFORE_INDEX_OF_DEFINITIONS } else { LOOKUPS_BEFORE_INDEX };
+        if uses_shortcuts() && self.lookups < most_lookups && self.bytes_searched < BYTES_BEFORE_INDEX {
             self.lookups += 1;
             self.bytes_searched +=
                 members.iter().flat_map(|file| file.text()).map(|text| text.len()).sum::<usize>();
-            let words = SymbolWords::of(symbol, roles);
+            let words = SymbolWords::of(symbol, keyword);
             for (member, file) in members.iter().enumerate().filter(|(_, file)| words.may_be_in(file)) {
                 match hcl_tree(file) {
                     Some(tree) => found.nodes.extend(
@@ -87,7 +106,7 @@ impl Index {
             }
             return found;
         }
-        self.take_in(members, &symbol.scope);
+        self.take_in(members, keyword);
         let key = hash(symbol);
         found.nodes.extend(self.tables.iter().flat_map(|table| table.find(key, roles)));
         // Two symbols may share a hash.
@@ -97,25 +116,23 @@ impl Index {
         // The same order as without the index, so that no message depends on earlier look-ups.
         found.nodes.sort_unstable();
         if !self.unparsed.is_empty() {
-            let words = SymbolWords::of(symbol, roles);
+            let words = SymbolWords::of(symbol, keyword);
             found.unparsed.extend(self.unparsed.iter().filter(|member| words.may_be_in(&members[**member])));
         }
         found
     }
 
-    /// Indexes the files that may name a symbol of this scope. The others need not even be parsed.
-    fn take_in(&mut self, members: &[Arc<SourceFile>], scope: &str) {
-        if self.scopes.contains(scope) {
+    /// Indexes the files that have this keyword. The others need not even be parsed.
+    fn take_in(&mut self, members: &[Arc<SourceFile>], keyword: &str) {
+        if self.keywords.contains(keyword) {
             return;
         }
-        self.scopes.insert(scope.to_owned());
+        self.keywords.insert(keyword.to_owned());
         self.is_taken.resize(members.len(), false);
-        // Also as the start of a word: `locals` defines a `local`, and `variable` a `var`.
-        let scope = Finder::new(scope);
+        let keyword = Finder::new(keyword);
         let mut trees = Vec::new();
         for (member, file) in members.iter().enumerate() {
-            let may_name_scope = || file.text().ok().is_none_or(|text| scope.find(text).is_some());
-            if !self.is_taken[member] && (!uses_shortcuts() || may_name_scope()) {
+            if !self.is_taken[member] && (!uses_shortcuts() || file.may_mention(&keyword)) {
                 self.is_taken[member] = true;
                 match hcl_tree(file) {
                     Some(tree) => trees.push((member, tree)),
@@ -125,7 +142,7 @@ impl Index {
         }
         self.unparsed.sort_unstable();
         if !trees.is_empty() {
-            self.tables.push(Table::of(&trees));
+            self.tables.push(Table::of(&trees, self.is_of_definitions));
         }
     }
 }
@@ -133,22 +150,20 @@ impl Index {
 /// The words without which a file cannot name a symbol.
 struct SymbolWords<'s> {
     name: Finder<'s>,
-    /// A definition says `locals` or `variable`, not the `local` or `var` of a reference.
-    scope: Option<Finder<'s>>,
+    keyword: Finder<'s>,
 }
 
 impl<'s> SymbolWords<'s> {
-    fn of(symbol: &'s Symbol<'_>, roles: &[RangeInclusive<Role>]) -> Self {
-        let is_reference = !roles.iter().any(|roles| roles.contains(&Role::Definition));
-        Self { name: Finder::new(&*symbol.name), scope: is_reference.then(|| Finder::new(&*symbol.scope)) }
+    fn of(symbol: &'s Symbol<'_>, keyword: &'s str) -> Self {
+        Self { name: Finder::new(&*symbol.name), keyword: Finder::new(keyword) }
     }
 
     fn may_be_in(&self, file: &SourceFile) -> bool {
-        file.may_mention(&self.name) && self.scope.as_ref().is_none_or(|scope| file.may_mention(scope))
+        file.may_mention(&self.name) && file.may_mention(&self.keyword)
     }
 }
 
-/// Every definition and reference in some of the members.
+/// Every definition, or every reference, in some of the members.
 struct Table {
     /// Those of one symbol together, and sorted by role.
     entries: Vec<(Role, usize, NodeId)>,
@@ -157,13 +172,22 @@ struct Table {
 }
 
 impl Table {
-    fn of(trees: &[(usize, &Tree)]) -> Self {
+    fn of(trees: &[(usize, &Tree)], is_of_definitions: bool) -> Self {
         let mut named = Vec::new();
         for &(member, tree) in trees {
             let entry = |node: Node<'_>| {
                 role_of(node).map(|(symbol, role)| (hash(&symbol), (role, member, node.id())))
             };
-            named.extend(tree.nodes().filter_map(entry));
+            if !is_of_definitions {
+                named.extend(tree.nodes().filter(|node| node.kind() == Kind::Traversal).filter_map(entry));
+                continue;
+            }
+            for block in tree.root().members() {
+                named.extend(entry(block));
+                if matches!(block.name(), "locals" | "check") {
+                    named.extend(block.members().filter_map(entry));
+                }
+            }
         }
         named.sort_unstable_by_key(|(symbol, (role, ..))| (*symbol, *role));
         let mut ranges = HashMap::default();

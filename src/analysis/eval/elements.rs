@@ -2,7 +2,7 @@
 
 use super::{Clue, Env, Evaluator, Sequence, Shape};
 use crate::lang::Function as F;
-use crate::syntax::Node;
+use crate::syntax::{Kind, Node};
 
 impl<'a> Evaluator<'a> {
     pub(super) fn elements(&self, collection: &Shape) -> Vec<(Shape, Shape)> {
@@ -95,18 +95,29 @@ impl<'a> Evaluator<'a> {
         [Shape::one_of(keys), Shape::one_of(values)]
     }
 
-    /// The surroundings of `node`, with the variables of every loop around it.
+    /// The surroundings of `node`, with the variables of the loops around it that it needs.
     pub fn inside_loops(&self, mut env: Env<'a, 'static>, node: Node<'_>) -> Env<'a, 'static> {
-        for outer in Vec::from_iter(node.ancestors()).into_iter().rev() {
+        let (mut loops, mut needed) = (Vec::new(), vec![node]);
+        for outer in node.ancestors() {
             let collection = outer.as_for().map(|it| it.collection).or_else(|| outer.for_each());
             let Some(collection) = collection.filter(|it| !it.span().contains(node.span())) else { continue };
+            let (key_name, name) = match outer.as_for().map(|it| it.variables()) {
+                Some((key_name, value_name)) => (key_name, value_name.into()),
+                None => (None, outer.as_dynamic_block().map_or("each".into(), |it| it.iterator)),
+            };
+            let is_bound = |it: Node<'_>| {
+                it.kind() == Kind::Variable && (it.word() == name || Some(it.word()) == key_name)
+            };
+            if needed.iter().flat_map(|expression| expression.subtree()).any(is_bound) {
+                needed.push(collection);
+                loops.push((outer, collection, key_name, name.into_owned()));
+            }
+        }
+        for (outer, collection, key_name, name) in loops.into_iter().rev() {
             let [key, value] = self.any_element(&self.evaluate(&env, collection));
-            env = if let Some((key_name, value_name)) = outer.as_for().map(|it| it.variables()) {
-                env.with(
-                    key_name.map(|name| (name.into(), key)).into_iter().chain([(value_name.into(), value)]),
-                )
+            env = if outer.as_for().is_some() {
+                env.with(key_name.map(|name| (name.into(), key)).into_iter().chain([(name, value)]))
             } else {
-                let name = outer.as_dynamic_block().map_or("each".into(), |it| it.iterator.into_owned());
                 env.with([(name, Shape::from_iter([("key".into(), key), ("value".into(), value)]))])
             };
         }

@@ -180,9 +180,6 @@ impl<'a> Evaluator<'a> {
     pub fn instance_env(&self, scope: &Rc<Scope<'a>>, block: &Site, key: &Value) -> Env<'a, 'static> {
         let mut env = self.env(scope, block.file());
         env.is_hypothetical |= *key == Value::Unknown;
-        if self.plan.is_none() {
-            return block.node().attribute("source").map_or(env.clone(), |it| self.inside_loops(env, it));
-        }
         let key = Shape::of(key);
         if let Some(count) = block.node().attribute("count") {
             self.evaluate(&env, count);

@@ -29,8 +29,11 @@ impl<'a> Evaluator<'a> {
                 let argument = block.node().attribute(&symbol.name);
                 let nullable = declaration.as_ref().and_then(|site| site.node().attribute("nullable"));
                 let is_nullable = nullable.is_none_or(|flag| flag.source() != b"false");
-                let given =
-                    argument.map(|value| self.evaluate(&self.instance_env(caller, block, key), value));
+                let env = |value| match self.plan {
+                    Some(_) => self.instance_env(caller, block, key),
+                    None => self.inside_loops(self.env(caller, block.file()), value),
+                };
+                let given = argument.map(|value| self.evaluate(&env(value), value));
                 if self.plan.is_none() && !is_nullable && given.is_some() {
                     return typed(Shape::one_of(given.into_iter().chain(default())));
                 }

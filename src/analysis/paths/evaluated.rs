@@ -1,5 +1,6 @@
 //! The files that one use of a path may name, by the values that locals, callers and Terragrunt units give it.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -13,8 +14,8 @@ use crate::analysis::eval::{Evaluator, Scope, Shape};
 use crate::syntax::Kind;
 use crate::text::Pattern;
 use crate::workspace::{
-    FileKind, Files, PathPattern, Site, Workspace, folder_of, normalize_pattern, pattern_in, slashed,
-    up_to_repository_root,
+    FileKind, Files, PathPattern, Site, Workspace, file_name_of, folder_of, normalize_pattern, pattern_in,
+    slashed, up_to_repository_root,
 };
 
 #[derive(Default)]
@@ -120,13 +121,26 @@ impl Evaluated {
         self.named.contains(file)
     }
 
-    pub fn may_cover(&self, file: &Path) -> bool {
-        file.ancestors().take(if self.may_be_folder { usize::MAX } else { 1 }).any(|path| {
-            let text = slashed(path).to_lowercase();
-            self.named.contains(path)
-                || self.spelled.contains(&text)
-                || self.possible.iter().any(|it| it.matches(&text))
+    pub fn may_cover(&self, file: &SoughtFile<'_>) -> bool {
+        file.and_folders.iter().take(if self.may_be_folder { usize::MAX } else { 1 }).any(|(path, text)| {
+            self.named.contains(*path)
+                || self.spelled.contains(text)
+                || self.possible.iter().any(|it| it.matches(text))
         })
+    }
+}
+
+/// A file that many uses are compared with.
+pub struct SoughtFile<'p> {
+    pub name: &'p OsStr,
+    /// Its path and each folder above it, also in lower case with forward slashes.
+    and_folders: Vec<(&'p Path, String)>,
+}
+
+impl<'p> SoughtFile<'p> {
+    pub fn new(file: &'p Path) -> Self {
+        let and_folders = file.ancestors().map(|path| (path, slashed(path).to_lowercase())).collect();
+        Self { name: file_name_of(file), and_folders }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::evaluated::{Evaluated, site_of};
+use super::evaluated::{Evaluated, SoughtFile, site_of};
 use super::mentions::{takers, takers_of_mentions};
 use super::search::{Candidate, PathSearch};
 use super::spelled::is_path_argument;
@@ -25,10 +25,12 @@ pub(super) struct Query<'q, 'a> {
 impl<'q> Query<'q, '_> {
     pub fn uses(&self) -> Uses {
         let mut uses = Uses::default();
+        let sought: Vec<_> = self.names.iter().map(|name| SoughtFile::new(name)).collect();
         for candidate in &self.search.all {
-            let covers =
-                |name: &PathBuf| candidate.used.may_end_in(name) && self.evaluated(candidate).may_cover(name);
-            if self.names.iter().any(covers) && !self.is_only_passed_on(candidate, &mut uses) {
+            let covers = |file: &SoughtFile<'_>| {
+                candidate.used.may_end_in(file.name) && self.evaluated(candidate).may_cover(file)
+            };
+            if sought.iter().any(covers) && !self.is_only_passed_on(candidate, &mut uses) {
                 let is_exact = self.names.iter().any(|name| self.evaluated(candidate).names(name));
                 uses.paths.push(self.use_of(candidate, is_exact));
             }

@@ -118,9 +118,35 @@ impl PathSearch {
 }
 
 pub(super) fn calls_file_function(text: &[u8]) -> bool {
-    static FILE_CALLS: Words =
-        Words::new(&["file(", "file (", "fileset", "filemd5", "filesha", "filebase64"]);
-    FILE_CALLS.any_in(text)
+    static FILE: Words = Words::new(&["file"]);
+    let ends = ["(", " (", "set", "md5", "sha", "base64"];
+    FILE.find_in(text).any(|(_, after)| ends.iter().any(|end| after.starts_with(end.as_bytes())))
+}
+
+/// False if no expression in the text can use a path.
+fn may_use_path(text: &[u8]) -> bool {
+    static STARTS: Words = Words::new(&["path.", "${get_", "filename"]);
+    static SOURCE: Words = Words::new(&["source"]);
+    let is_source = |after: &[u8]| {
+        let before = &text[..text.len() - after.len() - "source".len()];
+        let end = &after[..after.iter().take_while(|byte| is_name_byte(**byte)).count()];
+        before.last().is_none_or(|byte| !is_name_byte(*byte))
+            && matches!(end, b"" | b"_dir" | b"_file" | b"_path")
+            && !is_set_to_address(after)
+    };
+    !uses_shortcuts()
+        || calls_file_function(text)
+        || STARTS.any_in(text)
+        || SOURCE.find_in(text).any(|(_, after)| is_source(after))
+}
+
+/// Whether an argument's name is followed by a plain Git address, as in `= "example.com/a.git?ref=v1"`.
+fn is_set_to_address(after_name: &[u8]) -> bool {
+    static MARKS: Words = Words::new(&["?ref=", "::"]);
+    let [b'=', value @ ..] = after_name.trim_ascii_start() else { return false };
+    let [b'"', first, rest @ ..] = value.trim_ascii_start() else { return false };
+    let Some(end) = memchr::memchr3(b'"', b'$', b'%', rest) else { return false };
+    first.is_ascii_alphanumeric() && rest[end..].starts_with(b"\"\n") && MARKS.any_in(&rest[..end])
 }
 
 /// The paths that a file uses, and the other file names in it.
@@ -137,18 +163,16 @@ fn search_file(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>
         _ => files.read_text(path)?,
     };
     let folder = path.parent()?;
-    static OTHER_PATHS: Words =
-        Words::new(&["path.", " source", "\tsource", "\"source", "filename", "${get_"]);
     let calls_file_function = || calls_file_function(&text);
-    let may_use_path = || !uses_shortcuts() || calls_file_function() || OTHER_PATHS.any_in(&text);
+    let may_use_path = !matches!(kind, FileKind::Document | FileKind::Other) && may_use_path(&text);
     let uses_in = |tree: Tree| path_uses(&tree, folder, files);
     let mut uses = match kind {
-        FileKind::Configuration | FileKind::Terragrunt if may_use_path() => {
+        FileKind::Configuration | FileKind::Terragrunt if may_use_path => {
             let unparsed = |_| if calls_file_function() { vec![PathUse::of_anything()] } else { Vec::new() };
             hcl.as_ref()?.tree().map_or_else(unparsed, |tree| path_uses(tree, folder, files))
         }
         // What becomes of their paths is not followed.
-        FileKind::JsonConfiguration | FileKind::Test if may_use_path() => {
+        FileKind::JsonConfiguration | FileKind::Test if may_use_path => {
             let file = SourceFile::new(path.into(), Ok(text.clone()));
             // In a test, `path.module` is the module under test, which may be a folder above.
             let folders = folder.ancestors().take(if kind == FileKind::Test { 3 } else { 1 });
@@ -184,7 +208,7 @@ fn search_file(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>
         .map(|dot| name_around(&text, dot).to_ascii_lowercase())
         .collect();
     if let Some(file) = &hcl
-        && may_use_path()
+        && may_use_path
         && let Ok(tree) = file.tree()
     {
         uses.extend(referred_paths(tree, kind));

@@ -1,5 +1,6 @@
 //! The paths that one file spells out, without a look at its locals or its callers.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use crate::analysis::eval::{Evaluator, Shape};
@@ -44,17 +45,15 @@ impl PathUse {
         Self { span: Span::default(), usage: Usage::Bytes, pattern, when_called: None }
     }
 
-    /// False if the end of the path, as it is spelled, rules this file out wherever the path starts.
-    pub fn may_end_in(&self, file: &Path) -> bool {
-        let name = file_name_of(file).as_encoded_bytes();
+    /// False if the end of the path, as it is spelled, rules a file of this name out wherever the path starts.
+    pub fn may_end_in(&self, file_name: &OsStr) -> bool {
+        let name = file_name.as_encoded_bytes();
         let may_end = |path: &Pattern| {
             let end = path.pieces().last().and_then(|tail| tail.rsplit('/').next()).unwrap_or_default();
             name.len() >= end.len() && name[name.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
         };
         match &self.pattern {
-            PathPattern::Exact(path) => {
-                self.usage == Usage::Bytes || file_name_of(path) == file_name_of(file)
-            }
+            PathPattern::Exact(path) => self.usage == Usage::Bytes || file_name_of(path) == file_name,
             PathPattern::Computed(paths) => paths.iter().any(may_end),
         }
     }

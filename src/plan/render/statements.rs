@@ -85,29 +85,28 @@ impl Writer {
         let mut parts: [String; 5] = Default::default();
         parts[0] = statement.get("Effect").map_or("no Effect".to_owned(), |effect| show(effect, true));
         for (key, value) in statement.members() {
-            let (slot, text) = match (key.as_str(), value) {
-                ("Sid" | "Effect", _) => continue,
-                ("Action", _) if !names_actions => continue,
-                ("Action", _) => (0, format!(" {}", self.listed(value, limit))),
-                ("NotAction", _) => (0, format!(" all actions but {}", self.listed(value, limit))),
-                ("Resource", _) => (1, format!(" on {}", self.listed(value, limit))),
-                ("NotResource", _) => (1, format!(" on all but {}", self.listed(value, limit))),
-                ("Principal", _) => (2, format!(" for {}", self.principals(value, limit))),
-                ("NotPrincipal", _) => (2, format!(" for all but {}", self.principals(value, limit))),
-                ("Condition", Value::Map(operators)) if value.children().all(Value::is_map) => {
-                    let mut tests = Vec::new();
-                    for (operator, keys) in operators {
-                        tests.extend(
-                            keys.members().iter().map(|(key, values)| {
+            let (slot, words, text) =
+                match (key.as_str(), value) {
+                    ("Sid" | "Effect", _) => continue,
+                    ("Action", _) if !names_actions => continue,
+                    ("Action", _) => (0, " ", self.listed(value, limit)),
+                    ("NotAction", _) => (0, " all actions but ", self.listed(value, limit)),
+                    ("Resource", _) => (1, " on ", self.listed(value, limit)),
+                    ("NotResource", _) => (1, " on all but ", self.listed(value, limit)),
+                    ("Principal", _) => (2, " for ", self.principals(value, limit)),
+                    ("NotPrincipal", _) => (2, " for all but ", self.principals(value, limit)),
+                    ("Condition", Value::Map(operators)) if value.children().all(Value::is_map) => {
+                        let mut tests = Vec::new();
+                        for (operator, keys) in operators {
+                            tests.extend(keys.members().iter().map(|(key, values)| {
                                 format!("{key} {operator} {}", self.listed(values, limit))
-                            }),
-                        );
+                            }));
+                        }
+                        (3, if tests.is_empty() { "" } else { " if " }, tests.join(" and "))
                     }
-                    (3, if tests.is_empty() { String::new() } else { format!(" if {}", tests.join(" and ")) })
-                }
-                _ => (4, format!(", {}: {}", child_path("", key), show(value, false))),
-            };
-            parts[slot] += &text;
+                    _ => (4, ", ", format!("{}: {}", child_path("", key), show(value, false))),
+                };
+            parts[slot].extend([words, &text]);
         }
         [std::mem::take(&mut parts[0]), parts.concat()]
     }
@@ -136,6 +135,6 @@ impl Writer {
 fn with_sid(label: &str, statement: &Value) -> String {
     match statement.at("Sid") {
         sid if sid.is_blank() => label.to_owned(),
-        sid => format!("{label} {}", show(sid, true)).trim_start().to_owned(),
+        sid => [label, " ", &show(sid, true)].concat().trim_start().to_owned(),
     }
 }

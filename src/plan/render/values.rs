@@ -31,7 +31,7 @@ pub fn show(value: &Value, is_bare: bool) -> String {
             format!("[{}]", list(items.iter().map(|item| show(item, false)).collect(), ","))
         }
         Value::Map(members) => format!("{{{}}}", list(members.iter().map(show_member).collect(), ", ")),
-        _ => value.to_string(),
+        _ => value.to_json(),
     }
 }
 
@@ -85,7 +85,7 @@ impl Position {
 
 impl Writer {
     pub fn row(&mut self, at: Position, text: &str) {
-        self.push(at.depth, at.tone, format!("{:1$}{text}", "", 2 * at.indent));
+        self.push(at.depth, at.tone, ["  ".repeat(at.indent).as_str(), text].concat());
     }
 
     /// All of a value, under `label`.

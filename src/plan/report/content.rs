@@ -18,7 +18,7 @@ impl Content {
     pub fn new(shown: &Value, folded: &Value, has_access: bool) -> Self {
         let unknown = folded.children().filter(|value| **value == Value::Unknown).count();
         let folded_counts = [folded.members().len() - unknown, unknown];
-        Self { shown: shown.to_string().into(), folded: folded.to_string().into(), folded_counts, has_access }
+        Self { shown: shown.to_json().into(), folded: folded.to_json().into(), folded_counts, has_access }
     }
 
     pub fn shown(&self) -> Value {
@@ -34,7 +34,7 @@ impl Content {
         for text in [&mut self.shown, &mut self.folded] {
             let mut part = Value::parse(text).unwrap_or_default();
             mask(&mut part);
-            *text = part.to_string().into();
+            *text = part.to_json().into();
         }
     }
 }
