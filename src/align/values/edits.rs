@@ -203,12 +203,8 @@ impl Follower<'_, '_> {
         if let Some(blocks) =
             written.shape.as_list().filter(|list| list.literal.is_none() && written.expression.is_none())
         {
-            let remove = |item: &Item| {
-                item.origin
-                    .clone()
-                    .map(|(spot, index)| SourceEdit { spot, operation: Operation::Remove(index) })
-            };
-            return blocks.items.iter().map(remove).collect::<Option<_>>().ok_or(NO_LITERAL.into());
+            let removals = blocks.items.iter().map(|item| self.item_removal(item.origin.as_ref()));
+            return Ok(removals.collect::<Result<Vec<_>, _>>()?.concat());
         }
         let spot = written.shape.literal().or(written.expression.as_ref()).ok_or(NO_LITERAL)?;
         let edit = self.editor.with_node(spot, |node, _| {
@@ -232,6 +228,14 @@ impl Follower<'_, '_> {
             }
         });
         Ok(vec![edit.ok_or(NO_LITERAL)?])
+    }
+
+    /// Removes the item or block at an index of a list or a body, unless a reference would go with it.
+    pub(super) fn item_removal(&self, position: Option<&(Spot, usize)>) -> Edits {
+        let (spot, index) = position.ok_or(NO_LITERAL)?;
+        self.one(spot, NO_LITERAL, |node, _| {
+            if is_constant(node.child(*index)?) { Some(Operation::Remove(*index)) } else { None }
+        })
     }
 
     pub(super) fn new_member(

@@ -1,7 +1,7 @@
 //! Following a mismatch from the top of a resource to the place in the source that is to change.
 
 use super::check::says;
-use super::edits::{Operation, SourceEdit, WrittenValue};
+use super::edits::{SourceEdit, WrittenValue};
 use crate::align::STALE;
 use crate::align::editor::Editor;
 use crate::align::placement::{Unplaced, place_items};
@@ -153,8 +153,7 @@ impl Follower<'_, '_> {
                 let item = item(*index).ok_or(NO_LITERAL)?;
                 let Some(partner) = pairing.old_of_new[*index] else {
                     let position = item.origin.clone().or_else(|| self.position_of(item.shape.literal()?));
-                    let (spot, index) = position.ok_or(NO_LITERAL)?;
-                    return Ok(vec![SourceEdit { spot, operation: Operation::Remove(index) }]);
+                    return self.item_removal(position.as_ref());
                 };
                 let written = WrittenValue {
                     shape: &item.shape,
