@@ -66,8 +66,7 @@ impl SourceObject<'_> {
 
     pub fn mismatches(&self, change: &Change, catalog: &Catalog) -> Vec<Mismatch> {
         let (resource_type, sides) = (self.resource_type(), [&change.before, &change.after]);
-        Comparer::new(resource_type, &Rows::of(catalog, resource_type), sides)
-            .mismatches("", sides[0], sides[1])
+        Comparer::new(&Rows::of(catalog, resource_type), sides).mismatches("", sides[0], sides[1])
     }
 
     /// A replacement is planned from scratch, so every argument that is not set differs from its stored value.

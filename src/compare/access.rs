@@ -2,6 +2,7 @@
 //! A wrong yes only holds an edit back.
 
 use crate::text::words_of;
+use crate::value::Value;
 
 /// In a type, these say that the whole resource is about access: `google_project_iam_member`.
 #[rustfmt::skip]
@@ -54,6 +55,13 @@ pub fn concerns_access(resource_type: &str, path: &str) -> bool {
         || (!has_word(top_level, &["labels", "tags"]) && has_word(path, ARGUMENT_WORDS))
         || ARGUMENT_PHRASES.iter().any(|phrase| path.contains(phrase))
         || matches!(top_level, "access" | "policy")
+}
+
+/// Whether a dotted path leads to what a Kubernetes manifest of a role or a role binding grants.
+pub fn is_in_role_manifest(resource: &Value, path: &str) -> bool {
+    let kind = resource.at("manifest").at("kind").as_str().unwrap_or_default();
+    matches!(kind.trim_start_matches("Cluster"), "Role" | "RoleBinding")
+        && !path.starts_with("manifest.metadata")
 }
 
 /// Whether the argument at a dotted path may decide which traffic passes.

@@ -4,9 +4,9 @@
 
 use std::cell::Cell;
 
-use super::access::{concerns_access, concerns_firewall};
-use super::mismatch_kind::{MismatchKind, is_unspecified, says_nothing};
-use super::{Pairing, Rows, canonical};
+use super::access::concerns_access;
+use super::mismatch_kind::{MismatchKind, is_unset, is_unspecified, says_nothing};
+use super::{Pairing, Rows, canonical, differs_by_sdk};
 use crate::catalog::{Holds, Property};
 use crate::iam::may_widen;
 use crate::lang::child_path;
@@ -86,7 +86,6 @@ pub fn path_of(start: &str, steps: &[Descent]) -> String {
 
 /// Compares the attributes of one resource. Secrets must be concealed first.
 pub struct Comparer<'a> {
-    resource_type: &'a str,
     rows: &'a Rows<'a>,
     /// All its attributes, stored and planned.
     sides: [&'a Value; 2],
@@ -105,6 +104,8 @@ struct Surroundings {
     is_in_document: bool,
     is_free_form: bool,
     is_exact: bool,
+    /// Whether an item would join a list of values that the source writes.
+    extends_values: bool,
 }
 
 impl Surroundings {
@@ -121,8 +122,8 @@ impl Surroundings {
 }
 
 impl<'a> Comparer<'a> {
-    pub fn new(resource_type: &'a str, rows: &'a Rows<'a>, sides: [&'a Value; 2]) -> Self {
-        Self { resource_type, rows, sides, describes_all: true, saw_another_order: Cell::new(false) }
+    pub fn new(rows: &'a Rows<'a>, sides: [&'a Value; 2]) -> Self {
+        Self { rows, sides, describes_all: true, saw_another_order: Cell::new(false) }
     }
 
     /// Gives a mismatch of no known kind nothing but its steps, which spares a large plan much work.
@@ -264,7 +265,9 @@ impl<'a> Comparer<'a> {
             match partner {
                 Some(_) => previous = partner,
                 None => {
-                    found.push(self.mismatch(&at.then(Descent::ItemAfter(previous)), Some(item), None, kind))
+                    let extends_values = !new.is_empty() && !item.is_map();
+                    let at = Surroundings { extends_values, ..at.then(Descent::ItemAfter(previous)) };
+                    found.push(self.mismatch(&at, Some(item), None, kind));
                 }
             }
         }
@@ -318,10 +321,15 @@ impl<'a> Comparer<'a> {
         let is_access = || {
             let names_access =
                 |(key, member): &(String, Value)| !says_nothing(member) && concerns_access("", key);
-            self.rows.grants_access(self.resource_type, &at.pattern)
+            self.rows.grants_access(self.sides[0], &at.pattern)
                 || [stored, planned]
                     .iter()
                     .any(|side| side.any(&|part| part.members().iter().any(names_access)))
+        };
+        let changes_access = || {
+            let is_same_protocol = *stored != Value::Null && differs_by_sdk(&at.name, stored, planned);
+            let is_written = !is_unset(planned) || at.extends_values;
+            is_written && !is_same_protocol && self.rows.controls_access(&at.pattern)
         };
         let is_respelling = match kind {
             // To AWS and to Google's federation, `Admin` and `admin` are two principals.
@@ -330,11 +338,13 @@ impl<'a> Comparer<'a> {
             Some(MismatchKind::ShortName | MismatchKind::Layout) => false,
             // A boundary only takes access away.
             None if at.pattern == "permissions_boundary" && planned.is_blank() => false,
-            Some(MismatchKind::UnsetOrEmpty) | None if is_access() => return Adoption::Never(GRANTS),
+            Some(MismatchKind::UnsetOrEmpty) | None if is_access() || changes_access() => {
+                return Adoption::Never(GRANTS);
+            }
             Some(MismatchKind::UnsetOrEmpty) => {
                 is_droppable(at, stored, planned)
                     && !UNSET_MEANS_UNMANAGED.contains(&at.name.as_str())
-                    && !concerns_firewall(self.resource_type, &at.pattern)
+                    && self.rows.guard_name(&at.pattern).is_none()
             }
             None => false,
         };

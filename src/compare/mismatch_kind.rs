@@ -39,7 +39,7 @@ impl MismatchKind {
 }
 
 /// How providers store an argument that is not set.
-fn is_unset(value: &Value) -> bool {
+pub(super) fn is_unset(value: &Value) -> bool {
     value.is_blank() || value.is_empty_collection()
 }
 

@@ -12,7 +12,6 @@ mod pairing;
 mod quantity;
 mod rows;
 
-pub use access::concerns_firewall;
 pub use blocks::{BlockNames, are_numbered, differs_by_sdk, is_zero};
 pub use keys::{AclEntry, key_repeats, merged_from, name_of};
 pub use matching::{each_has_its_own, each_has_one_of};

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::access::concerns_access;
+use super::access::{concerns_access, concerns_firewall, is_in_role_manifest};
 use crate::catalog::{Catalog, Holds, Property, ReviewRows, Row, overlap, provider_of};
 use crate::lang::child_path;
 use crate::value::Value;
@@ -58,10 +58,24 @@ impl<'c> Rows<'c> {
             || self.rows.iter().copied().filter(is_access).any(|row| overlap(&row.attribute, pattern))
     }
 
-    /// Whether the attribute at `pattern` is a policy, a binding or an attachment, by the rows or by its name.
-    pub fn grants_access(&self, resource_type: &str, pattern: &str) -> bool {
+    /// Whether the attribute at `pattern` of `resource` is a policy, a binding or an attachment, by the rows or by
+    /// its name.
+    pub fn grants_access(&self, resource: &Value, pattern: &str) -> bool {
         let is_policy = |row: &&Row| row.holds.is(Property::Policy) && overlap(&row.attribute, pattern);
-        self.rows.iter().any(is_policy) || concerns_access(resource_type, pattern)
+        self.rows.iter().any(is_policy)
+            || concerns_access(&self.resource_type, pattern)
+            || is_in_role_manifest(resource, pattern)
+    }
+
+    /// What to call the attribute at `pattern` in a warning, if a change to it could let someone in.
+    pub fn guard_name(&self, pattern: &str) -> Option<&'static str> {
+        if concerns_firewall(&self.resource_type, pattern) {
+            Some("a firewall setting")
+        } else if self.controls_access(pattern) {
+            Some("an access setting")
+        } else {
+            None
+        }
     }
 
     /// Calls `visit` on every value below `pattern` that has a row, innermost first.

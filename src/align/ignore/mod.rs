@@ -10,7 +10,7 @@ use super::evaluation::Evaluation;
 use super::readers::{NO_BLOCK, SourceObject};
 use super::{AlignedFile, Alignment, PlanError};
 use crate::analysis::eval::{Shape, Spot};
-use crate::compare::{Rows, concerns_firewall, merged_from};
+use crate::compare::{Rows, merged_from};
 use crate::diagnostic::Level;
 use crate::edit::{self, Addition, Fix, enclosed};
 use crate::lang::{address_in, is_within};
@@ -113,6 +113,7 @@ fn differing_paths(
     let mut finder = PathFinder {
         resource_type,
         rows: &Rows::of(editor.options.catalog, resource_type),
+        resource: &change.before,
         found: Vec::new(),
     };
     finder.attributes(&IgnoredPath::default(), &change.before, &change.after);
@@ -180,10 +181,10 @@ fn fix_block<'o>(
     let mut remark = |level, message| notes.remarks.push((Some(block.clone()), level, message));
     remark(Level::Change, format!("{} now ignores changes to {}", first.address, texts.join(", ")));
     for (text, path) in wanted {
-        if concerns_firewall(first.resource_type(), &path.pattern) {
+        if let Some(setting) = path.guard_name {
             remark(
                 Level::Warning,
-                format!("{text} is a firewall setting; from now on no plan shows it if someone opens it"),
+                format!("{text} is {setting}; from now on no plan shows it if someone opens it"),
             );
         }
         if path.is_guess {

@@ -14,6 +14,8 @@ pub struct IgnoredPath {
     pub pattern: String,
     /// Whether it is or holds a policy, a binding or an attachment.
     pub grants_access: bool,
+    /// What to call it in a warning, if a change to it could let someone in.
+    pub guard_name: Option<&'static str>,
     /// Whether it indexes a block that might be a set.
     pub is_guess: bool,
     /// Whether the two sides are only null against empty.
@@ -23,6 +25,8 @@ pub struct IgnoredPath {
 pub struct PathFinder<'a> {
     pub resource_type: &'a str,
     pub rows: &'a Rows<'a>,
+    /// All its stored attributes.
+    pub resource: &'a Value,
     pub found: Vec<IgnoredPath>,
 }
 
@@ -117,11 +121,12 @@ impl PathFinder<'_> {
 
     fn add(&mut self, at: IgnoredPath, stored: &Value, planned: &Value) {
         let holds_policy = |side: &Value| side.revealed().any(&is_iam_policy);
-        let grants_access = self.rows.grants_access(self.resource_type, &at.pattern)
+        let grants_access = self.rows.grants_access(self.resource, &at.pattern)
             || holds_policy(stored)
             || holds_policy(planned);
         let is_empty = [stored, planned].iter().all(|side| side.is_blank() || side.is_empty_collection());
-        self.found.push(IgnoredPath { grants_access, is_empty, ..at });
+        let guard_name = self.rows.guard_name(&at.pattern);
+        self.found.push(IgnoredPath { grants_access, guard_name, is_empty, ..at });
     }
 }
 

@@ -61,7 +61,7 @@ pub fn align_values<'a>(
             Err(error) => alignment.errors.push(FileError::new(path, error.to_string())),
         }
     }
-    remarks.extend(requests::explain(&accepted));
+    remarks.extend(requests::explain(&accepted, editor.options.catalog));
     for Refusal { name, at, reason } in refusals {
         remarks.push((at.clone(), Level::LeftAlone, format!("{name} is left alone: {reason}")));
         if at.is_some() && reason != STALE {

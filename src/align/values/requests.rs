@@ -10,9 +10,8 @@ use super::follow::Follower;
 use crate::align::PlanError;
 use crate::align::editor::Remark;
 use crate::analysis::eval::Spot;
-use crate::compare::{
-    Adoption, Descent, Mismatch, MismatchKind, SENSITIVE, concerns_firewall, merged_from, path_of,
-};
+use crate::catalog::Catalog;
+use crate::compare::{Adoption, Descent, Mismatch, MismatchKind, Rows, SENSITIVE, merged_from, path_of};
 use crate::diagnostic::Level;
 use crate::text::printable;
 use crate::value::Value;
@@ -191,9 +190,10 @@ fn needs_target(mismatch: &Mismatch) -> String {
 }
 
 /// One line for each value that is adopted, however many instances share it.
-pub fn explain(requests: &[&ValueRequest]) -> Vec<Remark> {
-    let mut readers = BTreeMap::<_, (&Spot, Vec<String>, bool)>::new();
+pub fn explain(requests: &[&ValueRequest], catalog: &Catalog) -> Vec<Remark> {
+    let mut readers = BTreeMap::<_, (&Spot, Vec<String>, Option<String>)>::new();
     for request in requests {
+        let rows = Rows::of(catalog, &request.resource_type);
         for (mismatch, edits) in &request.adopted {
             let spot = &edits[0].spot;
             let keys = mismatch
@@ -201,25 +201,41 @@ pub fn explain(requests: &[&ValueRequest]) -> Vec<Remark> {
                 .iter()
                 .filter_map(|it| if let Descent::Key(key) = it { Some(&**key) } else { None });
             let pattern = keys.collect::<Vec<_>>().join(".");
-            let is_firewall =
-                mismatch.adoption != Adoption::Always && concerns_firewall(&request.resource_type, &pattern);
+            let own_warning = warning(mismatch, rows.guard_name(&pattern));
             let entry = readers.entry((&spot.path, spot.span, pattern, what_happens(mismatch)));
-            let (_, names, warns) = entry.or_insert((spot, Vec::new(), false));
+            let (_, names, warning) = entry.or_insert((spot, Vec::new(), None));
             names.push(path_of(&request.address, &mismatch.steps));
-            *warns |= is_firewall;
+            *warning = warning.take().or(own_warning);
         }
     }
     let mut remarks = Vec::new();
-    for ((.., what), (spot, mut names, is_firewall)) in readers {
+    for ((.., what), (spot, mut names, warning)) in readers {
         names.dedup();
         let others = if names.len() > 1 { format!(" and {} more", names.len() - 1) } else { String::new() };
         remarks.push((Some(spot.clone()), Level::Change, format!("{}{others} {what}", names[0])));
-        if is_firewall {
-            let warning = format!("{} is a firewall setting; check that no one opened it by hand", names[0]);
-            remarks.push((Some(spot.clone()), Level::Warning, warning));
+        if let Some(warning) = warning {
+            let message = format!("{} {warning}; check that no one opened it by hand", names[0]);
+            remarks.push((Some(spot.clone()), Level::Warning, message));
         }
     }
     remarks
+}
+
+/// Why a value that is adopted may let someone in.
+fn warning(mismatch: &Mismatch, guard_name: Option<&str>) -> Option<String> {
+    // Noise means the same, and a policy is taken only if it grants no more.
+    if mismatch.adoption == Adoption::Always || mismatch.whole.is_some() {
+        return None;
+    }
+    // The stars of a schedule, `0 * * * *`, are no wildcards.
+    let is_wildcard = |text: &str| text.contains('*') && !text.contains(char::is_whitespace);
+    let is_planned = |part: &Value| mismatch.planned.as_ref().is_some_and(|it| it.any(&|old| old == part));
+    let is_new_wildcard = |part: &Value| part.as_str().is_some_and(is_wildcard) && !is_planned(part);
+    match (guard_name, &mismatch.stored) {
+        (Some(setting), _) => Some(format!("is {setting}")),
+        (None, Some(stored)) if stored.any(&is_new_wildcard) => Some("gains a wildcard".into()),
+        _ => None,
+    }
 }
 
 fn what_happens(mismatch: &Mismatch) -> String {

@@ -47,7 +47,7 @@ struct Changed<'c> {
 
 impl Changed<'_> {
     fn comparer(&self) -> Comparer<'_> {
-        Comparer::new(&self.resource.resource_type, self.classifier.rows, self.classifier.sides)
+        Comparer::new(self.classifier.rows, self.classifier.sides)
     }
 
     fn holds(&self, difference: &Difference<'_>) -> Option<Holds> {
@@ -55,7 +55,7 @@ impl Changed<'_> {
     }
 
     fn may_ignore(&self, difference: &Difference<'_>) -> bool {
-        !self.classifier.rows.grants_access(&self.resource.resource_type, &difference.place.pattern)
+        !self.classifier.rows.grants_access(self.classifier.sides[0], &difference.place.pattern)
             && !difference.before.revealed().any(&is_iam_policy)
     }
 
