@@ -59,7 +59,7 @@ impl Hinter<'_> {
         }
         // An update makes a provider recompute its own attributes. If all else is accepted, so is that.
         let follows = |it: &Difference<'_>| {
-            it.attribute.fold == Some(Fold::SdkDifference) || self.is_computed(changed.resource, it)
+            it.attribute.fold == Some(Fold::SdkDifference) || self.is_computed(changed, it)
         };
         let is_settled =
             |it: &Difference<'_>| it.attribute.accepted.is_some() || it.attribute.verdict == Verdict::Noise;

@@ -103,7 +103,7 @@ impl<'a> Hinter<'a> {
         let changed = Changed { resource, classifier };
         if !classifier.is_drift {
             self.add_mismatch_hints(&changed, differences);
-            self.add_computed_only(resource, differences);
+            self.add_computed_only(&changed, differences);
             self.add_survivors(&changed, differences)?;
             let is_only_noise = differences.iter().all(|it| it.attribute.verdict == Verdict::Noise);
             for difference in differences.iter_mut() {
@@ -163,9 +163,9 @@ impl<'a> Hinter<'a> {
         }
     }
 
-    fn add_computed_only(&self, resource: &ResourceChange<'_>, differences: &mut [Difference<'_>]) {
-        let is_computed = |difference: &Difference<'_>| self.is_computed(resource, difference);
-        if resource.change.action == Action::Update && differences.iter().all(is_computed) {
+    fn add_computed_only(&self, changed: &Changed<'_>, differences: &mut [Difference<'_>]) {
+        let is_computed = |difference: &Difference<'_>| self.is_computed(changed, difference);
+        if changed.resource.change.action == Action::Update && differences.iter().all(is_computed) {
             for Difference { attribute, .. } in differences {
                 let path = attribute.path.clone();
                 attribute.hints.push(Hint { kind: HintKind::ComputedOnly, path, cure: Cure::Accept });
@@ -174,11 +174,26 @@ impl<'a> Hinter<'a> {
     }
 
     /// Whether an attribute turns unknown that the configuration does not set.
-    fn is_computed(&self, resource: &ResourceChange<'_>, difference: &Difference<'_>) -> bool {
-        let attribute = &difference.attribute;
+    fn is_computed(&self, changed: &Changed<'_>, difference: &Difference<'_>) -> bool {
+        let (attribute, pattern) = (&difference.attribute, &difference.place.pattern);
         attribute.verdict == Verdict::Unknown
             && attribute.causes.iter().all(|cause| !cause.needs_remedy())
-            && self.expressions_at(resource, &difference.place.pattern).is_some_and(|found| found.is_empty())
+            && !changed.classifier.rows.controls_access(pattern)
+            && self.expressions_at(changed.resource, pattern).is_some_and(|found| found.is_empty())
+            && !self.may_be_dynamic(changed, difference)
+    }
+
+    /// Whether an attribute may be a `dynamic` block or stand in one. The configuration leaves those out.
+    fn may_be_dynamic(&self, changed: &Changed<'_>, difference: &Difference<'_>) -> bool {
+        let pattern = &difference.place.pattern;
+        if changed.classifier.rows.review().is_echo(pattern) {
+            return false;
+        }
+        if matches!(difference.before.revealed(), Value::List(items) if items.iter().all(Value::is_map)) {
+            return true;
+        }
+        let Some((block, _)) = pattern.rsplit_once('.') else { return false };
+        self.expressions_at(changed.resource, block).is_none_or(|found| found.is_empty())
     }
 
     /// What the configuration has for an attribute, in each of the blocks on the way. `None` if the plan has none.
@@ -214,7 +229,7 @@ impl<'a> Hinter<'a> {
             let (attribute, place) = (&difference.attribute, &difference.place);
             let follows_others = (is_replaced && !attribute.forces_replacement)
                 || merged_from(&place.pattern).is_some()
-                || self.is_computed(changed.resource, difference);
+                || self.is_computed(changed, difference);
             let (before, after) = (difference.before.revealed(), difference.after.revealed());
             if attribute.verdict != Verdict::Noise
                 && !follows_others

@@ -191,6 +191,26 @@ fn a_row_accepts_only_its_own_attribute_and_kind() {
 }
 
 #[test]
+fn what_may_be_a_dynamic_block_or_controls_access_is_not_accepted_as_computed() {
+    let code = |name: &str, before: Value, after: Value, unknown: Value| {
+        let change = json!({
+            "before": {"tags": {"group": "a"}, name: before}, "after": {"tags": {"group": "A"}, name: after},
+            "after_unknown": {name: unknown},
+        });
+        let mut plan: Value =
+            serde_json::from_str(&plan_of([resource("aws_db_instance.a", change)])).unwrap();
+        let block = json!({"address": "aws_db_instance.a", "expressions": {}});
+        plan["configuration"] = json!({"root_module": {"resources": [block]}});
+        with_config(&ROW.replace("acme", "aws"), &plan.to_string(), "--check").code
+    };
+    let unknown = |name, before| code(name, before, Value::Null, json!(true));
+    assert_eq!(unknown("status", json!("ready")), 0);
+    assert_eq!(unknown("publicly_accessible", json!(false)), 1);
+    assert_eq!([json!([{"id": "1"}]), json!([])].map(|before| unknown("rule", before)), [1, 1]);
+    assert_eq!(code("rule", json!([{"id": "1"}]), json!([{}]), json!([{"id": true}])), 1);
+}
+
+#[test]
 fn an_accepted_difference_keeps_its_verdict_and_is_shown_on_request() {
     let plan =
         plan_of([update("acme_job.a", json!({"tags": {"group": "a"}}), json!({"tags": {"group": "A"}}))]);
