@@ -11,7 +11,7 @@ use super::state::sensitive_data_sources;
 use super::{Change, Configuration, Plan, ReadError, decode_value, is_marked};
 use crate::iam::{holds_iam_words, is_iam_word};
 use crate::value::Value;
-use secrets::telling_children;
+use secrets::{document_in, telling_children};
 
 /// In another resource, a shorter string that equals a secret is taken for a coincidence.
 const SHORTEST_FOREIGN: usize = 8;
@@ -75,7 +75,7 @@ impl Redactor {
                 let lines = text.lines().map(str::trim).filter(|line| line.len() >= 2 * SHORTEST_FOREIGN);
                 lines.for_each(|line| self.foreign.add_text(line));
                 self.foreign.add_spellings(text);
-                if let Some(document) = value.document() {
+                if let Some(document) = document_in(value) {
                     self.remember_members(&document);
                 }
             }
@@ -100,7 +100,7 @@ impl Redactor {
         }
     }
 
-    /// `jsondecode` hands out the members of a sensitive JSON string one by one.
+    /// `jsondecode` and `yamldecode` hand out the members of a sensitive string one by one.
     fn remember_members(&mut self, document: &Value) {
         match document {
             Value::Number(number) if number.as_str().len() >= SHORTEST_FOREIGN => {

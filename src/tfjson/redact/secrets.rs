@@ -86,7 +86,7 @@ impl Secrets {
                 self.add_spellings(text);
                 self.add_text(text.trim());
                 if levels > 0
-                    && let Some(document) = value.document()
+                    && let Some(document) = document_in(value)
                 {
                     self.add_document(&document, levels - 1);
                     if !document.is_empty_collection() {
@@ -233,6 +233,16 @@ impl Secrets {
         } else {
             self.occur_in(key)
         }
+    }
+}
+
+/// The JSON or YAML in a sensitive string. One line is enough here, as in Helm's `values = ["password: …"]`.
+pub(super) fn document_in(value: &Value) -> Option<Value> {
+    match value.as_str()? {
+        line if line.contains(": ") && !line.contains('\n') => {
+            Value::from(format!("{line}\n")).json_or_yaml()
+        }
+        _ => value.json_or_yaml(),
     }
 }
 

@@ -125,6 +125,18 @@ fn the_members_of_a_sensitive_document_are_masked() {
 }
 
 #[test]
+fn the_members_of_sensitive_yaml_are_masked() {
+    for yaml in ["db:\n  pw: hunter22\n", "pw: hunter22"] {
+        let printed = beside_secret(json!(yaml), json!([]), json!(["hunter22", "public-1"]));
+        assert!(!printed.contains("hunter") && printed.contains("public-1"), "{printed}");
+    }
+    let side =
+        |word: &str| json!({"values": [format!("pw: {word}\n")], "copy": json!({"pw": word}).to_string()});
+    let own = json!({"before": side("hunt1"), "after": side("hunt2"), "after_sensitive": {"values": [true]}});
+    assert!(!all_formats(&plan_of([resource("a_b.own", own)])).contains("hunt"));
+}
+
+#[test]
 fn the_value_that_a_secret_replaces_is_masked() {
     let side = |key: &str, plain: &str| json!({"keys": ["kept", key], "plain": plain}).to_string().into();
     for old in ["hunter11", "hun"] {
