@@ -1,16 +1,8 @@
 //! What a string holds: Base64, gzip or JSON.
 
-use std::io::Read;
-
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
-use flate2::read::MultiGzDecoder;
-
 use crate::tfjson::Redactor;
 use crate::value::Value;
 
-/// A longer text stays encoded.
-const MAX_DECODED_BYTES: usize = 1 << 20;
 /// A shorter word may be valid Base64 by chance.
 const SHORTEST_ENCODED: usize = 16;
 /// How many levels of documents in strings in documents are opened.
@@ -18,18 +10,14 @@ pub const MAX_LEVELS: usize = 3;
 /// The step of a path that leads into a decoded text, as in `user_data.decoded`.
 pub const DECODED: &str = "decoded";
 
-/// The text that a string holds in Base64, compressed with gzip or not.
+/// The readable text that a string holds in Base64, compressed with gzip or not.
 pub fn decoded(value: &Value) -> Option<Value> {
-    let encoded = value.as_str().filter(|text| text.len() >= SHORTEST_ENCODED && text.len() % 4 == 0)?;
-    let mut bytes = STANDARD.decode(encoded).ok()?;
-    if bytes.starts_with(&[0x1f, 0x8b]) {
-        let mut inflated = Vec::new();
-        MultiGzDecoder::new(&bytes[..]).take(MAX_DECODED_BYTES as u64 + 1).read_to_end(&mut inflated).ok()?;
-        bytes = inflated;
+    if value.as_str()?.len() < SHORTEST_ENCODED {
+        return None;
     }
-    let text = String::from_utf8(bytes).ok()?;
+    let text = value.base64_text()?;
     let is_binary = text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\r' | '\t'));
-    if is_binary || text.len() > MAX_DECODED_BYTES { None } else { Some(text.into()) }
+    if is_binary { None } else { Some(text.into()) }
 }
 
 /// A copy in which strings that hold JSON or Base64 are replaced by what they hold.

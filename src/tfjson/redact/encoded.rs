@@ -1,25 +1,58 @@
-//! Text in Base64, as in `user_data` or an `Authorization` header.
+//! Text in Base64, with or without gzip, as in `user_data` or an `Authorization` header.
 
+use std::io::Read;
 use std::ops::Range;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
+use flate2::read::MultiGzDecoder;
+
+use crate::value::Value;
 
 /// Four bytes take six digits.
 const SHORTEST_RUN: usize = 6;
+/// A longer text stays encoded. A few bytes of gzip can stand for gigabytes.
+const MAX_DECODED_BYTES: usize = 1 << 20;
+/// The first three bytes of gzip, in Base64.
+const GZIP_START: &str = "H4sI";
+
+impl Value {
+    /// The text that a string holds in Base64, compressed with gzip or not.
+    pub fn base64_text(&self) -> Option<String> {
+        decoded(self.as_str()?).filter(|text| text.len() <= MAX_DECODED_BYTES)
+    }
+}
 
 /// What `text` encodes, if it is all Base64 and that is text.
 pub fn decoded(text: &str) -> Option<String> {
-    String::from_utf8(STANDARD.decode(text).ok()?).ok()
+    let mut bytes = STANDARD.decode(text).ok()?;
+    if text.starts_with(GZIP_START) {
+        bytes = inflated(&bytes).ok()?;
+    }
+    String::from_utf8(bytes).ok()
+}
+
+/// The error holds what came out before the fault or the limit.
+fn inflated(gzip: &[u8]) -> Result<Vec<u8>, Vec<u8>> {
+    let mut bytes = Vec::new();
+    match MultiGzDecoder::new(gzip).take(MAX_DECODED_BYTES as u64 + 1).read_to_end(&mut bytes) {
+        Ok(..=MAX_DECODED_BYTES) => Ok(bytes),
+        _ => Err(bytes),
+    }
 }
 
 /// The runs of Base64 digits in `text`, of either alphabet, that encode something that `is_wanted` accepts.
 pub fn runs_encoding(text: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Range<usize>> {
     let is_digit = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/-_".contains(byte);
+    let holds_wanted = |bytes: &[u8]| is_wanted(&String::from_utf8_lossy(bytes));
     let (mut runs, mut start) = (Vec::new(), 0);
     for run in text.as_bytes().split(|byte| !is_digit(byte)) {
         // The encoded part may begin anywhere in the run, as in `token/aHVudGVyMg`.
-        if run.len() >= SHORTEST_RUN && (0..4).any(|skipped| is_wanted(&decode_run(&run[skipped..]))) {
+        let is_plain = |skipped: usize| holds_wanted(&decode_run(&run[skipped..]));
+        let is_gzip =
+            |at: usize| holds_wanted(&inflated(&decode_run(&run[at..])).unwrap_or_else(|part| part));
+        let gzip_start = || run.windows(GZIP_START.len()).position(|it| it == GZIP_START.as_bytes());
+        if run.len() >= SHORTEST_RUN && ((0..4).any(is_plain) || gzip_start().is_some_and(is_gzip)) {
             let end = start + run.len();
             let padding = text.as_bytes()[end..].iter().take_while(|byte| **byte == b'=').count();
             runs.push(start..end + padding);
@@ -29,7 +62,7 @@ pub fn runs_encoding(text: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Range<
     runs
 }
 
-fn decode_run(run: &[u8]) -> String {
+fn decode_run(run: &[u8]) -> Vec<u8> {
     let standard = |digit: &u8| match digit {
         b'-' => b'+',
         b'_' => b'/',
@@ -38,5 +71,5 @@ fn decode_run(run: &[u8]) -> String {
     let mut digits: Vec<u8> = run.iter().map(standard).collect();
     // Zeros complete the last group, so that every run decodes.
     digits.resize(run.len().next_multiple_of(4), b'A');
-    String::from_utf8_lossy(&STANDARD_NO_PAD.decode(digits).unwrap_or_default()).into_owned()
+    STANDARD_NO_PAD.decode(digits).unwrap_or_default()
 }

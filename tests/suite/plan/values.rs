@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::plan::support::{all_formats, plan_of, report, resource, run};
+use crate::support::Scratch;
 
 fn plan(resource_type: &str, before: impl Into<Value>, after: impl Into<Value>) -> String {
     let change = json!({"before": {"a": before.into()}, "after": {"a": after.into()}});
@@ -84,6 +85,21 @@ fn opening_a_string_gives_no_secret_away() {
             let printed = all_formats(&plan_of(changes.map(|(address, change)| resource(address, change))));
             assert!(!printed.contains("hun") && printed.contains("n: 2"), "{printed}");
         }
+    }
+}
+
+#[test]
+fn a_secret_in_gzip_is_neither_printed_nor_written() {
+    let owner = json!({"actions": ["no-op"], "after": {"v": "hunter22"}, "after_sensitive": {"v": true}});
+    let source = "resource \"a_b\" \"owner\" {}\nresource \"a_b\" \"x\" { a = \"b\" }\n";
+    for (script, is_shown) in [("P=hunter22\n", false), ("P=hunter22;\n", false), ("P=public\n", true)] {
+        let encoded = gzipped(script);
+        let changed = json!({"before": {"a": format!("data/{encoded}")}, "after": {"a": "b"}});
+        let plan = plan_of([resource("a_b.owner", owner.clone()), resource("a_b.x", changed)]);
+        assert_eq!(all_formats(&plan).contains(&encoded), is_shown, "{script}");
+        let scratch = Scratch::with([("main.tf", source)]);
+        scratch.pipe("align --values --target a_b.x", plan);
+        assert_eq!(scratch.read("main.tf").contains(&encoded), is_shown, "{script}");
     }
 }
 
