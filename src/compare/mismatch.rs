@@ -2,10 +2,13 @@
 //!
 //! `plan` words its hints from these and `align` makes its edits from them, so the two cannot disagree.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
+
+use foldhash::HashSet;
 
 use super::access::concerns_access;
 use super::mismatch_kind::{MismatchKind, is_unset, is_unspecified, says_nothing};
+use super::swaps::{add_swaps, holds_block};
 use super::{Pairing, Rows, canonical, differs_by_sdk};
 use crate::catalog::{Holds, Property};
 use crate::iam::may_widen;
@@ -91,6 +94,7 @@ pub struct Comparer<'a> {
     sides: [&'a Value; 2],
     describes_all: bool,
     saw_another_order: Cell<bool>,
+    swaps: OnceCell<HashSet<String>>,
 }
 
 /// What is known on the way down to a value.
@@ -123,7 +127,7 @@ impl Surroundings {
 
 impl<'a> Comparer<'a> {
     pub fn new(rows: &'a Rows<'a>, sides: [&'a Value; 2]) -> Self {
-        Self { rows, sides, describes_all: true, saw_another_order: Cell::new(false) }
+        Self { rows, sides, describes_all: true, saw_another_order: Cell::new(false), swaps: OnceCell::new() }
     }
 
     /// Gives a mismatch of no known kind nothing but its steps, which spares a large plan much work.
@@ -217,7 +221,14 @@ impl<'a> Comparer<'a> {
         if stored == planned || *new == Value::Unknown {
             return;
         }
-        let kind = MismatchKind::of(&at.name, old, new, self.sides[0]);
+        let mut kind = MismatchKind::of(&at.name, old, new, self.sides[0]);
+        // An empty `ingress {}` lets everything in.
+        if kind == Some(MismatchKind::UnsetOrEmpty)
+            && (holds_block(old) || holds_block(new))
+            && (self.rows.guard_name(&at.pattern).is_some() || self.is_swapped(at))
+        {
+            kind = None;
+        }
         match (old, new) {
             (Value::Map(_), Value::Map(_)) => {
                 for (key, old, new) in old.zip_members(new).into_iter().filter(|(_, old, new)| old != new) {
@@ -236,6 +247,16 @@ impl<'a> Comparer<'a> {
                 _ => found.push(self.mismatch(at, stored, planned, kind)),
             },
         }
+    }
+
+    /// Whether a block here takes the place of another kind of block, or gives way to one.
+    fn is_swapped(&self, at: &Surroundings) -> bool {
+        let swaps = self.swaps.get_or_init(|| {
+            let mut swaps = HashSet::default();
+            add_swaps("", self.sides[0], self.sides[1], &mut swaps);
+            swaps
+        });
+        swaps.contains(&at.pattern)
     }
 
     /// `kind` is that of the whole lists, as for one empty block against none.
@@ -328,8 +349,8 @@ impl<'a> Comparer<'a> {
         };
         let changes_access = || {
             let is_same_protocol = *stored != Value::Null && differs_by_sdk(&at.name, stored, planned);
-            let is_written = !is_unset(planned) || at.extends_values;
-            is_written && !is_same_protocol && self.rows.controls_access(&at.pattern)
+            let is_written = || !is_unset(planned) || at.extends_values || self.is_swapped(at);
+            !is_same_protocol && self.rows.controls_access(&at.pattern) && is_written()
         };
         let is_respelling = match kind {
             // To AWS and to Google's federation, `Admin` and `admin` are two principals.

@@ -11,6 +11,7 @@ mod order;
 mod pairing;
 mod quantity;
 mod rows;
+mod swaps;
 
 pub use blocks::{BlockNames, are_numbered, differs_by_sdk, is_zero};
 pub use keys::{AclEntry, key_repeats, merged_from, name_of};

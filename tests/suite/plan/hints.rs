@@ -102,6 +102,17 @@ fn an_ordinary_edit_gets_no_hint() {
 }
 
 #[test]
+fn an_empty_block_gets_no_hint_where_it_replaces_another_or_controls_access() {
+    let found = |address, before: Value, after: Value| {
+        hints(&report(&plan_of([update(address, json!({"spec": [before]}), json!({"spec": [after]}))])))
+    };
+    let (none, first) = (json!({"a": [], "b": []}), json!({"a": [{"on": false}], "b": []}));
+    assert_eq!(found("aws_job.a", first.clone(), none.clone()), ["unset-or-empty spec[0].a"]);
+    assert_eq!(found("aws_job.a", first.clone(), json!({"a": [], "b": [{"on": false}]})), [""; 0]);
+    assert_eq!(found("kubernetes_network_policy.a", first, none), [""; 0]);
+}
+
+#[test]
 fn an_attribute_that_the_configuration_sets_is_not_computed_only() {
     let hints_with = |expressions: Value| {
         let change = json!({"actions": ["update"], "before": {"etag": "1"}, "after": {}, "after_unknown": {"etag": true}});
