@@ -229,6 +229,7 @@ impl<'a> Comparer<'a> {
         {
             kind = None;
         }
+        let is_respelled = || old.document().is_none() && old.respells_yaml(new);
         match (old, new) {
             (Value::Map(_), Value::Map(_)) => {
                 for (key, old, new) in old.zip_members(new).into_iter().filter(|(_, old, new)| old != new) {
@@ -237,7 +238,7 @@ impl<'a> Comparer<'a> {
             }
             (Value::List(old), Value::List(new)) => self.items(at, old, new, kind, found),
             _ => match (old.json_or_yaml(), new.json_or_yaml()) {
-                (Some(a), Some(b)) if a.has_repeated_key() || b.has_repeated_key() => {
+                (Some(a), Some(b)) if a.has_repeated_key() || b.has_repeated_key() || is_respelled() => {
                     found.push(self.mismatch(at, stored, planned, None));
                 }
                 (Some(a), Some(b)) if a == b => {

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use saphyr_parser::{Event, Parser, ScalarStyle};
 
 use super::Value;
+use super::number::Number;
 
 const MAX_DEPTH: usize = 64;
 /// Aliases of aliases multiply, so a few lines can stand for billions of values.
@@ -18,27 +19,67 @@ impl Value {
     /// Parses a string of several lines that holds YAML maps or lists, with keys sorted. Several documents give a
     /// list. Unquoted words have their meaning of YAML 1.1, as in Helm and Kubernetes, and numbers compare by text.
     pub fn yaml(&self) -> Option<Self> {
+        let mut value = self.yaml_with(unquoted)?;
+        value.sort_keys();
+        Some(value)
+    }
+
+    /// As [`Self::yaml`], but keys keep their order, and a word that parsers read in different ways, such as `no` or
+    /// `0644`, equals only itself and prints without quotes.
+    pub fn yaml_as_written(&self) -> Option<Self> {
+        self.yaml_with(as_written)
+    }
+
+    fn yaml_with(&self, read_word: fn(&str) -> Self) -> Option<Self> {
         // Most lines of a script are valid YAML, but mean something else.
         let text = self.as_str().filter(|text| text.contains('\n') && !text.starts_with("#!"))?;
-        let mut documents = parse(text)?;
+        let mut documents = parse(text, read_word)?;
         documents.retain(|document| *document != Self::Null);
         if documents.is_empty() || !documents.iter().all(|it| matches!(it, Self::Map(_) | Self::List(_))) {
             return None;
         }
-        let mut value = if documents.len() == 1 { documents.remove(0) } else { Self::List(documents) };
-        value.sort_keys();
-        Some(value)
+        Some(if documents.len() == 1 { documents.remove(0) } else { Self::List(documents) })
+    }
+
+    /// Whether two YAML texts spell a value in ways that not every parser takes for the same, as `no` and `false`.
+    pub fn respells_yaml(&self, other: &Self) -> bool {
+        let is_respelled = |a: &Self, b: &Self| {
+            a != b && a.scalar_text().zip(b.scalar_text()).is_some_and(|(a, b)| unquoted(a) == unquoted(b))
+        };
+        any_yaml_pair(self, other, is_respelled)
+    }
+
+    /// Whether keys that two YAML texts share stand in another order.
+    pub fn reorders_yaml(&self, other: &Self) -> bool {
+        any_yaml_pair(self, other, |a, b| {
+            let positions: HashMap<_, _> = a.members().iter().map(|(key, _)| key).zip(0..).collect();
+            !b.members().iter().filter_map(|(key, _)| positions.get(key)).is_sorted_by(|a: &&usize, b| a <= b)
+        })
     }
 }
 
-fn parse(text: &str) -> Option<Vec<Value>> {
+/// Whether `test` holds for the values at any one path of two YAML texts.
+fn any_yaml_pair(a: &Value, b: &Value, test: impl Fn(&Value, &Value) -> bool) -> bool {
+    let Some((a, b)) = a.yaml_as_written().zip(b.yaml_as_written()) else { return false };
+    let mut pending = vec![(&a, &b)];
+    while let Some((a, b)) = pending.pop() {
+        if test(a, b) {
+            return true;
+        }
+        pending.extend(a.items().iter().zip(b.items()));
+        pending.extend(a.zip_members(b).into_iter().filter_map(|(_, a, b)| a.zip(b)));
+    }
+    false
+}
+
+fn parse(text: &str, read_word: fn(&str) -> Value) -> Option<Vec<Value>> {
     // Each open collection with its anchor. The keys and values of a map take turns.
     let mut open: Vec<(usize, Vec<Value>)> = vec![(0, Vec::new())];
     let (mut anchored, mut budget) = (HashMap::<usize, Value>::default(), MAX_COPIED_VALUES);
     for event in Parser::new_from_str(text) {
         let (anchor, value) = match event.ok()?.0 {
             Event::Scalar(text, _, anchor, Some(tag)) => (anchor, format!("{tag} {text}").into()),
-            Event::Scalar(text, ScalarStyle::Plain, anchor, None) => (anchor, unquoted(&text)),
+            Event::Scalar(text, ScalarStyle::Plain, anchor, None) => (anchor, read_word(&text)),
             Event::Scalar(text, _, anchor, None) => (anchor, text.into_owned().into()),
             Event::SequenceStart(anchor, tag) | Event::MappingStart(anchor, tag) => {
                 // A value has no place for the tag of `!Join [a, b]`.
@@ -74,6 +115,30 @@ fn unquoted(text: &str) -> Value {
             _ => text.into(),
         },
     }
+}
+
+fn as_written(text: &str) -> Value {
+    let value = unquoted(text);
+    // Octal, hexadecimal and sexagesimal numbers, and dates; not a version such as `1.2.3`.
+    let digits = text.trim_start_matches(['+', '-', '.']);
+    let is_numeric = digits.starts_with(|c: char| c.is_ascii_digit())
+        && text.matches('.').count() <= 1
+        && (digits.starts_with("0x")
+            || digits.chars().all(|c| c.is_ascii_digit() || "_:.+-eEobTZ".contains(c)));
+    let is_ambiguous = match value {
+        Value::Bool(_) => value.scalar_text() != Some(text),
+        Value::String(_) => {
+            is_numeric || matches!(text, "y" | "Y" | "n" | "N") || matches!(digits, "inf" | "nan")
+        }
+        _ => false,
+    };
+    if !is_ambiguous {
+        return value;
+    }
+    // A number is the kind of value that keeps its text and has no quotes.
+    let mut word = Number::new(text);
+    word.compare_by_text();
+    Value::Number(word)
 }
 
 fn map_of(parts: Vec<Value>) -> Value {

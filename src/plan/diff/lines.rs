@@ -27,7 +27,6 @@ pub fn changed_lines<'t>(old: &'t str, new: &'t str, context: usize) -> Vec<(usi
 pub fn add_lines(path: &str, old: &str, new: &str, edits: &mut Vec<ValueEdit>) {
     for (number, lines) in changed_lines(old, new, CONTEXT_LINES) {
         edits.push(ValueEdit::of_kind(EditKind::LineNumber, path, None, Some(&number.into())));
-        let visible = |line: &str| line.split_whitespace().collect::<String>();
         let [gone, come] = [ChangeTag::Delete, ChangeTag::Insert].map(|tag| {
             lines
                 .iter()
@@ -46,6 +45,17 @@ pub fn add_lines(path: &str, old: &str, new: &str, edits: &mut Vec<ValueEdit>) {
             });
         }
     }
+}
+
+fn visible(line: &str) -> String {
+    line.split_whitespace().collect()
+}
+
+/// Whether a line of `old` is in `new` only with other white space.
+pub fn respaces_line(old: &str, new: &str) -> bool {
+    let [old, new] = [old, new].map(|text| text.lines().collect::<HashSet<_>>());
+    let gone: HashSet<_> = old.difference(&new).map(|line| visible(line)).collect();
+    new.difference(&old).any(|line| gone.contains(&visible(line)))
 }
 
 /// Adds the comments that differ between two YAML texts, given what they parse to. `#cloud-config` is one.

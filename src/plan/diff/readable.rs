@@ -1,7 +1,7 @@
 //! The edits between two values as a reviewer wants them: by path inside JSON and YAML, by line inside scripts.
 
 use super::decode::{DECODED, MAX_LEVELS, decoded, opened};
-use super::lines::{add_comments, add_lines};
+use super::lines::{add_comments, add_lines, respaces_line};
 use super::values::{edits, has_move, new_order};
 use crate::compare::{BlockNames, Pairing, unmatched};
 use crate::lang::child_path;
@@ -45,6 +45,12 @@ pub fn order_by_name(path: &str, pairing: &Pairing, old: &[Value], new: &[Value]
         return new_order(path, old, new);
     }
     ValueEdit::of_kind(EditKind::Order, path, Some(&before), Some(&after))
+}
+
+fn sorted_yaml(text: &Value) -> Option<Value> {
+    let mut document = text.yaml_as_written()?;
+    document.sort_keys();
+    Some(document)
 }
 
 struct Reader<'a> {
@@ -97,11 +103,14 @@ impl Reader<'_> {
                 self.member(path, Some(&old), Some(&new));
             } else if let Some((old, new)) = decoded(before).zip(decoded(after)) {
                 self.member(&child_path(path, DECODED), Some(&old), Some(&new));
-            } else if let Some((from, to)) = before.yaml().zip(after.yaml())
+            } else if let Some((from, to)) = sorted_yaml(before).zip(sorted_yaml(after))
                 && from != to
                 && from.is_map() == to.is_map()
             {
                 self.member(path, Some(&from), Some(&to));
+                if before.reorders_yaml(after) || respaces_line(old, new) {
+                    self.edits.push(ValueEdit::of_kind(EditKind::Layout, path, None, None));
+                }
                 add_comments(path, [old, new], [&from, &to], &mut self.edits);
             }
             self.levels += 1;

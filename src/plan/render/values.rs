@@ -183,6 +183,11 @@ impl Writer {
                     }
                     self.line(depth + 1, edit);
                 }
+                EditKind::Layout => self.push(
+                    depth,
+                    Tone::Plain,
+                    labelled(&named(""), "the order of keys or the layout differs too"),
+                ),
                 EditKind::Item => self.edit(depth, &named(" item"), edit, is_bare),
                 EditKind::Order => self.edit(depth, &named(" order"), edit, is_bare),
                 EditKind::Value | EditKind::SdkDifference => self.edit(depth, &named(""), edit, is_bare),

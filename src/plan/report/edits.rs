@@ -71,6 +71,8 @@ pub enum EditKind {
     QuotedLine,
     /// The number of the line that follows.
     LineNumber,
+    /// None: beside its other edits, the document at the path has its keys in another order, or another layout.
+    Layout,
     /// A value that only the provider's SDK makes differ.
     SdkDifference,
 }

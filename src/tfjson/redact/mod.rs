@@ -124,7 +124,7 @@ impl Redactor {
     pub fn blank_out(&self, value: &mut Value) {
         match value {
             Value::String(text) => self.blank_out_text(text),
-            Value::Number(number) if self.foreign.holds_text(number.as_str()) => hide(value),
+            Value::Number(number) if self.foreign.find_in(number.as_str()).next().is_some() => hide(value),
             Value::Map(members) => members.iter_mut().for_each(|(key, _)| self.blank_out_text(key)),
             _ => {}
         }

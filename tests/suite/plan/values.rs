@@ -38,9 +38,26 @@ fn yaml_and_json_differ_by_path_at_any_depth() {
     );
     assert_eq!(
         lines(json!({"app.yaml": "a: yes\n"}), json!({"app.yaml": "a: 'yes'\n"})),
-        r#"~ a["app.yaml"].a: true -> "yes""#
+        r#"~ a["app.yaml"].a: yes -> "yes""#
     );
     assert_eq!(lines("#cloud-config\na: 1\n", "a: 2\n"), "~ a.a: 1 -> 2\na: comments\n  - #cloud-config");
+}
+
+#[test]
+fn an_edit_of_yaml_hides_no_other_spelling_order_or_layout() {
+    let beside_edit = |old: &str, new: &str| {
+        let shown = lines(format!("z: 1\n{old}\n"), format!("z: 2\n{new}\n"));
+        shown.lines().filter(|line| *line != "~ a.z: 1 -> 2").collect::<String>()
+    };
+    for (old, new) in [("0644", "\"0644\""), ("0x1F", "\"0x1F\""), ("no", "false"), ("on", "yes")] {
+        let [before, after] = [old, new].map(|word| format!("k: {word}\n"));
+        assert_eq!(beside_edit(&before, &after), format!("~ a.k: {old} -> {new}"));
+        assert_eq!(beside_edit(&before, &before), "");
+        assert_eq!(report(&plan("a_b", before, after))["resources"][0]["attributes"][0]["hints"], json!([]));
+    }
+    let note = "a: the order of keys or the layout differs too";
+    assert_eq!(beside_edit("m:\n  b: 1\n  c: 1", "m:\n  c: 1\n  b: 1"), note);
+    assert_eq!(beside_edit("m:\n  b: 1", "m:\n    b: 1"), note);
 }
 
 #[test]
