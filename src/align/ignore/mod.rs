@@ -116,7 +116,18 @@ fn differing_paths(
         resource: &change.before,
         found: Vec::new(),
     };
-    finder.attributes(&IgnoredPath::default(), &change.before, &change.after);
+    let mut find = |body: Option<Node<'_>>| {
+        finder.attributes(&IgnoredPath::default(), body, &change.before, &change.after)
+    };
+    let in_source = object.block.as_ref().and_then(|block| {
+        editor.with_node(block, |node, _| {
+            find(node.children().last());
+            Some(())
+        })
+    });
+    if in_source.is_none() {
+        find(None);
+    }
     let is_written = |name: &str| matches!(&object.shape, Shape::Map(members) if members.contains_key(name));
     let holds_secret = |text: &str| {
         let mut blanked = text.to_owned();
@@ -185,6 +196,14 @@ fn fix_block<'o>(
             remark(
                 Level::Warning,
                 format!("{text} is {setting}; from now on no plan shows it if someone opens it"),
+            );
+        }
+        if path.may_cover_object {
+            remark(
+                Level::Warning,
+                format!(
+                    "if {text} is in an object and not a map, all of that is ignored; write the key after a dot"
+                ),
             );
         }
         if path.is_guess {

@@ -4,6 +4,7 @@ use crate::catalog::{Holds, Property, are_blocks_a_set};
 use crate::compare::{Pairing, Rows, is_iam_policy};
 use crate::edit::{Notation, is_identifier};
 use crate::lang::address_in;
+use crate::syntax::{Kind, Node};
 use crate::value::Value;
 
 #[derive(Clone, Default)]
@@ -18,6 +19,8 @@ pub struct IgnoredPath {
     pub guard_name: Option<&'static str>,
     /// Whether it indexes a block that might be a set.
     pub is_guess: bool,
+    /// Whether it ends in a key of what might be an object, of which Terraform then ignores all.
+    pub may_cover_object: bool,
     /// Whether the two sides are only null against empty.
     pub is_empty: bool,
 }
@@ -31,19 +34,30 @@ pub struct PathFinder<'a> {
 }
 
 impl PathFinder<'_> {
-    /// Visits the attributes of a block or an object, which `at` leads to.
-    pub fn attributes(&mut self, at: &IgnoredPath, stored: &Value, planned: &Value) {
+    /// Visits the attributes of a block or an object, which `at` leads to. `written` is its source, if known.
+    pub fn attributes(
+        &mut self,
+        at: &IgnoredPath,
+        written: Option<Node<'_>>,
+        stored: &Value,
+        planned: &Value,
+    ) {
         for (key, old, new) in stored.zip_members(planned) {
             let inner = IgnoredPath {
                 text: address_in(&at.text, key),
                 pattern: address_in(&at.pattern, key),
                 ..at.clone()
             };
-            self.value(inner, old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null));
+            let written = written.and_then(|node| match node.kind() {
+                Kind::Body => node.attribute(key),
+                Kind::Map => node.get(key),
+                _ => decoding(node),
+            });
+            self.value(inner, written, old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null));
         }
     }
 
-    fn value(&mut self, at: IgnoredPath, stored: &Value, planned: &Value) {
+    fn value<'t>(&mut self, at: IgnoredPath, written: Option<Node<'t>>, stored: &Value, planned: &Value) {
         if !differs(stored, planned) {
             return;
         }
@@ -56,28 +70,36 @@ impl PathFinder<'_> {
         match (stored, planned) {
             _ if is_whole => self.add(at, stored, planned),
             (Value::Map(_), Value::Map(_) | Value::Null) if self.is_map(&at.pattern) => {
-                for (key, old, new) in
-                    stored.zip_members(planned).into_iter().filter(|(_, old, new)| old != new)
-                {
-                    let text = format!("{}[{}]", at.text, Notation::Hcl.value(&key.into()));
-                    let [old, new] = [old, new].map(|side| side.unwrap_or(&Value::Null));
-                    if *new != Value::Unknown {
-                        self.add(IgnoredPath { text, is_empty: false, ..at.clone() }, old, new);
-                    }
-                }
+                self.keys(&at, stored, planned)
             }
-            (Value::Map(old), Value::Map(new))
-                if has_same_names(old, new) && (self.is_free_form(&at.pattern) || has_several_types(old)) =>
-            {
-                self.attributes(&at, stored, planned)
+            (Value::Map(old), Value::Map(new)) if has_same_names(old, new) => {
+                let is_free_form = self.is_free_form(&at.pattern);
+                let makes_object = |node: Node<'_>| node.kind() == Kind::Map || decoding(node).is_some();
+                // A provider's objects have null for what is unset, but a user's map may hold one too.
+                let typed = old
+                    .iter()
+                    .map(|(_, it)| it)
+                    .filter(|it| !(is_free_form && matches!(it, Value::Null | Value::Secret(_))));
+                if has_several_types(typed) || (is_free_form && written.is_some_and(makes_object)) {
+                    self.attributes(&at, written, stored, planned);
+                } else if is_free_form {
+                    // Terraform takes `input.b` on a map, and ignores nothing.
+                    self.keys(&IgnoredPath { may_cover_object: true, ..at }, stored, planned);
+                } else {
+                    self.add(at, stored, planned);
+                }
             }
             (Value::List(old), Value::List(new)) => match self.may_index(&at.pattern, old, new) {
                 None => self.add(at, stored, planned),
                 Some(is_guess) => {
                     for (index, (old, new)) in old.iter().zip(new).enumerate() {
                         let text = format!("{}[{index}]", at.text);
+                        let item = |node: Node<'t>| {
+                            if node.kind() == Kind::List { node.child(index) } else { decoding(node) }
+                        };
                         self.attributes(
                             &IgnoredPath { text, is_guess: at.is_guess || is_guess, ..at.clone() },
+                            written.and_then(item),
                             old,
                             new,
                         );
@@ -85,6 +107,17 @@ impl PathFinder<'_> {
                 }
             },
             _ => self.add(at, stored, planned),
+        }
+    }
+
+    /// Adds the keys of a map that differ.
+    fn keys(&mut self, at: &IgnoredPath, stored: &Value, planned: &Value) {
+        for (key, old, new) in stored.zip_members(planned) {
+            let text = format!("{}[{}]", at.text, Notation::Hcl.value(&key.into()));
+            let [before, after] = [old, new].map(|side| side.unwrap_or(&Value::Null));
+            if old != new && *after != Value::Unknown {
+                self.add(IgnoredPath { text, is_empty: false, ..at.clone() }, before, after);
+            }
         }
     }
 
@@ -130,6 +163,15 @@ impl PathFinder<'_> {
     }
 }
 
+/// The node, if it is a call whose result has objects at every depth.
+fn decoding(node: Node<'_>) -> Option<Node<'_>> {
+    if node.kind() == Kind::Call && matches!(node.name(), "jsondecode" | "yamldecode") {
+        Some(node)
+    } else {
+        None
+    }
+}
+
 /// What turns unknown is the provider's to compute, and no difference to ignore.
 fn differs(stored: &Value, planned: &Value) -> bool {
     match (stored, planned) {
@@ -150,6 +192,7 @@ fn has_same_names(old: &[(String, Value)], new: &[(String, Value)]) -> bool {
 }
 
 /// The members of a map have one type, so members of several make an object.
-fn has_several_types(members: &[(String, Value)]) -> bool {
-    members.windows(2).any(|pair| std::mem::discriminant(&pair[0].1) != std::mem::discriminant(&pair[1].1))
+fn has_several_types<'v>(members: impl Iterator<Item = &'v Value>) -> bool {
+    let mut types = members.map(std::mem::discriminant);
+    types.next().is_some_and(|first| types.any(|other| other != first))
 }
