@@ -110,12 +110,21 @@ impl Builder<'_> {
         let attributes = self.entry.attributes.iter();
         let reasons: Vec<_> =
             attributes.clone().map(|it| labelled(label(it), &it.reasons.join("; "))).collect();
-        let cured =
-            attributes.filter_map(|it| Some((it, it.cure.as_ref().filter(|cure| **cure != Cure::None)?)));
-        let mut cures: Vec<_> =
-            cured.map(|(attribute, cure)| cure_text(cure, self.entry, attribute)).collect();
-        cures.dedup();
-        let cures = if cures.is_empty() { Cure::None.text("") } else { cures.join("; ") };
+        let mut cures = Vec::<(String, Vec<&str>)>::new();
+        // `tags_all` is cured with `tags`.
+        for attribute in attributes.filter(|it| merged_from(&it.path).is_none()) {
+            let cure = cure_text(attribute.cure.as_ref().unwrap_or(&Cure::None), self.entry, attribute);
+            match cures.iter_mut().find(|(known, _)| *known == cure) {
+                Some((_, labels)) => labels.push(label(attribute)),
+                None => cures.push((cure, vec![label(attribute)])),
+            }
+        }
+        let for_each = |(cure, labels): &(String, Vec<&str>)| format!("for {}, {cure}", labels.join(" and "));
+        let cures = match &cures[..] {
+            [] => Cure::None.text(""),
+            [(cure, _)] => cure.clone(),
+            several => several.iter().map(for_each).collect::<Vec<_>>().join("; "),
+        };
         self.writer.push(1, Tone::Aside, format!("{}. Cure: {cures}", reasons.join("; ")));
         self.computed(Vec::new());
         self.finish(Heading::Noise, false);

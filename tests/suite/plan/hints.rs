@@ -169,6 +169,16 @@ fn a_policy_that_a_data_source_renders_is_not_sent_to_align() {
 }
 
 #[test]
+fn noise_says_which_part_has_no_cure() {
+    let printed = |name: &str| {
+        let changed = update("aws_job.a", json!({name: null, "zones": null}), json!({name: [], "zones": []}));
+        run(&["plan"], plan_of([changed]))
+    };
+    printed("scopes").expect(0, &["Cure: for scopes, none; for zones, run `tfnorm align --values`"]);
+    printed("sizes").expect(0, &["Cure: run `tfnorm align --values`"]);
+}
+
+#[test]
 fn a_resource_with_very_many_differences_is_left_with_the_reason() {
     let outcome = |count: usize| {
         let names = |prefix| Vec::from_iter((0..count).map(|index| format!("{prefix}{index}")));
