@@ -64,9 +64,13 @@ impl<'a> Evaluator<'a> {
         // Strip markers and a heredoc's indentation change the text around the parts.
         let is_plain = node.kind() == Kind::String
             && node.children().all(|it| it.kind() == Kind::Interpolation && !it.source().contains(&b'~'));
-        let is_bare_heredoc =
-            node.kind() == Kind::Heredoc && holes.is_empty() && !node.source().starts_with(b"<<-");
-        let text = self.join(env, &parts, is_plain || (is_bare_heredoc && self.is_recording()));
+        let is_constant_heredoc = node.kind() == Kind::Heredoc && holes.is_empty() && self.is_recording();
+        let mut text = self.join(env, &parts, is_plain || is_constant_heredoc);
+        if node.source().starts_with(b"<<-")
+            && let Some(indented) = text.as_text()
+        {
+            text = Shape::text(unindented(indented));
+        }
         self.record_template(env, node, &holes, text)
     }
 
@@ -147,4 +151,12 @@ impl<'a> Evaluator<'a> {
         }
         uses
     }
+}
+
+/// The value of a `<<-` heredoc. Terraform neither measures nor trims its blank lines.
+fn unindented(text: &str) -> String {
+    let indentation = |line: &str| line.chars().position(|c| !c.is_whitespace());
+    let shared = text.lines().filter_map(indentation).min().unwrap_or(0);
+    let trimmed = |line| str::chars(line).skip(if indentation(line).is_some() { shared } else { 0 });
+    text.split_inclusive('\n').flat_map(trimmed).collect()
 }

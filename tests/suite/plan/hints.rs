@@ -179,6 +179,20 @@ fn noise_says_which_part_has_no_cure() {
 }
 
 #[test]
+fn an_indented_heredoc_is_a_literal_unless_it_holds_a_reference() {
+    let outcome = |last: &str| {
+        let source = format!(
+            "resource \"acme_job\" \"a\" {{\n  a = <<-EOT\n    one\n\n      \n      {last}\n  EOT\n}}\n"
+        );
+        let plan =
+            plan_of([update("acme_job.a", json!({"a": "new"}), json!({"a": "one\n\n      \n  two\n"}))]);
+        Scratch::with([("main.tf", source)]).pipe("align --values --target acme_job.a --check", plan)
+    };
+    outcome("two").expect(1, &["takes the API's value \"new\""]);
+    outcome("${terraform.workspace}").expect(0, &["it is a reference"]);
+}
+
+#[test]
 fn a_resource_with_very_many_differences_is_left_with_the_reason() {
     let outcome = |count: usize| {
         let names = |prefix| Vec::from_iter((0..count).map(|index| format!("{prefix}{index}")));
