@@ -16,6 +16,7 @@ use crate::workspace::FileKind;
 
 const OTHER_TYPE: &str =
     "the API's value has another type than the literal, which a variable's type may forbid";
+const ONLY_TYPE: &str = "only its type differs, which align does not change";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SourceEdit {
@@ -80,6 +81,10 @@ impl Follower<'_, '_> {
             return self.new_layout(written, stored);
         }
         if says_for_certain(written, stored) {
+            let is_converted = matches!(written.shape, Shape::Scalar(value, _) if value != stored);
+            if is_converted && stored.scalar_text() == planned.scalar_text() {
+                return Err(ONLY_TYPE.into());
+            }
             return Ok(Vec::new());
         }
         check_planned(written.shape, planned)?;

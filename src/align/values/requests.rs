@@ -22,6 +22,8 @@ const LONGEST_LISTED: usize = 200;
 /// Each mismatch is followed from the top of its resource, so many in one long list would take quadratic time.
 const MAX_MISMATCHES: usize = 500;
 
+const NO_KNOWN_DIFFERENCE: &str = "no known value differs; the cause may be a computed attribute, or a type, such as a list against a tuple";
+
 /// Mismatches of one resource that are adopted together or not at all.
 pub struct ValueRequest {
     /// The indices of its plan, and of its resource there.
@@ -64,9 +66,20 @@ impl Adopter<'_> {
                 mismatches.retain(
                     |it| !matches!(it.steps.first(), Some(Descent::Key(key)) if merged_from(key).is_some()),
                 );
-                if mismatches.len() > MAX_MISMATCHES {
-                    let reason =
-                        format!("over {MAX_MISMATCHES} of its values differ, too many to take one by one");
+                let is_same = |(key, value): &(String, Value)| {
+                    *value == Value::Unknown || value == change.before.at(key)
+                };
+                let reason = if mismatches.len() > MAX_MISMATCHES {
+                    Some(format!("over {MAX_MISMATCHES} of its values differ, too many to take one by one"))
+                } else if object.is_named
+                    && mismatches.is_empty()
+                    && change.after.members().iter().all(is_same)
+                {
+                    Some(NO_KNOWN_DIFFERENCE.into())
+                } else {
+                    None
+                };
+                if let Some(reason) = reason {
                     refusals.push(Refusal { name: object.address.clone(), at: object.block.clone(), reason });
                     continue;
                 }
