@@ -7,6 +7,13 @@ use crate::value::Value;
 /// Free text, in which a change of case is an author's.
 const PROSE_ARGUMENTS: &[&str] = &["comment", "description", "message", "title"];
 
+/// What the full names of Google, Azure and AWS start with.
+#[rustfmt::skip]
+const NAME_ROOTS: &[&str] = &[
+    "alias", "billingAccounts", "folders", "global", "hostedzone", "locations", "organizations", "projects",
+    "providers", "regions", "roles", "subscriptions", "zones",
+];
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum MismatchKind {
     LetterCase,
@@ -62,7 +69,9 @@ pub(super) fn is_unspecified(text: &str) -> bool {
 
 fn is_short_for(short: &str, full: &str) -> bool {
     let unquoted = |text: &str| text.replace(['"', '`'], "");
-    if short.is_empty() || full.contains(char::is_whitespace) && !full.starts_with(['"', '`']) {
+    if !short.contains(char::is_alphanumeric)
+        || full.contains(char::is_whitespace) && !full.starts_with(['"', '`'])
+    {
         return false;
     }
     if full.contains(['"', '`']) {
@@ -77,10 +86,28 @@ fn is_short_for(short: &str, full: &str) -> bool {
         return true;
     }
     let Some(prefix) = full.strip_suffix(short.trim_start_matches('/')) else { return false };
-    // `projects/p/topics/`, `/subscriptions/s/`, `https://host/`, `docker.io/library/`; not `feature/`.
-    let first = prefix.split('/').next().unwrap_or_default();
-    let is_path = first.is_empty() || first.ends_with(['s', ':']) || first.contains('.');
-    if prefix.starts_with("arn:") { prefix.ends_with([':', '/']) } else { is_path && prefix.ends_with('/') }
+    if prefix.starts_with("arn:") {
+        return prefix.ends_with([':', '/']);
+    }
+    // `https://host/` leads to a name, but `/health` is a path on that host.
+    let is_url = prefix.contains("://") && !short.starts_with('/');
+    prefix.ends_with('/') && (is_url || is_implied_path(prefix, short))
+}
+
+/// Whether an API puts `prefix` before a name by itself, as `projects/p/topics/`; not `logs/` or `/api/v1/`.
+fn is_implied_path(prefix: &str, short: &str) -> bool {
+    let parts: Vec<_> = prefix.split('/').filter(|part| !part.is_empty()).collect();
+    // Collections and ids take turns.
+    let names_collection =
+        parts.iter().step_by(2).all(|part| part.ends_with('s')) && !prefix.starts_with('/');
+    match parts[..] {
+        [] => false,
+        ["docker.io" | "index.docker.io", ref rest @ ..] => rest.is_empty() || rest == ["library"],
+        [first, ..] if first.ends_with(".googleapis.com") => true,
+        [first, ..] if NAME_ROOTS.iter().any(|root| root.eq_ignore_ascii_case(first)) => true,
+        [_] => names_collection && short.parse::<u64>().is_ok(),
+        _ => names_collection && parts.len() % 2 == 1,
+    }
 }
 
 /// The name at the end of a path or an ARN.
@@ -135,6 +162,16 @@ mod tests {
             ("x", r#""\"DB\".\"T\"""#, r#""DB.T""#, Some(ShortName)),
             ("x", r#""example.com.""#, r#""example.com""#, Some(ShortName)),
             ("x", r#""feature/main""#, r#""main""#, None),
+            ("x", r#""logs/app""#, r#""app""#, None),
+            ("x", r#""teams/t/apps/app""#, r#""app""#, Some(ShortName)),
+            ("x", r#""/api/v1/health""#, r#""/health""#, None),
+            ("x", r#""https://a.example/health""#, r#""/health""#, None),
+            ("x", r#""/subscriptions/s/providers/p""#, r#""/providers/p""#, Some(ShortName)),
+            ("x", r#""docker.io/acme/nginx""#, r#""nginx""#, None),
+            ("x", r#""other.io/nginx""#, r#""nginx""#, None),
+            ("x", r#""docker.io/library/nginx""#, r#""nginx""#, Some(ShortName)),
+            ("x", r#""10.0.0.0/8""#, r#""8""#, None),
+            ("x", r#""*""#, r#""arn:aws:s3:::logs/*""#, None),
             ("x", r#""nginx:1""#, r#""1""#, None),
             ("ttl", r#""1h""#, "3600", Some(SameQuantity)),
         ] {
