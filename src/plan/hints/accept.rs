@@ -1,9 +1,9 @@
 //! `[[accept]]`: differences that a user knows and has no cure for.
 
-use super::{Changed, Hinter, own_mismatches, top_level};
+use super::{Changed, Hinter, own_mismatches};
 use crate::catalog::type_matches;
 use crate::compare::{Descent, merged_from};
-use crate::lang::is_within;
+use crate::lang::{Reference, Step, is_within};
 use crate::plan::classify::Difference;
 use crate::plan::report::{Fold, HintKind, Verdict};
 use crate::tfjson::ResourceChange;
@@ -32,11 +32,14 @@ impl AcceptRow {
         }
     }
 
-    /// A row for `tags` also covers `tags_all`, which repeats them.
-    fn covers(&self, pattern: &str) -> bool {
-        let first = top_level(pattern);
-        let as_source = merged_from(first).map(|source| [source, &pattern[first.len()..]].concat());
-        is_within(pattern, &self.attribute) || as_source.is_some_and(|it| is_within(&it, &self.attribute))
+    /// Whether the row names the first of `keys`, which may hold dots. One for `tags` also covers `tags_all`, which
+    /// repeats them.
+    fn covers(&self, keys: &[&str]) -> bool {
+        let Some((first, rest)) = keys.split_first() else { return false };
+        let names = |first: &str| {
+            (0..=rest.len()).any(|end| [&[first], &rest[..end]].concat().join(".") == self.attribute)
+        };
+        names(first) || merged_from(first).is_some_and(names)
     }
 }
 
@@ -84,16 +87,16 @@ fn matching_rows(
     if before == after {
         return None;
     }
-    let find = |pattern: &str, kind: Option<HintKind>| {
+    let steps = Reference::parse(&place.pattern).0;
+    let outer: Vec<_> = steps.iter().filter_map(Step::key).collect();
+    let find = |keys: &[&str], kind: Option<HintKind>| {
         let is_met = |when| {
             Some(when) == kind
                 || attribute.hints.iter().any(|it| it.kind == when && !matches!(when, HintKind::Mismatch(_)))
         };
-        rows.iter()
-            .find(|(_, row)| row.covers(pattern) && row.when.is_none_or(is_met))
-            .map(|(index, _)| *index)
+        rows.iter().find(|(_, row)| row.covers(keys) && row.when.is_none_or(is_met)).map(|(index, _)| *index)
     };
-    if let Some(row) = find(&place.pattern, None) {
+    if let Some(row) = find(&outer, None) {
         return Some(vec![row]);
     }
     let comparer = changed.comparer();
@@ -107,8 +110,8 @@ fn matching_rows(
             .steps
             .iter()
             .filter_map(|it| if let Descent::Key(key) = it { Some(&**key) } else { None });
-        let pattern = std::iter::once(&*place.pattern).chain(keys).collect::<Vec<_>>().join(".");
-        matching.push(find(&pattern, mismatch.kind.map(HintKind::Mismatch))?);
+        let keys: Vec<_> = outer.iter().copied().chain(keys).collect();
+        matching.push(find(&keys, mismatch.kind.map(HintKind::Mismatch))?);
     }
     matching.sort_unstable();
     Some(matching)

@@ -226,6 +226,16 @@ fn a_row_accepts_only_its_own_attribute_and_kind() {
 }
 
 #[test]
+fn a_row_covers_whole_keys() {
+    let code = |attribute: &str, key: &str| {
+        let plan = plan_of([update("acme_job.a", json!({"tags": {key: "a"}}), json!({"tags": {key: "A"}}))]);
+        with_config(&ROW.replace("tags.group", attribute), &plan, "--check").code
+    };
+    assert_eq!(["group", "group.level", "group[x]"].map(|key| code("tags.group", key)), [0, 1, 1]);
+    assert_eq!(["tags", "tags.group.level"].map(|attribute| code(attribute, "group.level")), [0, 0]);
+}
+
+#[test]
 fn what_may_be_a_dynamic_block_or_controls_access_is_not_accepted_as_computed() {
     let code = |name: &str, before: Value, after: Value, unknown: Value| {
         let change = json!({
