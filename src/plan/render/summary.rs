@@ -105,9 +105,11 @@ pub fn folded(counts: &BTreeMap<Fold, usize>) -> Option<String> {
         Fold::Default => counted(count, "default", "defaults"),
         Fold::Computed => counted(count, "computed value", "computed values"),
         Fold::DeletedValue => counted(count, "value of a removed resource", "values of removed resources"),
-        Fold::EchoedDrift => {
-            counted(count, "drift that echoes the configuration", "drifts that echo the configuration")
-        }
+        Fold::EchoedDrift => counted(
+            count,
+            "attribute that echoes the configuration",
+            "attributes that echo the configuration",
+        ),
         Fold::Accepted => counted(count, "accepted difference", "accepted differences"),
         Fold::Chain => counted(count, "chain", "chains"),
     };
