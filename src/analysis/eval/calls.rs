@@ -181,6 +181,9 @@ impl<'a> Evaluator<'a> {
             }
             (F::ToList | F::ToMap | F::ToSet | F::SetUnion | F::Distinct, _) => self.unify(items(), reader),
             (F::Coalesce, _) => self.unify(arguments, reader),
+            (F::Lookup, [map, _, default]) if self.is_recording() => {
+                self.record_shared_sizes(&map.children(), default, reader)
+            }
             // `try` passes on an argument that may yet fail, and then a later one is read in its place.
             (F::Try, [first, rest @ ..])
                 if !first.children().is_empty()

@@ -70,6 +70,27 @@ impl Evaluator<'_> {
         }
     }
 
+    /// A default must convert to the type of a map's values, so the sizes that they share have to stay:
+    /// `lookup(tomap({ k = ["a", "b"] }), key, ["c"])` fails.
+    pub(super) fn record_shared_sizes(&self, values: &[&Shape], default: &Shape, reader: Reader<'_>) {
+        let parts = default.children();
+        let is_alike = |value: &&Shape| match (value, default) {
+            (Shape::List(a), Shape::List(b)) => {
+                a.sequence == Sequence::Tuple && a.items.len() == b.items.len()
+            }
+            (Shape::Map(a), Shape::Map(b)) => a.keys().eq(b.keys()),
+            _ => false,
+        };
+        if values.is_empty() || !self.spend(values.len()) || !values.iter().all(is_alike) {
+            return;
+        }
+        self.record([&Shape::of(&parts.len().into())], reader);
+        let inner: Vec<_> = values.iter().map(|value| value.children()).collect();
+        for (index, part) in parts.into_iter().enumerate() {
+            self.record_shared_sizes(&Vec::from_iter(inner.iter().map(|parts| parts[index])), part, reader);
+        }
+    }
+
     fn has_mixed_types(&self, list: &List) -> bool {
         list.sequence == Sequence::Tuple
             && !list.items.windows(2).all(|pair| self.have_one_type(&pair[0].shape, &pair[1].shape))
