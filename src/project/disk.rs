@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
 
 use foldhash::HashMap;
 
@@ -21,6 +21,8 @@ const HEAD_BYTES: usize = 64 << 10;
 
 /// Past this much text, files are read again instead of kept. Their trees take up to three times as much.
 const MAX_KEPT_BYTES: usize = 24 << 20;
+/// The same before a search of the repository begins: enough for the module of a hook's file.
+const MAX_KEPT_BYTES_BEFORE_SEARCH: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Disk {
@@ -33,14 +35,25 @@ pub struct Disk {
     roots: Mutex<HashMap<OsString, Option<PathBuf>>>,
     /// The folders that were walked, so that a module or a search of the repository need not list them again.
     listings: RwLock<HashMap<OsString, Arc<Listing>>>,
-    /// The HCL files opened since a search of the repository began.
-    kept: OnceLock<Mutex<Kept>>,
+    /// The HCL files opened so far, which a search of the repository would read again.
+    kept: Mutex<Kept>,
 }
 
 #[derive(Default)]
 struct Kept {
     files: HashMap<OsString, Arc<SourceFile>>,
     bytes: usize,
+    is_searching: bool,
+}
+
+impl Kept {
+    fn add(&mut self, file: &Arc<SourceFile>, size: usize) {
+        let limit = if self.is_searching { MAX_KEPT_BYTES } else { MAX_KEPT_BYTES_BEFORE_SEARCH };
+        if file.kind() != FileKind::Document && self.bytes + size <= limit {
+            self.files.insert(file.path().into(), file.clone());
+            self.bytes += size;
+        }
+    }
 }
 
 impl Disk {
@@ -84,6 +97,10 @@ impl Disk {
 
     fn ignores_above(&self, folder: &Path) -> Ignores {
         Ignores::above(folder, self.git_root(folder).as_deref())
+    }
+
+    fn kept(&self) -> MutexGuard<'_, Kept> {
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn listing(&self, folder: &Path) -> Option<Arc<Listing>> {
@@ -144,25 +161,18 @@ impl Files for Disk {
     }
 
     fn open(&self, path: PathBuf) -> Arc<SourceFile> {
-        let kept = || self.kept.get().map(|kept| kept.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some(file) = kept().and_then(|kept| kept.files.get(path.as_os_str()).cloned()) {
-            return file;
+        if let Some(file) = self.kept().files.get(path.as_os_str()) {
+            return file.clone();
         }
         let text = self.read(&path);
-        let (size, file) =
-            (text.as_ref().map_or(0, |text| text.len()), Arc::new(SourceFile::new(path, text)));
-        if file.kind() != FileKind::Document
-            && let Some(mut kept) = kept()
-            && kept.bytes + size <= MAX_KEPT_BYTES
-        {
-            kept.files.insert(file.path().into(), file.clone());
-            kept.bytes += size;
-        }
+        let size = text.as_ref().map_or(0, |text| text.len());
+        let file = Arc::new(SourceFile::new(path, text));
+        self.kept().add(&file, size);
         file
     }
 
     fn keep_opened(&self) {
-        self.kept.get_or_init(Mutex::default);
+        self.kept().is_searching = true;
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {

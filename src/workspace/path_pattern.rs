@@ -58,6 +58,10 @@ pub fn normalize_path(path: &Path) -> PathBuf {
 
 /// The same for a path with unknown parts.
 pub fn normalize_pattern(path: &Pattern) -> Pattern {
+    let is_plain = |piece: &String| !piece.contains("//") && !piece.contains("/.") && !piece.starts_with('.');
+    if path.pieces().iter().all(is_plain) && path.pieces().last().is_some_and(|tail| !tail.ends_with('/')) {
+        return path.clone();
+    }
     let mut parts: Vec<Pattern> = Vec::new();
     for (index, part) in path.split('/').into_iter().enumerate() {
         match (part.as_known(), parts.last().map(Pattern::as_known)) {
