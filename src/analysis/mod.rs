@@ -3,4 +3,5 @@
 pub mod calls;
 pub mod eval;
 pub mod paths;
+mod threads;
 pub mod uses;

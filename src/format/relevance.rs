@@ -2,6 +2,7 @@
 //!
 //! They only save time: what they rule out could not have led to a finding.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::sync::Arc;
 
@@ -12,7 +13,7 @@ use super::Rule;
 use crate::catalog::{Catalog, Row};
 use crate::lang::{Argument, Symbol};
 use crate::syntax::{Kind, Node};
-use crate::text::{Words, is_name_byte, mentions_statement, uses_shortcuts};
+use crate::text::{Words, is_name_byte, may_start_labels, mentions_statement, uses_shortcuts};
 use crate::workspace::{FileKind, Module, SourceFile, file_name_of};
 
 /// Past this many names, parsing the remaining files is cheaper than searching them for each.
@@ -84,13 +85,14 @@ fn is_in_order(after_bracket: &[u8]) -> bool {
 
 /// Whether what follows a block's keyword could be a type with an argument that a rule looks at.
 fn may_name_known_type(prefix: &str, after_keyword: &[u8], catalog: &Catalog) -> bool {
-    if !matches!(after_keyword.first(), Some(b' ' | b'\t' | b'"' | b'/')) {
+    if !may_start_labels(after_keyword) {
         return false;
     }
     let rest = after_keyword.trim_ascii_start();
     let label = rest.strip_prefix(b"\"").unwrap_or(rest);
     let name = &label[..label.iter().take_while(|byte| is_name_byte(**byte)).count()];
-    let resource_type = || [prefix, std::str::from_utf8(name).unwrap_or_default()].concat();
+    let name = std::str::from_utf8(name).unwrap_or_default();
+    let resource_type = || if prefix.is_empty() { Cow::from(name) } else { [prefix, name].concat().into() };
     rest.starts_with(b"/*") || (!name.is_empty() && catalog.rows_of(&resource_type()).any(is_acted_on))
 }
 

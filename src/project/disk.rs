@@ -192,7 +192,8 @@ impl Files for Disk {
     }
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
-        self.real_path_by_listings(path).or_else(|| real_path(path).ok())
+        // Most paths that the walk has not seen do not exist, which one question to the system tells.
+        self.real_path_by_listings(path).or_else(|| if path.exists() { real_path(path).ok() } else { None })
     }
 
     fn repository_root(&self, folder: &Path) -> PathBuf {

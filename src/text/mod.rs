@@ -12,7 +12,10 @@ pub use line_diff::diff_lines;
 pub use pattern::Pattern;
 pub use printable::{all_bytes, is_unprintable, printable};
 pub use span::{LineIndex, Span, line_end, line_start};
-pub use words::{Words, is_name_byte, mentions_statement, uses_shortcuts, word_offsets, words_of};
+pub use words::{
+    Words, is_name_byte, is_set_to_word, may_start_labels, mentions_statement, uses_shortcuts, word_offsets,
+    words_of,
+};
 
 pub const BOM: &[u8] = b"\xEF\xBB\xBF";
 

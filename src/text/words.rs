@@ -44,6 +44,18 @@ pub fn mentions_statement(text: &[u8]) -> bool {
     STATEMENT.any_in(text)
 }
 
+/// Whether what follows a word could be the labels of a block.
+pub fn may_start_labels(after_word: &[u8]) -> bool {
+    matches!(after_word.first(), Some(b' ' | b'\t' | b'"' | b'/'))
+        && !after_word.trim_ascii_start().starts_with(b"=")
+}
+
+/// Whether an argument's name is followed by a string that starts with a letter or a digit, as no local `source` does.
+pub fn is_set_to_word(after_name: &[u8]) -> bool {
+    let [b'=', value @ ..] = after_name.trim_ascii_start() else { return false };
+    matches!(value.trim_ascii_start(), [b'"', first, ..] if first.is_ascii_alphanumeric())
+}
+
 /// Where the finder's word stands in the text, and not as the start of a longer name.
 pub fn word_offsets(text: &[u8], word: &Finder<'_>) -> impl Iterator<Item = usize> {
     word.find_iter(text)

@@ -10,7 +10,7 @@ use super::graph::{Folder, Graph};
 use super::{FileError, FileKind, Files, Module, SourceFile, folder_of, up_to_repository_root};
 use crate::catalog::Version;
 use crate::syntax::{Kind, Node, Tree};
-use crate::text::{Words, uses_shortcuts};
+use crate::text::{Words, may_start_labels, uses_shortcuts};
 
 /// The newest release that is allowed. If a file that may say cannot be read, the oldest, with that file's error.
 pub(super) type Bound = (Version, Option<FileError>);
@@ -91,12 +91,8 @@ pub fn may_pin_provider(file: &SourceFile) -> bool {
     static PROVIDER: Words = Words::new(&["provider"]);
     static VERSION: Words = Words::new(&["version"]);
     let Ok(text) = file.text() else { return true };
-    let is_block = |after: &[u8]| {
-        matches!(after.first(), Some(b' ' | b'\t' | b'"' | b'/'))
-            && !after.trim_ascii_start().starts_with(b"=")
-    };
     REQUIRED.any_in(text)
-        || (PROVIDER.find_in(text).any(|(_, after)| is_block(after)) && VERSION.any_in(text))
+        || (PROVIDER.find_in(text).any(|(_, after)| may_start_labels(after)) && VERSION.any_in(text))
         || (!uses_shortcuts() && file.tree().is_ok())
 }
 

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::terragrunt::Unit;
 use super::{folders, sources};
+use crate::analysis::threads::map_indices;
 use crate::syntax::Node;
-use crate::text::{Words, uses_shortcuts};
+use crate::text::{Words, is_set_to_word, may_start_labels, uses_shortcuts};
 use crate::workspace::{
     Call, FileKind, Files, Graph, PathPattern, SourceFile, UNIT_FILE, Workspace, local_folder,
     may_pin_provider,
@@ -19,6 +20,8 @@ struct Links {
     /// Each test, with the modules that its `run` blocks name.
     tests: Vec<(Arc<SourceFile>, Vec<PathPattern>)>,
     generated: Vec<Arc<SourceFile>>,
+    pins: Vec<Arc<SourceFile>>,
+    has_configuration: bool,
 }
 
 pub fn graph_below(files: &dyn Files, root: &Path) -> Graph {
@@ -35,32 +38,34 @@ pub fn graph_below(files: &dyn Files, root: &Path) -> Graph {
     for path in &paths {
         _ = path.ancestors().take_while(|above| graph.entered.insert(above.into())).count();
     }
+    let found = map_indices(&paths.len().into(), |index| read_module(files, &paths[index]));
     // Units share the files that they include.
     let terragrunt = Workspace::new(files);
-    let mut links: Vec<_> =
-        paths.into_iter().map(|path| (read(&mut graph, &terragrunt, &path), path)).collect();
+    let mut links: Vec<_> = paths
+        .into_iter()
+        .zip(found)
+        .map(|(path, found)| (enter(&mut graph, &terragrunt, &path, found), path))
+        .collect();
     links.reverse();
     while let Some((found, path)) = links.pop() {
         for outside in link(&mut graph, files, &path, found) {
-            links.push((read(&mut graph, &terragrunt, &outside), outside));
+            links.push((enter(&mut graph, &terragrunt, &outside, read_module(files, &outside)), outside));
         }
     }
     graph
 }
 
-fn read<'f>(graph: &mut Graph, terragrunt: &'f Workspace<'f>, path: &Path) -> Links {
-    let files = terragrunt.files();
+fn read_module(files: &dyn Files, path: &Path) -> Links {
     let (workspace, mut links) = (Workspace::new(files), Links::default());
     let module = workspace.module(path);
-    let folder = graph.entry(path);
     for file in module.members() {
         if file.kind() == FileKind::Test {
             links.tests.push((file.clone(), tested_modules(path, file)));
             continue;
         }
-        folder.has_configuration = true;
+        links.has_configuration = true;
         if may_pin_provider(file) {
-            folder.pins.push(file.clone());
+            links.pins.push(file.clone());
         }
         if !may_call_local_module(file) {
             continue;
@@ -70,6 +75,14 @@ fn read<'f>(graph: &mut Graph, terragrunt: &'f Workspace<'f>, path: &Path) -> Li
             links.calls.extend(sources.map(|source| (block.label(0).map(String::from), source)));
         }
     }
+    links
+}
+
+/// Puts a folder into the graph, and adds the links of its Terragrunt unit to those of its module.
+fn enter<'f>(graph: &mut Graph, terragrunt: &'f Workspace<'f>, path: &Path, mut links: Links) -> Links {
+    let (files, folder) = (terragrunt.files(), graph.entry(path));
+    folder.has_configuration |= links.has_configuration;
+    folder.pins.append(&mut links.pins);
     for name in files.list(path) {
         if name == "terragrunt.hcl.json" {
             graph.unfollowed_reader.get_or_insert_with(|| path.join(&name));
@@ -136,14 +149,13 @@ fn link(graph: &mut Graph, files: &dyn Files, path: &Path, links: Links) -> Vec<
 fn may_call_local_module(file: &SourceFile) -> bool {
     static MODULE: Words = Words::new(&["module"]);
     static SOURCE: Words = Words::new(&["source"]);
-    let may_be_local = |after: &[u8]| match after.trim_ascii_start() {
-        [b'=', value @ ..] => {
-            !matches!(value.trim_ascii_start(), [b'"', first, ..] if first.is_ascii_alphanumeric())
-        }
-        other => other.starts_with(b"/*"),
+    let may_be_local = |after: &[u8]| {
+        matches!(after.trim_ascii_start(), [b'=', ..] | [b'/', b'*', ..]) && !is_set_to_word(after)
     };
-    let may_call =
-        |text: &[u8]| MODULE.any_in(text) && SOURCE.find_in(text).any(|(_, after)| may_be_local(after));
+    let may_call = |text: &[u8]| {
+        MODULE.find_in(text).any(|(_, after)| may_start_labels(after))
+            && SOURCE.find_in(text).any(|(_, after)| may_be_local(after))
+    };
     !uses_shortcuts() || file.text().is_ok_and(|text| may_call(text))
 }
 

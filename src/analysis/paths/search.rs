@@ -1,5 +1,6 @@
 //! A search of every file for the paths that it uses and the file names that it mentions.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -10,8 +11,9 @@ use foldhash::{HashMap, HashSet};
 use super::evaluated::Evaluated;
 use super::referred::referred_paths;
 use super::{PathUse, RepositoryFiles, Usage, path_uses};
+use crate::analysis::threads::map_indices;
 use crate::syntax::Tree;
-use crate::text::{Words, is_name_byte, uses_shortcuts};
+use crate::text::{Words, is_name_byte, is_set_to_word, may_start_labels, uses_shortcuts};
 use crate::workspace::{FileKind, PathPattern, SourceFile, file_name_of};
 
 /// Files are given by their index among the paths that were searched.
@@ -39,39 +41,20 @@ impl PathSearch {
     /// With `may_cut_short`, it ends at the first path that could be any file.
     pub fn of(files: &dyn RepositoryFiles, paths: &[PathBuf], may_cut_short: bool) -> Self {
         files.keep_opened();
-        let (next, end) = (AtomicUsize::new(0), AtomicUsize::new(paths.len()));
-        let search_some = || {
-            let indices = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let found = indices.take_while(|file| *file < end.load(Ordering::Relaxed)).filter_map(|file| {
-                let (uses, names) = search_file(files, &paths[file])?;
-                if may_cut_short
-                    && uses
-                        .iter()
-                        .any(|used| used.usage != Usage::Referred && used.pattern.covers_everything())
-                {
-                    end.fetch_min(file + 1, Ordering::Relaxed);
-                }
-                Some((file, (uses, names)))
-            });
-            found.collect::<Vec<_>>()
-        };
-        // Plain threads: the pool's own are waiting for this result and must not be handed its work.
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        let mut found: Vec<_> = std::thread::scope(|scope| {
-            let workers: Vec<_> = (0..threads).map(|_| scope.spawn(search_some)).collect();
-            let results = workers.into_iter().map(|worker| worker.join());
-            results
-                .flat_map(|result| result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-                .collect()
+        let end = AtomicUsize::new(paths.len());
+        let found = map_indices(&end, |file| {
+            let (uses, names) = search_file(files, &paths[file]).unwrap_or_default();
+            let may_be_any_file =
+                |used: &PathUse| used.usage != Usage::Referred && used.pattern.covers_everything();
+            if may_cut_short && uses.iter().any(may_be_any_file) {
+                end.fetch_min(file + 1, Ordering::Relaxed);
+            }
+            (uses, names)
         });
-        // A thread may have run past the end, and what it found there must not reach a message.
-        let end = end.into_inner();
-        found.retain(|(file, _)| *file < end);
-        found.sort_unstable_by_key(|(file, _)| *file);
-        let mut search = Self { is_cut_short: end < paths.len(), ..Self::default() };
-        let calls = found.iter().flat_map(|(_, (uses, _))| uses).filter(|used| used.usage == Usage::Module);
+        let mut search = Self { is_cut_short: found.len() < paths.len(), ..Self::default() };
+        let calls = found.iter().flat_map(|(uses, _)| uses).filter(|used| used.usage == Usage::Module);
         let called: HashSet<_> = calls.map(|call| call.pattern.clone()).collect();
-        for (file, (uses, names)) in found {
+        for (file, (uses, names)) in found.into_iter().enumerate() {
             let is_called = || {
                 paths[file].parent().is_some_and(|folder| called.contains(&PathPattern::Exact(folder.into())))
             };
@@ -124,19 +107,26 @@ pub(super) fn calls_file_function(text: &[u8]) -> bool {
 }
 
 /// False if no expression in the text can use a path.
-fn may_use_path(text: &[u8]) -> bool {
-    static STARTS: Words = Words::new(&["path.", "${get_", "filename"]);
+fn may_use_path(text: &[u8], kind: FileKind) -> bool {
+    static STARTS: Words = Words::new(&["path.", "filename"]);
+    // In Terragrunt, a path may start at any of a dozen functions: `"${dirname(find_in_parent_folders())}/src"`.
+    static INTERPOLATED: Words = Words::new(&["\"${"]);
     static SOURCE: Words = Words::new(&["source"]);
+    static RESOURCE: Words = Words::new(&["resource", "data"]);
+    // Outside a resource, `source = "hashicorp/aws"` names no file.
+    let has_resource = LazyCell::new(|| RESOURCE.find_in(text).any(|(_, after)| may_start_labels(after)));
     let is_source = |after: &[u8]| {
         let before = &text[..text.len() - after.len() - "source".len()];
         let end = &after[..after.iter().take_while(|byte| is_name_byte(**byte)).count()];
         before.last().is_none_or(|byte| !is_name_byte(*byte))
             && matches!(end, b"" | b"_dir" | b"_file" | b"_path")
             && !is_set_to_address(after)
+            && (!end.is_empty() || !is_set_to_word(after) || *has_resource)
     };
     !uses_shortcuts()
         || calls_file_function(text)
         || STARTS.any_in(text)
+        || (kind == FileKind::Terragrunt && INTERPOLATED.any_in(text))
         || SOURCE.find_in(text).any(|(_, after)| is_source(after))
 }
 
@@ -164,7 +154,7 @@ fn search_file(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>
     };
     let folder = path.parent()?;
     let calls_file_function = || calls_file_function(&text);
-    let may_use_path = !matches!(kind, FileKind::Document | FileKind::Other) && may_use_path(&text);
+    let may_use_path = !matches!(kind, FileKind::Document | FileKind::Other) && may_use_path(&text, kind);
     let uses_in = |tree: Tree| path_uses(&tree, folder, files);
     let mut uses = match kind {
         FileKind::Configuration | FileKind::Terragrunt if may_use_path => {

@@ -91,10 +91,12 @@ fn through_own_items<'t>(flow: &mut Flow, expression: Node<'t>) -> Exit<'t> {
 /// The nodes under `scope` that refer to the variable which it binds.
 pub fn uses_of<'t>(variable: &str, scope: Node<'t>) -> impl Iterator<Item = Node<'t>> {
     let is_named = move |node: &Node<'t>| node.kind() == Kind::Variable && node.word() == variable;
+    let own_heads = heads(scope);
     scope.subtree().filter(is_named).filter(move |used| {
+        let is_in =
+            |heads: [Option<Node<'_>>; 2]| heads.iter().flatten().any(|it| it.span().contains(used.span()));
         let mut inner = used.ancestors().take_while(|outer| *outer != scope);
-        !is_in_collection(scope, *used)
-            && !inner.any(|outer| binds(outer, variable) && !is_in_collection(outer, *used))
+        !is_in(own_heads) && !inner.any(|outer| binds(outer, variable) && !is_in(heads(outer)))
     })
 }
 
@@ -104,13 +106,13 @@ fn binds(node: Node<'_>, variable: &str) -> bool {
         || node.as_dynamic_block().is_some_and(|dynamic| dynamic.iterator == variable)
 }
 
-/// Whether `node` stands where a loop's own variables are not bound: in its collection, or as its iterator's name.
-fn is_in_collection(looping: Node<'_>, node: Node<'_>) -> bool {
-    let heads = match looping.as_for() {
+/// The parts of a loop in which its own variables are not bound: its collection, and its iterator's name.
+fn heads(looping: Node<'_>) -> [Option<Node<'_>>; 2] {
+    match looping.as_for() {
         Some(expression) => [Some(expression.collection), None],
-        None => {
-            [looping.attribute("for_each"), looping.as_dynamic_block().and(looping.attribute("iterator"))]
-        }
-    };
-    heads.into_iter().flatten().any(|head| head.span().contains(node.span()))
+        None => [
+            looping.attribute("for_each"),
+            looping.as_dynamic_block().and_then(|_| looping.attribute("iterator")),
+        ],
+    }
 }
