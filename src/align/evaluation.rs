@@ -45,7 +45,7 @@ impl<'p> Evaluation<'p> {
 
 impl SourceObject<'_> {
     pub fn is_changed(&self) -> bool {
-        matches!(self.change.action, Action::Update | Action::Replace)
+        matches!(self.change.action(), Action::Update | Action::Replace)
     }
 
     /// Both sides of its change, with every secret wrapped so that it is neither matched nor written.
@@ -73,6 +73,7 @@ impl SourceObject<'_> {
     /// Of those, only one that forces the replacement is a difference that lasts.
     pub fn unset_may_differ(&self, argument: &str) -> bool {
         let forces = |path: &Value| path.items().first().and_then(Value::as_str) == Some(argument);
-        self.change.action != Action::Replace || decode(self.change.replace_paths).items().iter().any(forces)
+        self.change.action() != Action::Replace
+            || decode(self.change.replace_paths).items().iter().any(forces)
     }
 }

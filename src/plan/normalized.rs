@@ -70,7 +70,7 @@ fn patches(
     is_drift: bool,
 ) -> Result<[Patch; 2], ReadError> {
     let rows = Rows::of(catalog, &resource.catalog_type());
-    let compares = matches!(resource.change.action, Action::Update | Action::Replace);
+    let compares = matches!(resource.change.action(), Action::Update | Action::Replace);
     if rows.is_empty() && !compares {
         return Ok(Default::default());
     }

@@ -37,8 +37,8 @@ pub fn review(plan: &Plan<'_>, options: ReviewOptions<'_>) -> Result<PlanReport,
     let ReviewOptions { catalog, source, previous, accept_rows } = options;
     let configuration = Configuration::of(plan)?;
     let redactor = Redactor::of_plan(plan)?;
-    let outputs: Vec<_> = plan.outputs.iter().filter(|(_, output)| output.action != Action::NoOp).collect();
-    let updates_output = outputs.iter().any(|(_, output)| output.action == Action::Update);
+    let outputs: Vec<_> = plan.outputs.iter().filter(|(_, output)| output.action() != Action::NoOp).collect();
+    let updates_output = outputs.iter().any(|(_, output)| output.action() == Action::Update);
     let mut reviewer = Reviewer {
         catalog,
         configuration: &configuration,
@@ -103,7 +103,7 @@ pub fn review(plan: &Plan<'_>, options: ReviewOptions<'_>) -> Result<PlanReport,
 }
 
 fn bare_entry(resource: &ResourceChange<'_>, section: Section) -> Entry {
-    let action = match resource.change.action {
+    let action = match resource.change.action() {
         Action::NoOp if resource.change.importing.is_some() => Action::Import,
         Action::NoOp if resource.moved_from().is_some() => Action::Move,
         action => action,
@@ -115,6 +115,7 @@ fn bare_entry(resource: &ResourceChange<'_>, section: Section) -> Entry {
         previous_address: resource.moved_from().map(str::to_owned),
         deposed: resource.deposed.clone().filter(|key| !key.is_empty()),
         action_reason: resource.action_reason.clone(),
+        old_object: resource.change.old_object(),
         ..Entry::default()
     }
 }
@@ -143,7 +144,7 @@ impl<'a> Reviewer<'a> {
         resource: &ResourceChange<'_>,
         section: Section,
     ) -> Result<Option<Entry>, ReadError> {
-        let (action, importing) = (resource.change.action, resource.change.importing);
+        let (action, importing) = (resource.change.action(), resource.change.importing);
         let changes_identity = importing.is_some() || resource.moved_from().is_some();
         // A data source in a `check` block is read again on every apply, and feeds nothing.
         let is_check = resource.action_reason.as_deref() == Some("read_because_check_nested");
@@ -175,7 +176,7 @@ impl<'a> Reviewer<'a> {
 
     /// Adds all that the two sides of a resource say.
     fn add_values(&mut self, resource: &ResourceChange<'_>, entry: &mut Entry) -> Result<(), ReadError> {
-        let (action, rows) = (resource.change.action, self.rows(&resource.catalog_type()));
+        let (action, rows) = (resource.change.action(), self.rows(&resource.catalog_type()));
         let mut change = resource.values()?;
         let is_planned = entry.section == Section::Change;
         let may_change_marks = is_planned && action == Action::Update && resource.change.may_change_marks();

@@ -16,6 +16,6 @@ pub use error::ReadError;
 pub use index::{Instance, PlanIndex};
 pub use input::{decode, decode_text, decode_value};
 pub use masks::{is_marked, schema_mask};
-pub use plan::{Action, Change, Invocation, Mode, Plan, RawChange, ResourceChange};
+pub use plan::{Action, Change, Invocation, Mode, OldObject, Plan, RawChange, ResourceChange};
 pub use redact::{Redactor, Secrets};
 pub use state::{Managed, State, StateObject, data_sources, managed_resources};

@@ -190,7 +190,7 @@ impl ResourceChange<'_> {
     pub fn is_configured(&self) -> bool {
         !self.is_deferred
             && self.deposed.is_none()
-            && !matches!(self.change.action, Action::Delete | Action::Forget)
+            && !matches!(self.change.action(), Action::Delete | Action::Forget)
     }
 
     pub fn moved_from(&self) -> Option<&str> {
@@ -222,8 +222,7 @@ enum ActionStep {
     Other,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
-#[serde(from = "Vec<ActionStep>")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Action {
     #[default]
     NoOp,
@@ -260,19 +259,34 @@ impl Action {
     }
 }
 
-impl From<Vec<ActionStep>> for Action {
+/// What a replacement does with the old object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OldObject {
+    DeletedFirst,
+    /// By `create_before_destroy`.
+    DeletedLast,
+    Forgotten,
+}
+
+#[derive(Deserialize)]
+#[serde(from = "Vec<ActionStep>")]
+struct Steps(Action, Option<OldObject>);
+
+impl From<Vec<ActionStep>> for Steps {
     fn from(steps: Vec<ActionStep>) -> Self {
+        use ActionStep::{Create, Delete, Forget, NoOp, Open, Read, Update};
         match steps[..] {
             // Opening an ephemeral resource changes nothing.
-            [ActionStep::NoOp | ActionStep::Open] => Self::NoOp,
-            [ActionStep::Create] => Self::Create,
-            [ActionStep::Read] => Self::Read,
-            [ActionStep::Update] => Self::Update,
-            [ActionStep::Delete] => Self::Delete,
-            [ActionStep::Forget] => Self::Forget,
-            [ActionStep::Delete | ActionStep::Forget, ActionStep::Create]
-            | [ActionStep::Create, ActionStep::Delete | ActionStep::Forget] => Self::Replace,
-            _ => Self::Other,
+            [NoOp | Open] => Self(Action::NoOp, None),
+            [Create] => Self(Action::Create, None),
+            [Read] => Self(Action::Read, None),
+            [Update] => Self(Action::Update, None),
+            [Delete] => Self(Action::Delete, None),
+            [Forget] => Self(Action::Forget, None),
+            [Delete, Create] => Self(Action::Replace, Some(OldObject::DeletedFirst)),
+            [Create, Delete] => Self(Action::Replace, Some(OldObject::DeletedLast)),
+            [Forget, Create] | [Create, Forget] => Self(Action::Replace, Some(OldObject::Forgotten)),
+            _ => Self(Action::Other, None),
         }
     }
 }
@@ -280,8 +294,7 @@ impl From<Vec<ActionStep>> for Action {
 #[derive(Deserialize)]
 #[serde(expecting = "a change")]
 pub struct RawChange<'a> {
-    #[serde(rename = "actions")]
-    pub action: Action,
+    actions: Steps,
     #[serde(borrow)]
     before: Option<&'a RawValue>,
     after: Option<&'a RawValue>,
@@ -321,6 +334,15 @@ impl Change {
 }
 
 impl RawChange<'_> {
+    pub fn action(&self) -> Action {
+        self.actions.0
+    }
+
+    /// `None` unless this is a replacement.
+    pub fn old_object(&self) -> Option<OldObject> {
+        self.actions.1
+    }
+
     /// `place` names the change in an error.
     pub fn values(&self, place: &str) -> Result<Change, ReadError> {
         let mask = |raw| if marks_anything(raw) { decode_value(raw, place) } else { Ok(Value::Null) };

@@ -106,7 +106,7 @@ pub fn search<'a>(
             search.constraints.sensitive.values.learn_change(&resource.values()?);
             search.constraints.sensitive.may_exist = true;
         }
-        if matches!(resource.change.action, Action::Update | Action::Replace)
+        if matches!(resource.change.action(), Action::Update | Action::Replace)
             && !search.found.contains(&*resource.address)
         {
             search.instance(resource, None, false)?;
@@ -270,7 +270,7 @@ impl<'a> ReaderSearch<'_, 'a> {
             resource_type: &resource.catalog_type(),
             block: block.as_ref(),
             remote_call: remote_call.as_ref(),
-            is_new: resource.change.action == Action::Create,
+            is_new: resource.change.action() == Action::Create,
             is_selected,
             is_named,
             change: &change,
@@ -312,7 +312,7 @@ impl<'a> ReaderSearch<'_, 'a> {
             resource_type: "",
             block: None,
             remote_call: None,
-            is_new: planned.action == Action::Create,
+            is_new: planned.action() == Action::Create,
             is_selected: false,
             is_named: false,
             change: &change,

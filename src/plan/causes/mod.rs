@@ -71,7 +71,7 @@ impl<'a> Explainer<'a> {
         attribute.sensitive |= difference.before.is_secret()
             || (resource.change.may_be_sensitive() && resource.values()?.marks(&difference.place.pattern));
         if let Some([document]) = search.documents() {
-            let is_create = resource.change.action == Action::Create;
+            let is_create = resource.change.action() == Action::Create;
             let mut open = Vec::new();
             let rendered = self.render(document, &mut budget, &mut attribute.sensitive, &mut open)?;
             known_part::compare(&difference.before.revealed(), rendered, open, is_create, attribute);
@@ -105,7 +105,8 @@ impl<'a> Explainer<'a> {
             attribute.causes = CauseSearch::of_argument(&self.resolver, resource, place)?.causes;
             // In a new object, `name = var.name` is also unknown where the variable is null and the provider picks a
             // name. So a trail that ends early proves nothing there.
-            let may_be_computed = resource.change.action == Action::Replace && !attribute.forces_replacement;
+            let may_be_computed =
+                resource.change.action() == Action::Replace && !attribute.forces_replacement;
             attribute
                 .causes
                 .retain(|cause| cause.kind != CauseKind::Provider && (cause.is_root() || !may_be_computed));

@@ -104,11 +104,11 @@ struct UnknownSource {
 
 impl UnknownSource {
     fn new<'a>(resolver: &Resolver<'a>, instance: Instance<'a>, attribute: &str) -> Result<Self, ReadError> {
-        let (planned, action) = (instance.values()?.after, instance.change.action);
+        let (planned, action) = (instance.values()?.after, instance.change.action());
         let (mut predecessors, mut taken) = (Vec::new(), Vec::new());
         for (other, before) in resolver.existing_of_type(&instance.resource_type)?.iter() {
             let Some(old) = before.at(attribute).as_str().filter(|old| !old.is_empty()) else { continue };
-            if other.address == instance.address || other.change.action == Action::Delete {
+            if other.address == instance.address || other.change.action() == Action::Delete {
                 let is_kept = other.address == instance.address && action == Action::Update;
                 let is_identifier = is_kept && matches!(attribute, "arn" | "id");
                 let returns = (is_identifier || ends_with_argument(old, &planned))

@@ -136,10 +136,10 @@ impl<'a> Resolver<'a> {
         if let Some(known) = self.existing.borrow().get(resource_type) {
             return Ok(known.clone());
         }
-        let deleted = self.plan.drift.iter().filter(|resource| resource.change.action == Action::Delete);
+        let deleted = self.plan.drift.iter().filter(|resource| resource.change.action() == Action::Delete);
         let mut existing = Vec::new();
         for resource in self.plan.changes.iter().chain(deleted) {
-            let exists = resource.mode == Mode::Managed && resource.change.action != Action::Create;
+            let exists = resource.mode == Mode::Managed && resource.change.action() != Action::Create;
             if exists && resource.resource_type == resource_type {
                 existing.push((resource, resource.values()?.before));
             }

@@ -59,7 +59,7 @@ impl Outputs<'_> {
     pub fn review(&self, name: &str, output: &RawChange<'_>) -> Result<Entry, ReadError> {
         let mut change = output.values(&format!("output.{name}"))?;
         let references = self.configuration.output_references(name);
-        let is_update = output.action == Action::Update;
+        let is_update = output.action() == Action::Update;
         let mirrored = self.mirrors.find(&change.before, &change.after, references.as_deref());
         let [old_mask, new_mask] = &change.masks;
         let new_marks = if !is_update || !output.may_change_marks() {
@@ -111,7 +111,7 @@ impl Outputs<'_> {
         Ok(Entry {
             address: name.to_owned(),
             section: Section::Output,
-            action: output.action,
+            action: output.action(),
             verdict: classified.verdict,
             attributes: vec![Attribute { hunks, sensitive, accepted, ..classified }],
             ..Entry::default()

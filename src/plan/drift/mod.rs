@@ -59,7 +59,8 @@ impl<'a> Drift<'a> {
     /// Whether a resource is created because it was deleted outside Terraform.
     pub fn is_recreated(&self, resource: &ResourceChange<'_>) -> bool {
         let drift = self.by_address.get(&*resource.address);
-        resource.change.action == Action::Create && drift.is_some_and(|it| it.change.action == Action::Delete)
+        resource.change.action() == Action::Create
+            && drift.is_some_and(|it| it.change.action() == Action::Delete)
     }
 
     /// Marks the `differences` of a planned change that undo a manual edit.
@@ -70,7 +71,7 @@ impl<'a> Drift<'a> {
         differences: &mut [Difference<'_>],
     ) -> Result<(), ReadError> {
         let Some(drift) = self.by_address.get(&*resource.address) else { return Ok(()) };
-        if drift.change.action == Action::Update && drift.deposed == resource.deposed {
+        if drift.change.action() == Action::Update && drift.deposed == resource.deposed {
             let change = drift.values()?;
             let echoed = self.echoed(drift, [&change.before, &change.after]);
             let unedited = echoed.as_ref().map_or(&change.before, |echoed| &echoed.value);

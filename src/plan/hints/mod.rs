@@ -112,7 +112,7 @@ impl<'a> Hinter<'a> {
                     !difference.attribute.hints.is_empty() && changed.may_ignore(difference);
             }
         }
-        if resource.change.action == Action::Update && !self.accept_rows.is_empty() {
+        if resource.change.action() == Action::Update && !self.accept_rows.is_empty() {
             self.accept(&changed, differences);
         }
         Ok(())
@@ -120,7 +120,7 @@ impl<'a> Hinter<'a> {
 
     fn add_mismatch_hints(&self, changed: &Changed<'_>, differences: &mut [Difference<'_>]) {
         let (comparer, is_replaced) =
-            (changed.comparer().only_respellings(), changed.resource.change.action == Action::Replace);
+            (changed.comparer().only_respellings(), changed.resource.change.action() == Action::Replace);
         let mut edited = HashSet::default();
         for index in 0..differences.len() {
             let difference = &differences[index];
@@ -165,7 +165,7 @@ impl<'a> Hinter<'a> {
 
     fn add_computed_only(&self, changed: &Changed<'_>, differences: &mut [Difference<'_>]) {
         let is_computed = |difference: &Difference<'_>| self.is_computed(changed, difference);
-        if changed.resource.change.action == Action::Update && differences.iter().all(is_computed) {
+        if changed.resource.change.action() == Action::Update && differences.iter().all(is_computed) {
             for Difference { attribute, .. } in differences {
                 let path = attribute.path.clone();
                 attribute.hints.push(Hint { kind: HintKind::ComputedOnly, path, cure: Cure::Accept });
@@ -214,7 +214,8 @@ impl<'a> Hinter<'a> {
         differences: &mut [Difference<'_>],
     ) -> Result<(), ReadError> {
         let earlier = self.previous.as_ref().and_then(|plan| plan.instance(&changed.resource.address));
-        let Some(earlier) = earlier.filter(|it| matches!(it.change.action, Action::Update | Action::Replace))
+        let Some(earlier) =
+            earlier.filter(|it| matches!(it.change.action(), Action::Update | Action::Replace))
         else {
             return Ok(());
         };
@@ -224,7 +225,7 @@ impl<'a> Hinter<'a> {
         let applied = classifier.differences();
         let applied: HashSet<_> =
             applied.iter().map(|it| (&*it.place.pattern, it.before, it.after)).collect();
-        let is_replaced = changed.resource.change.action == Action::Replace;
+        let is_replaced = changed.resource.change.action() == Action::Replace;
         for difference in differences.iter_mut() {
             let (attribute, place) = (&difference.attribute, &difference.place);
             let follows_others = (is_replaced && !attribute.forces_replacement)

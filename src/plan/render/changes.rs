@@ -12,7 +12,7 @@ use crate::compare::merged_from;
 use crate::plan::report::{
     Attribute, Content, Cure, EditKind, Entry, Fold, Hunk, Revert, Section, ValueEdit, Verdict,
 };
-use crate::tfjson::Action;
+use crate::tfjson::{Action, OldObject};
 use crate::value::Value;
 
 pub const REPLACED_BY_NOISE: &str = "only noise or order forces this replacement";
@@ -72,6 +72,11 @@ pub fn title_notes(entry: &Entry) -> String {
         entry.deferred.as_ref().map(|reason| format!("deferred: {}", reason.replace('_', " "))),
         if entry.action == Action::Forget { Some("it stays, but leaves the state".to_owned()) } else { None },
         Some(reason.to_owned()).filter(|reason| !reason.is_empty()),
+        match entry.old_object {
+            Some(OldObject::DeletedLast) => Some("the new one is created first".to_owned()),
+            Some(OldObject::Forgotten) => Some("the old one stays, but leaves the state".to_owned()),
+            Some(OldObject::DeletedFirst) | None => None,
+        },
     ];
     let mut text = String::new();
     notes.into_iter().flatten().for_each(|note| _ = write!(text, " ({note})"));

@@ -14,7 +14,7 @@ pub use hint::{Hint, HintKind};
 
 use std::borrow::Cow;
 
-use crate::tfjson::Action;
+use crate::tfjson::{Action, OldObject};
 use crate::value::Value;
 
 /// From best to worst.
@@ -122,6 +122,7 @@ pub struct Entry {
     /// Why Terraform put this change off to a later plan.
     pub deferred: Option<String>,
     pub action_reason: Option<String>,
+    pub old_object: Option<OldObject>,
     /// A replacement that only noise or order forces.
     pub replaced_by_noise: bool,
     /// A create that makes up for a deletion outside Terraform.

@@ -251,6 +251,18 @@ fn imports_moves_and_forgets_are_named() {
 }
 
 #[test]
+fn a_replacement_says_if_the_old_resource_is_not_deleted_first() {
+    let title = |actions: [&str; 2]| {
+        let change = json!({"actions": actions, "before": {"size": 1}, "after": {"size": 2}});
+        let text = run(&["plan"], plan_of([resource("a_b.c", change)])).stdout;
+        text.lines().find_map(|line| Some(line.split_once("a_b.c")?.1.to_owned())).unwrap()
+    };
+    assert_eq!(title(["delete", "create"]), "");
+    assert_eq!(title(["create", "delete"]), " (the new one is created first)");
+    assert_eq!(title(["create", "forget"]), " (the old one stays, but leaves the state)");
+}
+
+#[test]
 fn only_a_plain_update_can_be_noise() {
     let noise = || resource("a_b.c", json!({"before": {"tags": null}, "after": {"tags": {}}}));
     let with = |path: &str, value: Value| {

@@ -91,7 +91,7 @@ impl<'a> CauseSearch<'_, 'a> {
 
     fn found_changing(&mut self, kind: CauseKind, instances: &[Instance<'a>]) {
         let changing =
-            instances.iter().filter(|it| it.mode == Mode::Managed && it.change.action != Action::NoOp);
+            instances.iter().filter(|it| it.mode == Mode::Managed && it.change.action() != Action::NoOp);
         changing.take(MAX_CAUSES).for_each(|instance| self.found(kind, instance.address.to_string()));
     }
 

@@ -240,7 +240,7 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
                 self.is_mixed |= !is_document || names == ["id"];
             }
             self.resources_passed += 1;
-            if instance.change.action == Action::Read {
+            if instance.change.action() == Action::Read {
                 let link = if is_whole { instance.address.to_string() } else { link(names[0]) };
                 // What makes a data source wait says nothing about what it will return.
                 let traced = std::mem::take(&mut self.traced);
