@@ -188,8 +188,9 @@ impl<'a> Formatter<'a> {
             }
             let is_read = matches!(usage, Usage::Read | Usage::Render);
             let call = if is_read { self.workspace.site(&file, Kind::Call, span) } else { None };
-            let computed =
-                || format!("a computed path in {} may cover it (see `policy-files`)", shown(&file));
+            // Edition 2 adds its advice to every reason.
+            let see = if self.settings.reaches_further() { "" } else { " (see `policy-files`)" };
+            let computed = || format!("a computed path in {} may cover it{see}", shown(&file));
             match (call, self.workspace.module_of(&file)) {
                 (Some(call), module) if is_exact || is_declared => {
                     readers.is_rendered_later |= self.reaches_template(&module, &call);

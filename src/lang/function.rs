@@ -131,6 +131,13 @@ impl Function {
             "fileset" => Self::File(FileFunction::List),
             "filemd5" | "filesha1" | "filesha256" | "filesha512" | "filebase64" | "filebase64sha256"
             | "filebase64sha512" => Self::File(FileFunction::Digest),
+            // With the prefix `core::`, a call is followed no further than to keep its file as it is.
+            _ if name
+                .strip_prefix("core::")
+                .is_some_and(|it| matches!(Self::on_paths(it), Self::File(_))) =>
+            {
+                Self::File(if name.ends_with("fileset") { FileFunction::List } else { FileFunction::Digest })
+            }
             "abspath" => Self::Path(PathFunction::Absolute),
             "basename" => Self::Path(PathFunction::LastPart),
             "dirname" => Self::Path(PathFunction::Parent),

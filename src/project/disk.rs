@@ -131,7 +131,7 @@ impl Disk {
         visit: &mut dyn FnMut(&Path, &OsStr, bool),
     ) {
         let Some(listing) = self.listing(folder) else { return for_each_file(folder, above(), visit) };
-        listing.files().for_each(|file| visit(folder, &file.name, file.kind != EntryKind::File));
+        listing.files_and_links().for_each(|file| visit(folder, &file.name, file.kind != EntryKind::File));
         for entry in listing.folders().filter(|entry| is_searched(&entry.name)) {
             self.visit_files(&listing.path_of(entry), &|| listing.ignores.clone(), visit);
         }

@@ -20,7 +20,8 @@ pub enum EntryKind {
     /// A link that leads nowhere, or round a loop.
     BrokenLink,
     Folder,
-    /// A link to a folder, or something that is not safe to open: a named pipe would wait for a writer.
+    LinkToFolder,
+    /// Something that is not safe to open: a named pipe would wait for a writer.
     Other,
 }
 
@@ -34,8 +35,12 @@ impl EntryKind {
             _ if kind.is_file() => Self::File,
             _ if kind.is_dir() => Self::Folder,
             _ if !kind.is_symlink() => Self::Other,
-            _ => link_target()
-                .map_or(Self::BrokenLink, |it| if it.is_file() { Self::LinkToFile } else { Self::Other }),
+            _ => match link_target() {
+                Ok(target) if target.is_file() => Self::LinkToFile,
+                Ok(target) if target.is_dir() => Self::LinkToFolder,
+                Ok(_) => Self::Other,
+                Err(_) => Self::BrokenLink,
+            },
         }
     }
 
@@ -92,8 +97,13 @@ impl Listing {
 
     /// The files and links to files that Git does not ignore, broken links too.
     pub fn files(&self) -> impl Iterator<Item = &Entry> {
-        let is_file = |entry: &Entry| !matches!(entry.kind, EntryKind::Folder | EntryKind::Other);
-        self.entries.iter().filter(move |entry| is_file(entry) && !entry.is_ignored)
+        self.files_and_links().filter(|entry| entry.kind != EntryKind::LinkToFolder)
+    }
+
+    /// The same, with the links to folders.
+    pub fn files_and_links(&self) -> impl Iterator<Item = &Entry> {
+        let is_wanted = |entry: &Entry| !matches!(entry.kind, EntryKind::Folder | EntryKind::Other);
+        self.entries.iter().filter(move |entry| is_wanted(entry) && !entry.is_ignored)
     }
 
     /// The folders that Git does not ignore.
@@ -111,7 +121,7 @@ pub fn is_searched(name: &OsStr) -> bool {
     name != ".git" && !is_download_folder(name)
 }
 
-/// Visits the files below `root`, each folder's own before those of the folders in it. It may run on any thread.
+/// Visits the files and links below `root`, each folder's own before those of the folders in it. It may run on any thread.
 pub fn for_each_file(root: &Path, above: Ignores, visit: &mut dyn FnMut(&Path, &OsStr, bool)) {
     // The rules in force at each depth.
     let mut ignores = vec![above.entering(root)];

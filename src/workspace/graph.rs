@@ -58,6 +58,8 @@ pub struct Folder {
     pub pins: Vec<Arc<SourceFile>>,
     /// The files that can read its values and are none of its own: tests, and what Terragrunt puts beside them.
     pub readers: Vec<Arc<SourceFile>>,
+    /// The files that may give values to its variables: its own, and those in folders such as `envs` below it.
+    pub variable_files: Vec<PathBuf>,
     pub has_configuration: bool,
 }
 

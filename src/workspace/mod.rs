@@ -20,4 +20,4 @@ pub use path_pattern::{
     PathPattern, glob_to_pattern, normalize_path, normalize_pattern, pattern_in, relative_path, slashed,
 };
 pub use providers::may_pin_provider;
-pub use source::{FileKind, Site, SourceFile, UNIT_FILE};
+pub use source::{FileKind, Site, SourceFile, UNIT_FILE, UNKNOWN_TEXT, sets_variables};

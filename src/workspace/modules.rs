@@ -28,7 +28,7 @@ pub trait Files: Sync {
     fn real_path(&self, path: &Path) -> Option<PathBuf>;
     /// The top of the repository that holds `folder`; without one, the working directory. It is at or above `folder`.
     fn repository_root(&self, folder: &Path) -> PathBuf;
-    /// Visits each file below `root` that is not ignored, in a fixed order: its folder, its name, and whether
+    /// Visits each file and link below `root` that is not ignored, in a fixed order: its folder, its name, and whether
     /// it is a link.
     fn for_each_file(&self, root: &Path, visit: &mut dyn FnMut(&Path, &OsStr, bool));
 }

@@ -7,7 +7,7 @@ use std::sync::PoisonError;
 use foldhash::HashMap;
 
 use super::graph::{Folder, Graph};
-use super::{FileError, FileKind, Files, Module, SourceFile, folder_of, up_to_repository_root};
+use super::{FileError, FileKind, Files, Module, SourceFile, UNKNOWN_TEXT, folder_of, up_to_repository_root};
 use crate::catalog::Version;
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Words, may_start_labels, uses_shortcuts};
@@ -144,7 +144,9 @@ fn upper_bound(constraint: Node<'_>) -> Option<Version> {
         Kind::Null => None,
         // As a string, the number 3.70 is "3.7".
         Kind::Number => Version::newest_allowed(&constraint.word().parse::<f64>().ok()?.to_string()),
-        Kind::String | Kind::Heredoc if constraint.child(0).is_none() => {
+        Kind::String | Kind::Heredoc
+            if constraint.child(0).is_none() && !constraint.decoded().contains(UNKNOWN_TEXT) =>
+        {
             Version::newest_allowed(&constraint.decoded())
         }
         _ => Some(Version::UNREADABLE),

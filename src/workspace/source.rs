@@ -1,5 +1,6 @@
 //! One file, parsed when first needed.
 
+use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -8,7 +9,7 @@ use memchr::memmem::Finder;
 
 use super::{Directives, FileError, json_syntax};
 use crate::lang::Symbol;
-use crate::syntax::{Node, NodeId, SyntaxError, Tree};
+use crate::syntax::{Kind, Node, NodeId, SyntaxError, Tree};
 use crate::text::{Text, word_offsets};
 
 /// The file that makes a folder a Terragrunt unit.
@@ -52,6 +53,14 @@ impl FileKind {
     }
 }
 
+/// What stands in a generated file for a part that cannot be evaluated.
+pub const UNKNOWN_TEXT: &str = "unknown";
+
+/// Whether this is the name of a `.tfvars` file, in either syntax.
+pub fn sets_variables(name: &OsStr) -> bool {
+    [".tfvars", ".tfvars.json"].iter().any(|end| name.as_encoded_bytes().ends_with(end.as_bytes()))
+}
+
 pub struct SourceFile {
     path: PathBuf,
     kind: FileKind,
@@ -60,6 +69,7 @@ pub struct SourceFile {
     is_missing: bool,
     tree: OnceLock<Result<Tree, FileError>>,
     directives: OnceLock<Directives>,
+    reads_locals_whole: OnceLock<bool>,
 }
 
 impl SourceFile {
@@ -85,7 +95,15 @@ impl SourceFile {
     }
 
     fn of_kind(kind: FileKind, path: PathBuf, text: Result<Text, FileError>, is_missing: bool) -> Self {
-        Self { path, kind, text, is_missing, tree: OnceLock::new(), directives: OnceLock::new() }
+        Self {
+            path,
+            kind,
+            text,
+            is_missing,
+            tree: OnceLock::new(),
+            directives: OnceLock::new(),
+            reads_locals_whole: OnceLock::new(),
+        }
     }
 
     fn translate_json(&mut self) {
@@ -150,6 +168,19 @@ impl SourceFile {
         let refers =
             |node: &Node<'_>| Symbol::referred_to_by(*node).is_some_and(|(named, _)| named == *symbol);
         Ok(self.tree()?.nodes().filter(refers).map(|node| Site::new(self, node.id())).collect())
+    }
+
+    /// Whether it says `local` or `local[key]`, which Terragrunt allows.
+    pub fn reads_locals_whole(&self) -> bool {
+        let Ok(tree) = self.tree() else { return false };
+        let is_whole = |word: Node<'_>| {
+            word.kind() == Kind::Variable
+                && word.word() == "local"
+                && word.parent().and_then(Symbol::referred_to_by).is_none_or(|(it, _)| it.scope != "local")
+        };
+        *self.reads_locals_whole.get_or_init(|| {
+            word_offsets(tree.text(), &Finder::new("local")).filter_map(|at| tree.leaf_at(at)).any(is_whole)
+        })
     }
 
     /// Whether a file whose references are not followed may read `symbol`.

@@ -254,3 +254,4 @@ macro_rules! scenarios {
 
 scenarios!(types other_readers moving reach directives readers policy_files versions catalogue forms lasting_diffs align align_harm align_values align_ignore);
 scenarios!(edition_2_modules edition_2_loops edition_2_files edition_2_terragrunt edition_2_hidden_readers);
+scenarios!(edition_2_hidden_folders);

@@ -80,6 +80,28 @@ fn a_link_that_the_run_meets_counts_even_from_another_repository() {
 }
 
 #[test]
+fn a_policy_file_stays_if_an_archive_takes_its_folder_through_a_link() {
+    let document = r#"{"Statement": [{"Effect": "Allow", "Action": ["b", "a"]}]}"#;
+    let source = r#"
+resource "aws_iam_policy" "a" { policy = file("${path.module}/linked/a.json") }
+resource "aws_iam_policy" "b" { policy = file("${path.module}/other/b.json") }
+data "archive_file" "site" { source_dir = "${path.module}/site" }
+"#;
+    for edition in ["--edition 1", "--edition 2"] {
+        let scratch = Scratch::with([
+            (".git/HEAD", ""),
+            ("main.tf", source),
+            ("linked/a.json", document),
+            ("other/b.json", document),
+            ("site/index.html", ""),
+        ]);
+        symlink("../linked", scratch.path("site/policies")).unwrap();
+        scratch.run(&format!("{edition} linked/a.json")).expect(0, &[]);
+        scratch.run(&format!("{edition} --check")).expect(1, &["other/b.json", "1 file would be"]);
+    }
+}
+
+#[test]
 fn a_broken_reader_of_a_list_that_is_no_policy_is_no_error_whatever_is_passed() {
     let scratch = Scratch::with([("m/l.tf", LIST), ("m/o.tf", "output \"o\" { value = local.x[")]);
     for paths in ["", "m", "m/l.tf"] {

@@ -10,7 +10,7 @@ use crate::syntax::Node;
 use crate::text::{Words, is_set_to_word, may_start_labels, uses_shortcuts};
 use crate::workspace::{
     Call, FileKind, Files, Graph, PathPattern, SourceFile, UNIT_FILE, Workspace, local_folder,
-    may_pin_provider,
+    may_pin_provider, sets_variables,
 };
 
 /// What the files of one folder say about other folders.
@@ -27,7 +27,11 @@ struct Links {
 pub fn graph_below(files: &dyn Files, root: &Path) -> Graph {
     files.keep_opened();
     let (mut graph, mut paths) = (Graph::default(), Vec::<PathBuf>::new());
-    files.for_each_file(root, &mut |folder, _, _| {
+    let mut variable_files = Vec::new();
+    files.for_each_file(root, &mut |folder, name, _| {
+        if sets_variables(name) {
+            variable_files.push(folder.join(name));
+        }
         if paths.last().is_none_or(|last| last.as_os_str() != folder.as_os_str()) {
             paths.push(folder.into());
         }
@@ -50,6 +54,12 @@ pub fn graph_below(files: &dyn Files, root: &Path) -> Graph {
     while let Some((found, path)) = links.pop() {
         for outside in link(&mut graph, files, &path, found) {
             links.push((enter(&mut graph, &terragrunt, &outside, read_module(files, &outside)), outside));
+        }
+    }
+    for file in variable_files {
+        let is_module = |above: &&Path| graph.folder(above).is_some_and(|it| it.has_configuration);
+        if let Some(owner) = file.ancestors().skip(1).find(is_module) {
+            graph.entry(owner).variable_files.push(file.clone());
         }
     }
     graph

@@ -182,6 +182,12 @@ pub fn readers_elsewhere(workspace: &Workspace<'_>, module: &Module<'_>) -> Vec<
     graph(workspace, module).folder(module.folder()).map(|folder| folder.readers.clone()).unwrap_or_default()
 }
 
+/// The `.tfvars` files that Terraform may be given for a root module.
+pub fn variable_files(workspace: &Workspace<'_>, module: &Module<'_>) -> Vec<PathBuf> {
+    let graph = graph(workspace, module);
+    graph.folder(module.folder()).map(|folder| folder.variable_files.clone()).unwrap_or_default()
+}
+
 /// The newest release of a provider, such as `aws`, that a module can run with.
 pub fn newest_version(workspace: &Workspace<'_>, module: &Module<'_>, provider: &str) -> Option<Version> {
     module.newest_version(provider, || graph(workspace, module))

@@ -9,8 +9,8 @@ use crate::lang::{FileFunction, Function, Symbol};
 use crate::syntax::{Kind, Node, Part};
 use crate::text::Pattern;
 use crate::workspace::{
-    PathPattern, Site, SourceFile, UNIT_FILE, Workspace, folder_of, normalize_path, normalize_pattern,
-    pattern_in,
+    PathPattern, Site, SourceFile, UNIT_FILE, UNKNOWN_TEXT, Workspace, folder_of, normalize_path,
+    normalize_pattern, pattern_in,
 };
 
 /// A folder with a `terragrunt.hcl`.
@@ -82,7 +82,18 @@ pub fn source<'f>(workspace: &'f Workspace<'f>, folder: &Path) -> Option<Shape> 
         let file = workspace.file(path);
         let Ok(tree) = file.tree() else { return Some(Shape::unknown()) };
         let source = tree.root().blocks("terraform").filter_map(|block| block.attribute("source")).last()?;
-        Some(evaluator.evaluate(&env(path), source))
+        let source = evaluator.evaluate(&env(path), source);
+        // Unlike Terraform, Terragrunt takes `"modules/a"` for a folder.
+        let is_folder = |text: &&str| {
+            text.starts_with(char::is_alphanumeric)
+                && text
+                    .split('/')
+                    .next()
+                    .is_some_and(|top| workspace.files().real_path(&folder.join(top)).is_some())
+        };
+        Some(
+            source.as_text().filter(is_folder).map(|text| Shape::text(format!("./{text}"))).unwrap_or(source),
+        )
     };
     let own = workspace.file(&folder.join(UNIT_FILE));
     source_in(own.path()).or_else(|| {
@@ -152,14 +163,27 @@ fn generated_texts<'f>(
     let contents = contents.unwrapped();
     match (contents.kind(), Function::of(contents)) {
         (Kind::String | Kind::Heredoc, _) => {
-            let part = |part| match part {
-                Part::Literal(span) => contents.literal_text(span),
-                Part::Sequence(sequence) if sequence.kind() == Kind::Directive => String::new(),
-                Part::Sequence(sequence) => {
-                    evaluator.evaluate(env, sequence).as_text().unwrap_or("unknown").into()
+            let (mut text, mut inner) = (String::new(), Vec::new());
+            for part in contents.parts() {
+                match part {
+                    Part::Literal(span) => text.push_str(&contents.literal_text(span)),
+                    Part::Sequence(sequence) if sequence.kind() == Kind::Directive => {}
+                    Part::Sequence(sequence) => match evaluator.evaluate(env, sequence).as_text() {
+                        Some(known) => text.push_str(known),
+                        None => {
+                            text.push_str(UNKNOWN_TEXT);
+                            inner.extend(generated_texts(evaluator, env, sequence, follows_locals));
+                        }
+                    },
                 }
-            };
-            vec![contents.parts().into_iter().map(part).collect::<String>().into_bytes()]
+            }
+            inner.push(text.into_bytes());
+            inner
+        }
+        // A pin in JSON syntax: `jsonencode({ terraform = { required_providers = { ... } } })`.
+        (Kind::Entry, _) if contents.key().is_some_and(|key| key == "required_providers") => {
+            let pins = contents.value().map(Node::lossy_source).unwrap_or_default();
+            vec![format!("terraform {{\n  required_providers = {pins}\n}}\n").into_bytes()]
         }
         (_, Some(Function::File(FileFunction::Read | FileFunction::Render))) => {
             let path = contents.argument(0).and_then(|path| file_named(evaluator, env, path));

@@ -3,13 +3,15 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use memchr::memmem::Finder;
+
 use super::scope::MAX_MODULE_DEPTH;
 use super::{Evaluator, Scope, Shape};
 use crate::analysis::calls::{self, Callee};
 use crate::lang::{Symbol, address_in, has_instances};
-use crate::syntax::{Kind, Node};
+use crate::syntax::{Kind, Node, Tree};
 use crate::value::Value;
-use crate::workspace::{FileKind, Module, UNIT_FILE};
+use crate::workspace::{FileKind, Module, UNIT_FILE, sets_variables};
 
 /// What one instance costs of the evaluator's steps, so that a few thousand use them up.
 const STEPS_PER_INSTANCE: usize = 1000;
@@ -88,12 +90,13 @@ impl<'a> Evaluator<'a> {
     ) -> Shape {
         let mut choices = Vec::new();
         if let Some(folder) = &scope.working_folder {
-            let names = self.workspace.files().list(folder);
-            for name in names.iter().filter(|name| FileKind::of(name.as_ref()) == FileKind::Variables) {
-                let file = self.workspace.file(&folder.join(name));
-                let value = file.tree().ok().and_then(|tree| tree.root().attribute(&variable.name));
-                choices.extend(value.map(|value| self.evaluate(&self.env(scope, &file), value)));
-            }
+            // The graph lacks those that Git ignores.
+            let beside = self.workspace.files().list(folder).into_iter().filter(|name| sets_variables(name));
+            let mut paths = calls::variable_files(self.workspace, &scope.module);
+            paths.extend(beside.map(|name| folder.join(name)));
+            paths.sort_unstable();
+            paths.dedup();
+            choices.extend(paths.iter().filter_map(|path| self.value_in_file(scope, path, &variable.name)));
         }
         match scope.unit.as_ref().and_then(|unit| self.unit_input(unit, &variable.name)) {
             // Inputs that are not known may leave it unset.
@@ -103,5 +106,19 @@ impl<'a> Evaluator<'a> {
             input => choices.extend([Shape::unknown()].into_iter().chain(default).chain(input)),
         }
         Shape::one_of(choices)
+    }
+
+    /// What a `.tfvars` file gives to a variable.
+    fn value_in_file(&self, scope: &Rc<Scope<'a>>, path: &Path, name: &str) -> Option<Shape> {
+        let file = self.workspace.file(path);
+        let env = self.env(scope, &file);
+        if !file.may_mention(&Finder::new(name)) {
+            None
+        } else if file.kind() == FileKind::Variables {
+            Some(self.evaluate(&env, file.tree().ok()?.root().attribute(name)?))
+        } else {
+            let json = Tree::parse_json(file.text().ok()?.clone()).ok()?;
+            Some(self.evaluate(&env, json.root().get(name)?))
+        }
     }
 }

@@ -17,6 +17,28 @@ impl<'a> Evaluator<'a> {
         if value.choices().is_empty() { None } else { Some(value) }
     }
 
+    /// Every text, at any depth, that the unit in this folder may give to the variables whose names are wanted.
+    pub fn texts_in_inputs(&self, unit: &Rc<Path>, is_wanted: impl Fn(&str) -> bool) -> Vec<Shape> {
+        let (mut pending, mut texts) = (Vec::new(), Vec::new());
+        let wanted_values = |collection: &Shape| {
+            let elements = self.elements(collection).into_iter();
+            elements.filter(|(key, _)| key.as_text().is_none_or(&is_wanted)).map(|(_, value)| value)
+        };
+        pending.extend(wanted_values(&self.terragrunt_part(&unit.join(UNIT_FILE), unit, "inputs")));
+        while let Some(value) = pending.pop()
+            && self.spend(1)
+        {
+            for choice in self.evaluated(value).choices() {
+                if choice.as_text().is_some() || matches!(choice.clue(), Clue::Text(_)) {
+                    texts.push(choice.clone());
+                } else if !choice.is_wholly_unknown() {
+                    pending.extend(wanted_values(choice));
+                }
+            }
+        }
+        texts
+    }
+
     /// What the unit that was planned gives to the variable `name` in its own file.
     pub(super) fn planned_input(&self, name: &str) -> Option<Shape> {
         let (scope, file) = self.planned_unit()?;

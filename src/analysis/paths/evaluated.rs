@@ -7,10 +7,11 @@ use std::rc::Rc;
 use foldhash::HashSet;
 
 use super::referred::is_code_that_opens_files;
-use super::spelled::{operand_of, with_real_folder};
+use super::spelled::{is_file_call, operand_of, with_real_folder};
 use super::{PathUse, Usage};
 use crate::analysis::calls::{self, Callee};
 use crate::analysis::eval::{Evaluator, Scope, Shape};
+use crate::analysis::uses::is_label;
 use crate::syntax::Kind;
 use crate::text::Pattern;
 use crate::workspace::{
@@ -32,6 +33,9 @@ pub struct Evaluated {
 impl Evaluated {
     pub fn of<'f>(workspace: &'f Workspace<'f>, file: &Path, used: &PathUse) -> Self {
         let (files, mut found) = (workspace.files(), Self::default());
+        if used.usage == Usage::Inputs {
+            return Self::of_inputs(workspace, file);
+        }
         let Some(site) = site_of(workspace, file, used) else {
             return Self::as_spelled(workspace, file, used);
         };
@@ -70,8 +74,33 @@ impl Evaluated {
         if evaluator.gave_up() {
             found.possible.insert(Pattern::unknown());
         }
-        found.may_be_folder = site.node().kind() != Kind::Call;
+        found.may_be_folder = !is_file_call(site.node());
         paths.iter().for_each(|path| found.add(files, path));
+        found
+    }
+
+    /// What a unit gives to a module whose source cannot be read. A local module's own uses tell what it opens.
+    fn of_inputs<'f>(workspace: &'f Workspace<'f>, file: &Path) -> Self {
+        let (files, unit) = (workspace.files(), folder_of(file));
+        let mut found = Self { may_be_folder: true, ..Self::default() };
+        let is_unseen = match calls::unit_callee(workspace, unit) {
+            Callee::Local(_) => false,
+            Callee::Remote(_) => true,
+            // A `terragrunt.hcl` that others include is rarely run itself.
+            Callee::Unknown => calls::units_importing(workspace, file).is_empty(),
+        };
+        if !is_unseen {
+            return found;
+        }
+        let top = slashed(&files.repository_root(unit));
+        let inputs = Evaluator::without_plan(workspace).texts_in_inputs(&unit.into(), |name| !is_label(name));
+        // Most inputs are no paths. `"/"` or `"${local.team}-a"` must not stand for every file.
+        for path in inputs.iter().flat_map(Shape::paths).filter(|path| !path.head().is_empty()) {
+            let path = from_root(unit, &path);
+            if normalize_pattern(&path).head().starts_with(&top) {
+                found.add(files, &path);
+            }
+        }
         found
     }
 

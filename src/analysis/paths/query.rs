@@ -4,13 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::evaluated::{Evaluated, SoughtFile, site_of};
 use super::mentions::{takers, takers_of_mentions};
+use super::referred::is_file_argument;
 use super::search::{Candidate, PathSearch};
-use super::spelled::is_path_argument;
+use super::spelled::{is_file_call, is_path_argument};
 use super::{Usage, Use, Uses};
 use crate::analysis::uses::{Effect, Readers, Tracer};
-use crate::syntax::Kind;
 use crate::text::Span;
-use crate::workspace::{FileKind, Workspace};
+use crate::workspace::Workspace;
 
 pub(super) struct Query<'q, 'a> {
     pub workspace: &'a Workspace<'a>,
@@ -65,8 +65,8 @@ impl<'q> Query<'q, '_> {
         let Some(site) = site_of(self.workspace, file, &candidate.used) else { return false };
         let opens_it = match candidate.used.usage {
             Usage::List => false,
-            Usage::Referred => site.file().kind() != FileKind::Terragrunt,
-            _ => site.node().kind() == Kind::Call || is_path_argument(site.node()),
+            Usage::Referred => is_file_argument(site.node()),
+            _ => is_file_call(site.node()) || is_path_argument(site.node()),
         };
         !opens_it && self.add_calls(&takers(self.workspace, self.tracer, file, site.node()), uses)
     }
@@ -82,6 +82,7 @@ impl<'q> Query<'q, '_> {
             }
         }
         takers.effect == Effect::Nothing
+            && !(takers.is_in_template && self.search.has_template_that_opens_files)
     }
 
     fn candidate_at(&self, file: &Path, span: Span) -> Option<&'q Candidate> {

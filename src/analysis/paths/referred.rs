@@ -1,24 +1,64 @@
 //! The places where a path may be handed on that only evaluation can tell, so that edition 1 does not know them.
 
+use std::path::Path;
+
 use super::search::calls_file_function;
+use super::spelled::{operand_of, starts_at_known_folder};
 use super::{PathUse, Usage};
-use crate::lang::Function;
+use crate::lang::{Function, Handling};
 use crate::syntax::{Kind, Node, Part, Tree};
-use crate::workspace::FileKind;
+use crate::workspace::{FileKind, UNIT_FILE};
 
 pub fn referred_paths(tree: &Tree, kind: FileKind) -> impl Iterator<Item = PathUse> {
-    let is_wanted = if kind == FileKind::Terragrunt { is_terragrunt_path } else { is_file_argument };
+    let is_wanted = if kind == FileKind::Terragrunt { is_terragrunt_path } else { is_terraform_path };
     let nodes = tree.nodes().filter(move |node| is_wanted(*node));
     nodes.map(|node| PathUse { span: node.span(), usage: Usage::Referred, ..PathUse::of_anything() })
 }
 
-/// `source_file = local.path` in a resource or a data source.
-fn is_file_argument(node: Node<'_>) -> bool {
-    let is_argument = |argument: Node<'_>| {
-        matches!(argument.name(), "source" | "source_file" | "filename")
-            && argument.enclosing_block().is_some_and(|block| matches!(block.name(), "resource" | "data"))
+/// What stands for all the inputs of a Terragrunt unit, if this is a unit's file.
+pub fn unit_inputs(path: &Path) -> Option<PathUse> {
+    path.ends_with(UNIT_FILE).then(|| PathUse { usage: Usage::Inputs, ..PathUse::of_anything() })
+}
+
+fn is_terraform_path(node: Node<'_>) -> bool {
+    matches!(node.kind(), Kind::Call | Kind::String | Kind::Traversal)
+        && (is_file_argument(node) || is_chosen_path(node) || is_relative_path(node))
+        && operand_of(node).is_none()
+}
+
+/// `source_file = local.path` in a resource or a data source, or one branch of such a value.
+pub fn is_file_argument(node: Node<'_>) -> bool {
+    let mut inner = node;
+    for outer in node.ancestors() {
+        let is_branch = outer.as_conditional().is_some_and(|it| it.condition != inner);
+        if outer.kind() != Kind::Paren && !is_branch {
+            return outer.kind() == Kind::Attribute
+                && matches!(outer.name(), "source" | "source_file" | "filename")
+                && outer.enclosing_block().is_some_and(|block| matches!(block.name(), "resource" | "data"));
+        }
+        inner = outer;
+    }
+    false
+}
+
+/// The second argument of `coalesce(var.folder, "${path.module}/src")`.
+fn is_chosen_path(node: Node<'_>) -> bool {
+    let selects = |parent: Node<'_>| {
+        parent.kind() == Kind::Paren
+            || Function::of(parent).is_some_and(|it| it.handling() == Handling::Selects)
     };
-    node.kind() == Kind::Traversal && node.parent().is_some_and(is_argument)
+    starts_at_known_folder(node) && node.parent().is_some_and(selects)
+}
+
+/// `base_dir = "./site"`, which a downloaded module may open from the root module.
+fn is_relative_path(node: Node<'_>) -> bool {
+    let Some(parent) = node.parent().filter(|_| node.kind() == Kind::String) else { return false };
+    let is_relative = [&b"\"./"[..], b"\"../"].iter().any(|start| node.source().starts_with(start));
+    match parent.kind() {
+        Kind::Attribute => parent.name().ends_with("_dir") || (is_relative && parent.name() != "source"),
+        Kind::Entry | Kind::List | Kind::Conditional => is_relative,
+        _ => false,
+    }
 }
 
 /// `"${get_terragrunt_dir()}/src"`, the value of `source_path`, or generated code that opens files.

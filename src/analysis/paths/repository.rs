@@ -43,7 +43,7 @@ struct Searches {
     full_search: OnceLock<PathSearch>,
 }
 
-/// A symbolic link to a file.
+/// A symbolic link.
 pub struct Link {
     pub path: PathBuf,
     pub real_path: PathBuf,
@@ -174,7 +174,12 @@ impl<'f> Repository<'f> {
         real_path: &Path,
         path: &Path,
     ) -> Uses {
-        let (names, searches) = (self.names_of(real_path, path), self.searches(folder_of(path)));
+        let (mut names, searches) = (self.names_of(real_path, path), self.searches(folder_of(path)));
+        // Whoever archives or lists the folder that holds a link to a folder above the file gets the file too.
+        for (above, links) in real_path.ancestors().skip(1).map(|it| (it, self.links(&searches).to(it))) {
+            let below = real_path.strip_prefix(above).unwrap_or(real_path);
+            names.extend(links.iter().map(|link| link.join(below)));
+        }
         let paths = self.paths(&searches);
         let search = searches.full_search.get_or_init(|| PathSearch::of(self.files, paths, false));
         Query { workspace, tracer, search, paths, names: &names }.uses()

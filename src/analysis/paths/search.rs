@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use foldhash::{HashMap, HashSet};
 
 use super::evaluated::Evaluated;
-use super::referred::referred_paths;
+use super::referred::{referred_paths, unit_inputs};
 use super::{PathUse, RepositoryFiles, Usage, path_uses};
 use crate::analysis::threads::map_indices;
 use crate::syntax::Tree;
@@ -28,6 +28,8 @@ pub struct PathSearch {
     /// File names in lower case that stand in a text, outside any path that could be resolved.
     mentions: HashMap<Vec<u8>, Vec<usize>>,
     pub is_cut_short: bool,
+    /// Whether some template calls `file()` or the like, and so may open a path among its variables.
+    pub has_template_that_opens_files: bool,
 }
 
 /// A use of a path, and what has been found out about it.
@@ -45,7 +47,7 @@ impl PathSearch {
         let found = map_indices(&end, |file| {
             let (uses, names) = search_file(files, &paths[file]).unwrap_or_default();
             let may_be_any_file =
-                |used: &PathUse| used.usage != Usage::Referred && used.pattern.covers_everything();
+                |used: &PathUse| used.usage.is_spelled() && used.pattern.covers_everything();
             if may_cut_short && uses.iter().any(may_be_any_file) {
                 end.fetch_min(file + 1, Ordering::Relaxed);
             }
@@ -55,6 +57,8 @@ impl PathSearch {
         let calls = found.iter().flat_map(|(uses, _)| uses).filter(|used| used.usage == Usage::Module);
         let called: HashSet<_> = calls.map(|call| call.pattern.clone()).collect();
         for (file, (uses, names)) in found.into_iter().enumerate() {
+            search.has_template_that_opens_files |= !uses.is_empty()
+                && matches!(FileKind::of(&paths[file]), FileKind::Document | FileKind::Other);
             let is_called = || {
                 paths[file].parent().is_some_and(|folder| called.contains(&PathPattern::Exact(folder.into())))
             };
@@ -62,7 +66,7 @@ impl PathSearch {
                 search.by_file.entry(paths[file].clone()).or_insert(search.all.len()..0).end =
                     search.all.len() + 1;
                 search.all.push(Candidate { file, used: used.clone(), evaluated: OnceLock::new() });
-                if used.usage == Usage::Referred {
+                if !used.usage.is_spelled() {
                     continue;
                 }
                 if let Some(pattern) = used.when_called.take()
@@ -102,13 +106,15 @@ impl PathSearch {
 
 pub(super) fn calls_file_function(text: &[u8]) -> bool {
     static FILE: Words = Words::new(&["file"]);
-    let ends = ["(", " (", "set", "md5", "sha", "base64"];
-    FILE.find_in(text).any(|(_, after)| ends.iter().any(|end| after.starts_with(end.as_bytes())))
+    let ends = ["set", "md5", "sha", "base64"];
+    FILE.find_in(text).any(|(_, after)| {
+        after.trim_ascii_start().starts_with(b"(") || ends.iter().any(|end| after.starts_with(end.as_bytes()))
+    })
 }
 
 /// False if no expression in the text can use a path.
 fn may_use_path(text: &[u8], kind: FileKind) -> bool {
-    static STARTS: Words = Words::new(&["path.", "filename"]);
+    static STARTS: Words = Words::new(&["path.", "filename", "_dir", "\"./", "\"../"]);
     // In Terragrunt, a path may start at any of a dozen functions: `"${dirname(find_in_parent_folders())}/src"`.
     static INTERPOLATED: Words = Words::new(&["\"${"]);
     static SOURCE: Words = Words::new(&["source"]);
@@ -183,8 +189,12 @@ fn search_file(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>
         _ => Vec::new(),
     };
     static EXTENSIONS: Words = Words::new(&[".json", ".JSON", ".tpl", ".tftpl", ".tmpl"]);
-    let mut explained: Vec<_> =
-        uses.iter().filter(|used| !used.pattern.covers_everything()).map(|used| used.span).collect();
+    // A name in `core::filemd5(...)` stays a mention, or edition 1 would rewrite more.
+    let explains = |used: &&PathUse| {
+        !used.pattern.covers_everything()
+            && !text.get(used.span.range()).is_some_and(|it| it.starts_with(b"core::"))
+    };
+    let mut explained: Vec<_> = uses.iter().filter(explains).map(|used| used.span).collect();
     explained.sort_unstable();
     // Of two uses that are nested, the outer one covers both.
     explained.dedup_by(|inner, outer| outer.contains(*inner));
@@ -203,6 +213,7 @@ fn search_file(files: &dyn RepositoryFiles, path: &Path) -> Option<(Vec<PathUse>
     {
         uses.extend(referred_paths(tree, kind));
     }
+    uses.extend(unit_inputs(path));
     names.sort_unstable();
     names.dedup();
     Some((uses, names))

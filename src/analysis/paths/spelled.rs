@@ -24,8 +24,17 @@ pub enum Usage {
     Bytes,
     /// What may be a path that is handed on, as only its evaluation can tell.
     Referred,
+    /// The inputs of a Terragrunt unit, any of which a downloaded module may open.
+    Inputs,
     /// The `source` of a local module.
     Module,
+}
+
+impl Usage {
+    /// Whether the text alone shows the path, which is all that edition 1 goes by.
+    pub(super) fn is_spelled(self) -> bool {
+        !matches!(self, Self::Referred | Self::Inputs)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -149,6 +158,10 @@ pub(super) fn with_real_folder(files: &dyn Files, path: &Pattern) -> Option<Patt
     Some(path.map(|piece| piece.replacen(known, &real, 1).into()))
 }
 
+pub(super) fn is_file_call(node: Node<'_>) -> bool {
+    matches!(Function::of(node), Some(Function::File(_)))
+}
+
 pub(super) fn operand_of(node: Node<'_>) -> Option<Node<'_>> {
     use_at(node).map(|(_, operand)| operand)
 }
@@ -175,7 +188,7 @@ pub(super) fn is_path_argument(node: Node<'_>) -> bool {
 }
 
 /// Whether an expression is `path.module` or the like, or a path built on one.
-fn starts_at_known_folder(node: Node<'_>) -> bool {
+pub(super) fn starts_at_known_folder(node: Node<'_>) -> bool {
     match (node.kind(), Function::of(node)) {
         (Kind::Traversal, _) => node.source().starts_with(b"path."),
         (Kind::String, _) => {

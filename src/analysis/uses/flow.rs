@@ -73,6 +73,8 @@ pub struct Flow {
     pub is_mapped: bool,
     /// The value is the name of a file, and the question is only who may open it.
     pub is_file_name: bool,
+    /// That name went into the variables of `templatefile()`.
+    pub is_given_to_template: bool,
 }
 
 pub enum Exit<'t> {
@@ -151,6 +153,8 @@ impl Flow {
                     // State keeps the old text, so `sha1(aws_iam_policy.p.policy)` stays as it is.
                     Err(Exit::Opaque(_)) if self.is_stored_text && is_hashed(node) => return Exit::Dropped,
                     Err(Exit::Opaque(_)) if self.is_file_name => {
+                        self.is_given_to_template |=
+                            Function::of(parent) == Some(Function::File(FileFunction::Render));
                         self.steps = vec![Step::Derived];
                         parent
                     }

@@ -15,6 +15,7 @@ mod types;
 pub use acl::repeated_entity;
 pub use flow::{Exit, Flow, Step, Typing};
 pub use loops::{Loop, uses_of};
+pub use modules::is_label;
 pub use readers::{Advice, Change, Effect, Readers, Role};
 pub use tracer::{Route, Tracer, position_in_policy};
 pub use types::ItemTypes;

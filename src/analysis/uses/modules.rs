@@ -202,7 +202,7 @@ fn role_in(input: &ModuleInput, readers: &mut Readers, route: &mut Route) -> Opt
 }
 
 /// Whether an input of this name describes something, and so opens no file that its value names.
-fn is_label(input: &str) -> bool {
+pub fn is_label(input: &str) -> bool {
     !input.contains("file")
         && ["name", "name_prefix", "description", "tags"].iter().any(|end| input.ends_with(end))
 }

@@ -91,7 +91,7 @@ pub struct Readers {
     pub is_rendered: bool,
     /// It is, or is part of, a storage ACL.
     pub is_acl: bool,
-    /// `template_file` takes the text around it for a template.
+    /// `template_file` takes the text around it for a template. For a file's name: a template is given it.
     pub is_in_template: bool,
     /// It reaches an output, so the module's callers may read it.
     pub leaves_by_output: bool,

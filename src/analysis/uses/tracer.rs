@@ -263,6 +263,11 @@ impl<'a> Tracer<'a> {
         route: &mut Route,
     ) -> bool {
         match &*symbol.scope {
+            "local" if module.is_terragrunt() && module.members()[0].reads_locals_whole() => {
+                frontier
+                    .readers
+                    .forbid(|| format!("{} reads `local` as a whole", file_name(module.members()[0].path())));
+            }
             INPUTS => {
                 self.set_inputs(frontier, &module.folder().join(&*symbol.name), route.clone());
                 return false;
