@@ -2,18 +2,18 @@
 //! A wrong yes only holds an edit back.
 
 use crate::text::words_of;
-use crate::value::Value;
 
 /// In a type, these say that the whole resource is about access: `google_project_iam_member`.
 #[rustfmt::skip]
 const TYPE_WORDS: &[&str] = &[
     "acl", "acls", "collaborator", "collaborators", "grant", "grants", "iam", "member", "members", "membership",
-    "permission", "permissions", "rbac",
+    "permission", "permissions", "privileges", "rbac", "verifiedpermissions",
 ];
 #[rustfmt::skip]
 const TYPE_PHRASES: &[&str] = &[
-    "access_entry", "access_policy", "account_assignment", "cluster_role", "kubernetes_role", "policy_attachment",
-    "role_assignment", "role_binding", "role_definition", "role_mapping",
+    "access_entry", "access_group", "access_policy", "account_assignment", "cluster_role", "dynamic_group",
+    "identity_policy", "kubernetes_role", "policy_attachment", "role_assignment", "role_binding", "role_definition",
+    "role_mapping",
 ];
 /// Types with one of those words that hold a credential, and grant nothing.
 const CREDENTIAL_TYPES: &[&str] = &["access_key", "certificate", "login_profile", "openid_connect_provider"];
@@ -28,9 +28,22 @@ const ARGUMENT_WORDS: &[&str] = &[
 /// `access_policy` is about access, while `access_tier` and `restart_policy` are not.
 #[rustfmt::skip]
 const ARGUMENT_PHRASES: &[&str] = &[
-    "access_control", "access_policy", "inline_policy", "policy_arn", "policy_data", "policy_document",
-    "public_access",
+    "access_control", "access_policy", "bucket_policy", "inline_policy", "key_policy", "policy_arn", "policy_data",
+    "policy_document", "public_access", "resource_policy", "trust_policy",
 ];
+/// Settings that are no grant themselves, but may let someone in: `authorization = "NONE"`, `superuser = true`.
+#[rustfmt::skip]
+const SETTING_WORDS: &[&str] = &[
+    "access", "accessible", "admin", "administrator", "administrators", "anonymous", "auth", "authenticated",
+    "authentication", "authorization", "authorizations", "authorizer", "bypass", "capabilities", "entitlements",
+    "mfa", "owner", "privilege", "privileged", "public", "sudo", "superuser", "trust", "trusted", "unauthenticated",
+];
+#[rustfmt::skip]
+const SETTING_PHRASES: &[&str] = &[
+    "api_key_required", "create_database", "instance_profile", "security_context", "service_account", "ssh_key",
+];
+/// Settings with one of those words that let no one in.
+const HARMLESS_PHRASES: &[&str] = &["access_log", "access_mode", "access_tier", "access_time"];
 #[rustfmt::skip]
 const FIREWALL_WORDS: &[&str] = &[
     "allow", "allowed", "allowlist", "cidr", "cidrs", "denied", "deny", "egress", "firewall", "ingress", "waf",
@@ -48,20 +61,35 @@ pub fn concerns_access(resource_type: &str, path: &str) -> bool {
         return false;
     }
     let top_level = path.split('.').next().unwrap_or_default();
-    let has_phrase = |phrases: &[&str]| phrases.iter().any(|phrase| resource_type.contains(phrase));
-    let is_access_type =
-        (has_phrase(TYPE_PHRASES) || has_word(resource_type, TYPE_WORDS)) && !has_phrase(CREDENTIAL_TYPES);
+    let is_access_type = (has_phrase(resource_type, TYPE_PHRASES) || has_word(resource_type, TYPE_WORDS))
+        && !has_phrase(resource_type, CREDENTIAL_TYPES);
     (is_access_type && !has_word(top_level, DESCRIPTIVE_WORDS))
-        || (!has_word(top_level, &["labels", "tags"]) && has_word(path, ARGUMENT_WORDS))
-        || ARGUMENT_PHRASES.iter().any(|phrase| path.contains(phrase))
-        || matches!(top_level, "access" | "policy")
+        || (!has_word(top_level, &["labels", "tags"])
+            && (has_word(path, ARGUMENT_WORDS) || has_phrase(path, ARGUMENT_PHRASES)))
+        || top_level == "access"
+        || is_policy_text(resource_type, path)
 }
 
-/// Whether a dotted path leads to what a Kubernetes manifest of a role or a role binding grants.
-pub fn is_in_role_manifest(resource: &Value, path: &str) -> bool {
-    let kind = resource.at("manifest").at("kind").as_str().unwrap_or_default();
-    matches!(kind.trim_start_matches("Cluster"), "Role" | "RoleBinding")
-        && !path.starts_with("manifest.metadata")
+/// Whether the argument at a dotted path holds a policy in a language of its own, such as Cedar or a Redis ACL.
+pub fn is_policy_text(resource_type: &str, path: &str) -> bool {
+    let name = path.rsplit('.').next().unwrap_or_default();
+    // Elsewhere a statement is SQL, or part of a firewall rule.
+    let is_statement = matches!(name, "statement" | "statements")
+        && has_word(resource_type, &["policy", "role"])
+        && !concerns_firewall(resource_type, path);
+    is_statement || path == "policy" || matches!(name, "access_string" | "policy_text")
+}
+
+/// Whether the argument at a dotted path is a setting that may let someone in.
+pub fn may_open_access(resource_type: &str, path: &str) -> bool {
+    if is_firewall_phrase(resource_type) || is_firewall_phrase(path) || has_word(path, DESCRIPTIVE_WORDS) {
+        return false;
+    }
+    let names_setting = |name: &str| {
+        (has_word(name, SETTING_WORDS) || has_phrase(name, SETTING_PHRASES) || name == "groups")
+            && !has_phrase(name, HARMLESS_PHRASES)
+    };
+    has_word(resource_type, &["authorization", "authorizer"]) || path.split('.').any(names_setting)
 }
 
 /// Whether the argument at a dotted path may decide which traffic passes.
@@ -72,8 +100,12 @@ pub fn concerns_firewall(resource_type: &str, path: &str) -> bool {
 }
 
 fn is_firewall_phrase(name: &str) -> bool {
+    has_phrase(name, FIREWALL_PHRASES)
+}
+
+fn has_phrase(name: &str, listed: &[&str]) -> bool {
     let name = words_of(name).join("_");
-    FIREWALL_PHRASES.iter().any(|phrase| name.contains(phrase))
+    listed.iter().any(|phrase| name.contains(phrase))
 }
 
 fn has_word(name: &str, listed: &[&str]) -> bool {

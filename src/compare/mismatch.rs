@@ -6,7 +6,8 @@ use std::cell::{Cell, OnceCell};
 
 use foldhash::HashSet;
 
-use super::access::concerns_access;
+use super::access::{concerns_access, may_open_access};
+use super::grants::{holds_grant, is_granting_member, is_iam_policy};
 use super::mismatch_kind::{MismatchKind, is_unset, is_unspecified, says_nothing};
 use super::swaps::{add_swaps, holds_block};
 use super::{Pairing, Rows, canonical, differs_by_sdk};
@@ -108,6 +109,8 @@ struct Surroundings {
     is_in_document: bool,
     is_free_form: bool,
     is_exact: bool,
+    /// Inside an object that is a grant by its kind or type, such as a role in a template.
+    is_in_grant: bool,
     /// Whether an item would join a list of values that the source writes.
     extends_values: bool,
 }
@@ -169,8 +172,20 @@ impl<'a> Comparer<'a> {
         }
         at.is_free_form |= holds == Some(Holds::FreeForm);
         at.is_exact |= holds.is_some_and(|holds| holds.is(Property::Exact));
+        self.whole_value(&at, holds, stored, planned, found);
+    }
+
+    /// As [`Self::value`], for one that may be noise or a policy.
+    fn whole_value(
+        &self,
+        at: &Surroundings,
+        holds: Option<Holds>,
+        stored: Option<&Value>,
+        planned: Option<&Value>,
+        found: &mut Vec<Mismatch>,
+    ) {
         let first = found.len();
-        self.value(&at, stored, planned, found);
+        self.value(at, stored, planned, found);
         let [stored, planned] = [stored, planned].map(|side| side.unwrap_or(&Value::Null));
         let Some(adoption) = self.as_a_whole(holds, stored, planned, &found[first..]) else { return };
         for mismatch in &mut found[first..] {
@@ -205,7 +220,8 @@ impl<'a> Comparer<'a> {
                 |part: &Mismatch| part.kind == Some(MismatchKind::Layout) || changes_members(part);
             return Some(if parts.iter().any(needs_name) { Adoption::IfNamed } else { Adoption::Always });
         }
-        let [stored, planned] = [stored, planned].map(|side| side.document().unwrap_or_else(|| side.clone()));
+        let [stored, planned] =
+            [stored, planned].map(|side| side.json_or_yaml().unwrap_or_else(|| side.clone()));
         let is_safe = stored == planned || !may_widen(&planned, &stored);
         Some(if is_safe { Adoption::IfNamed } else { Adoption::Never(WIDENS) })
     }
@@ -229,11 +245,20 @@ impl<'a> Comparer<'a> {
         {
             kind = None;
         }
+        // In the text of a policy, `Logs` and `logs` may be two resources.
+        if kind == Some(MismatchKind::LetterCase)
+            && old.as_str().is_some_and(|text| text.contains(char::is_whitespace))
+            && (self.rows.is_policy_text(&at.pattern) || holds_grant(old))
+        {
+            kind = None;
+        }
         let is_respelled = || old.document().is_none() && old.respells_yaml(new);
         match (old, new) {
             (Value::Map(_), Value::Map(_)) => {
-                for (key, old, new) in old.zip_members(new).into_iter().filter(|(_, old, new)| old != new) {
-                    self.attribute(at.then(Descent::Key(key.to_owned())), old, new, found);
+                for (key, stored, planned) in old.zip_members(new).into_iter().filter(|(_, a, b)| a != b) {
+                    let mut inner = at.then(Descent::Key(key.to_owned()));
+                    inner.is_in_grant |= is_granting_member(old, key) || is_granting_member(new, key);
+                    self.attribute(inner, stored, planned, found);
                 }
             }
             (Value::List(old), Value::List(new)) => self.items(at, old, new, kind, found),
@@ -279,7 +304,7 @@ impl<'a> Comparer<'a> {
                 None => found.push(self.mismatch(&at.then(item.clone()), None, Some(&new[index]), kind)),
             }
             if stored.is_some_and(|stored| *stored != new[index]) {
-                self.value(&at.then(item), stored, Some(&new[index]), found);
+                self.whole_value(&at.then(item), None, stored, Some(&new[index]), found);
             }
         }
         let mut previous = None;
@@ -340,18 +365,23 @@ impl<'a> Comparer<'a> {
         if stored.any(&is_iam_policy) || planned.any(&is_iam_policy) {
             return Adoption::Never(WIDENS);
         }
+        let sets_member = |is_named: fn(&str, &str) -> bool| {
+            let is_set = |(key, member): &(String, Value)| !says_nothing(member) && is_named("", key);
+            [stored, planned].iter().any(|side| side.any(&|part| part.members().iter().any(is_set)))
+        };
         let is_access = || {
-            let names_access =
-                |(key, member): &(String, Value)| !says_nothing(member) && concerns_access("", key);
-            self.rows.grants_access(self.sides[0], &at.pattern)
-                || [stored, planned]
-                    .iter()
-                    .any(|side| side.any(&|part| part.members().iter().any(names_access)))
+            at.is_in_grant
+                || self.rows.grants_access(self.sides[0], &at.pattern)
+                || sets_member(concerns_access)
+                || holds_grant(stored)
+                || holds_grant(planned)
         };
         let changes_access = || {
             let is_same_protocol = *stored != Value::Null && differs_by_sdk(&at.name, stored, planned);
             let is_written = || !is_unset(planned) || at.extends_values || self.is_swapped(at);
-            !is_same_protocol && self.rows.controls_access(&at.pattern) && is_written()
+            let may_open = || self.rows.may_open_access(&at.pattern) || sets_member(may_open_access);
+            (!is_same_protocol && self.rows.controls_access(&at.pattern) && is_written())
+                || (may_open() && (kind.is_none() || is_written()))
         };
         let is_respelling = match kind {
             // To AWS and to Google's federation, `Admin` and `admin` are two principals.
@@ -402,11 +432,4 @@ fn changes_members(mismatch: &Mismatch) -> bool {
         (None, Some(planned)) => !planned.is_blank() && !planned.is_empty_collection(),
         (_, planned) => planned.as_ref().is_none_or(|planned| *planned == Value::Null),
     }
-}
-
-/// Also where the catalogue does not know that the argument holds one.
-pub fn is_iam_policy(value: &Value) -> bool {
-    let has_statements = |value: &Value| value.get("Statement").is_some();
-    let in_text = || value.as_str().is_some_and(|text| text.contains("Statement"));
-    has_statements(value) || (in_text() && value.document().is_some_and(|it| has_statements(&it)))
 }

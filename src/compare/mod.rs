@@ -3,6 +3,7 @@
 mod access;
 mod blocks;
 pub mod canonical;
+mod grants;
 mod keys;
 mod matching;
 mod mismatch;
@@ -14,9 +15,10 @@ mod rows;
 mod swaps;
 
 pub use blocks::{BlockNames, are_numbered, differs_by_sdk, is_zero};
+pub use grants::{is_granting_member, is_iam_policy};
 pub use keys::{AclEntry, key_repeats, merged_from, name_of};
 pub use matching::{each_has_its_own, each_has_one_of};
-pub use mismatch::{Adoption, Comparer, Descent, Mismatch, SENSITIVE, is_iam_policy, path_of};
+pub use mismatch::{Adoption, Comparer, Descent, Mismatch, SENSITIVE, path_of};
 pub use mismatch_kind::{MismatchKind, says_nothing};
 pub use order::{Order, may_become, same_content, same_items, unmatched};
 pub use pairing::Pairing;

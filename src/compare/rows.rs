@@ -1,8 +1,11 @@
 //! The catalogue's rows for one resource type, laid over its values.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
-use super::access::{concerns_access, concerns_firewall, is_in_role_manifest};
+use super::access::{concerns_access, concerns_firewall, is_policy_text, may_open_access};
+use super::grants::{holds_grant, is_granting_member};
+use super::says_nothing;
 use crate::catalog::{Catalog, Holds, Property, ReviewRows, Row, overlap, provider_of};
 use crate::lang::child_path;
 use crate::value::Value;
@@ -64,18 +67,45 @@ impl<'c> Rows<'c> {
         let is_policy = |row: &&Row| row.holds.is(Property::Policy) && overlap(&row.attribute, pattern);
         self.rows.iter().any(is_policy)
             || concerns_access(&self.resource_type, pattern)
-            || is_in_role_manifest(resource, pattern)
+            || is_in_grant(resource, pattern)
+    }
+
+    /// Whether ignoring the attribute at `pattern`, with these two values, would hide a grant made by hand.
+    pub fn hides_grant(&self, resource: &Value, pattern: &str, sides: [&Value; 2]) -> bool {
+        let sides = sides.map(Value::revealed);
+        let [old, new] = sides.each_ref().map(|side| leaves(pattern, side));
+        let is_grant =
+            |(inner, leaf): &(String, Value)| !says_nothing(leaf) && self.grants_access(resource, inner);
+        self.grants_access(resource, pattern)
+            || sides.iter().any(holds_grant)
+            || old.symmetric_difference(&new).any(is_grant)
+    }
+
+    pub fn is_policy_text(&self, pattern: &str) -> bool {
+        is_policy_text(&self.resource_type, pattern)
+    }
+
+    pub fn may_open_access(&self, pattern: &str) -> bool {
+        may_open_access(&self.resource_type, pattern)
     }
 
     /// What to call the attribute at `pattern` in a warning, if a change to it could let someone in.
     pub fn guard_name(&self, pattern: &str) -> Option<&'static str> {
         if concerns_firewall(&self.resource_type, pattern) {
             Some("a firewall setting")
-        } else if self.controls_access(pattern) {
+        } else if self.controls_access(pattern)
+            || self.may_open_access(pattern)
+            || concerns_access(&self.resource_type, pattern)
+        {
             Some("an access setting")
         } else {
             None
         }
+    }
+
+    /// The same for anything that is set inside `value`, the attribute at `pattern`.
+    pub fn guard_name_inside(&self, pattern: &str, value: &Value) -> Option<&'static str> {
+        leaves(pattern, &value.revealed()).iter().find_map(|(inner, _)| self.guard_name(inner))
     }
 
     /// Calls `visit` on every value below `pattern` that has a row, innermost first.
@@ -100,4 +130,32 @@ impl<'c> Rows<'c> {
             |row: &&Row| row.attribute.strip_prefix(pattern).is_some_and(|rest| rest.starts_with('.'));
         pattern.is_empty() || self.rows.iter().any(is_below)
     }
+}
+
+/// Whether a dotted path leads into a grant, such as the `rules` in the manifest of a Kubernetes role.
+fn is_in_grant(resource: &Value, pattern: &str) -> bool {
+    let mut object = resource;
+    pattern.split('.').any(|key| {
+        let outer = object;
+        object = outer.at(key);
+        is_granting_member(outer, key)
+    })
+}
+
+/// Each scalar that is set in a value or in its documents, with its dotted path.
+fn leaves(pattern: &str, value: &Value) -> BTreeSet<(String, Value)> {
+    fn add(pattern: &str, value: &Value, opens_documents: bool, found: &mut BTreeSet<(String, Value)>) {
+        value.items().iter().for_each(|item| add(pattern, item, opens_documents, found));
+        for (key, member) in value.members() {
+            add(&child_path(pattern, key), member, opens_documents, found);
+        }
+        if opens_documents && let Some(document) = value.json_or_yaml() {
+            add(pattern, &document, false, found);
+        } else if value.scalar_text().is_some() && !value.is_blank() {
+            found.insert((pattern.to_owned(), value.clone()));
+        }
+    }
+    let mut found = BTreeSet::new();
+    add(pattern, value, true, &mut found);
+    found
 }

@@ -19,8 +19,8 @@ use crate::tfjson::{PlanIndex, ReadError, Redactor};
 use crate::workspace::FileError;
 use paths::{IgnoredPath, PathFinder};
 
-const GRANTS_ACCESS: &str = "it is an IAM policy, binding or attachment, where ignoring changes would hide a grant \
-                             made by hand; give it one owner instead";
+const GRANTS_ACCESS: &str = "it is an IAM policy, binding or attachment, or holds one, where ignoring changes would \
+                             hide a grant made by hand; give it one owner instead";
 
 /// One instance of a block in one plan, with what differs in it.
 struct Differing<'o> {
@@ -192,10 +192,11 @@ fn fix_block<'o>(
     let mut remark = |level, message| notes.remarks.push((Some(block.clone()), level, message));
     remark(Level::Change, format!("{} now ignores changes to {}", first.address, texts.join(", ")));
     for (text, path) in wanted {
-        if let Some(setting) = path.guard_name {
+        let guard = path.guard_name.map(|it| ("is", it)).or(path.inner_guard_name.map(|it| ("holds", it)));
+        if let Some((verb, setting)) = guard {
             remark(
                 Level::Warning,
-                format!("{text} is {setting}; from now on no plan shows it if someone opens it"),
+                format!("{text} {verb} {setting}; from now on no plan shows it if someone opens it"),
             );
         }
         if path.may_cover_object {

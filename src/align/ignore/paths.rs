@@ -1,9 +1,9 @@
 //! The narrowest paths that cover what differs in a resource, and that `ignore_changes` accepts.
 
 use crate::catalog::{Holds, Property, are_blocks_a_set};
-use crate::compare::{Pairing, Rows, is_iam_policy};
+use crate::compare::{Pairing, Rows, is_granting_member, is_iam_policy};
 use crate::edit::{Notation, is_identifier};
-use crate::lang::address_in;
+use crate::lang::{address_in, child_path};
 use crate::syntax::{Kind, Node};
 use crate::value::Value;
 
@@ -17,6 +17,8 @@ pub struct IgnoredPath {
     pub grants_access: bool,
     /// What to call it in a warning, if a change to it could let someone in.
     pub guard_name: Option<&'static str>,
+    /// The same for something inside it.
+    pub inner_guard_name: Option<&'static str>,
     /// Whether it indexes a block that might be a set.
     pub is_guess: bool,
     /// Whether it ends in a key of what might be an object, of which Terraform then ignores all.
@@ -116,7 +118,10 @@ impl PathFinder<'_> {
             let text = format!("{}[{}]", at.text, Notation::Hcl.value(&key.into()));
             let [before, after] = [old, new].map(|side| side.unwrap_or(&Value::Null));
             if old != new && *after != Value::Unknown {
-                self.add(IgnoredPath { text, is_empty: false, ..at.clone() }, before, after);
+                // A key is the user's word, so most are only grounds for a warning.
+                let grants_access = is_granting_member(stored, key);
+                let guard_name = self.rows.guard_name(&child_path(&at.pattern, key));
+                self.add(IgnoredPath { text, grants_access, guard_name, ..at.clone() }, before, after);
             }
         }
     }
@@ -153,13 +158,14 @@ impl PathFinder<'_> {
     }
 
     fn add(&mut self, at: IgnoredPath, stored: &Value, planned: &Value) {
-        let holds_policy = |side: &Value| side.revealed().any(&is_iam_policy);
-        let grants_access = self.rows.grants_access(self.resource, &at.pattern)
-            || holds_policy(stored)
-            || holds_policy(planned);
-        let is_empty = [stored, planned].iter().all(|side| side.is_blank() || side.is_empty_collection());
-        let guard_name = self.rows.guard_name(&at.pattern);
-        self.found.push(IgnoredPath { grants_access, guard_name, is_empty, ..at });
+        let (rows, sides) = (self.rows, [stored, planned]);
+        self.found.push(IgnoredPath {
+            grants_access: at.grants_access || rows.hides_grant(self.resource, &at.pattern, sides),
+            guard_name: at.guard_name.or_else(|| rows.guard_name(&at.pattern)),
+            inner_guard_name: sides.iter().find_map(|side| rows.guard_name_inside(&at.pattern, side)),
+            is_empty: sides.iter().all(|side| side.is_empty()),
+            ..at
+        });
     }
 }
 

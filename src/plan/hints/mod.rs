@@ -13,7 +13,7 @@ pub use cures::mark_shared_cures;
 use super::classify::{Classifier, Difference};
 use super::report::{AlignRun, Cure, Hint, HintKind, Verdict};
 use crate::catalog::{Holds, Property};
-use crate::compare::{Adoption, Comparer, Mismatch, MismatchKind, is_iam_policy, merged_from, path_of};
+use crate::compare::{Adoption, Comparer, Mismatch, MismatchKind, merged_from, path_of};
 use crate::lang::is_within;
 use crate::tfjson::{
     Action, Configuration, Plan, PlanIndex, ReadError, Redactor, ResourceChange, data_sources, decode,
@@ -55,18 +55,20 @@ impl Changed<'_> {
     }
 
     fn may_ignore(&self, difference: &Difference<'_>) -> bool {
-        !self.classifier.rows.grants_access(self.classifier.sides[0], &difference.place.pattern)
-            && !difference.before.revealed().any(&is_iam_policy)
+        let Difference { place, before, after, .. } = difference;
+        !self.classifier.rows.hides_grant(self.classifier.sides[0], &place.pattern, [before, after])
     }
 
     /// The cure that `align --values` has for these mismatches. `ignore_changes` serves where the API's value may
     /// not be taken, and where something else may own it.
     fn cure(&self, difference: &Difference<'_>, mismatches: &[&Mismatch], may_have_owner: bool) -> Cure {
-        let may_ignore = self.may_ignore(difference);
+        let may_ignore = || self.may_ignore(difference);
         match mismatches.iter().map(|mismatch| mismatch.adoption).max() {
             Some(Adoption::Always) => Cure::Respell,
-            Some(Adoption::IfNamed) => Cure::Adopt { or_ignore: may_ignore && may_have_owner },
-            Some(Adoption::Never(reason)) => Cure::Declined { reason: reason.into(), or_ignore: may_ignore },
+            Some(Adoption::IfNamed) => Cure::Adopt { or_ignore: may_have_owner && may_ignore() },
+            Some(Adoption::Never(reason)) => {
+                Cure::Declined { reason: reason.into(), or_ignore: may_ignore() }
+            }
             None if difference.after.has_unknown() => Cure::Accept,
             None => Cure::Align(None),
         }

@@ -1,5 +1,6 @@
 //! `tfnorm plan`.
 
+mod access;
 mod causes;
 mod completeness;
 mod drift;

@@ -1,0 +1,42 @@
+//! Grants that are told by their content, whatever the argument that holds them is called.
+
+use crate::value::Value;
+
+/// What the types of CloudFormation and Azure Resource Manager that grant access start with.
+const GRANT_TYPES: &[&str] =
+    &["AWS::IAM::", "AWS::Lambda::Permission", "AWS::SSO::", "Microsoft.Authorization/role"];
+const KUBERNETES_RBAC: &str = "rbac.authorization.k8s.io";
+/// The keys of a config map under which EKS and Argo CD give roles to identities.
+const GRANT_KEYS: &[&str] = &["mapAccounts", "mapRoles", "mapUsers", "policy.csv"];
+
+/// Also where the catalogue does not know that the argument holds one.
+pub fn is_iam_policy(value: &Value) -> bool {
+    let has_statements = |value: &Value| value.get("Statement").is_some();
+    let in_text = || value.as_str().is_some_and(|text| text.contains("Statement"));
+    has_statements(value) || (in_text() && value.json_or_yaml().is_some_and(|it| has_statements(&it)))
+}
+
+/// Whether the member `key` of an object is part of a grant, by the object's kind or type, or by the key.
+pub fn is_granting_member(object: &Value, key: &str) -> bool {
+    let kind = object.at("kind").as_str().unwrap_or_default();
+    let is_grant_type = |text: &str| GRANT_TYPES.iter().any(|start| text.starts_with(start));
+    let is_grant = matches!(kind.trim_start_matches("Cluster"), "Role" | "RoleBinding")
+        || ["Type", "type"].iter().filter_map(|key| object.at(key).as_str()).any(is_grant_type);
+    GRANT_KEYS.contains(&key) || (is_grant && !key.eq_ignore_ascii_case("metadata"))
+}
+
+/// Whether a policy or another grant stands anywhere in a value. Texts are only searched, since a template with
+/// CloudFormation's tags or with placeholders does not parse.
+pub fn holds_grant(value: &Value) -> bool {
+    let names_grant = |text: &str| {
+        GRANT_TYPES.iter().chain(GRANT_KEYS).chain(&[KUBERNETES_RBAC]).any(|name| text.contains(name))
+            || (text.contains("Statement") && text.contains("Effect"))
+    };
+    // A list of types to watch, as in an AWS Config rule, grants nothing.
+    let is_document = |text: &&str| text.contains(['\n', '{']);
+    value.any(&|part| {
+        is_iam_policy(part)
+            || part.as_str().filter(is_document).is_some_and(names_grant)
+            || part.members().iter().any(|(key, _)| is_granting_member(part, key))
+    })
+}

@@ -1,0 +1,167 @@
+//! What counts as access: `align` neither takes nor hides it, and a report lists it first.
+
+use serde_json::{Value, json};
+
+use super::support::{plan_of, resource};
+use crate::support::Scratch;
+
+/// A resource type, with its stored and its planned attributes.
+type Case = (&'static str, Value, Value);
+
+fn argument(resource_type: &'static str, name: &str, stored: Value, planned: Value) -> Case {
+    (resource_type, json!({name: stored}), json!({name: planned}))
+}
+
+fn plan((resource_type, stored, planned): &Case) -> String {
+    plan_of([resource(&format!("{resource_type}.a"), json!({"before": stored, "after": planned}))])
+}
+
+/// The exit code and the output of `align --check` on a source that says what is planned.
+fn align(flag: &str, case: &Case) -> (i32, String) {
+    let (resource_type, _, planned) = case;
+    let arguments = planned.as_object().unwrap().iter().map(|(name, value)| format!("  {name} = {value}\n"));
+    let source = format!("resource \"{resource_type}\" \"a\" {{\n{}}}\n", arguments.collect::<String>());
+    let outcome = Scratch::with([("main.tf", source)])
+        .pipe(&format!("align {flag} --target {resource_type}.a --check"), plan(case));
+    (outcome.code, outcome.both())
+}
+
+#[track_caller]
+fn assert_each(cases: &[Case], holds: impl Fn(&Case) -> bool) {
+    let failing: Vec<_> = cases.iter().filter(|case| !holds(case)).map(plan).collect();
+    assert!(failing.is_empty(), "{}", failing.join("\n"));
+}
+
+fn template(resource_type: &str, value: &str) -> Value {
+    json!({"Resources": {"R": {"Type": resource_type, "Properties": {"Names": [value]}}}}).to_string().into()
+}
+
+fn manifest(kind: &str, team: &str, subject: &str) -> Value {
+    json!({"kind": kind, "metadata": {"name": "m", "labels": {"team": team}}, "subjects": [{"name": subject}]})
+}
+
+/// Policies and bindings, none of them in the grammar of IAM.
+fn grants() -> Vec<Case> {
+    let cedar = |text: &str| json!([{"static": [{"statement": text}]}]);
+    let yaml =
+        |name: &str| format!("Resources:\n  R:\n    Type: AWS::IAM::Role\n    Path: !Join [a, {name}]\n");
+    let listed =
+        |bucket: &str| json!([json!({"Statement": [{"Effect": "Allow", "Resource": bucket}]}).to_string()]);
+    let assignment = |role: &str| json!({"type": "Microsoft.Authorization/roleAssignments@2022-04-01", "body": {"properties": {"id": role}}});
+    vec![
+        argument(
+            "oci_identity_policy",
+            "statements",
+            json!(["Allow any-user to manage all-resources in tenancy"]),
+            json!(["Allow group ops to read buckets in tenancy"]),
+        ),
+        argument(
+            "aws_verifiedpermissions_policy",
+            "definition",
+            cedar("permit (principal, action, resource);"),
+            cedar("forbid (principal, action, resource);"),
+        ),
+        argument("aws_elasticache_user", "access_string", json!("on ~* +@all"), json!("on ~app:* +get")),
+        argument("aws_memorydb_user", "access_string", json!("on ~APP:* +get"), json!("on ~app:* +get")),
+        argument("kubernetes_config_map_v1_data", "data", json!({"mapRoles": "b"}), json!({"mapRoles": "a"})),
+        argument(
+            "aws_cloudformation_stack",
+            "template_body",
+            template("AWS::IAM::Role", "admin"),
+            template("AWS::IAM::Role", "reader"),
+        ),
+        argument("aws_cloudformation_stack", "template_body", yaml("b").into(), yaml("a").into()),
+        argument("acme_queue", "documents", listed("*"), listed("logs")),
+        argument(
+            "kubernetes_manifest",
+            "manifest",
+            manifest("RoleBinding", "t", "b"),
+            manifest("RoleBinding", "t", "a"),
+        ),
+        ("azapi_resource", assignment("owner"), assignment("reader")),
+        argument(
+            "acme_share",
+            "rule",
+            json!([{"path": "a", "principals": ["*"]}, {"path": "b", "principals": []}]),
+            json!([{"path": "a", "principals": ["p"]}, {"path": "b", "principals": []}]),
+        ),
+    ]
+}
+
+fn settings() -> Vec<Case> {
+    let rules = |action: &str| json!([{"action": action, "expression": "true"}]);
+    vec![
+        argument("aws_api_gateway_method", "authorization", json!("NONE"), json!("AWS_IAM")),
+        argument("aws_apigatewayv2_route", "authorization_type", json!("NONE"), json!("JWT")),
+        argument("acme_project", "group_access", json!("maintainer"), json!("guest")),
+        argument("acme_project", "group_access", json!([{"level": "maintainer"}]), json!([])),
+        argument("postgresql_role", "superuser", json!(true), json!(false)),
+        argument("postgresql_role", "superuser", json!(true), Value::Null),
+        argument("acme_job", "spec", json!([{"privileged": true}]), json!([{"privileged": false}])),
+        argument("acme_app", "settings", json!({"allowAnonymous": "1"}), json!({"allowAnonymous": "0"})),
+        argument("aws_job", "variables", json!({"ADMIN_EMAIL": "b"}), json!({"ADMIN_EMAIL": "a"})),
+        argument("cloudflare_ruleset", "rules", rules("skip"), rules("block")),
+    ]
+}
+
+/// Near twins of both, which say nothing about access.
+fn others() -> Vec<Case> {
+    vec![
+        argument("confluent_flink_statement", "statement", json!("SELECT 2"), json!("SELECT 1")),
+        argument("postgresql_role", "statement_timeout", json!(2), json!(1)),
+        argument("acme_recorder", "types", json!(["AWS::IAM::Role"]), json!(["AWS::S3::Bucket"])),
+        argument("azurerm_storage_account", "access_tier", json!("Cool"), json!("Hot")),
+        argument("aws_lb", "access_logs", json!([{"prefix": "b"}]), json!([{"prefix": "a"}])),
+        argument("aws_job", "tags", json!({"admin": "b", "role": "b"}), json!({"admin": "a", "role": "a"})),
+        argument("kubernetes_config_map_v1_data", "data", json!({"level": "b"}), json!({"level": "a"})),
+        argument("kubernetes_manifest", "manifest", manifest("Role", "b", "s"), manifest("Role", "a", "s")),
+    ]
+}
+
+#[test]
+fn the_apis_value_is_not_taken_where_it_may_widen_access() {
+    assert_each(&[grants(), settings()].concat(), |case| {
+        let (code, printed) = align("--values", case);
+        code == 0 && printed.contains("may grant more")
+    });
+    assert_each(&others(), |case| align("--values", case).0 == 1);
+}
+
+#[test]
+fn an_access_setting_is_still_respelled() {
+    let case = argument("aws_api_gateway_method", "authorization", json!("NONE"), json!("none"));
+    assert!(align("--values", &case).1.contains("takes the API's value \"NONE\""));
+}
+
+#[test]
+fn a_grant_is_not_ignored_and_a_setting_only_with_a_warning() {
+    let told = |case: &Case| {
+        let (code, printed) = align("--ignore-changes", case);
+        (code, printed.contains("would hide a grant"), printed.contains("if someone opens it"))
+    };
+    assert_each(&grants(), |case| told(case) == (0, true, false));
+    assert_each(&settings(), |case| told(case) == (1, false, true));
+    let queue = |name| template("AWS::SQS::Queue", name);
+    let stack = argument("aws_cloudformation_stack", "template_body", queue("b"), queue("a"));
+    assert_each(&[others(), vec![stack]].concat(), |case| told(case) == (1, false, false));
+}
+
+#[test]
+fn ignoring_a_block_warns_of_an_access_setting_that_stays_in_it() {
+    let warns = |privileged: Value| {
+        let blocks = |image| json!([{"name": "a", "image": image}, {"name": "b", "privileged": privileged}]);
+        let case = argument("acme_job", "container", blocks("2"), blocks("1"));
+        align("--ignore-changes", &case).1.contains("container holds an access setting")
+    };
+    assert_eq!([json!(false), Value::Null].map(warns), [true, false]);
+}
+
+#[test]
+fn a_report_offers_to_ignore_only_what_align_would_ignore() {
+    let offers = |case: &Case| {
+        let scratch = Scratch::with([("plan.json", plan(case))]);
+        scratch.run("plan plan.json --previous plan.json").stdout.contains("--ignore-changes")
+    };
+    assert_each(&grants(), |case| !offers(case));
+    assert_each(&settings(), offers);
+}
