@@ -94,6 +94,7 @@ pub struct Comparer<'a> {
     /// All its attributes, stored and planned.
     sides: [&'a Value; 2],
     describes_all: bool,
+    splits_lone_maps: bool,
     saw_another_order: Cell<bool>,
     swaps: OnceCell<HashSet<String>>,
 }
@@ -130,12 +131,24 @@ impl Surroundings {
 
 impl<'a> Comparer<'a> {
     pub fn new(rows: &'a Rows<'a>, sides: [&'a Value; 2]) -> Self {
-        Self { rows, sides, describes_all: true, saw_another_order: Cell::new(false), swaps: OnceCell::new() }
+        Self {
+            rows,
+            sides,
+            describes_all: true,
+            splits_lone_maps: false,
+            saw_another_order: Cell::new(false),
+            swaps: OnceCell::new(),
+        }
     }
 
     /// Gives a mismatch of no known kind nothing but its steps, which spares a large plan much work.
     pub fn only_respellings(self) -> Self {
         Self { describes_all: false, ..self }
+    }
+
+    /// Gives each key of a map that only one side has a mismatch of its own.
+    pub fn key_by_key(self) -> Self {
+        Self { splits_lone_maps: true, ..self }
     }
 
     /// Whether the items of a list stood in another order, which is no mismatch.
@@ -188,8 +201,13 @@ impl<'a> Comparer<'a> {
         self.value(at, stored, planned, found);
         let [stored, planned] = [stored, planned].map(|side| side.unwrap_or(&Value::Null));
         let Some(adoption) = self.as_a_whole(holds, stored, planned, &found[first..]) else { return };
+        let changes_policy = (holds.is_some_and(|it| it.is(Property::Policy)) || is_iam_policy(stored))
+            && !holds.is_some_and(|holds| canonical::are_equal(holds, stored, planned, self.sides));
         for mismatch in &mut found[first..] {
             (mismatch.adoption, mismatch.whole) = (adoption, Some(at.steps.len()));
+            if changes_policy && !keeps_policy(mismatch) {
+                mismatch.kind = None;
+            }
         }
     }
 
@@ -238,12 +256,14 @@ impl<'a> Comparer<'a> {
             return;
         }
         let mut kind = MismatchKind::of(&at.name, old, new, self.sides[0]);
+        let mut splits = self.splits_lone_maps && [old, new].contains(&&Value::Null);
+        splits &= old.members().iter().chain(new.members()).next().is_some();
         // An empty `ingress {}` lets everything in.
         if kind == Some(MismatchKind::UnsetOrEmpty)
             && (holds_block(old) || holds_block(new))
             && (self.rows.guard_name(&at.pattern).is_some() || self.is_swapped(at))
         {
-            kind = None;
+            (kind, splits) = (None, false);
         }
         // In the text of a policy, `Logs` and `logs` may be two resources.
         if kind == Some(MismatchKind::LetterCase)
@@ -254,7 +274,7 @@ impl<'a> Comparer<'a> {
         }
         let is_respelled = || old.document().is_none() && old.respells_yaml(new);
         match (old, new) {
-            (Value::Map(_), Value::Map(_)) => {
+            _ if splits || (old.is_map() && new.is_map()) => {
                 for (key, stored, planned) in old.zip_members(new).into_iter().filter(|(_, a, b)| a != b) {
                     let mut inner = at.then(Descent::Key(key.to_owned()));
                     inner.is_in_grant |= is_granting_member(old, key) || is_granting_member(new, key);
@@ -401,6 +421,17 @@ impl<'a> Comparer<'a> {
             None => false,
         };
         if is_respelling && !at.is_free_form && !at.is_exact { Adoption::Always } else { Adoption::IfNamed }
+    }
+}
+
+/// Whether a mismatch in a policy is one that IAM disregards. Another case in a `Resource` is another resource.
+fn keeps_policy(mismatch: &Mismatch) -> bool {
+    let is_action =
+        |step: &Descent| matches!(step, Descent::Key(key) if key == "Action" || key == "NotAction");
+    match mismatch.kind {
+        Some(MismatchKind::Layout) => true,
+        Some(MismatchKind::LetterCase) => mismatch.steps.iter().any(is_action),
+        _ => false,
     }
 }
 

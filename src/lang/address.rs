@@ -9,6 +9,25 @@ pub fn is_within(address: &str, outer: &str) -> bool {
     address.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
+/// As [`is_within`], but a module without a key in `outer` stands for all its instances.
+pub fn covers_address(mut outer: &str, address: &str) -> bool {
+    for step in Reference::parse(address).0 {
+        match (step, outer.strip_prefix('[')) {
+            _ if outer.is_empty() => break,
+            (Step::Index(_), None) => {}
+            (Step::Index(key), Some(inside)) => match split_key(inside) {
+                Some((wanted, rest)) if wanted == key => outer = rest,
+                _ => return false,
+            },
+            (step, _) => match split_name(outer.strip_prefix('.').unwrap_or(outer)) {
+                (name, rest) if step.key() == Some(name) => outer = rest,
+                _ => return false,
+            },
+        }
+    }
+    outer.is_empty()
+}
+
 /// Reads the key that follows a `[`, and returns it with the text after its `]`.
 fn split_key(text: &str) -> Option<(Value, &str)> {
     // A quoted key may itself hold a bracket, so the key ends at the first one where it parses.

@@ -6,7 +6,9 @@ mod function;
 mod path;
 mod symbol;
 
-pub use address::{ModulePath, ModuleStep, Reference, Step, address_in, is_within, module_steps, with_key};
+pub use address::{
+    ModulePath, ModuleStep, Reference, Step, address_in, covers_address, is_within, module_steps, with_key,
+};
 pub use argument::{Argument, has_instances};
 pub use function::{FileFunction, Function, Handling, PathFunction};
 pub use path::child_path;

@@ -1,12 +1,15 @@
 //! `[[accept]]`: differences that a user knows and has no cure for.
 
-use super::{Changed, Hinter, own_mismatches};
+use foldhash::HashSet;
+
+use super::{Changed, Hinter, own_mismatches, top_level};
 use crate::catalog::type_matches;
 use crate::compare::{Descent, merged_from};
-use crate::lang::{Reference, Step, is_within};
+use crate::lang::{Reference, Step, covers_address};
 use crate::plan::classify::Difference;
 use crate::plan::report::{Fold, HintKind, Verdict};
 use crate::tfjson::ResourceChange;
+use crate::value::Value;
 
 pub struct AcceptRow {
     pub scope: AcceptScope,
@@ -28,7 +31,7 @@ impl AcceptRow {
     fn applies_to(&self, resource: &ResourceChange<'_>) -> bool {
         match &self.scope {
             AcceptScope::Type(pattern) => type_matches(pattern, &resource.resource_type),
-            AcceptScope::Address(address) => is_within(&resource.address, address),
+            AcceptScope::Address(address) => covers_address(address, &resource.address),
         }
     }
 
@@ -60,10 +63,16 @@ impl Hinter<'_> {
                 differences[index].attribute.accepted = Some(reasons.join("; "));
             }
         }
-        // An update makes a provider recompute its own attributes. If all else is accepted, so is that.
-        let follows = |it: &Difference<'_>| {
-            it.attribute.fold == Some(Fold::SdkDifference) || self.is_computed(changed, it)
+        // In a block that changes, the old SDK turns its zero values back into null. The reverse is an edit.
+        let accepted = differences.iter().filter(|it| it.attribute.accepted.is_some());
+        let blocks: HashSet<_> = accepted.map(|it| top_level(&it.place.pattern).to_owned()).collect();
+        let is_side_effect = |it: &Difference<'_>| {
+            it.attribute.fold == Some(Fold::SdkDifference)
+                && *it.before != Value::Null
+                && blocks.contains(top_level(&it.place.pattern))
         };
+        // An update makes a provider recompute its own attributes. If all else is accepted, so is that.
+        let follows = |it: &Difference<'_>| is_side_effect(it) || self.is_computed(changed, it);
         let is_settled =
             |it: &Difference<'_>| it.attribute.accepted.is_some() || it.attribute.verdict == Verdict::Noise;
         let Some(reason) = differences.iter().find_map(|it| it.attribute.accepted.clone()) else { return };
@@ -99,7 +108,7 @@ fn matching_rows(
     if let Some(row) = find(&outer, None) {
         return Some(vec![row]);
     }
-    let comparer = changed.comparer();
+    let comparer = changed.comparer().key_by_key();
     let mismatches = own_mismatches(&comparer, all, index, [&before.revealed(), &after.revealed()]);
     if after.has_unknown() || comparer.saw_another_order() {
         return None;

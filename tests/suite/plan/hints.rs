@@ -225,6 +225,79 @@ fn a_row_accepts_only_its_own_attribute_and_kind() {
     assert_eq!(code("acme_job.a", json!({"group": ["a", "b"]}), json!({"group": ["b", "A"]})), 1);
 }
 
+fn row(attribute: &str, when: &str) -> String {
+    ROW.replace("acme_*", "*").replace("tags.group", attribute).replace("letter-case", when)
+}
+
+#[test]
+fn a_zero_value_follows_only_as_it_leaves_the_block_that_is_accepted() {
+    let code = |block: &str, before: Value, after: Value| {
+        let side = |size, flag| {
+            let mut side = json!({"disk": [{"size": size}], "backup": [{}]});
+            side[block][0]["on"] = flag;
+            side
+        };
+        let plan = plan_of([update("aws_job.a", side(1, before), side(2, after))]);
+        with_config(&row("disk.size", "any"), &plan, "--check").code
+    };
+    assert_eq!(code("disk", json!(false), Value::Null), 0);
+    assert_eq!(code("disk", Value::Null, json!(false)), 1);
+    assert_eq!(code("backup", json!(false), Value::Null), 1);
+}
+
+#[test]
+fn inside_a_policy_only_the_case_of_an_action_is_letter_case() {
+    let policy = |[action, bucket]: [&str; 2]| {
+        json!({"Statement": [{"Effect": "Allow", "Action": action, "Resource": bucket}]}).to_string()
+    };
+    let plan = |address, before: Value, after: Value| {
+        plan_of([update(address, json!({"policy": before}), json!({"policy": after}))])
+    };
+    let code = |plan: &str| with_config(&row("policy", "letter-case"), plan, "--check").code;
+    let [old, new] = [["s3:Get", "logs"], ["s3:Get", "Logs"]].map(policy);
+    let yaml = |bucket| format!("Statement:\n- Effect: Allow\n  Resource: {bucket}\n");
+    for plan in [
+        plan("aws_iam_policy.a", json!(old), json!(new)),
+        plan("acme_queue.a", json!(old), json!(new)),
+        plan("acme_queue.a", json!([old]), json!([new])),
+        plan("acme_queue.a", yaml("logs").into(), yaml("Logs").into()),
+        plan("vault_policy.a", json!("path \"logs\" {}"), json!("path \"Logs\" {}")),
+    ] {
+        assert_eq!((code(&plan), hints(&report(&plan))), (1, Vec::new()), "{plan}");
+    }
+    assert_eq!(code(&plan("acme_queue.a", json!(old), policy(["S3:GET", "logs"]).into())), 0);
+}
+
+#[test]
+fn a_row_covers_a_key_of_a_map_that_one_side_lacks() {
+    let code = |attribute: &str, name: &str, before: Value, after: Value| {
+        let plan = plan_of([update("aws_job.a", json!({name: before}), json!({name: after}))]);
+        with_config(&row(attribute, "any"), &plan, "--check").code
+    };
+    let tags = |before, after| code("tags.Owner", "tags", before, after);
+    assert_eq!(tags(json!({"Owner": "a"}), Value::Null), 0);
+    assert_eq!(tags(Value::Null, json!({"Owner": "a"})), 0);
+    assert_eq!(tags(json!({"Owner": "a", "Team": "t"}), Value::Null), 1);
+    let nested = |labels| code("spec.labels.a", "spec", json!({"labels": labels}), json!({}));
+    assert_eq!([json!({"a": "1"}), json!({"b": "1"}), json!({})].map(nested), [0, 1, 1]);
+}
+
+#[test]
+fn an_address_without_a_key_covers_every_instance_of_a_module() {
+    let mut changed = update("acme_job.a", json!({"size": 1}), json!({"size": 2}));
+    changed["address"] = r#"module.app["eu.1"].module.db[0].acme_job.a[2]"#.into();
+    let code = |address: &str| {
+        let config = row("size", "any").replace("type = \"*\"", &format!("address = '{address}'"));
+        with_config(&config, &plan_of([changed.clone()]), "--check").code
+    };
+    let covering =
+        ["module.app", "module.app.module.db.acme_job.a", r#"module.app["eu.1"].module.db.acme_job.a[2]"#];
+    assert_eq!(covering.map(code), [0; 3]);
+    let others =
+        ["module.ap", "module.app.acme_job.a", "module.app.module.db[1]", "module.app[eu]", "acme_job.a"];
+    assert_eq!(others.map(code), [1; 5]);
+}
+
 #[test]
 fn a_row_covers_whole_keys() {
     let code = |attribute: &str, key: &str| {
