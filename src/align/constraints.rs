@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::OR_IGNORE;
 use super::disclosure::SensitiveText;
 use super::placement::positions_in;
 use crate::analysis::eval::Spot;
@@ -99,7 +100,7 @@ impl Constraints {
         match self.needs.get(spot).into_iter().flatten().find(|(reader, need)| !is_met(reader, need)) {
             Some((reader, _)) => Err(format!(
                 "its readers or the plans disagree: {}{} needs another order. If the API's order is random, \
-                 what remains is `ignore_changes` or a provider upgrade",
+                 look for a provider upgrade{OR_IGNORE}",
                 reader.name,
                 reader.plan.map(|number| format!(" in plan {number}")).unwrap_or_default()
             )),

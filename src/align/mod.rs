@@ -25,6 +25,8 @@ pub use disclosure::Disclosure;
 use editor::{EditedFiles, Editor};
 
 const STALE: &str = "the source matches neither side of the plan, so the plan is stale; plan again";
+/// Ends a reason for which `ignore_changes` may stand in.
+const OR_IGNORE: &str = ", or use --ignore-changes unless it grants access";
 
 /// The index of a plan whose values cannot be read, and why.
 type PlanError = (usize, ReadError);
@@ -73,7 +75,7 @@ pub struct Alignment {
     pub remarks: Vec<Located>,
     pub errors: Vec<FileError>,
     /// The address and path of each difference that the source as it stands cannot cure, with the reason.
-    pub declined: Vec<(String, String)>,
+    declined: Vec<(String, String)>,
 }
 
 pub fn align(plans: &[Plan<'_>], options: &AlignOptions<'_>) -> Result<Alignment, PlanError> {
@@ -92,6 +94,14 @@ pub fn align(plans: &[Plan<'_>], options: &AlignOptions<'_>) -> Result<Alignment
 }
 
 impl Alignment {
+    /// Each of `declined`, with whether `--ignore-changes` is worth trying in place of that advice.
+    pub fn declined_cures(&self) -> impl Iterator<Item = (&str, (&str, bool))> {
+        self.declined.iter().map(|(name, reason)| match reason.strip_suffix(OR_IGNORE) {
+            Some(reason) => (name.as_str(), (reason, true)),
+            None => (name.as_str(), (reason.as_str(), false)),
+        })
+    }
+
     /// Adds what a later step did to the files as this one left them.
     fn extend(&mut self, later: Self) {
         for file in later.files {

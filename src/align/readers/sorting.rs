@@ -2,6 +2,7 @@
 
 use super::NO_BLOCK;
 use super::location::{Location, PlannedObject};
+use crate::align::OR_IGNORE;
 use crate::analysis::eval::{List, Sequence, Shape, Spot, fit};
 use crate::catalog::Holds;
 use crate::value::Value;
@@ -52,7 +53,7 @@ pub fn expression_to_sort<'e>(
     };
     let upgrade = at.row.and_then(|row| Some(row.upgrade_to(row.fixed_in?).to_string()));
     let upgrade = upgrade.as_deref().unwrap_or("look for a provider upgrade");
-    Err(format!("{cause}, so there is no cure in the source; {upgrade}, or add it to `ignore_changes`"))
+    Err(format!("{cause}, so there is no cure in the source; {upgrade}{OR_IGNORE}"))
 }
 
 /// Names the argument of a module call that holds these items.

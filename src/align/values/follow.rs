@@ -13,7 +13,7 @@ use crate::tfjson::Change;
 use crate::value::Value;
 
 pub const NO_LITERAL: &str = "it is a reference or is computed, with no literal behind it that align can follow; \
-                              correct it where it comes from, or use --ignore-changes";
+                              correct it where it comes from";
 
 /// No edits mean that there is nothing to do, as when the source says the API's value already.
 pub type Edits = Result<Vec<SourceEdit>, String>;

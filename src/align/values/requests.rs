@@ -6,9 +6,9 @@ use foldhash::HashMap;
 
 use super::Adopter;
 use super::edits::SourceEdit;
-use super::follow::Follower;
-use crate::align::PlanError;
+use super::follow::{Follower, NO_LITERAL};
 use crate::align::editor::Remark;
+use crate::align::{OR_IGNORE, PlanError};
 use crate::analysis::eval::Spot;
 use crate::catalog::Catalog;
 use crate::compare::{Adoption, Descent, Mismatch, MismatchKind, Rows, SENSITIVE, merged_from, path_of};
@@ -105,7 +105,12 @@ impl Adopter<'_> {
                                 adopted,
                             });
                         }
-                        Err(reason) => refusals.push(Refusal { name, at: object.block.clone(), reason }),
+                        Err(mut reason) => {
+                            if reason == NO_LITERAL {
+                                reason += OR_IGNORE;
+                            }
+                            refusals.push(Refusal { name, at: object.block.clone(), reason });
+                        }
                     }
                 }
             }

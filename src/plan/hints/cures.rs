@@ -20,25 +20,26 @@ impl PlanReport {
         self.entries.iter().filter(names_it).map(|entry| entry.address.clone()).collect()
     }
 
-    /// Puts the reason in the place of each cure that `run` declines. `declined` has addresses with paths.
-    pub fn withdraw_cures(&mut self, run: AlignRun, declined: Vec<(String, String)>) {
-        let declined: BTreeMap<_, _> = declined.into_iter().collect();
-        let withdraw = |cure: &mut Cure, name: String, may_ignore: bool| {
-            let below = declined.range(name.clone()..).take_while(|(other, _)| other.starts_with(&name));
+    /// Puts the reason in the place of each cure that `run` declines. `declined` has addresses with paths, each with
+    /// its reason and whether `ignore_changes` may stand in for noise there.
+    pub fn withdraw_cures(&mut self, run: AlignRun, declined: &BTreeMap<&str, (&str, bool)>) {
+        let reason_for = |name: String| {
+            let below = declined.range(name.as_str()..).take_while(|(other, _)| other.starts_with(&name));
             let above =
                 name.match_indices(['.', '[']).filter_map(|(end, _)| declined.get_key_value(&name[..end]));
-            let reason = below.filter(|(other, _)| is_within(other, &name)).chain(above).next();
-            if let Some((_, reason)) = reason {
-                *cure = cure.without(run, reason, may_ignore);
-            }
+            below.filter(|(other, _)| is_within(other, &name)).chain(above).next().map(|(_, reason)| *reason)
         };
         for Entry { address, attributes, .. } in &mut self.entries {
             for attribute in attributes {
-                if let Some(cure) = &mut attribute.cure {
-                    withdraw(cure, address_in(address, &attribute.path), false);
+                if let Some(cure) = &mut attribute.cure
+                    && let Some((reason, or_ignore)) = reason_for(address_in(address, &attribute.path))
+                {
+                    *cure = cure.without(run, reason, or_ignore && attribute.may_be_ignored);
                 }
                 for hint in &mut attribute.hints {
-                    withdraw(&mut hint.cure, address_in(address, &hint.path), attribute.may_be_ignored);
+                    if let Some((reason, _)) = reason_for(address_in(address, &hint.path)) {
+                        hint.cure = hint.cure.without(run, reason, attribute.may_be_ignored);
+                    }
                 }
             }
         }

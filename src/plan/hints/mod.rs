@@ -11,7 +11,7 @@ pub use accept::{AcceptRow, AcceptScope};
 pub use cures::mark_shared_cures;
 
 use super::classify::{Classifier, Difference};
-use super::report::{AlignRun, Cure, Hint, HintKind, Verdict};
+use super::report::{AlignRun, Attribute, Cure, Hint, HintKind, Verdict};
 use crate::catalog::{Holds, Property};
 use crate::compare::{Adoption, Comparer, Mismatch, MismatchKind, merged_from, path_of};
 use crate::lang::is_within;
@@ -25,6 +25,7 @@ const MAX_HINTS: usize = 20;
 
 const POLICY_DOCUMENT: &str = "data.aws_iam_policy_document.";
 const RENDERED: &str = "a data source renders it, in an order and a spelling of its own";
+const REPLACED: &str = "an [[accept]] row never covers a replacement";
 
 pub struct Hinter<'a> {
     plan: &'a Plan<'a>,
@@ -69,8 +70,9 @@ impl Changed<'_> {
             Some(Adoption::Never(reason)) => {
                 Cure::Declined { reason: reason.into(), or_ignore: may_ignore() }
             }
-            None if difference.after.has_unknown() => Cure::Accept,
-            None => Cure::Align(None),
+            None if !difference.after.has_unknown() => Cure::Align(None),
+            None if self.resource.change.action() == Action::Update => Cure::Accept,
+            None => Cure::Declined { reason: REPLACED.into(), or_ignore: false },
         }
     }
 }
@@ -110,8 +112,10 @@ impl<'a> Hinter<'a> {
             let is_only_noise = differences.iter().all(|it| it.attribute.verdict == Verdict::Noise);
             for difference in differences.iter_mut() {
                 self.name_cure(&changed, difference, is_only_noise);
-                difference.attribute.may_be_ignored =
-                    !difference.attribute.hints.is_empty() && changed.may_ignore(difference);
+                let Attribute { cure, hints, .. } = &difference.attribute;
+                let names_align = |cure: &Cure| AlignRun::ALL.into_iter().any(|run| cure.names(run));
+                let may_need_it = !hints.is_empty() || cure.as_ref().is_some_and(names_align);
+                difference.attribute.may_be_ignored = may_need_it && changed.may_ignore(difference);
             }
         }
         if resource.change.action() == Action::Update && !self.accept_rows.is_empty() {

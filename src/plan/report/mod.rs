@@ -216,7 +216,7 @@ pub struct Attribute {
     pub hunks: Vec<Hunk>,
     pub cure: Option<Cure>,
     pub hints: Vec<Hint>,
-    /// Whether `align --ignore-changes` would take it. Set only beside a hint.
+    /// Whether `align --ignore-changes` would take it. Set only beside a hint or a cure by `align`.
     pub may_be_ignored: bool,
     /// Whether other resources have the same hint or cure here.
     pub shares_cure: bool,

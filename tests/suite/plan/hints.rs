@@ -169,6 +169,39 @@ fn a_policy_that_a_data_source_renders_is_not_sent_to_align() {
 }
 
 #[test]
+fn a_row_is_no_cure_for_a_replacement() {
+    let cure = |actions: Value| {
+        let change = json!({
+            "actions": actions, "before": {"zone": "a"}, "after": {}, "after_unknown": {"zone": true},
+            "replace_paths": [["zone"]],
+        });
+        let scratch = Scratch::with([("plan.json", plan_of([resource("acme_job.a", change)]))]);
+        let report = scratch.run("plan plan.json --previous plan.json --output-format json").json();
+        report["resources"][0]["attributes"][0]["hints"][0]["cure"].as_str().unwrap().to_owned()
+    };
+    assert!(cure(json!(["update"])).contains("[[accept]]"));
+    assert_eq!(cure(json!(["delete", "create"])), "none (an [[accept]] row never covers a replacement)");
+}
+
+#[test]
+fn ignoring_is_named_for_a_computed_value_unless_it_is_a_policy() {
+    let cure = |address: &str, name: &str, before: Value, after: Value| {
+        let block = address.replace('.', "\" \"");
+        let source = format!("resource \"{block}\" {{\n  {name} = acme_other.a.out\n}}\n");
+        let plan = plan_of([update(address, json!({name: before}), json!({name: after}))]);
+        let report = Scratch::with([("main.tf", source)]).pipe("plan --output-format json", plan).json();
+        report["resources"][0]["attributes"][0]["cure"].as_str().unwrap().to_owned()
+    };
+    let trust = |actions: Value| json!({"Statement": [{"Action": actions}]}).to_string().into();
+    for (before, after) in [(json!("a"), json!(["a"])), (json!(["b", "a"]), json!(["a", "b"]))] {
+        let cure = cure("aws_iam_role.a", "assume_role_policy", trust(before), trust(after));
+        assert!(cure.starts_with("none (") && !cure.contains("ignore"), "{cure}");
+    }
+    let cure = cure("acme_job.a", "zones", json!(["b", "a"]), json!(["a", "b"]));
+    assert!(cure.starts_with("run `tfnorm align --ignore-changes --target acme_job.a`"), "{cure}");
+}
+
+#[test]
 fn noise_says_which_part_has_no_cure() {
     let printed = |name: &str| {
         let changed = update("aws_job.a", json!({name: null, "zones": null}), json!({name: [], "zones": []}));

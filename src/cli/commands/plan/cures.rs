@@ -40,7 +40,7 @@ pub fn try_cures(
             formatter_rewrites: &|_, _| Vec::new(),
         };
         if let Ok(alignment) = align(std::slice::from_ref(plan), &options) {
-            report.withdraw_cures(run, alignment.declined);
+            report.withdraw_cures(run, &alignment.declined_cures().collect());
         }
     }
 }
