@@ -20,6 +20,6 @@ pub use keys::{AclEntry, key_repeats, merged_from, name_of};
 pub use matching::{each_has_its_own, each_has_one_of};
 pub use mismatch::{Adoption, Comparer, Descent, Mismatch, SENSITIVE, path_of};
 pub use mismatch_kind::{MismatchKind, says_nothing};
-pub use order::{Order, may_become, same_content, same_items, unmatched};
+pub use order::{Order, is_command_line, may_become, same_content, same_items, unmatched};
 pub use pairing::Pairing;
 pub use rows::Rows;

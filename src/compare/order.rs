@@ -4,13 +4,17 @@ use foldhash::HashMap;
 
 use super::key_repeats;
 use super::matching::each_has_its_own;
+use crate::text::words_of;
 use crate::value::Value;
+
+/// The last words of the names under which any provider keeps a command line.
+const COMMAND_WORDS: &[&str] = &["args", "arguments", "argv", "cmd", "command", "entrypoint", "interpreter"];
 
 /// What is known about the order of the lists in a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Order {
     Matters,
-    /// It matters in lists under these keys, and wherever a key repeats. Elsewhere nobody knows.
+    /// It matters in lists under these keys, in command lines, and wherever a key repeats. Elsewhere nobody knows.
     MattersUnder(&'static [&'static str]),
     /// Disregards it everywhere, to ask whether anything but order differs.
     Ignored,
@@ -19,15 +23,28 @@ pub enum Order {
 impl Order {
     pub const UNKNOWN: Self = Self::MattersUnder(&[]);
 
-    fn under(self, key: &str) -> Self {
+    /// What is known about `member`, which stands under `key`.
+    pub fn under(self, key: &str, member: &Value) -> Self {
         match self {
-            Self::MattersUnder(keys) if keys.contains(&key) => Self::Matters,
+            Self::MattersUnder(keys) if keys.contains(&key) || is_command_line(key, member) => Self::Matters,
             order => order,
         }
     }
 
     fn counts_in(self, items: &[Value]) -> bool {
         self == Self::Matters || (self != Self::Ignored && key_repeats(items))
+    }
+}
+
+/// Whether the value under `key` is a program with its arguments, or a part of those.
+pub fn is_command_line(key: &str, value: &Value) -> bool {
+    if value.items().len() < 2 || value.items().iter().any(Value::is_map) {
+        return false;
+    }
+    match &words_of(key)[..] {
+        [only] if only == "commands" => true,
+        [.., entry, point] if entry == "entry" && point == "point" => true,
+        words => words.last().is_some_and(|word| COMMAND_WORDS.contains(&word.as_str())),
     }
 }
 
@@ -55,7 +72,7 @@ fn content(value: &Value, order: Order, opens_documents: bool) -> Value {
         }
         Value::Map(members) => {
             let inner = |(key, member): &(String, Value)| {
-                (key.clone(), content(member, order.under(key), opens_documents))
+                (key.clone(), content(member, order.under(key, member), opens_documents))
             };
             Value::Map(members.iter().map(inner).collect())
         }
@@ -73,7 +90,7 @@ pub fn may_become(before: &Value, after: &Value, order: Order) -> bool {
     match (before, after) {
         (_, Value::Unknown) => true,
         (Value::Map(_), Value::Map(_)) => before.zip_members(after).into_iter().all(|pair| match pair {
-            (key, Some(old), Some(new)) => may_become(old, new, order.under(key)),
+            (key, Some(old), Some(new)) => may_become(old, new, order.under(key, old)),
             _ => false,
         }),
         (Value::List(old), Value::List(new)) if old.len() == new.len() => {

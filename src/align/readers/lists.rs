@@ -13,7 +13,7 @@ use crate::align::STALE;
 use crate::align::constraints::{ListReader, Need, Request};
 use crate::align::placement::{Placement, SourceOrder, Unplaced, place_items};
 use crate::analysis::eval::{List, Member, Sequence, Shape, Spot};
-use crate::compare::{Pairing, key_repeats};
+use crate::compare::{Pairing, is_command_line, key_repeats};
 use crate::value::Value;
 
 /// The two sides of one list.
@@ -85,7 +85,9 @@ impl<'s> ReaderSearch<'s, '_> {
                 };
                 for (key, member) in members {
                     let [old, new] = sides.remove(key).unwrap_or([&Value::Null; 2]);
-                    self.visit(object, &at.under_key(key, object, catalog), member, old, new);
+                    let mut inner = at.under_key(key, object, catalog);
+                    inner.has_meaning |= !inner.has_known_order() && is_command_line(key, old);
+                    self.visit(object, &inner, member, old, new);
                 }
             }
             _ => match after.document() {

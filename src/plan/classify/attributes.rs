@@ -137,12 +137,9 @@ impl<'a> Classifier<'a> {
         } else if are_blocks && !place.is_free_form {
             return self.blocks(&place, None, before, after, found);
         } else {
-            Some(classify_plainly(
-                before,
-                after,
-                holds.map_or(Order::UNKNOWN, canonical::order),
-                self.redactor,
-            ))
+            let name = place.pattern.rsplit('.').next().unwrap_or_default();
+            let order = holds.map_or_else(|| Order::UNKNOWN.under(name, before), canonical::order);
+            Some(classify_plainly(before, after, order, self.redactor))
         };
         if holds == Some(Holds::SecurityGroupRules) {
             classified.iter_mut().flat_map(|it| &mut it.hunks).for_each(mark_sdk_differences);

@@ -206,3 +206,32 @@ fn an_unknown_item_needs_an_old_one_of_its_own() {
     };
     assert_eq!([verdict([2, 1, 2]), verdict([2, 1, 1])], ["unknown", "real"]);
 }
+
+#[test]
+fn the_order_of_a_command_line_is_a_real_change() {
+    let verdict = |plan: String| report(&plan)["resources"][0]["verdict"].clone();
+    let block = |name: &str, words: [&str; 2]| json!([{"container": [{"name": "app", name: words}]}]);
+    for (names, expected) in [
+        (
+            &["args", "command", "commands", "entry_point", "entryPoint", "entrypoint", "extraArgs"][..],
+            "real",
+        ),
+        (&["zones", "allowed_commands"], "reordered"),
+    ] {
+        for name in names {
+            let [old, new] = [["cp", "a"], ["a", "cp"]].map(|words| block(name, words));
+            assert_eq!(verdict(plan("kubernetes_pod", old.clone(), new.clone())), expected, "{name}");
+            assert_eq!(verdict(plan("a_b", old.to_string(), new.to_string())), expected, "{name}");
+            let [old, new] = [old, new].map(|spec| json!({"manifest": {"spec": spec}}));
+            let manifest = resource("kubernetes_manifest.a", json!({"before": old, "after": new}));
+            assert_eq!(verdict(plan_of([manifest])), expected, "{name}");
+        }
+    }
+    let shown = lines_of("kubernetes_pod", block("args", ["cp", "a"]), block("args", ["a", "cp"]));
+    assert!(
+        shown.contains(r#"args order: ["cp","a"] -> ["a","cp"]"#) && !shown.contains("same content"),
+        "{shown}"
+    );
+    let named = |zones: [&str; 2]| json!({"args": {"zones": zones}});
+    assert_eq!(verdict(plan("a_b", named(["a", "b"]), named(["b", "a"]))), "reordered");
+}
