@@ -1,4 +1,4 @@
-//! Which attributes control access, and which only repeat others: the rows of `review.tsv`.
+//! Which attributes control access, identify a resource or only repeat others: the rows of `review.tsv`.
 
 /// Attributes that say nothing about access, even in a resource that is all about it.
 const DESCRIPTIVE: &[&str] = &["arn", "description", "etag", "id", "labels", "tags", "tags_all", "timeouts"];
@@ -8,6 +8,8 @@ const DESCRIPTIVE: &[&str] = &["arn", "description", "etag", "id", "labels", "ta
 pub struct ReviewRows {
     access: Vec<&'static str>,
     echoes: Vec<&'static str>,
+    /// The dotted paths that identify a resource better than a name or an id does.
+    pub identifying: Vec<&'static str>,
 }
 
 impl ReviewRows {
@@ -15,8 +17,12 @@ impl ReviewRows {
         let mut rows = Self::default();
         for (pattern, meaning, attributes) in lines() {
             if super::type_matches(pattern, resource_type) {
-                if meaning == "echo" { &mut rows.echoes } else { &mut rows.access }
-                    .extend(attributes.split(' '));
+                let listed = match meaning {
+                    "echo" => &mut rows.echoes,
+                    "identity" => &mut rows.identifying,
+                    _ => &mut rows.access,
+                };
+                listed.extend(attributes.split(' '));
             }
         }
         rows
@@ -55,7 +61,7 @@ pub fn overlap(a: &str, b: &str) -> bool {
 fn every_line_is_a_row() {
     let written = include_str!("review.tsv").lines().filter(|line| !line.starts_with('#'));
     let is_sound = |(pattern, meaning, _): &(&str, &str, &str)| {
-        pattern.matches('*').count() <= 1 && ["access", "echo"].contains(meaning)
+        pattern.matches('*').count() <= 1 && ["access", "echo", "identity"].contains(meaning)
     };
     assert_eq!(lines().filter(is_sound).count(), written.count());
 }

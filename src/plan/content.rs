@@ -1,25 +1,18 @@
-//! Chooses which values of a created or deleted resource a reviewer sees.
+//! Chooses which values of a created, deleted or replaced resource a reviewer sees.
 
 use super::diff::opened;
 use super::report::Content;
-use crate::catalog::{Holds, Property};
+use crate::catalog::{Holds, Property, overlap};
 use crate::compare::{BlockNames, Pairing, Rows, canonical, differs_by_sdk, is_zero};
 use crate::lang::child_path;
 use crate::tfjson::{Redactor, Secrets};
 use crate::value::Value;
 
-/// The attributes that identify a deleted resource, by preference.
-const IDENTIFYING: &[&str] = &[
-    "name",
-    "bucket",
-    "identifier",
-    "cluster_identifier",
-    "function_name",
-    "display_name",
-    "filename",
-    "id",
-    "arn",
-];
+/// The attributes that name a resource, by preference.
+const NAMES: &[&str] =
+    &["name", "bucket", "identifier", "cluster_identifier", "function_name", "display_name", "filename"];
+/// These identify it too, but a new object has new ones.
+const IDS: &[&str] = &["id", "arn"];
 const MAX_IDENTIFYING: usize = 2;
 /// Where these are true, a delete takes data with it.
 const LOSING_DATA: &[&str] = &["force_destroy", "force_delete", "skip_final_snapshot"];
@@ -48,22 +41,48 @@ impl ContentChooser<'_> {
     }
 
     pub fn of_delete(&self, before: &Value) -> Content {
-        let mut identifying: Vec<&str> = Vec::new();
-        for key in IDENTIFYING.iter().filter(|key| !before.at(key).is_empty()) {
-            if identifying.len() < MAX_IDENTIFYING
-                && identifying.iter().all(|other| before.at(other) != before.at(key))
-            {
-                identifying.push(key);
-            }
-        }
+        let identifying = self.identifying(before, IDS);
         let matters = |(key, value): &(String, Value)| {
             identifying.contains(&key.as_str())
                 || (LOSING_DATA.contains(&key.as_str()) && *value == Value::Bool(true))
                 || (self.rows.controls_access(key) && *value != Value::Bool(false))
         };
-        let (shown, folded) =
+        let (mut shown, folded): (Vec<_>, _) =
             self.block(["", ""], before, None, &mut Vec::new()).into_iter().partition(matters);
+        for path in identifying {
+            if !shown.iter().any(|(key, _)| overlap(key, path)) {
+                shown.push((path.to_owned(), at_path(before, path).clone()));
+            }
+        }
         self.finish(Parts { shown, folded })
+    }
+
+    /// What names a replaced resource, and what makes it lose data. If one of those changes, its edit shows it.
+    pub fn of_replaced(&self, before: &Value, after: &Value) -> Option<Content> {
+        let losing_data = LOSING_DATA.iter().copied().filter(|key| *before.at(key) == Value::Bool(true));
+        let mut shown = Vec::new();
+        for path in self.identifying(before, &[]).into_iter().chain(losing_data) {
+            let (old, new) = (at_path(before, path), at_path(after, path));
+            if old == new || *new == Value::Unknown {
+                shown.push((path.to_owned(), old.clone()));
+            }
+        }
+        if shown.is_empty() { None } else { Some(self.finish(Parts { shown, folded: Vec::new() })) }
+    }
+
+    /// The dotted paths that identify a resource: those of the catalogue, or else its names and `ids`.
+    fn identifying(&self, resource: &Value, ids: &[&'static str]) -> Vec<&'static str> {
+        let is_set = |path: &&str| !at_path(resource, path).is_empty();
+        let mut paths: Vec<_> = self.rows.review().identifying.iter().copied().filter(is_set).collect();
+        if paths.is_empty() {
+            for key in NAMES.iter().chain(ids).copied().filter(is_set) {
+                if paths.len() < MAX_IDENTIFYING && paths.iter().all(|it| resource.at(it) != resource.at(key))
+                {
+                    paths.push(key);
+                }
+            }
+        }
+        paths
     }
 
     /// What stays of a binding or a firewall rule that changes: a new member says little without its role.
@@ -193,6 +212,10 @@ impl ContentChooser<'_> {
         }
         shown
     }
+}
+
+fn at_path<'v>(resource: &'v Value, path: &str) -> &'v Value {
+    path.split('.').fold(resource, Value::at)
 }
 
 /// Such as `(known after apply, from aws_iam_role.app.name)`.

@@ -247,6 +247,10 @@ impl<'a> Reviewer<'a> {
         }
         let chooser = ContentChooser { rows: &rows, redactor: self.redactor, secrets: &secrets };
         entry.content = self.content(resource, entry, &change, &chooser).map(Box::new);
+        // What stays of a binding or a rule identifies it already.
+        if action == Action::Replace && !(entry.content.is_some() && rows.review().is_all_access()) {
+            entry.replaced = chooser.of_replaced(&change.before, &change.after).map(Box::new);
+        }
         Ok(())
     }
 

@@ -21,7 +21,9 @@ pub fn mask_replaced_values(entries: &mut [Entry]) {
         }
     }
     if has_any {
-        for content in entries.iter_mut().flat_map(|entry| &mut entry.content) {
+        for content in
+            entries.iter_mut().flat_map(|entry| entry.content.iter_mut().chain(&mut entry.replaced))
+        {
             content.mask(|value| redactor.blank_out(value));
         }
         let attributes = entries.iter_mut().flat_map(|entry| &mut entry.attributes);

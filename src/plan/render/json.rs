@@ -96,6 +96,7 @@ fn resource(entry: &Entry) -> Value {
         ("trails", entry.causes.iter().map(trail).collect()),
         ("changes_access", entry.changes_access().into()),
         ("content", entry.content.as_ref().map(|content| content.shown()).into()),
+        ("replaced", entry.replaced.as_ref().map(|content| content.shown()).into()),
         ("attributes", entry.attributes.iter().map(|it| attribute(it, &entry.address)).collect()),
     ])
 }

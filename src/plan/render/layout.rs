@@ -89,6 +89,20 @@ impl Block<'_> {
         if names_all { self.entries.len() } else { limit }
     }
 
+    /// Starts the lines with what each replacement removes. That comes late, so that names keep no two blocks apart.
+    fn name_replaced(&mut self, writer: &mut Writer) {
+        for (entry, content) in self.entries.iter().filter_map(|it| Some((it, it.replaced.as_ref()?))) {
+            let first = writer.lines.len();
+            writer.content(1, Tone::Unchanged, &content.shown());
+            if self.entries.len() > 1
+                && let Some(line) = writer.lines.get_mut(first)
+            {
+                *line = Line::new(line.depth, line.tone, format!("{}: {}", entry.address, line.text));
+            }
+        }
+        self.lines.splice(..0, writer.lines.drain(..));
+    }
+
     /// The title, and for several entries the addresses of the first `named`.
     pub fn head(&self, named: usize) -> Vec<Line> {
         let Self { verb, notes, entries, .. } = self;
@@ -140,6 +154,7 @@ impl<'r> Layout<'r> {
         }
         let (shared, is_sharing) = take_shared(&mut described);
         let mut blocks = own_blocks(described, &is_sharing);
+        blocks.iter_mut().for_each(|block| block.name_replaced(&mut writer));
         blocks.extend(shared);
         blocks.extend(cause_blocks(report, &mut writer));
         // Deletes come before replacements, outputs after resources and reads last.

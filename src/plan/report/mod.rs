@@ -131,6 +131,8 @@ pub struct Entry {
     pub causes: Vec<Cause>,
     /// What a create makes, what a delete takes away, or what stays of a rule that changes.
     pub content: Option<Box<Content>>,
+    /// What identifies the object that a replacement removes, where no edit shows that.
+    pub replaced: Option<Box<Content>>,
     /// Revisions and time stamps that turn unknown on any update. They have no verdict.
     pub recomputed: Vec<String>,
 }

@@ -120,6 +120,73 @@ fn a_delete_shows_its_name_and_its_access() {
     assert!(!text.contains("/long/"), "{text}");
 }
 
+fn replace(address: &str, before: Value, changed: Value) -> Value {
+    let (mut after, name) = (before.clone(), changed.as_object().unwrap().keys().next().unwrap());
+    after[name] = changed[name].clone();
+    let actions = ["delete", "create"];
+    resource(
+        address,
+        json!({"actions": actions, "before": before, "after": after, "replace_paths": [[name]]}),
+    )
+}
+
+#[test]
+fn a_delete_without_a_name_shows_what_identifies_it() {
+    let manifest =
+        json!({"kind": "Job", "metadata": {"name": "sync", "namespace": "prod"}, "spec": {"a": "b"}});
+    let route = json!({"id": "r-1", "route_table_id": "rtb-1", "destination_cidr_block": "0.0.0.0/0",
+        "destination_prefix_list_id": "", "state": "active"});
+    let plan = plan_of([
+        delete("kubernetes_manifest.a", json!({"manifest": manifest})),
+        delete("aws_route.a", route),
+    ]);
+    assert_eq!(
+        [0, 1].map(|at| report(&plan)["resources"][at]["content"].clone()),
+        [
+            json!({"manifest.kind": "Job", "manifest.metadata.name": "sync", "manifest.metadata.namespace": "prod"}),
+            json!({"route_table_id": "rtb-1", "destination_cidr_block": "0.0.0.0/0"}),
+        ]
+    );
+}
+
+#[test]
+fn a_replacement_shows_its_name_and_a_lost_snapshot_unless_those_change() {
+    let plan = |skips: bool, changed: Value| {
+        let before =
+            json!({"id": "db-1", "identifier": "orders", "skip_final_snapshot": skips, "engine": "a"});
+        plan_of([replace("aws_db_instance.a", before, changed)])
+    };
+    let kept = |skips, changed| report(&plan(skips, changed))["resources"][0]["replaced"].clone();
+    assert_eq!(
+        kept(true, json!({"engine": "b"})),
+        json!({"identifier": "orders", "skip_final_snapshot": true})
+    );
+    assert_eq!(kept(false, json!({"engine": "b"})), json!({"identifier": "orders"}));
+    assert_eq!(kept(false, json!({"identifier": "sales"})), Value::Null);
+    assert_in_order(
+        &text(&plan(true, json!({"engine": "b"}))),
+        &["replace aws_db", r#"identifier: "orders", skip_final_snapshot: true"#, "~ engine"],
+    );
+}
+
+#[test]
+fn replacements_that_differ_only_in_their_names_stand_once() {
+    let named =
+        |name: &str| replace(&format!("a_b.{name}"), json!({"name": name, "zone": 1}), json!({"zone": 2}));
+    let text = text(&plan_of(["x", "y"].map(named)));
+    assert_in_order(&text, &["replace 2 resources", r#"a_b.x: name: "x""#, r#"a_b.y: name: "y""#, "~ zone"]);
+    assert_eq!(text.matches("~ zone").count(), 1);
+}
+
+#[test]
+fn the_name_of_a_replacement_is_masked() {
+    let mut owner = create("a_b.owner", json!({"v": "hunter22"}));
+    owner["change"]["after_sensitive"] = json!({"v": true});
+    let copy = replace("a_b.copy", json!({"name": "db-hunter22", "zone": 1}), json!({"zone": 2}));
+    let printed = all_formats(&plan_of([owner, copy]));
+    assert!(!printed.contains("hunter22"), "{printed}");
+}
+
 #[test]
 fn the_content_of_creates_and_deletes_is_masked() {
     let mut owner = create("a_b.owner", json!({"v": "hunter22", "w": "hunt", "copy": "x-hunter22"}));
