@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
+
 use super::argument_of;
 use crate::compare::canonical;
 use crate::iam::Spellings;
 use crate::lang::child_path;
 use crate::plan::classify::{Classifier, Difference};
-use crate::plan::report::{Revert, Verdict};
+use crate::plan::report::{EditKind, Hunk, Revert, ValueEdit, Verdict};
 use crate::value::Value;
 
 /// For each scalar under its path without indices, how many more of it there are after a change than before.
@@ -18,6 +20,7 @@ pub fn mark(drift: [&Value; 2], planned: &Classifier<'_>, differences: &mut [Dif
     let edits = balance(planned, "", drift);
     let after = planned.sides[1].revealed();
     let remaining = Classifier { sides: [drift[0], &after], ..*planned }.differences();
+    let undoing = Classifier { sides: [drift[1], drift[0]], ..*planned }.differences();
     for difference in differences {
         if difference.attribute.verdict == Verdict::Noise || *difference.after == Value::Unknown {
             continue;
@@ -29,8 +32,40 @@ pub fn mark(drift: [&Value; 2], planned: &Classifier<'_>, differences: &mut [Dif
             };
             let revert = if remaining.iter().any(is_own) { Revert::AmongOtherChanges } else { Revert::Only };
             difference.attribute.reverts_drift = Some(revert);
+            if revert == Revert::AmongOtherChanges {
+                difference.attribute.reverts_by_edit = by_edit(difference, &remaining, &undoing);
+            }
         }
     }
+}
+
+/// How each edit that a difference shows undoes a manual edit. `remaining` is what the plan would hold without those,
+/// and `undoing` what it would hold with nothing else.
+fn by_edit(
+    difference: &Difference<'_>,
+    remaining: &[Difference<'_>],
+    undoing: &[Difference<'_>],
+) -> Box<[Option<Revert>]> {
+    let [hunk] = &difference.attribute.hunks[..] else { return Box::default() };
+    let [authored, undone] = [remaining, undoing].map(|all| {
+        let same = all.iter().filter(|it| it.place.pattern == difference.place.pattern);
+        same.flat_map(|it| &it.attribute.hunks).flat_map(Hunk::shown).collect::<HashSet<_>>()
+    });
+    let revert_of = |edits: &[ValueEdit]| {
+        if edits.iter().all(|edit| undone.contains(edit)) {
+            Some(Revert::Only)
+        } else if edits.iter().all(|edit| authored.contains(edit)) {
+            None
+        } else {
+            Some(Revert::AmongOtherChanges)
+        }
+    };
+    // The lines of a text stand under one heading.
+    let belong_together = |a: &ValueEdit, b: &ValueEdit| {
+        a.path == b.path && [a, b].iter().all(|it| !matches!(it.kind, EditKind::Item | EditKind::Order))
+    };
+    let groups = hunk.shown().chunk_by(belong_together);
+    groups.flat_map(|edits| std::iter::repeat_n(revert_of(edits), edits.len())).collect()
 }
 
 fn balance(classifier: &Classifier<'_>, pattern: &str, [before, after]: [&Value; 2]) -> Balance {

@@ -237,7 +237,7 @@ impl Builder<'_> {
     /// Writes an attribute. With `ends_pieces`, it makes one piece of it, or one for each key that changes.
     fn attribute(&mut self, attribute: &Attribute, ends_pieces: bool) {
         let heading = Heading::of(self.entry.section, attribute.verdict, attribute.changes_access());
-        let (label, notes) = (label(attribute), notes(attribute));
+        let (label, notes) = (label(attribute), notes(attribute, attribute.reverts_drift, true));
         let mut remarks = attribute.reasons.join("; ");
         // A hint stays with all that it is about.
         let splits_by_key =
@@ -253,13 +253,20 @@ impl Builder<'_> {
                     && (is_plain || hunk.shown().iter().all(|it| it.kind == EditKind::Order)) =>
             {
                 let mirrored = mirrored_edits(self.entry, attribute);
+                let (all_notes, mut end) = (notes_by_edit(attribute, hunk.shown()), 0);
                 for edits in hunk.shown().chunk_by(|a, b| a.path == b.path) {
+                    let mut start = end;
+                    end += edits.len();
                     if edits.iter().all(|edit| mirrored.contains(edit)) && self.writer.folds(Fold::Mirror, 1)
                     {
                         continue;
                     }
                     let first = self.writer.lines.len();
-                    self.writer.edits(1, [label, &notes], edits, false);
+                    for alike in all_notes[start..end].chunk_by(|a, b| a == b) {
+                        let edits = &hunk.shown()[start..start + alike.len()];
+                        self.writer.edits(1, [label, &alike[0]], edits, false);
+                        start += alike.len();
+                    }
                     if !is_plain && let Some(line) = self.writer.lines.get_mut(first) {
                         *line = Line::new(line.depth, line.tone, format!("{} ({remarks})", line.text));
                     }
@@ -309,13 +316,25 @@ pub fn label(attribute: &Attribute) -> &str {
     attribute.long_label.as_ref().unwrap_or(&attribute.label)
 }
 
+/// The notes that are true of each of the edits of an attribute.
+fn notes_by_edit(attribute: &Attribute, edits: &[ValueEdit]) -> Vec<String> {
+    let turns_unknown = |edit: &ValueEdit| edit.after.as_ref().is_some_and(Value::has_unknown);
+    // A secret may hide what is unknown.
+    let shows_unknown = edits.iter().any(turns_unknown);
+    let of_edit = |(at, edit)| {
+        let revert = attribute.reverts_by_edit.get(at).copied().unwrap_or(attribute.reverts_drift);
+        notes(attribute, revert, !shows_unknown || turns_unknown(edit))
+    };
+    edits.iter().enumerate().map(of_edit).collect()
+}
+
 /// What follows the label of an attribute.
-fn notes(attribute: &Attribute) -> String {
+fn notes(attribute: &Attribute, revert: Option<Revert>, names_causes: bool) -> String {
     let mut notes = String::new();
     if attribute.forces_replacement {
         notes += " (forces replacement)";
     }
-    match attribute.reverts_drift {
+    match revert {
         Some(Revert::Only) => notes += " (reverts a manual edit)",
         Some(Revert::AmongOtherChanges) => notes += " (overwrites a manual edit, among other changes)",
         None => {}
@@ -325,7 +344,7 @@ fn notes(attribute: &Attribute) -> String {
     }
     let roots = attribute.causes.iter().filter(|it| it.is_root() && it.needs_remedy() && !it.is_intermediate);
     match &roots.map(|cause| cause.root.as_str()).collect::<Vec<_>>()[..] {
-        [] => {}
+        roots if roots.is_empty() || !names_causes => {}
         [first, rest @ ..] if rest.len() > 1 => {
             _ = write!(notes, " (because of {first} and {} more)", rest.len())
         }

@@ -238,6 +238,8 @@ pub struct Attribute {
     /// The resources, or `default_tags`, that this drift only echoes.
     pub echo_of: Vec<String>,
     pub reverts_drift: Option<Revert>,
+    /// The same for each edit that its only hunk shows, where they may differ in that. Otherwise empty.
+    pub reverts_by_edit: Box<[Option<Revert>]>,
 }
 
 impl Attribute {

@@ -129,3 +129,21 @@ fn a_circle_and_a_long_chain_of_replacements_end() {
     assert_eq!(attribute(&report, "x_circle.r0", "parent")["causes"][0], "x_circle.r1.id");
     assert_eq!(attribute(&report, "x_chain.r0", "parent")["causes"][0], "x_chain.r1.id");
 }
+
+#[test]
+fn only_a_line_that_turns_unknown_names_its_cause() {
+    let key = json!({"actions": ["create"], "after": {}, "after_unknown": {"arn": true}});
+    let tagged = json!({
+        "before": {"tags": {"key": "a", "team": "a"}}, "after": {"tags": {"team": "b"}},
+        "after_unknown": {"tags": {"key": true}},
+    });
+    let plan = json!({
+        "format_version": "1.2",
+        "resource_changes": [resource("x_key.k", key), resource("x_job.a", tagged)],
+        "configuration": {"root_module": {"resources": [
+            {"address": "x_key.k", "expressions": {}},
+            {"address": "x_job.a", "expressions": {"tags": {"references": ["x_key.k.arn", "x_key.k"]}}},
+        ]}},
+    });
+    run(&["plan"], plan.to_string()).expect(0, &["~ tags.key (because of x_key.k.arn): ", "~ tags.team: "]);
+}

@@ -238,6 +238,31 @@ fn a_change_reverts_a_manual_edit_only_if_it_undoes_it() {
 }
 
 #[test]
+fn only_the_lines_that_undo_a_manual_edit_say_so() {
+    let lines = |[stored, found, planned]: [Value; 3]| {
+        let mut plan = drifted("x_y.it", sides("a", stored, found.clone()), &[]);
+        let [before, after] = sides("a", found, planned);
+        plan["resource_changes"] = json!([resource("x_y.it", json!({"before": before, "after": after}))]);
+        let text = run(&["plan"], plan.to_string()).stdout;
+        let (changes, _) = text.split_once("Changed outside").unwrap();
+        changes.lines().filter_map(|line| line.strip_prefix("    ")).collect::<Vec<_>>().join("\n")
+    };
+    assert_eq!(
+        lines([
+            json!({"x": 1, "y": 1, "z": 1}),
+            json!({"x": 2, "y": 1, "z": 2}),
+            json!({"x": 1, "y": 3, "z": 3})
+        ]),
+        "~ a.x (reverts a manual edit): 2 -> 1\n~ a.y: 1 -> 3\n\
+         ~ a.z (overwrites a manual edit, among other changes): 2 -> 3"
+    );
+    assert_eq!(
+        lines([json!(["a"]), json!(["a", "b"]), json!(["a", "c"])]),
+        "- a item (reverts a manual edit): \"b\"\n+ a item: \"c\""
+    );
+}
+
+#[test]
 fn a_create_says_if_it_makes_up_for_a_manual_delete() {
     let create = |address| resource(address, json!({"actions": ["create"], "after": {"size": 1}}));
     let plan = json!({
