@@ -25,6 +25,19 @@ pub(super) fn identifier(block: &Value) -> Option<(&'static str, &Value)> {
     IDENTIFYING_KEYS.iter().map(|key| (*key, block.at(key))).find(|(_, value)| can_name(value))
 }
 
+/// Whether a block gives a value to a name, as a database's `parameter` does. Under another name it is another setting.
+pub(super) fn is_setting(block: &Value) -> bool {
+    name_of(block).is_some() && block.get("value").or(block.get("Value")).is_some()
+}
+
+/// What a block that may be renamed holds beside its name.
+pub(super) fn without_name(block: &Value) -> Option<Value> {
+    let name = name_of(block).filter(|_| !is_setting(block))?;
+    let mut rest = essence(block);
+    rest.retain(|_, member| member.as_str() != Some(name));
+    Some(rest).filter(|rest| !rest.is_empty())
+}
+
 fn can_name(value: &Value) -> bool {
     match value {
         Value::String(text) => (1..=LONGEST_NAME).contains(&text.len()) && !text.contains('\n'),

@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use super::blocks::{essence, identifier};
+use super::blocks::{essence, identifier, is_setting, without_name};
 use super::mismatch_kind::last_part;
 use super::name_of;
 use crate::value::Value;
@@ -27,19 +27,37 @@ impl Pairing {
     pub fn of<'v>(old: &'v [Value], new: &'v [Value], name: impl Fn(&'v Value) -> Option<&'v str>) -> Self {
         let mut pairing = Self::of_equal(old, new);
         pairing.pair_by_key(old, new, name);
-        pairing.pair_by_likeness(old, new, |_| true);
+        pairing.pair_by_likeness(old, new, |_| true, |_, _| true);
         pairing
     }
 
     /// As [`Self::of`], for blocks: unset arguments do not count, and an argument such as `rule_no` is a name too.
+    /// Two blocks of different names are two blocks, unless nothing else differs or each is alone, as an `alias` is.
     pub fn of_blocks(old: &[Value], new: &[Value]) -> Self {
         let mut pairing = Self::of_equal(old, new);
         pairing.pair_by_key(old, new, name_of);
         if old.len().max(new.len()) > 1 {
             pairing.pair_by_key(old, new, |block| Some(essence(block)));
             pairing.pair_by_key(old, new, identifier);
+            pairing.pair_by_key(old, new, without_name);
+            pairing.pair_by_likeness(old, new, |_| true, |a, b| name_of(a).and(name_of(b)).is_none());
+        } else if let ([from], [to]) = (old, new)
+            && !(is_setting(from) && is_setting(to))
+        {
+            pairing.join(0, 0);
         }
-        pairing.pair_by_likeness(old, new, |_| true);
+        pairing
+    }
+
+    /// For scripts and documents: pairs those that share the most lines, or keys and values, and then what is left
+    /// by position if both sides have as much.
+    pub fn of_texts(old: &[Value], new: &[Value]) -> Self {
+        let [old, new] = [old, new].map(|texts| Vec::from_iter(texts.iter().map(parts_of_text)));
+        let mut pairing = Self::of(&old, &new, |_| None);
+        let (removed, added): (Vec<_>, Vec<_>) = (pairing.removed().collect(), pairing.added().collect());
+        if removed.len() == added.len() {
+            removed.into_iter().zip(added).for_each(|(from, to)| pairing.join(from, to));
+        }
         pairing
     }
 
@@ -61,7 +79,7 @@ impl Pairing {
         pairing.pair_by_key(old, new, sid_or_name);
         pairing.pair_by_key(old, new, |item| Some(content(item, unspelled)));
         pairing.pair_by_key(old, new, |item| sid_or_name(item).map(unspelled));
-        pairing.pair_by_likeness(old, new, |item| item.is_map() && sid_or_name(item).is_none());
+        pairing.pair_by_likeness(old, new, |item| item.is_map() && sid_or_name(item).is_none(), |_, _| true);
         pairing
     }
 
@@ -131,7 +149,13 @@ impl Pairing {
         }
     }
 
-    fn pair_by_likeness(&mut self, old: &[Value], new: &[Value], may_pair: impl Fn(&Value) -> bool) {
+    fn pair_by_likeness(
+        &mut self,
+        old: &[Value],
+        new: &[Value],
+        may_pair: impl Fn(&Value) -> bool,
+        may_be_one: impl Fn(&Value, &Value) -> bool,
+    ) {
         let removed: Vec<_> = self.removed().filter(|&at| may_pair(&old[at])).collect();
         let added: Vec<_> = self.added().filter(|&at| may_pair(&new[at])).collect();
         if removed.is_empty() || added.is_empty() {
@@ -139,7 +163,9 @@ impl Pairing {
         }
         if let ([from], [to]) = (&removed[..], &added[..]) {
             // The usual case needs no index.
-            if likeness(&leaves(&old[*from]), &leaves(&new[*to])).is_some() {
+            if may_be_one(&old[*from], &new[*to])
+                && likeness(&leaves(&old[*from]), &leaves(&new[*to])).is_some()
+            {
                 self.join(*from, *to);
             }
             return;
@@ -160,6 +186,7 @@ impl Pairing {
                 features.filter_map(|it| holders.get(&it)).flatten().copied().collect();
             candidates.sort_unstable();
             candidates.dedup();
+            candidates.retain(|&candidate| may_be_one(&old[candidate], &new[at]));
             let offer = |candidate| Some((Reverse(likeness(&own, &old_leaves[&candidate])?), at, candidate));
             offers.extend(candidates.into_iter().filter_map(offer));
         }
@@ -169,6 +196,23 @@ impl Pairing {
                 self.join(candidate, at);
             }
         }
+    }
+}
+
+/// The lines of a text. For a document, its values and its bare keys, so that one whose values all change is known.
+fn parts_of_text(text: &Value) -> Value {
+    fn keys(value: &Value) -> Value {
+        match value {
+            Value::List(items) => items.iter().map(keys).collect(),
+            Value::Map(members) => {
+                Value::Map(members.iter().map(|(key, it)| (key.clone(), keys(it))).collect())
+            }
+            _ => Value::Unknown,
+        }
+    }
+    match text.json_or_yaml() {
+        Some(document) => Value::List(vec![keys(&document), document]),
+        None => text.as_str().unwrap_or_default().lines().collect(),
     }
 }
 

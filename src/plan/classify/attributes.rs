@@ -182,10 +182,8 @@ impl<'a> Classifier<'a> {
         let mut pairing = Pairing::of_blocks(old, new);
         let (removed, added): (Vec<_>, Vec<_>) = (pairing.removed().collect(), pairing.added().collect());
         if removed.len() == added.len() {
-            // Two blocks of different names are two blocks, unless each is alone, as an `alias` is.
-            let may_be_one = |&(from, to): &(usize, usize)| {
-                old.len() == 1 || name_of(&old[from]).and(name_of(&new[to])).is_none()
-            };
+            let may_be_one =
+                |&(from, to): &(usize, usize)| name_of(&old[from]).and(name_of(&new[to])).is_none();
             removed.into_iter().zip(added).filter(may_be_one).for_each(|(from, to)| pairing.join(from, to));
         }
         let earlier = found.len();

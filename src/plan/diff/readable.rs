@@ -1,5 +1,7 @@
 //! The edits between two values as a reviewer wants them: by path inside JSON and YAML, by line inside scripts.
 
+use std::borrow::Cow;
+
 use super::decode::{DECODED, MAX_LEVELS, decoded, opened};
 use super::lines::{add_comments, add_lines, respaces_line};
 use super::values::{edits, has_move, new_order};
@@ -131,33 +133,36 @@ impl Reader<'_> {
         if old.iter().chain(new).all(Value::is_map) {
             return self.objects(path, old, new);
         }
-        let (mut removed, mut added) = unmatched(old, new);
-        let is_moved = has_move(old, new, &removed, &added);
-        // A text that goes and one that comes are one edited text, as in Helm's `values`.
+        let (removed, added) = unmatched(old, new);
+        // A text that goes and one that comes may be one edited text, as in Helm's `values`.
         let is_text = |item: &Value| {
             item.as_str().is_some_and(|text| text.contains('\n') || text.starts_with('{'))
                 || decoded(item).is_some()
         };
-        let gone = removed.iter().copied().filter(|&at| is_text(&old[at]));
-        let (from, to): (Vec<_>, Vec<_>) =
-            gone.zip(added.iter().copied().filter(|&at| is_text(&new[at]))).unzip();
-        for (&from, &to) in from.iter().zip(&to) {
-            self.member(&format!("{path}[{to}]"), Some(&old[from]), Some(&new[to]));
+        let [(gone, old_texts), (come, new_texts)] =
+            [(old, removed), (new, added)].map(|(items, indices)| {
+                let texts = indices.into_iter().filter(|&at| is_text(&items[at]));
+                texts
+                    .map(|at| (at, decoded(&items[at]).unwrap_or_else(|| items[at].clone())))
+                    .unzip::<_, _, Vec<_>, Vec<_>>()
+            });
+        let mut edited = Cow::from(old);
+        for (to, partner) in come.into_iter().zip(Pairing::of_texts(&old_texts, &new_texts).old_of_new) {
+            if let Some(from) = partner.map(|partner| gone[partner]) {
+                self.member(&format!("{path}[{to}]"), Some(&old[from]), Some(&new[to]));
+                edited.to_mut()[from] = new[to].clone();
+            }
         }
-        removed.retain(|at| from.binary_search(at).is_err());
-        added.retain(|at| to.binary_search(at).is_err());
-        removed.iter().for_each(|&at| self.whole(EditKind::Item, path, Some(&old[at]), None));
+        let (removed, added) = unmatched(&edited, new);
+        removed.iter().for_each(|&at| self.whole(EditKind::Item, path, Some(&edited[at]), None));
         added.iter().for_each(|&at| self.whole(EditKind::Item, path, None, Some(&new[at])));
-        if is_moved {
+        if has_move(&edited, new, &removed, &added) {
             self.edits.push(new_order(path, old, new));
         }
     }
 
     fn objects(&mut self, path: &str, old: &[Value], new: &[Value]) {
-        let (mut pairing, names) = (Pairing::of_blocks(old, new), BlockNames::of(new));
-        if let ([_], [_]) = (old, new) {
-            pairing.join(0, 0);
-        }
+        let (pairing, names) = (Pairing::of_blocks(old, new), BlockNames::of(new));
         pairing.removed().for_each(|at| self.whole(EditKind::Item, path, Some(&old[at]), None));
         for (at, (item, partner)) in new.iter().zip(&pairing.old_of_new).enumerate() {
             match partner.map(|from| &old[from]) {

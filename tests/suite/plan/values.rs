@@ -235,3 +235,44 @@ fn the_order_of_a_command_line_is_a_real_change() {
     let named = |zones: [&str; 2]| json!({"args": {"zones": zones}});
     assert_eq!(verdict(plan("a_b", named(["a", "b"]), named(["b", "a"]))), "reordered");
 }
+
+#[test]
+fn an_edited_document_is_paired_with_its_old_version_wherever_it_stands() {
+    let app = |replicas: u8| format!("app:\n  replicas: {replicas}\n");
+    let (base, other) = ("log:\n  level: info\n", "db:\n  size: 1\n");
+    assert_eq!(
+        lines(json!([app(1)]), json!([base, app(2)])),
+        "~ a[1].app.replicas: 1 -> 2\n+ a item: |\n+   log:\n+     level: info"
+    );
+    assert!(
+        lines(json!([base, app(1)]), json!([app(2)])).starts_with("~ a[0].app.replicas: 1 -> 2\n- a item")
+    );
+    assert!(lines(json!([app(1), base]), json!([other, base, app(2)])).contains("a order"));
+    // With nothing in common, a document that takes the place of another is still its new version.
+    assert!(lines(json!([base]), json!([other])).contains("+ a[0].db: "));
+}
+
+#[test]
+fn blocks_of_different_names_are_two_blocks_unless_one_is_renamed() {
+    let parameter =
+        |name: &str, value: &str| json!({"apply_method": "immediate", "name": name, "value": value});
+    let rule =
+        |name: &str, port: u8| json!({"name": name, "port": port, "kind": "tcp", "side": "in", "on": true});
+    let kept = parameter("kept", "0");
+    for (before, after, are_two) in [
+        (json!([parameter("a", "1")]), json!([parameter("b", "1")]), true),
+        (json!([kept, parameter("a", "1")]), json!([kept, parameter("b", "1")]), true),
+        (json!([kept, parameter("a", "1")]), json!([kept, parameter("a", "2")]), false),
+        (json!([kept, rule("a", 1)]), json!([kept, rule("b", 2)]), true),
+        (json!([kept, rule("a", 1)]), json!([kept, rule("b", 1)]), false),
+        (json!([rule("a", 1)]), json!([rule("b", 2)]), false),
+    ] {
+        // Blocks of a provider, and objects in a document.
+        for shown in
+            [lines_of("aws_b", before.clone(), after.clone()), lines(before.to_string(), after.to_string())]
+        {
+            let signs: String = shown.lines().map(|line| &line[..1]).collect();
+            assert_eq!((signs == "-+", signs.contains('~')), (are_two, !are_two), "{shown}");
+        }
+    }
+}
