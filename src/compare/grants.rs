@@ -16,13 +16,17 @@ pub fn is_iam_policy(value: &Value) -> bool {
     has_statements(value) || (in_text() && value.json_or_yaml().is_some_and(|it| has_statements(&it)))
 }
 
-/// Whether the member `key` of an object is part of a grant, by the object's kind or type, or by the key.
-pub fn is_granting_member(object: &Value, key: &str) -> bool {
+/// Whether an object is a grant by its kind or its type.
+pub fn is_grant(object: &Value) -> bool {
     let kind = object.at("kind").as_str().unwrap_or_default();
     let is_grant_type = |text: &str| GRANT_TYPES.iter().any(|start| text.starts_with(start));
-    let is_grant = matches!(kind.trim_start_matches("Cluster"), "Role" | "RoleBinding")
-        || ["Type", "type"].iter().filter_map(|key| object.at(key).as_str()).any(is_grant_type);
-    GRANT_KEYS.contains(&key) || (is_grant && !key.eq_ignore_ascii_case("metadata"))
+    matches!(kind.trim_start_matches("Cluster"), "Role" | "RoleBinding")
+        || ["Type", "type"].iter().filter_map(|key| object.at(key).as_str()).any(is_grant_type)
+}
+
+/// Whether the member `key` is part of a grant, by itself or as the member of one.
+pub fn is_granting_key(key: &str, is_in_grant: bool) -> bool {
+    GRANT_KEYS.contains(&key) || (is_in_grant && !key.eq_ignore_ascii_case("metadata"))
 }
 
 /// Whether a policy or another grant stands anywhere in a value. Texts are only searched, since a template with
@@ -37,6 +41,31 @@ pub fn holds_grant(value: &Value) -> bool {
     value.any(&|part| {
         is_iam_policy(part)
             || part.as_str().filter(is_document).is_some_and(names_grant)
-            || part.members().iter().any(|(key, _)| is_granting_member(part, key))
+            || is_grant(part)
+            || part.members().iter().any(|(key, _)| is_granting_key(key, false))
     })
+}
+
+/// Whether two values of an attribute differ in what they grant as a Kubernetes role, binding or config map.
+pub fn changes_grant(before: &Value, after: &Value) -> bool {
+    granting_members(before) != granting_members(after)
+}
+
+/// Looks no deeper than a manifest's `data`, since this runs for every value that a report shows.
+fn granting_members(value: &Value) -> Vec<(String, Value)> {
+    match value {
+        Value::Secret(content) => granting_members(content),
+        Value::String(text) if text.contains(KUBERNETES_RBAC) => {
+            value.json_or_yaml().as_ref().map(granting_members).unwrap_or_default()
+        }
+        _ => {
+            let mut found = Vec::new();
+            for object in [value, value.at("data")] {
+                let is_in_grant = is_grant(object);
+                let granting = object.members().iter().filter(|(key, _)| is_granting_key(key, is_in_grant));
+                found.extend(granting.map(|(key, member)| (key.clone(), member.revealed())));
+            }
+            found
+        }
+    }
 }

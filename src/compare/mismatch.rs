@@ -7,7 +7,7 @@ use std::cell::{Cell, OnceCell};
 use foldhash::HashSet;
 
 use super::access::{concerns_access, may_open_access};
-use super::grants::{holds_grant, is_granting_member, is_iam_policy};
+use super::grants::{holds_grant, is_grant, is_granting_key, is_iam_policy};
 use super::mismatch_kind::{MismatchKind, is_unset, is_unspecified, says_nothing};
 use super::swaps::{add_swaps, holds_block};
 use super::{Pairing, Rows, canonical, differs_by_sdk};
@@ -275,9 +275,10 @@ impl<'a> Comparer<'a> {
         let is_respelled = || old.document().is_none() && old.respells_yaml(new);
         match (old, new) {
             _ if splits || (old.is_map() && new.is_map()) => {
+                let is_in_grant = is_grant(old) || is_grant(new);
                 for (key, stored, planned) in old.zip_members(new).into_iter().filter(|(_, a, b)| a != b) {
                     let mut inner = at.then(Descent::Key(key.to_owned()));
-                    inner.is_in_grant |= is_granting_member(old, key) || is_granting_member(new, key);
+                    inner.is_in_grant |= is_granting_key(key, is_in_grant);
                     self.attribute(inner, stored, planned, found);
                 }
             }

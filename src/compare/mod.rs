@@ -15,7 +15,7 @@ mod rows;
 mod swaps;
 
 pub use blocks::{BlockNames, are_numbered, differs_by_sdk, is_zero};
-pub use grants::{is_granting_member, is_iam_policy};
+pub use grants::{changes_grant, is_granting_key, is_iam_policy};
 pub use keys::{AclEntry, key_repeats, merged_from, name_of};
 pub use matching::{each_has_its_own, each_has_one_of};
 pub use mismatch::{Adoption, Comparer, Descent, Mismatch, SENSITIVE, path_of};

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::access::{concerns_access, concerns_firewall, is_policy_text, may_open_access};
-use super::grants::{holds_grant, is_granting_member};
+use super::grants::{holds_grant, is_grant, is_granting_key};
 use super::says_nothing;
 use crate::catalog::{Catalog, Holds, Property, ReviewRows, Row, overlap, provider_of};
 use crate::lang::child_path;
@@ -138,7 +138,7 @@ fn is_in_grant(resource: &Value, pattern: &str) -> bool {
     pattern.split('.').any(|key| {
         let outer = object;
         object = outer.at(key);
-        is_granting_member(outer, key)
+        is_granting_key(key, is_grant(outer))
     })
 }
 

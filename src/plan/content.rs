@@ -3,7 +3,7 @@
 use super::diff::opened;
 use super::report::Content;
 use crate::catalog::{Holds, Property, overlap};
-use crate::compare::{BlockNames, Pairing, Rows, canonical, differs_by_sdk, is_zero};
+use crate::compare::{BlockNames, Pairing, Rows, canonical, changes_grant, differs_by_sdk, is_zero};
 use crate::lang::child_path;
 use crate::tfjson::{Redactor, Secrets};
 use crate::value::Value;
@@ -46,6 +46,7 @@ impl ContentChooser<'_> {
             identifying.contains(&key.as_str())
                 || (LOSING_DATA.contains(&key.as_str()) && *value == Value::Bool(true))
                 || (self.rows.controls_access(key) && *value != Value::Bool(false))
+                || (changes_grant(value, &Value::Null) && !self.rows.review().is_echo(key))
         };
         let (mut shown, folded): (Vec<_>, _) =
             self.block(["", ""], before, None, &mut Vec::new()).into_iter().partition(matters);
@@ -132,7 +133,10 @@ impl ContentChooser<'_> {
 
     fn finish(&self, parts: Parts) -> Content {
         let has_access = self.rows.review().is_all_access()
-            || parts.shown.iter().any(|(key, value)| self.holds_access(key, value));
+            || parts
+                .shown
+                .iter()
+                .any(|(key, value)| self.holds_access(key, value) || changes_grant(&Value::Null, value));
         let [shown, folded] = [parts.shown, parts.folded].map(|mut members| {
             for (key, value) in &mut members {
                 *value = opened(value, self.redactor);

@@ -15,7 +15,7 @@ use super::hints::{AcceptRow, Hinter, mark_shared_cures};
 use super::replacement::mark_forcing;
 use super::report::{Attribute, Content, Entry, FailedCheck, Fold, Hunk, PlanReport, Section, Verdict};
 use crate::catalog::{Catalog, Holds, Version, provider_of};
-use crate::compare::Rows;
+use crate::compare::{Rows, changes_grant};
 use crate::lang::is_within;
 use crate::tfjson::{
     Action, Change, Configuration, Invocation, Plan, ReadError, Redactor, ResourceChange, Secrets, decode,
@@ -312,7 +312,8 @@ impl<'a> Reviewer<'a> {
         if attribute.accepted.is_some() {
             self.accepted.add(&resource.address, difference.before, difference.after);
         }
-        attribute.controls_access = rows.controls_access(&difference.place.pattern);
+        attribute.controls_access = rows.controls_access(&difference.place.pattern)
+            || changes_grant(difference.before, difference.after);
         if attribute.verdict == Verdict::Unknown && rows.review().is_echo(&difference.place.pattern) {
             attribute.fold = Some(Fold::OldValue);
         }

@@ -1,7 +1,7 @@
 //! The narrowest paths that cover what differs in a resource, and that `ignore_changes` accepts.
 
 use crate::catalog::{Holds, Property, are_blocks_a_set};
-use crate::compare::{Pairing, Rows, is_granting_member, is_iam_policy};
+use crate::compare::{Pairing, Rows, is_granting_key, is_iam_policy};
 use crate::edit::{Notation, is_identifier};
 use crate::lang::{address_in, child_path};
 use crate::syntax::{Kind, Node};
@@ -119,7 +119,7 @@ impl PathFinder<'_> {
             let [before, after] = [old, new].map(|side| side.unwrap_or(&Value::Null));
             if old != new && *after != Value::Unknown {
                 // A key is the user's word, so most are only grounds for a warning.
-                let grants_access = is_granting_member(stored, key);
+                let grants_access = is_granting_key(key, false);
                 let guard_name = self.rows.guard_name(&child_path(&at.pattern, key));
                 self.add(IgnoredPath { text, grants_access, guard_name, ..at.clone() }, before, after);
             }

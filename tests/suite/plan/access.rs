@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::support::{plan_of, resource};
+use super::support::{plan_of, report, resource};
 use crate::support::Scratch;
 
 /// A resource type, with its stored and its planned attributes.
@@ -164,4 +164,49 @@ fn a_report_offers_to_ignore_only_what_align_would_ignore() {
     };
     assert_each(&grants(), |case| !offers(case));
     assert_each(&settings(), offers);
+}
+
+#[test]
+fn a_grant_of_any_provider_is_a_change_of_access() {
+    let is_listed = |case: &Case| report(&plan(case))["resources"][0]["changes_access"] == true;
+    let edit = |resource_type, name| argument(resource_type, name, json!(["a"]), json!(["b"]));
+    let of_kind = |kind, team, subject| {
+        argument("kubernetes_manifest", "manifest", manifest(kind, "a", "a"), manifest(kind, team, subject))
+    };
+    let yaml =
+        |verb| format!("apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nrules:\n- verbs: [{verb}]\n");
+    let data = |key: &str| argument("kubernetes_config_map", "data", json!({key: "a"}), json!({key: "b"}));
+    let listed = [
+        of_kind("ClusterRoleBinding", "a", "b"),
+        argument("kubectl_manifest", "yaml_body", yaml("get").into(), yaml("delete").into()),
+        data("mapRoles"),
+        edit("digitalocean_firewall", "inbound_rule"),
+        edit("digitalocean_firewall", "tags"),
+        edit("snowflake_grant_privileges_to_account_role", "privileges"),
+        edit("snowflake_database_grant", "roles"),
+        edit("aws_lb", "security_groups"),
+        edit("oci_identity_policy", "statements"),
+    ];
+    assert_each(&listed, is_listed);
+    let twins = [
+        of_kind("ClusterRoleBinding", "b", "a"),
+        of_kind("Job", "a", "b"),
+        data("level"),
+        edit("digitalocean_firewall", "name"),
+        edit("snowflake_database", "comment"),
+        edit("aws_lb", "subnets"),
+    ];
+    assert_each(&twins, |case| !is_listed(case));
+}
+
+#[test]
+fn the_manifest_of_a_role_shows_what_it_grants_as_it_comes_and_goes() {
+    for (action, side) in [("create", "after"), ("delete", "before")] {
+        let entry = |kind| {
+            let change = json!({"actions": [action], side: {"manifest": manifest(kind, "t", "ops")}});
+            report(&plan_of([resource("kubernetes_manifest.a", change)]))["resources"][0].clone()
+        };
+        assert_eq!(["RoleBinding", "Job"].map(|kind| entry(kind)["changes_access"] == true), [true, false]);
+        assert_eq!(entry("RoleBinding")["content"]["manifest"]["subjects"], json!([{"name": "ops"}]));
+    }
 }
