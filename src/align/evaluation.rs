@@ -8,7 +8,7 @@ use super::editor::Editor;
 use super::readers::{self, SourceObject};
 use crate::analysis::eval::Recording;
 use crate::catalog::Catalog;
-use crate::compare::{Comparer, Mismatch, Rows};
+use crate::compare::{Comparer, Mismatch, Rows, merged_from};
 use crate::tfjson::{Action, Change, PlanIndex, ReadError, Redactor, decode};
 use crate::value::Value;
 
@@ -76,4 +76,24 @@ impl SourceObject<'_> {
         self.change.action() != Action::Replace
             || decode(self.change.replace_paths).items().iter().any(forces)
     }
+}
+
+/// Each attribute such as `tags_all` that differs in a key where `tags` does not, with why it is left.
+pub fn differing_defaults(change: &Change) -> Vec<(&str, String)> {
+    let mut found = Vec::new();
+    for (name, planned) in change.after.members().iter().filter(|(_, planned)| planned.is_map()) {
+        let Some(source) = merged_from(name) else { continue };
+        let [old, new] = [&change.before, &change.after].map(|side| side.at(source));
+        let is_default = |(key, a, b): (&str, Option<&Value>, Option<&Value>)| {
+            a != b && b != Some(&Value::Unknown) && old.get(key) == new.get(key)
+        };
+        if !old.is_secret()
+            && !new.is_secret()
+            && change.before.at(name).zip_members(planned).into_iter().any(is_default)
+        {
+            let advice = "change the provider's defaults, or tell the provider to ignore that key";
+            found.push((name.as_str(), format!("it differs where `{source}` does not; {advice}")));
+        }
+    }
+    found
 }

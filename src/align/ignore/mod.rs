@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::editor::{Editor, Remark};
-use super::evaluation::Evaluation;
+use super::evaluation::{Evaluation, differing_defaults};
 use super::readers::{NO_BLOCK, SourceObject};
 use super::{AlignedFile, Alignment, PlanError};
 use crate::analysis::eval::{Shape, Spot};
@@ -40,16 +40,18 @@ pub fn ignore_changes<'a>(
     let named =
         evaluation.plans.iter().flat_map(|plan| &plan.objects).filter(|it| it.is_named && it.is_changed());
     let mut by_block: BTreeMap<_, Vec<_>> = named.map(|object| (block_key(object), Vec::new())).collect();
+    let mut notes = Notes::default();
     for (plan, evaluated) in evaluation.plans.iter().enumerate() {
         let redactor = Redactor::of_plan(indexes[plan].plan).map_err(|error| (plan, error))?;
         for object in evaluated.objects.iter().filter(|object| object.resource.is_some()) {
             if let Some(instances) = by_block.get_mut(&block_key(object)) {
-                let paths = differing_paths(editor, object, &redactor).map_err(|error| (plan, error))?;
+                let paths =
+                    differing_paths(editor, object, &redactor, &mut notes).map_err(|error| (plan, error))?;
                 instances.push(Differing { plan, object, paths });
             }
         }
     }
-    let (mut fixes, mut notes) = (BTreeMap::<&Path, Vec<Fix>>::new(), Notes::default());
+    let mut fixes = BTreeMap::<&Path, Vec<Fix>>::new();
     for instances in by_block.values() {
         let Some(first) = instances.iter().map(|it| it.object).find(|object| object.is_named) else {
             continue;
@@ -105,11 +107,16 @@ fn differing_paths(
     editor: &Editor<'_>,
     object: &SourceObject<'_>,
     redactor: &Redactor,
+    notes: &mut Notes,
 ) -> Result<Vec<IgnoredPath>, ReadError> {
     if !object.is_changed() {
         return Ok(Vec::new());
     }
     let (change, resource_type) = (object.concealed(redactor)?, object.resource_type());
+    for (name, reason) in differing_defaults(&change).into_iter().filter(|_| object.is_named) {
+        let path = IgnoredPath { text: name.into(), pattern: name.into(), ..IgnoredPath::default() };
+        notes.leave(object, Some(&path), &reason);
+    }
     let mut finder = PathFinder {
         resource_type,
         rows: &Rows::of(editor.options.catalog, resource_type),
@@ -197,6 +204,14 @@ fn fix_block<'o>(
             remark(
                 Level::Warning,
                 format!("{text} {verb} {setting}; from now on no plan shows it if someone opens it"),
+            );
+        }
+        if path.is_widened {
+            remark(
+                Level::Warning,
+                format!(
+                    "{text} is ignored whole, as no path names just what differs; no plan will show your edits in it either"
+                ),
             );
         }
         if path.may_cover_object {

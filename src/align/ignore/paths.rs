@@ -19,6 +19,8 @@ pub struct IgnoredPath {
     pub guard_name: Option<&'static str>,
     /// The same for something inside it.
     pub inner_guard_name: Option<&'static str>,
+    /// Whether it names blocks, an object or a document, for want of a path to what differs inside.
+    pub is_widened: bool,
     /// Whether it indexes a block that might be a set.
     pub is_guess: bool,
     /// Whether it ends in a key of what might be an object, of which Terraform then ignores all.
@@ -159,7 +161,10 @@ impl PathFinder<'_> {
 
     fn add(&mut self, at: IgnoredPath, stored: &Value, planned: &Value) {
         let (rows, sides) = (self.rows, [stored, planned]);
+        let has_members =
+            |side: &&Value| side.any(&|part| !part.members().is_empty() || part.json_or_yaml().is_some());
         self.found.push(IgnoredPath {
+            is_widened: sides.iter().all(has_members),
             grants_access: at.grants_access || rows.hides_grant(self.resource, &at.pattern, sides),
             guard_name: at.guard_name.or_else(|| rows.guard_name(&at.pattern)),
             inner_guard_name: sides.iter().find_map(|side| rows.guard_name_inside(&at.pattern, side)),

@@ -8,11 +8,13 @@ use super::Adopter;
 use super::edits::SourceEdit;
 use super::follow::{Follower, NO_LITERAL};
 use crate::align::editor::Remark;
+use crate::align::evaluation::differing_defaults;
 use crate::align::{OR_IGNORE, PlanError};
 use crate::analysis::eval::Spot;
 use crate::catalog::Catalog;
 use crate::compare::{Adoption, Descent, Mismatch, MismatchKind, Rows, SENSITIVE, merged_from, path_of};
 use crate::diagnostic::Level;
+use crate::lang::address_in;
 use crate::text::printable;
 use crate::value::Value;
 
@@ -66,6 +68,13 @@ impl Adopter<'_> {
                 mismatches.retain(
                     |it| !matches!(it.steps.first(), Some(Descent::Key(key)) if merged_from(key).is_some()),
                 );
+                for (name, reason) in differing_defaults(&change) {
+                    refusals.push(Refusal {
+                        name: address_in(&object.address, name),
+                        at: object.block.clone(),
+                        reason,
+                    });
+                }
                 let is_same = |(key, value): &(String, Value)| {
                     *value == Value::Unknown || value == change.before.at(key)
                 };

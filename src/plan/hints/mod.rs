@@ -273,7 +273,11 @@ impl<'a> Hinter<'a> {
                     it.kind != Some(MismatchKind::Layout)
                         && (holds.is_some() || it.adoption == Adoption::Always)
                 };
-                if mismatches.is_empty() || !mismatches.iter().all(is_curable) {
+                // `tags_all` is cured only through `tags`.
+                let [before, after] = changed.classifier.sides;
+                let is_default =
+                    merged_from(&difference.place.pattern).is_some_and(|it| before.at(it) == after.at(it));
+                if is_default || mismatches.is_empty() || !mismatches.iter().all(is_curable) {
                     return;
                 }
                 changed.cure(difference, &Vec::from_iter(&mismatches), false)

@@ -202,6 +202,20 @@ fn ignoring_is_named_for_a_computed_value_unless_it_is_a_policy() {
 }
 
 #[test]
+fn noise_in_merged_tags_has_a_cure_only_beside_that_in_the_tags() {
+    let cure = |tags: Value| {
+        let changed = update(
+            "aws_job.a",
+            json!({"tags": null, "tags_all": null}),
+            json!({"tags": tags, "tags_all": {}}),
+        );
+        let report = report(&plan_of([changed]));
+        report["resources"][0]["attributes"].as_array().unwrap().last().unwrap()["cure"].clone()
+    };
+    assert_eq!([json!({}), Value::Null].map(cure), ["run `tfnorm align --values`", "none"]);
+}
+
+#[test]
 fn noise_says_which_part_has_no_cure() {
     let printed = |name: &str| {
         let changed = update("aws_job.a", json!({name: null, "zones": null}), json!({name: [], "zones": []}));
