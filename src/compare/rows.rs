@@ -72,13 +72,14 @@ impl<'c> Rows<'c> {
 
     /// Whether ignoring the attribute at `pattern`, with these two values, would hide a grant made by hand.
     pub fn hides_grant(&self, resource: &Value, pattern: &str, sides: [&Value; 2]) -> bool {
+        if self.grants_access(resource, pattern) {
+            return true;
+        }
         let sides = sides.map(Value::revealed);
         let [old, new] = sides.each_ref().map(|side| leaves(pattern, side));
-        let is_grant =
+        let names_grant =
             |(inner, leaf): &(String, Value)| !says_nothing(leaf) && self.grants_access(resource, inner);
-        self.grants_access(resource, pattern)
-            || sides.iter().any(holds_grant)
-            || old.symmetric_difference(&new).any(is_grant)
+        sides.iter().any(holds_grant) || old.symmetric_difference(&new).any(names_grant)
     }
 
     pub fn is_policy_text(&self, pattern: &str) -> bool {
