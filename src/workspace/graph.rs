@@ -18,6 +18,9 @@ impl Graphs {
     pub fn holding(&self, files: &dyn Files, folder: &Path, build: &dyn Fn(&Path) -> Graph) -> Arc<Graph> {
         let root = files.repository_root(folder);
         let mut graph = self.below(&root, build);
+        if graph.folders.contains_key(folder) {
+            return graph;
+        }
         let below_root: Vec<_> = folder.ancestors().take_while(|inner| *inner != root).collect();
         for top in below_root.into_iter().rev() {
             if !graph.folders.contains_key(folder) && !graph.entered.contains(top) {

@@ -9,7 +9,7 @@ use super::scope::MAX_MODULE_DEPTH;
 use super::{Evaluator, Scope, Shape};
 use crate::analysis::calls::{self, Callee};
 use crate::lang::{Symbol, address_in, has_instances};
-use crate::syntax::{Kind, Node, Tree};
+use crate::syntax::{Kind, Node};
 use crate::value::Value;
 use crate::workspace::{FileKind, Module, UNIT_FILE, sets_variables};
 
@@ -96,7 +96,10 @@ impl<'a> Evaluator<'a> {
             paths.extend(beside.map(|name| folder.join(name)));
             paths.sort_unstable();
             paths.dedup();
-            choices.extend(paths.iter().filter_map(|path| self.value_in_file(scope, path, &variable.name)));
+            let name = Finder::new(&*variable.name);
+            let files =
+                paths.iter().map(|path| self.workspace.file(path)).filter(|file| file.may_mention(&name));
+            choices.extend(files.filter_map(|file| self.assigned_value(scope, &file, &variable.name)));
         }
         match scope.unit.as_ref().and_then(|unit| self.unit_input(unit, &variable.name)) {
             // Inputs that are not known may leave it unset.
@@ -106,19 +109,5 @@ impl<'a> Evaluator<'a> {
             input => choices.extend([Shape::unknown()].into_iter().chain(default).chain(input)),
         }
         Shape::one_of(choices)
-    }
-
-    /// What a `.tfvars` file gives to a variable.
-    fn value_in_file(&self, scope: &Rc<Scope<'a>>, path: &Path, name: &str) -> Option<Shape> {
-        let file = self.workspace.file(path);
-        let env = self.env(scope, &file);
-        if !file.may_mention(&Finder::new(name)) {
-            None
-        } else if file.kind() == FileKind::Variables {
-            Some(self.evaluate(&env, file.tree().ok()?.root().attribute(name)?))
-        } else {
-            let json = Tree::parse_json(file.text().ok()?.clone()).ok()?;
-            Some(self.evaluate(&env, json.root().get(name)?))
-        }
     }
 }

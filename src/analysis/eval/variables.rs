@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::types::Comparison;
 use super::{Env, Evaluator, Item, List, Scope, Sequence, Shape, fit};
 use crate::lang::Symbol;
-use crate::syntax::{Kind, Node};
+use crate::syntax::{Kind, Node, Tree};
 use crate::value::Value;
-use crate::workspace::{Site, SourceFile};
+use crate::workspace::{FileKind, Site, SourceFile};
 
 impl<'a> Evaluator<'a> {
     pub(super) fn variable(&self, scope: &Rc<Scope<'a>>, symbol: &Symbol<'_>) -> Shape {
@@ -80,20 +80,28 @@ impl<'a> Evaluator<'a> {
         file: &SourceFile,
         read: impl FnOnce(Node<'_>) -> Option<T>,
     ) -> Option<T> {
-        if file.path().extension().is_some_and(|extension| extension == "json") {
-            read(self.plan?.documents.load(self.workspace.files(), &env.path, false)?.root())
-        } else {
-            read(file.tree().ok()?.root())
+        match self.plan {
+            _ if file.kind() == FileKind::Variables => read(file.tree().ok()?.root()),
+            Some(plan) => read(plan.documents.load(self.workspace.files(), &env.path, false)?.root()),
+            None => read(Tree::parse_json(file.text().ok()?.clone()).ok()?.root()),
         }
     }
 
-    fn automatic_value(&self, scope: &Rc<Scope<'a>>, name: &str) -> Option<Shape> {
-        self.automatic_files(scope).iter().rev().find_map(|file| {
-            let env = self.env(scope, file);
-            self.with_assignments(&env, file, |root| {
-                Some(self.evaluate(&env, root.get(name).or_else(|| root.attribute(name))?))
-            })
+    /// What a `.tfvars` file gives to the variable `name`.
+    pub(super) fn assigned_value(
+        &self,
+        scope: &Rc<Scope<'a>>,
+        file: &Arc<SourceFile>,
+        name: &str,
+    ) -> Option<Shape> {
+        let env = self.env(scope, file);
+        self.with_assignments(&env, file, |root| {
+            Some(self.evaluate(&env, root.get(name).or_else(|| root.attribute(name))?))
         })
+    }
+
+    fn automatic_value(&self, scope: &Rc<Scope<'a>>, name: &str) -> Option<Shape> {
+        self.automatic_files(scope).iter().rev().find_map(|file| self.assigned_value(scope, file, name))
     }
 
     /// The real path of each automatic `.tfvars` file, and the variables that it sets.

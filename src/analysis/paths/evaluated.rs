@@ -1,7 +1,7 @@
 //! The files that one use of a path may name, by the values that locals, callers and Terragrunt units give it.
 
-use std::ffi::OsStr;
-use std::path::{Path, PathBuf};
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
 use std::rc::Rc;
 
 use foldhash::HashSet;
@@ -22,7 +22,7 @@ use crate::workspace::{
 #[derive(Default)]
 pub struct Evaluated {
     /// Existing files and folders that it names in some run, without symbolic links.
-    named: HashSet<PathBuf>,
+    named: HashSet<OsString>,
     /// The paths that are wholly known, in lower case, since a file system may ignore case.
     spelled: HashSet<String>,
     /// The others.
@@ -119,7 +119,7 @@ impl Evaluated {
         }
         for pattern in [&used.pattern].into_iter().chain(&used.when_called) {
             match pattern {
-                PathPattern::Exact(path) => drop(found.named.insert(path.clone())),
+                PathPattern::Exact(path) => drop(found.named.insert(path.into())),
                 PathPattern::Computed(paths) if pattern.names_a_folder() => {
                     found.possible.extend(paths.iter().cloned())
                 }
@@ -132,7 +132,8 @@ impl Evaluated {
     }
 
     fn add(&mut self, files: &dyn Files, path: &Pattern) {
-        self.named.extend(path.as_known().and_then(|path| files.real_path(Path::new(path))));
+        self.named
+            .extend(path.as_known().and_then(|path| files.real_path(Path::new(path))).map(OsString::from));
         for path in [normalize_pattern(path)].into_iter().chain(with_real_folder(files, path)) {
             if let Some(path) = path.as_known() {
                 self.spelled.insert(path.to_lowercase());
@@ -147,12 +148,12 @@ impl Evaluated {
     }
 
     pub fn names(&self, file: &Path) -> bool {
-        self.named.contains(file)
+        self.named.contains(file.as_os_str())
     }
 
     pub fn may_cover(&self, file: &SoughtFile<'_>) -> bool {
         file.and_folders.iter().take(if self.may_be_folder { usize::MAX } else { 1 }).any(|(path, text)| {
-            self.named.contains(*path)
+            self.named.contains(path.as_os_str())
                 || self.spelled.contains(text)
                 || self.possible.iter().any(|it| it.matches(text))
         })

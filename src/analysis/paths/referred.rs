@@ -21,8 +21,15 @@ pub fn unit_inputs(path: &Path) -> Option<PathUse> {
 }
 
 fn is_terraform_path(node: Node<'_>) -> bool {
+    let is_wanted = || match node.parent().map(Node::kind) {
+        Some(Kind::Call) => is_chosen_path(node),
+        Some(Kind::Paren) => is_chosen_path(node) || is_file_argument(node),
+        Some(Kind::Attribute | Kind::Conditional) => is_relative_path(node) || is_file_argument(node),
+        Some(Kind::Entry | Kind::List) => is_relative_path(node),
+        _ => false,
+    };
     matches!(node.kind(), Kind::Call | Kind::String | Kind::Traversal)
-        && (is_file_argument(node) || is_chosen_path(node) || is_relative_path(node))
+        && is_wanted()
         && operand_of(node).is_none()
 }
 
