@@ -46,7 +46,9 @@ impl PathFinder<'_> {
         stored: &Value,
         planned: &Value,
     ) {
-        for (key, old, new) in stored.zip_members(planned) {
+        // No provider has an attribute of another name, and written as it is, such a name would be code.
+        for (key, old, new) in stored.zip_members(planned).into_iter().filter(|(key, ..)| is_identifier(key))
+        {
             let inner = IgnoredPath {
                 text: address_in(&at.text, key),
                 pattern: address_in(&at.pattern, key),

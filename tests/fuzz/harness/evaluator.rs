@@ -5,7 +5,7 @@ use std::path::Path;
 use super::one_file::{FOLDER, OneFile, PATH};
 use crate::analysis::eval::{Documents, Evaluator, Shape, Spot};
 use crate::syntax::{Kind, Node, Tree};
-use crate::text::Text;
+use crate::text::{Text, nfc};
 use crate::tfjson::{Plan, PlanIndex};
 use crate::workspace::Workspace;
 
@@ -47,7 +47,7 @@ fn check_origins(shape: &Shape, tree: &Tree) {
         if let Some(text) = shape.as_text()
             && let Some(written) = shape.literal().and_then(node).and_then(Node::word_or_string)
         {
-            assert_eq!(text, written);
+            assert_eq!(text, nfc(written));
         }
         for (list, index) in shape.as_list().iter().flat_map(|list| &list.items).flat_map(|it| &it.origin) {
             assert!(node(list).is_none_or(|list| list.child(*index).is_some()));
