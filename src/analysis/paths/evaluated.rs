@@ -54,10 +54,9 @@ impl Evaluated {
             let value = match used.usage {
                 Usage::List => evaluator.listed_paths(&env, site.node()),
                 _ if is_code_that_opens_files(operand) => Shape::unknown(),
-                // A value of which nothing is known is nearly always a zip file here, or no path at all.
                 Usage::Referred => {
                     let value = evaluator.evaluate(&env, operand);
-                    Shape::one_of(value.choices().iter().filter(|it| !it.pattern().starts_unknown()).cloned())
+                    Shape::one_of(value.choices().iter().filter(|it| may_be_path(files, file, it)).cloned())
                 }
                 _ => evaluator.evaluate(&env, operand),
             };
@@ -92,14 +91,9 @@ impl Evaluated {
         if !is_unseen {
             return found;
         }
-        let top = slashed(&files.repository_root(unit));
         let inputs = Evaluator::without_plan(workspace).texts_in_inputs(&unit.into(), |name| !is_label(name));
-        // Most inputs are no paths. `"/"` or `"${local.team}-a"` must not stand for every file.
-        for path in inputs.iter().flat_map(Shape::paths).filter(|path| !path.head().is_empty()) {
-            let path = from_root(unit, &path);
-            if normalize_pattern(&path).head().starts_with(&top) {
-                found.add(files, &path);
-            }
+        for path in inputs.iter().filter(|it| may_be_path(files, file, it)).flat_map(Shape::paths) {
+            found.add(files, &from_root(unit, &path));
         }
         found
     }
@@ -182,6 +176,15 @@ pub fn site_of(workspace: &Workspace<'_>, file: &Path, used: &PathUse) -> Option
     [Kind::Call, Kind::String, Kind::Heredoc, Kind::Traversal]
         .into_iter()
         .find_map(|kind| workspace.site(file, kind, used.span))
+}
+
+/// Whether a value in `file` that may be no path at all is taken for one in the repository.
+/// `"/"` or `"${var.team}-a"` would otherwise stand for every file.
+fn may_be_path(files: &dyn Files, file: &Path, value: &Shape) -> bool {
+    value.paths().any(|path| {
+        let is_in_repository = || path.head().starts_with(&slashed(&files.repository_root(folder_of(file))));
+        !path.head().is_empty() && (!Path::new(path.head()).has_root() || is_in_repository())
+    })
 }
 
 /// The folders at which a relative path may start.

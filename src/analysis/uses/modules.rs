@@ -204,7 +204,9 @@ fn role_in(input: &ModuleInput, readers: &mut Readers, route: &mut Route) -> Opt
 /// Whether an input of this name describes something, and so opens no file that its value names.
 pub fn is_label(input: &str) -> bool {
     !input.contains("file")
-        && ["name", "name_prefix", "description", "tags"].iter().any(|end| input.ends_with(end))
+        && ["name", "name_prefix", "description", "tags", "delimiter", "separator"]
+            .iter()
+            .any(|end| input.ends_with(end))
 }
 
 /// Counts the readers that a module may have outside the repository, and returns the route to those inside it.
