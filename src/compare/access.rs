@@ -44,6 +44,8 @@ const SETTING_PHRASES: &[&str] = &[
 ];
 /// Settings with one of those words that let no one in.
 const HARMLESS_PHRASES: &[&str] = &["access_log", "access_mode", "access_tier", "access_time"];
+/// Nor does a value with one of these, whatever it belongs to: `access_config.network_tier`, `AUTH_TIMEOUT`.
+const HARMLESS_WORDS: &[&str] = &["tier", "timeout"];
 #[rustfmt::skip]
 const FIREWALL_WORDS: &[&str] = &[
     "allow", "allowed", "allowlist", "cidr", "cidrs", "denied", "deny", "egress", "firewall", "ingress", "waf",
@@ -83,6 +85,11 @@ pub fn is_policy_text(resource_type: &str, path: &str) -> bool {
 /// Whether the argument at a dotted path is a setting that may let someone in.
 pub fn may_open_access(resource_type: &str, path: &str) -> bool {
     if is_firewall_phrase(resource_type) || is_firewall_phrase(path) || has_word(path, DESCRIPTIVE_WORDS) {
+        return false;
+    }
+    // The capabilities of a container or a stack are privileges; those of Cosmos DB are features.
+    let is_feature = resource_type.contains("cosmosdb") && path.starts_with("capabilities");
+    if is_feature || has_word(path.rsplit('.').next().unwrap_or_default(), HARMLESS_WORDS) {
         return false;
     }
     let names_setting = |name: &str| {

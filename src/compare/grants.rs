@@ -33,10 +33,10 @@ pub fn is_granting_key(key: &str, is_in_grant: bool) -> bool {
 /// CloudFormation's tags or with placeholders does not parse.
 pub fn holds_grant(value: &Value) -> bool {
     let names_grant = |text: &str| {
-        GRANT_TYPES.iter().chain(GRANT_KEYS).chain(&[KUBERNETES_RBAC]).any(|name| text.contains(name))
+        GRANT_KEYS.iter().chain(&[KUBERNETES_RBAC]).any(|name| text.contains(name))
+            || GRANT_TYPES.iter().any(|name| is_value_of_key(name, text))
             || (text.contains("Statement") && text.contains("Effect"))
     };
-    // A list of types to watch, as in an AWS Config rule, grants nothing.
     let is_document = |text: &&str| text.contains(['\n', '{']);
     value.any(&|part| {
         is_iam_policy(part)
@@ -44,6 +44,12 @@ pub fn holds_grant(value: &Value) -> bool {
             || is_grant(part)
             || part.members().iter().any(|(key, _)| is_granting_key(key, false))
     })
+}
+
+/// `Type: AWS::IAM::Role` in a template. A list of types to watch, as in an event pattern, grants nothing.
+fn is_value_of_key(start: &str, text: &str) -> bool {
+    let is_padding = |character: char| character.is_whitespace() || "\"'\\".contains(character);
+    text.match_indices(start).any(|(at, _)| text[..at].trim_end_matches(is_padding).ends_with(':'))
 }
 
 /// Whether two values of an attribute differ in what they grant as a Kubernetes role, binding or config map.

@@ -36,6 +36,8 @@ impl Pairing {
     pub fn of_blocks(old: &[Value], new: &[Value]) -> Self {
         let mut pairing = Self::of_equal(old, new);
         pairing.pair_by_key(old, new, name_of);
+        // Some providers ignore the case of a name, which only the two halves of a pair can show.
+        pairing.pair_by_key(old, new, |block| name_of(block).map(str::to_lowercase));
         if old.len().max(new.len()) > 1 {
             pairing.pair_by_key(old, new, |block| Some(essence(block)));
             pairing.pair_by_key(old, new, identifier);

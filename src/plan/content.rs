@@ -58,13 +58,19 @@ impl ContentChooser<'_> {
         self.finish(Parts { shown, folded })
     }
 
-    /// What names a replaced resource, and what makes it lose data. If one of those changes, its edit shows it.
-    pub fn of_replaced(&self, before: &Value, after: &Value) -> Option<Content> {
+    /// What names a replaced resource, and what makes it lose data. If one of those changes, its edit shows it,
+    /// unless the change is noise.
+    pub fn of_replaced(
+        &self,
+        before: &Value,
+        after: &Value,
+        is_noise: impl Fn(&str) -> bool,
+    ) -> Option<Content> {
         let losing_data = LOSING_DATA.iter().copied().filter(|key| *before.at(key) == Value::Bool(true));
         let mut shown = Vec::new();
         for path in self.identifying(before, &[]).into_iter().chain(losing_data) {
             let (old, new) = (at_path(before, path), at_path(after, path));
-            if old == new || *new == Value::Unknown {
+            if old == new || *new == Value::Unknown || is_noise(path) {
                 shown.push((path.to_owned(), old.clone()));
             }
         }

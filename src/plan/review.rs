@@ -249,7 +249,10 @@ impl<'a> Reviewer<'a> {
         entry.content = self.content(resource, entry, &change, &chooser).map(Box::new);
         // What stays of a binding or a rule identifies it already.
         if action == Action::Replace && !(entry.content.is_some() && rows.review().is_all_access()) {
-            entry.replaced = chooser.of_replaced(&change.before, &change.after).map(Box::new);
+            let is_noise = |path: &str| {
+                entry.attributes.iter().any(|it| it.path == path && it.verdict == Verdict::Noise)
+            };
+            entry.replaced = chooser.of_replaced(&change.before, &change.after, is_noise).map(Box::new);
         }
         Ok(())
     }

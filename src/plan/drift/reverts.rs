@@ -15,46 +15,53 @@ use crate::value::Value;
 /// For each scalar under its path without indices, how many more of it there are after a change than before.
 type Balance = BTreeMap<(String, Value), isize>;
 
+/// Edits, each with the path of its attribute without indices.
+type Edits<'d> = HashSet<(&'d str, &'d ValueEdit)>;
+
 /// `drift` is the resource before and after the manual edits.
 pub fn mark(drift: [&Value; 2], planned: &Classifier<'_>, differences: &mut [Difference<'_>]) {
     let edits = balance(planned, "", drift);
     let after = planned.sides[1].revealed();
     let remaining = Classifier { sides: [drift[0], &after], ..*planned }.differences();
     let undoing = Classifier { sides: [drift[1], drift[0]], ..*planned }.differences();
+    let (authored, undone) = (shown_edits(&remaining), shown_edits(&undoing));
+    let edited: HashSet<_> =
+        remaining.iter().filter(|it| it.attribute.verdict != Verdict::Noise).map(argument_of).collect();
     for difference in differences {
         if difference.attribute.verdict == Verdict::Noise || *difference.after == Value::Unknown {
             continue;
         }
         let changes = balance(planned, &difference.place.pattern, [difference.before, difference.after]);
         if changes.iter().any(|(scalar, count)| edits.get(scalar).is_some_and(|edit| edit * count < 0)) {
-            let is_own = |other: &Difference<'_>| {
-                other.attribute.verdict != Verdict::Noise && argument_of(other) == argument_of(difference)
+            let revert = if edited.contains(argument_of(difference)) {
+                Revert::AmongOtherChanges
+            } else {
+                Revert::Only
             };
-            let revert = if remaining.iter().any(is_own) { Revert::AmongOtherChanges } else { Revert::Only };
             difference.attribute.reverts_drift = Some(revert);
             if revert == Revert::AmongOtherChanges {
-                difference.attribute.reverts_by_edit = by_edit(difference, &remaining, &undoing);
+                difference.attribute.reverts_by_edit = by_edit(difference, &authored, &undone);
             }
         }
     }
 }
 
-/// How each edit that a difference shows undoes a manual edit. `remaining` is what the plan would hold without those,
-/// and `undoing` what it would hold with nothing else.
-fn by_edit(
-    difference: &Difference<'_>,
-    remaining: &[Difference<'_>],
-    undoing: &[Difference<'_>],
-) -> Box<[Option<Revert>]> {
+fn shown_edits<'d>(differences: &'d [Difference<'_>]) -> Edits<'d> {
+    let edits_of = |it: &'d Difference<'_>| {
+        it.attribute.hunks.iter().flat_map(Hunk::shown).map(|edit| (&*it.place.pattern, edit))
+    };
+    differences.iter().flat_map(edits_of).collect()
+}
+
+/// How each edit that a difference shows undoes a manual edit. `authored` is what the plan would hold without those,
+/// and `undone` what it would hold with nothing else.
+fn by_edit(difference: &Difference<'_>, authored: &Edits<'_>, undone: &Edits<'_>) -> Box<[Option<Revert>]> {
     let [hunk] = &difference.attribute.hunks[..] else { return Box::default() };
-    let [authored, undone] = [remaining, undoing].map(|all| {
-        let same = all.iter().filter(|it| it.place.pattern == difference.place.pattern);
-        same.flat_map(|it| &it.attribute.hunks).flat_map(Hunk::shown).collect::<HashSet<_>>()
-    });
+    let pattern = &*difference.place.pattern;
     let revert_of = |edits: &[ValueEdit]| {
-        if edits.iter().all(|edit| undone.contains(edit)) {
+        if edits.iter().all(|edit| undone.contains(&(pattern, edit))) {
             Some(Revert::Only)
-        } else if edits.iter().all(|edit| authored.contains(edit)) {
+        } else if edits.iter().all(|edit| authored.contains(&(pattern, edit))) {
             None
         } else {
             Some(Revert::AmongOtherChanges)

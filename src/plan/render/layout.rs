@@ -89,7 +89,7 @@ impl Block<'_> {
         if names_all { self.entries.len() } else { limit }
     }
 
-    /// Starts the lines with what each replacement removes. That comes late, so that names keep no two blocks apart.
+    /// Adds what each replacement removes. That comes late, so that names keep no two blocks apart.
     fn name_replaced(&mut self, writer: &mut Writer) {
         for (entry, content) in self.entries.iter().filter_map(|it| Some((it, it.replaced.as_ref()?))) {
             let first = writer.lines.len();
@@ -100,7 +100,9 @@ impl Block<'_> {
                 *line = Line::new(line.depth, line.tone, format!("{}: {}", entry.address, line.text));
             }
         }
-        self.lines.splice(..0, writer.lines.drain(..));
+        // Many names go last, since a comment that is too long loses its last lines.
+        let at = if self.entries.len() > 1 { self.lines.len() } else { 0 };
+        self.lines.splice(at..at, writer.lines.drain(..));
     }
 
     /// The title, and for several entries the addresses of the first `named`.

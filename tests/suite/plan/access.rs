@@ -100,13 +100,18 @@ fn settings() -> Vec<Case> {
         argument("acme_job", "spec", json!([{"privileged": true}]), json!([{"privileged": false}])),
         argument("acme_app", "settings", json!({"allowAnonymous": "1"}), json!({"allowAnonymous": "0"})),
         argument("aws_job", "variables", json!({"ADMIN_EMAIL": "b"}), json!({"ADMIN_EMAIL": "a"})),
+        argument("acme_container", "capabilities", json!("b"), json!("a")),
         argument("cloudflare_ruleset", "rules", rules("skip"), rules("block")),
     ]
 }
 
 /// Near twins of both, which say nothing about access.
 fn others() -> Vec<Case> {
+    let watching = |name: &str| Value::from(json!({"type": ["AWS::IAM::Role"], "name": [name]}).to_string());
     vec![
+        argument("acme_rule", "pattern", watching("b"), watching("a")),
+        argument("aws_job", "variables", json!({"AUTH_TIMEOUT": "2"}), json!({"AUTH_TIMEOUT": "1"})),
+        argument("acme_cosmosdb_account", "capabilities", json!("b"), json!("a")),
         argument("confluent_flink_statement", "statement", json!("SELECT 2"), json!("SELECT 1")),
         argument("postgresql_role", "statement_timeout", json!(2), json!(1)),
         argument("acme_recorder", "types", json!(["AWS::IAM::Role"]), json!(["AWS::S3::Bucket"])),

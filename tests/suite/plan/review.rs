@@ -170,11 +170,22 @@ fn a_replacement_shows_its_name_and_a_lost_snapshot_unless_those_change() {
 }
 
 #[test]
+fn a_replacement_shows_a_name_that_is_only_respelled() {
+    let record = json!({"name": "a.example.com", "zone_id": "Z1"});
+    let plan = plan_of([replace(
+        "aws_route53_record.a",
+        record,
+        json!({"name": "a.example.com.", "zone_id": "Z2"}),
+    )]);
+    assert_eq!(report(&plan)["resources"][0]["replaced"], json!({"name": "a.example.com"}));
+}
+
+#[test]
 fn replacements_that_differ_only_in_their_names_stand_once() {
     let named =
         |name: &str| replace(&format!("a_b.{name}"), json!({"name": name, "zone": 1}), json!({"zone": 2}));
     let text = text(&plan_of(["x", "y"].map(named)));
-    assert_in_order(&text, &["replace 2 resources", r#"a_b.x: name: "x""#, r#"a_b.y: name: "y""#, "~ zone"]);
+    assert_in_order(&text, &["replace 2 resources", "~ zone", r#"a_b.x: name: "x""#, r#"a_b.y: name: "y""#]);
     assert_eq!(text.matches("~ zone").count(), 1);
 }
 

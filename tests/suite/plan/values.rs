@@ -276,3 +276,15 @@ fn blocks_of_different_names_are_two_blocks_unless_one_is_renamed() {
         }
     }
 }
+
+#[test]
+fn a_setting_whose_name_changes_case_is_one_setting() {
+    let verdict_on = |resource_type: &str, name: &str| {
+        let side = |name: &str| json!({"parameter": [{"name": name, "value": "1"}]});
+        let change = json!({"before": side("max_connections"), "after": side(name)});
+        report(&plan_of([resource(&format!("{resource_type}.a"), change)]))["resources"][0]["verdict"].clone()
+    };
+    assert_eq!(verdict_on("aws_db_parameter_group", "Max_Connections"), "noise");
+    assert_eq!(verdict_on("aws_db_parameter_group", "min_connections"), "real");
+    assert_eq!(verdict_on("acme_parameter_group", "Max_Connections"), "real");
+}
