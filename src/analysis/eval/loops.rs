@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Env, Evaluator};
-use super::{Item, List, Member, Sequence, Shape};
+use super::{Clue, Env, Evaluator, Item, List, Member, Sequence, Shape};
 use crate::syntax::{Kind, Node};
 
 impl<'a> Evaluator<'a> {
@@ -85,6 +84,11 @@ impl<'a> Evaluator<'a> {
         if result.kind() == Kind::Spread || !results.gaps.is_empty() {
             self.record(&keys, &|| env.describe("a `for` expression"));
             return self.consume([&Shape::List(Rc::new(results))], &|| env.describe("a `for` expression"));
+        }
+        if self.plan.is_none() && results.is_filtered {
+            // These are possible members: one may be missing, and two may have the same key.
+            let values = results.items.into_iter().map(|item| item.shape);
+            return Shape::with_clue(Clue::Elements(keys.into_iter().zip(values).collect()));
         }
         self.keyed(
             env,

@@ -44,6 +44,8 @@ bitflags::bitflags! {
         const NEEDS_LIST = 1 << 4;
         /// `merge` may have added keys to it.
         const EXTENDED = 1 << 5;
+        /// Its length may have to match another tuple's: `lookup(tomap({ k = ["a", "b"] }), key, ours)`.
+        const SIZED = 1 << 6;
     }
 }
 

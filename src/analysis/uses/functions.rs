@@ -62,9 +62,14 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
             flow.steps.push(Step::Item);
         }
         F::Lookup if is_first => {
+            if call.argument(2).is_some() && flow.typing.contains(Typing::PAIRED) {
+                flow.note(Typing::SIZED);
+            }
             return flow.select(call.argument(1).and_then(Node::word_or_string).as_deref());
         }
-        F::Lookup if call.argument(2) == Some(argument) => flow.note(Typing::UNIFIED | Typing::PAIRED),
+        F::Lookup if call.argument(2) == Some(argument) => {
+            flow.note(Typing::UNIFIED | Typing::PAIRED | Typing::SIZED)
+        }
         F::Element if is_first && !is_own && flow.follows_elements() => return flow.select(None),
         // Both spell "the instance, if there is one" for a resource with `count`.
         F::One if is_item || (outermost == Some(Step::Instance) && flow.follows_elements()) => {

@@ -9,7 +9,7 @@ use foldhash::fast::FixedState;
 
 use super::order::{keeps_types, sort_key};
 use super::{Rule, owner};
-use crate::analysis::uses::{Change, Role};
+use crate::analysis::uses::{Change, Role, Typing};
 use crate::edit::Slots;
 use crate::format::context::Context;
 use crate::iam::Position;
@@ -47,7 +47,11 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
         }
     }
     removable.sort_unstable();
-    let fix = keeps_types(cx, list, &readers).and_then(|()| slots.remove(&removable).ok_or(reason));
+    let fix = if readers.typing.contains(Typing::SIZED) {
+        Err("`lookup` may need its default to be as long as the map's values")
+    } else {
+        keeps_types(cx, list, &readers).and_then(|()| slots.remove(&removable).ok_or(reason))
+    };
     let problem = format!("{} repeats `{}`", owner(list), sort_key(first));
     if is_in_sets {
         cx.rewrite(Rule::DuplicateItem, list.span(), &problem, &readers, fix);
