@@ -59,7 +59,13 @@ pub fn change_members(container: Node<'_>, removed: &[usize], additions: &[Addit
     if dropped.iter().any(|member| has_comment(*member)) {
         return None;
     }
-    let is_one_line_block = container.kind() == Kind::Body && !container.source().contains(&b'\n');
+    // Its one argument may still span lines, as in `block { only = [` ... `] }`.
+    let ends_at_brace =
+        |last: &Node<'_>| line_end(last.tree().text(), last.span().end()) >= container.span().end();
+    let is_one_line_block = container.kind() == Kind::Body && members.last().is_some_and(ends_at_brace);
+    if is_one_line_block && members.len() > 1 {
+        return None;
+    }
     let edits = if kept.is_empty() || is_one_line_block {
         let first = kept.first().map(|index| members[*index]);
         refill(container, first, additions)?
