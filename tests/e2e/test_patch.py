@@ -18,9 +18,9 @@ def test_any_name_is_patched(tmp_path: Path, name: str) -> None:
 
 
 def test_files_outside_the_working_folder_are_patched_from_where_the_hint_says(tmp_path: Path) -> None:
-    names = ["live/prod/a.tf", "modules/b.tf", "shared/c.tf"]
+    names = ["live/prod/a.tf", "modules/b.tf", "common/c.tf"]
     write_files(tmp_path, dict.fromkeys(names, UNSORTED))
-    (tmp_path / "live/link.tf").symlink_to("../shared/c.tf")
+    (tmp_path / "live/link.tf").symlink_to("../common/c.tf")
     result = tfnorm("--diff", ".", "../../modules", "../link.tf", cwd=tmp_path / "live/prod", exits=1)
     assert f"start at {tmp_path.resolve()};" in result.stderr
     run("patch", "-p0", "--batch", cwd=tmp_path, stdin=result.stdout)

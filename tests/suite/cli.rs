@@ -206,10 +206,10 @@ fn a_diff_ends_a_name_with_a_space_by_a_tab() {
 
 #[test]
 fn a_diff_names_files_outside_the_working_folder_from_a_folder_that_holds_all() {
-    let scratch = all_unsorted(&["live/prod/a.tf", "live/shared/b.tf"]);
+    let scratch = all_unsorted(&["live/prod/a.tf", "live/common/b.tf"]);
     let diff = |paths: &[&str]| run_in(&scratch.path("live/prod"), &[&["--diff"], paths].concat(), "");
-    diff(&[".", "../shared"])
-        .expect(1, &["--- prod/a.tf\n", "--- shared/b.tf\n", "live; run `patch -p0` there"]);
+    diff(&[".", "../common"])
+        .expect(1, &["--- prod/a.tf\n", "--- common/b.tf\n", "live; run `patch -p0` there"]);
     assert!(!diff(&["."]).expect(1, &["--- a.tf\n"]).stderr.contains("hint"));
 }
 
