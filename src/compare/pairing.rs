@@ -56,10 +56,7 @@ impl Pairing {
     pub fn of_texts(old: &[Value], new: &[Value]) -> Self {
         let [old, new] = [old, new].map(|texts| Vec::from_iter(texts.iter().map(parts_of_text)));
         let mut pairing = Self::of(&old, &new, |_| None);
-        let (removed, added): (Vec<_>, Vec<_>) = (pairing.removed().collect(), pairing.added().collect());
-        if removed.len() == added.len() {
-            removed.into_iter().zip(added).for_each(|(from, to)| pairing.join(from, to));
-        }
+        pairing.pair_rest_by_position(|_, _| true);
         pairing
     }
 
@@ -89,15 +86,20 @@ impl Pairing {
     pub fn by_any_means(old: &[Value], new: &[Value]) -> Self {
         let mut pairing = Self::ignoring_order(old, new);
         pairing.pair_by_key(old, new, |item| item.as_str().map(last_part));
-        let (removed, added): (Vec<_>, Vec<_>) = (pairing.removed().collect(), pairing.added().collect());
+        pairing.pair_rest_by_position(|from, to| {
+            old.len() == 1 || sid_or_name(&old[from]).and(sid_or_name(&new[to])).is_none()
+        });
+        pairing
+    }
+
+    /// If both sides have as many items left, pairs them in order where `may_be_one` allows it for their indices.
+    pub fn pair_rest_by_position(&mut self, may_be_one: impl Fn(usize, usize) -> bool) {
+        let (removed, added): (Vec<_>, Vec<_>) = (self.removed().collect(), self.added().collect());
         if removed.len() == added.len() {
-            for (from, to) in removed.into_iter().zip(added) {
-                if old.len() == 1 || sid_or_name(&old[from]).and(sid_or_name(&new[to])).is_none() {
-                    pairing.join(from, to);
-                }
+            for (from, to) in removed.into_iter().zip(added).filter(|&(from, to)| may_be_one(from, to)) {
+                self.join(from, to);
             }
         }
-        pairing
     }
 
     /// The indices of the new items, with the shared ones in their old order. Added items keep their places.

@@ -95,6 +95,15 @@ impl Graph {
         self.folders.get(folder)
     }
 
+    pub fn is_module(&self, folder: &Path) -> bool {
+        self.folder(folder).is_some_and(|it| it.has_configuration)
+    }
+
+    /// The nearest folder above `path` that has a configuration.
+    pub fn module_above<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        path.ancestors().skip(1).find(|above| self.is_module(above))
+    }
+
     /// The folders that a `source` may name.
     pub fn matching(&self, files: &dyn Files, pattern: &PathPattern) -> Vec<PathBuf> {
         match pattern {

@@ -57,8 +57,7 @@ pub fn graph_below(files: &dyn Files, root: &Path) -> Graph {
         }
     }
     for file in variable_files {
-        let is_module = |above: &&Path| graph.folder(above).is_some_and(|it| it.has_configuration);
-        if let Some(owner) = file.ancestors().skip(1).find(is_module) {
+        if let Some(owner) = graph.module_above(&file) {
             graph.entry(owner).variable_files.push(file.clone());
         }
     }
@@ -143,9 +142,8 @@ fn link(graph: &mut Graph, files: &dyn Files, path: &Path, links: Links) -> Vec<
     folder.readers.extend(links.generated);
     for (test, named) in links.tests {
         // `tests/` is the default, and `-test-directory` may name any folder below the module.
-        let is_module = |above: &&Path| graph.folder(above).is_some_and(|it| it.has_configuration);
-        let owner = path.ancestors().skip(1).find(is_module);
-        let is_test_folder = path.ends_with("tests") || !is_module(&path);
+        let owner = graph.module_above(path);
+        let is_test_folder = path.ends_with("tests") || !graph.is_module(path);
         let mut tested = if is_test_folder { Vec::from_iter(owner.map(Path::to_owned)) } else { Vec::new() };
         for source in &named {
             tested.extend(graph.matching(files, source));

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::search::calls_file_function;
-use super::spelled::{operand_of, starts_at_known_folder};
+use super::spelled::{operand_of, starts_at_known_folder, takes_file};
 use super::{PathUse, Usage};
 use crate::lang::{Function, Handling};
 use crate::syntax::{Kind, Node, Part, Tree};
@@ -39,9 +39,7 @@ pub fn is_file_argument(node: Node<'_>) -> bool {
     for outer in node.ancestors() {
         let is_branch = outer.as_conditional().is_some_and(|it| it.condition != inner);
         if outer.kind() != Kind::Paren && !is_branch {
-            return outer.kind() == Kind::Attribute
-                && matches!(outer.name(), "source" | "source_file" | "filename")
-                && outer.enclosing_block().is_some_and(|block| matches!(block.name(), "resource" | "data"));
+            return outer.kind() == Kind::Attribute && takes_file(outer);
         }
         inner = outer;
     }

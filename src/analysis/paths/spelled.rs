@@ -176,15 +176,15 @@ pub(super) fn is_path_argument(node: Node<'_>) -> bool {
         return false;
     }
     let Some(argument) = node.ancestors().find(|outer| !is_passed_through(outer)) else { return false };
-    match argument.name() {
-        "source_dir" | "source_path" => true,
-        // A bare reference here is nearly always a zip file or no path at all.
-        "source" | "source_file" | "filename" => {
-            node.unwrapped().kind() == Kind::String
-                && argument.enclosing_block().is_some_and(|block| matches!(block.name(), "resource" | "data"))
-        }
-        _ => false,
-    }
+    // A bare reference to a file is nearly always a zip file or no path at all.
+    matches!(argument.name(), "source_dir" | "source_path")
+        || (takes_file(argument) && node.unwrapped().kind() == Kind::String)
+}
+
+/// Whether this is the argument by which a resource or a data source is given one file.
+pub(super) fn takes_file(argument: Node<'_>) -> bool {
+    matches!(argument.name(), "source" | "source_file" | "filename")
+        && argument.enclosing_block().is_some_and(|block| matches!(block.name(), "resource" | "data"))
 }
 
 /// Whether an expression is `path.module` or the like, or a path built on one.

@@ -180,12 +180,7 @@ impl<'a> Classifier<'a> {
     ) {
         let (old, new) = (before.items(), after.items());
         let mut pairing = Pairing::of_blocks(old, new);
-        let (removed, added): (Vec<_>, Vec<_>) = (pairing.removed().collect(), pairing.added().collect());
-        if removed.len() == added.len() {
-            let may_be_one =
-                |&(from, to): &(usize, usize)| name_of(&old[from]).and(name_of(&new[to])).is_none();
-            removed.into_iter().zip(added).filter(may_be_one).for_each(|(from, to)| pairing.join(from, to));
-        }
+        pairing.pair_rest_by_position(|from, to| name_of(&old[from]).and(name_of(&new[to])).is_none());
         let earlier = found.len();
         self.paired_blocks(place, &pairing, [old, new], found);
 

@@ -1,5 +1,6 @@
 //! Whether a planned difference undoes what was edited outside Terraform.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
@@ -23,8 +24,10 @@ pub fn mark(drift: [&Value; 2], planned: &Classifier<'_>, differences: &mut [Dif
     let edits = balance(planned, "", drift);
     let after = planned.sides[1].revealed();
     let remaining = Classifier { sides: [drift[0], &after], ..*planned }.differences();
-    let undoing = Classifier { sides: [drift[1], drift[0]], ..*planned }.differences();
-    let (authored, undone) = (shown_edits(&remaining), shown_edits(&undoing));
+    // Only an argument that was edited both by hand and in the source needs these.
+    let undoing = LazyCell::new(|| Classifier { sides: [drift[1], drift[0]], ..*planned }.differences());
+    let (authored, undone) =
+        (LazyCell::new(|| shown_edits(&remaining)), LazyCell::new(|| shown_edits(&undoing)));
     let edited: HashSet<_> =
         remaining.iter().filter(|it| it.attribute.verdict != Verdict::Noise).map(argument_of).collect();
     for difference in differences {
