@@ -10,7 +10,7 @@ use foldhash::HashMap;
 
 use super::ignores::Ignores;
 use super::real_path;
-use super::walk::{EntryKind, Listing, Walk, for_each_file, is_searched};
+use super::walk::{EntryKind, Listing, Walk, is_searched};
 use crate::analysis::paths::RepositoryFiles;
 use crate::syntax::MAX_FILE_BYTES;
 use crate::text::{Text, mentions_statement};
@@ -33,7 +33,7 @@ pub struct Disk {
     /// Standard input, and the file that it stands for.
     pub overlay: Option<(PathBuf, Text)>,
     roots: Mutex<HashMap<OsString, Option<PathBuf>>>,
-    /// The folders that were walked, so that a module or a search of the repository need not list them again.
+    /// The folders that were walked or searched, so that a module or a search of the repository need not list them again.
     listings: RwLock<HashMap<OsString, Arc<Listing>>>,
     /// The HCL files opened so far, which a search of the repository would read again.
     kept: Mutex<Kept>,
@@ -130,7 +130,15 @@ impl Disk {
         above: &dyn Fn() -> Ignores,
         visit: &mut dyn FnMut(&Path, &OsStr, bool),
     ) {
-        let Some(listing) = self.listing(folder) else { return for_each_file(folder, above(), visit) };
+        let read = || {
+            let listing = Arc::new(Listing::read(folder, above()).ok()?);
+            self.listings
+                .write()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(folder.into(), listing.clone());
+            Some(listing)
+        };
+        let Some(listing) = self.listing(folder).or_else(read) else { return };
         listing.files_and_links().for_each(|file| visit(folder, &file.name, file.kind != EntryKind::File));
         for entry in listing.folders().filter(|entry| is_searched(&entry.name)) {
             self.visit_files(&listing.path_of(entry), &|| listing.ignores.clone(), visit);

@@ -18,7 +18,7 @@ impl Ignores {
     }
 
     /// Adds the rules of a folder that has not been listed.
-    pub fn entering(self, folder: &Path) -> Self {
+    fn entering(self, folder: &Path) -> Self {
         self.within(folder, |name| folder.join(name).exists())
     }
 

@@ -3,15 +3,13 @@
 //! The `ignore` crate's own walker hides ignored files, and those can still be readers in a module.
 
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, DirEntry, FileType};
+use std::fs::{self, DirEntry};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use walkdir::WalkDir;
-
 use super::ignores::Ignores;
-use crate::workspace::{FileError, folder_of, is_download_folder, path_in};
+use crate::workspace::{FileError, is_download_folder, path_in};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum EntryKind {
@@ -27,15 +25,12 @@ pub enum EntryKind {
 
 impl EntryKind {
     pub fn of_entry(entry: &DirEntry) -> Self {
-        entry.file_type().map_or(Self::Other, |kind| Self::of(kind, || fs::metadata(entry.path())))
-    }
-
-    fn of(kind: FileType, link_target: impl FnOnce() -> io::Result<fs::Metadata>) -> Self {
+        let Ok(kind) = entry.file_type() else { return Self::Other };
         match kind {
             _ if kind.is_file() => Self::File,
             _ if kind.is_dir() => Self::Folder,
             _ if !kind.is_symlink() => Self::Other,
-            _ => match link_target() {
+            _ => match fs::metadata(entry.path()) {
                 Ok(target) if target.is_file() => Self::LinkToFile,
                 Ok(target) if target.is_dir() => Self::LinkToFolder,
                 Ok(_) => Self::Other,
@@ -119,32 +114,6 @@ impl Listing {
 /// Whether a search of the repository enters a folder of this name.
 pub fn is_searched(name: &OsStr) -> bool {
     name != ".git" && !is_download_folder(name)
-}
-
-/// Visits the files and links below `root`, each folder's own before those of the folders in it. It may run on any thread.
-pub fn for_each_file(root: &Path, above: Ignores, visit: &mut dyn FnMut(&Path, &OsStr, bool)) {
-    // The rules in force at each depth.
-    let mut ignores = vec![above.entering(root)];
-    let is_folder = |entry: &walkdir::DirEntry| entry.file_type().is_dir();
-    let walk = WalkDir::new(root)
-        .min_depth(1)
-        .sort_by(move |a, b| (is_folder(a), a.path().as_os_str()).cmp(&(is_folder(b), b.path().as_os_str())));
-    let is_wanted = |entry: &walkdir::DirEntry| {
-        ignores.truncate(entry.depth());
-        let rules = &ignores[entry.depth() - 1];
-        let is_wanted = !rules.ignores(entry.path(), is_folder(entry))
-            && (!is_folder(entry) || is_searched(entry.file_name()));
-        if is_wanted && is_folder(entry) {
-            ignores.push(rules.clone().entering(entry.path()));
-        }
-        is_wanted
-    };
-    for entry in walk.into_iter().filter_entry(is_wanted).flatten() {
-        let kind = EntryKind::of(entry.file_type(), || fs::metadata(entry.path()));
-        if !matches!(kind, EntryKind::Folder | EntryKind::Other) {
-            visit(folder_of(entry.path()), entry.file_name(), kind != EntryKind::File);
-        }
-    }
 }
 
 /// The listings of a folder tree, read in parallel.

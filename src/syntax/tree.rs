@@ -79,7 +79,7 @@ pub struct NodeId(u32);
 
 const NO_NODE: NodeId = NodeId(u32::MAX);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Record {
     kind: Kind,
     span: Span,
@@ -100,7 +100,7 @@ pub struct Tree {
     text: Text,
     dialect: Dialect,
     /// Children before their parent, so the root is last and a subtree is one slice.
-    records: Vec<Record>,
+    records: Box<[Record]>,
     comments: Vec<Span>,
     /// Only the JSON strings whose value differs from the text between their quotes.
     json_strings: HashMap<NodeId, JsonString>,
@@ -328,22 +328,23 @@ impl<'t> Node<'t> {
 /// Builds a tree bottom-up: `finish` adopts every node completed since a `mark`.
 pub(super) struct Builder {
     records: Vec<Record>,
-    orphans: Vec<NodeId>,
+    /// The latest node without a parent. Until one is adopted, its `next_sibling` is the one before it.
+    last_orphan: NodeId,
     pub comments: Vec<Span>,
     pub json_strings: HashMap<NodeId, JsonString>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Mark(usize);
+pub(super) struct Mark(NodeId);
 
 impl Builder {
     pub fn with_capacity(nodes: usize) -> Self {
         let (comments, json_strings) = Default::default();
-        Self { records: Vec::with_capacity(nodes), orphans: Vec::with_capacity(64), comments, json_strings }
+        Self { records: Vec::with_capacity(nodes), last_orphan: NO_NODE, comments, json_strings }
     }
 
     pub fn mark(&self) -> Mark {
-        Mark(self.orphans.len())
+        Mark(self.last_orphan)
     }
 
     pub fn leaf(&mut self, kind: Kind, span: Span) -> NodeId {
@@ -353,19 +354,20 @@ impl Builder {
     pub fn finish(&mut self, mark: Mark, kind: Kind, span: Span) -> NodeId {
         let id = NodeId(self.records.len() as u32);
         let mut first_child = NO_NODE;
-        for &child in self.orphans[mark.0..].iter().rev() {
+        while self.last_orphan != mark.0 {
+            let child = self.last_orphan;
             let record = &mut self.records[child.0 as usize];
+            self.last_orphan = record.next_sibling;
             (record.parent, record.next_sibling) = (id, first_child);
             first_child = child;
         }
-        self.orphans.truncate(mark.0);
         self.push(kind, span, first_child)
     }
 
     fn push(&mut self, kind: Kind, span: Span, first_child: NodeId) -> NodeId {
         let id = NodeId(self.records.len() as u32);
-        self.orphans.push(id);
-        self.records.push(Record { kind, span, parent: NO_NODE, first_child, next_sibling: NO_NODE });
+        let next_sibling = std::mem::replace(&mut self.last_orphan, id);
+        self.records.push(Record { kind, span, parent: NO_NODE, first_child, next_sibling });
         id
     }
 
@@ -382,7 +384,8 @@ impl Builder {
         Tree {
             text,
             dialect,
-            records: self.records,
+            // A copy, since the room to spare would be half as much again, and shrinking in place need not free it.
+            records: self.records.as_slice().into(),
             comments: self.comments,
             json_strings: self.json_strings,
         }

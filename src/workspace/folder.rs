@@ -36,7 +36,9 @@ pub struct Module<'f> {
     pub(super) files: &'f dyn Files,
     folder: PathBuf,
     opened: RefCell<HashMap<OsString, Arc<SourceFile>>>,
+    names: OnceCell<Vec<OsString>>,
     members: OnceCell<Vec<Arc<SourceFile>>>,
+    graph: OnceCell<Arc<Graph>>,
     has_overrides: OnceCell<bool>,
     references: RefCell<Index>,
     definitions: RefCell<Index>,
@@ -47,9 +49,22 @@ pub struct Module<'f> {
 
 impl<'f> Module<'f> {
     pub(super) fn of_folder(id: ModuleId, files: &'f dyn Files, folder: &Path) -> Self {
-        let (opened, members, has_overrides, references, errors, versions) = Default::default();
+        let (opened, names, members, graph, has_overrides, references, errors, versions) = Default::default();
         let (folder, definitions) = (folder.to_owned(), Index::of_definitions().into());
-        Self { id, files, folder, opened, members, has_overrides, references, definitions, errors, versions }
+        Self {
+            id,
+            files,
+            folder,
+            opened,
+            names,
+            members,
+            graph,
+            has_overrides,
+            references,
+            definitions,
+            errors,
+            versions,
+        }
     }
 
     pub(super) fn of_file(id: ModuleId, files: &'f dyn Files, path: &Path) -> Self {
@@ -94,11 +109,20 @@ impl<'f> Module<'f> {
         ) && !is_hidden(name)
     }
 
+    /// The names of all the folder's files, sorted.
+    pub fn names(&self) -> &[OsString] {
+        self.names.get_or_init(|| self.files.list(&self.folder))
+    }
+
+    /// The graph that holds it, which `find` is asked for only once.
+    pub fn graph(&self, find: impl FnOnce() -> Arc<Graph>) -> &Graph {
+        self.graph.get_or_init(find)
+    }
+
     /// The files that Terraform loads from this folder.
     pub fn members(&self) -> &[Arc<SourceFile>] {
         self.members.get_or_init(|| {
-            let names = self.files.list(&self.folder);
-            names
+            self.names()
                 .iter()
                 .filter(|name| Self::loads(name))
                 .map(|name| self.open(name))
@@ -172,9 +196,9 @@ impl<'f> Module<'f> {
         (sites.collect(), found.unparsed.into_iter().map(|member| &members[member]).collect())
     }
 
-    /// The newest release of a provider that it can run with. `graph` is asked for only once.
-    pub fn newest_version(&self, provider: &str, graph: impl FnOnce() -> Arc<Graph>) -> Option<Version> {
-        let find = || providers::newest_version(self, &graph(), provider);
+    /// The newest release of a provider that it can run with.
+    pub fn newest_version(&self, provider: &str, graph: &Graph) -> Option<Version> {
+        let find = || providers::newest_version(self, graph, provider);
         *self.versions.borrow_mut().entry(provider.into()).or_insert_with(find)
     }
 

@@ -1,5 +1,6 @@
 //! Building the graph. That reads every configuration file, so it waits until a rewrite depends on it.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,6 +14,8 @@ use crate::workspace::{
     may_pin_provider, sets_variables,
 };
 
+const JSON_UNIT_FILE: &str = "terragrunt.hcl.json";
+
 /// What the files of one folder say about other folders.
 #[derive(Default)]
 struct Links {
@@ -21,6 +24,8 @@ struct Links {
     tests: Vec<(Arc<SourceFile>, Vec<PathPattern>)>,
     generated: Vec<Arc<SourceFile>>,
     pins: Vec<Arc<SourceFile>>,
+    /// The names of the files from which Terragrunt starts.
+    unit_files: Vec<OsString>,
     has_configuration: bool,
 }
 
@@ -67,6 +72,9 @@ pub fn graph_below(files: &dyn Files, root: &Path) -> Graph {
 fn read_module(files: &dyn Files, path: &Path) -> Links {
     let (workspace, mut links) = (Workspace::new(files), Links::default());
     let module = workspace.module(path);
+    let is_unit_file =
+        |name: &&OsString| [UNIT_FILE, JSON_UNIT_FILE, "terragrunt.stack.hcl"].iter().any(|it| name == it);
+    links.unit_files.extend(module.names().iter().filter(is_unit_file).cloned());
     for file in module.members() {
         if file.kind() == FileKind::Test {
             links.tests.push((file.clone(), tested_modules(path, file)));
@@ -89,14 +97,12 @@ fn read_module(files: &dyn Files, path: &Path) -> Links {
 
 /// Puts a folder into the graph, and adds the links of its Terragrunt unit to those of its module.
 fn enter<'f>(graph: &mut Graph, terragrunt: &'f Workspace<'f>, path: &Path, mut links: Links) -> Links {
-    let (files, folder) = (terragrunt.files(), graph.entry(path));
+    let folder = graph.entry(path);
     folder.has_configuration |= links.has_configuration;
     folder.pins.append(&mut links.pins);
-    for name in files.list(path) {
-        if name == "terragrunt.hcl.json" {
+    for name in std::mem::take(&mut links.unit_files) {
+        if name == JSON_UNIT_FILE {
             graph.unfollowed_reader.get_or_insert_with(|| path.join(&name));
-        }
-        if name != UNIT_FILE && name != "terragrunt.stack.hcl" {
             continue;
         }
         let unit = Unit::read(terragrunt, &path.join(&name));

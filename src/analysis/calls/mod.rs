@@ -68,13 +68,15 @@ pub fn units_running(workspace: &Workspace<'_>, module: &Module<'_>) -> Vec<Path
 
 /// The Terragrunt units that include or read this file, directly or not.
 pub fn units_importing(workspace: &Workspace<'_>, file: &Path) -> Vec<PathBuf> {
-    let graph = graph(workspace, &workspace.module(folder_of(file)));
+    let module = workspace.module(folder_of(file));
+    let graph = graph(workspace, &module);
     graph.imports.get(file).into_iter().flatten().map(|(unit, _)| unit.clone()).collect()
 }
 
 /// The places in other Terragrunt files that may include or read this one.
 pub fn imports_of(workspace: &Workspace<'_>, file: &Path) -> Vec<Import> {
-    let graph = graph(workspace, &workspace.module(folder_of(file)));
+    let module = workspace.module(folder_of(file));
+    let graph = graph(workspace, &module);
     let real = workspace.files().real_path(file);
     let certain = graph
         .imports
@@ -93,9 +95,10 @@ pub fn unfollowed_terragrunt_reader(workspace: &Workspace<'_>, file: &Path) -> O
     graph(workspace, &workspace.module(folder_of(file))).unfollowed_reader.clone()
 }
 
-fn graph(workspace: &Workspace<'_>, module: &Module<'_>) -> Arc<Graph> {
+fn graph<'m>(workspace: &Workspace<'_>, module: &'m Module<'_>) -> &'m Graph {
     let files = workspace.files();
-    workspace.graphs().holding(files, module.folder(), &|root| links::graph_below(files, root))
+    module
+        .graph(|| workspace.graphs().holding(files, module.folder(), &|root| links::graph_below(files, root)))
 }
 
 /// The local folders that a `source` may name from `base`. One that is wholly unknown may be any below it.
@@ -190,5 +193,5 @@ pub fn variable_files(workspace: &Workspace<'_>, module: &Module<'_>) -> Vec<Pat
 
 /// The newest release of a provider, such as `aws`, that a module can run with.
 pub fn newest_version(workspace: &Workspace<'_>, module: &Module<'_>, provider: &str) -> Option<Version> {
-    module.newest_version(provider, || graph(workspace, module))
+    module.newest_version(provider, graph(workspace, module))
 }

@@ -44,7 +44,7 @@ impl<'a> Evaluator<'a> {
                 }
             }
         }
-        let names = self.workspace.files().list(&folder);
+        let names = module.names();
         let is_unit = names.iter().any(|name| name == UNIT_FILE);
         let has_root_files = names
             .iter()
@@ -91,7 +91,8 @@ impl<'a> Evaluator<'a> {
         let mut choices = Vec::new();
         if let Some(folder) = &scope.working_folder {
             // The graph lacks those that Git ignores.
-            let beside = self.workspace.files().list(folder).into_iter().filter(|name| sets_variables(name));
+            let working = self.workspace.module(folder);
+            let beside = working.names().iter().filter(|name| sets_variables(name));
             let mut paths = calls::variable_files(self.workspace, &scope.module);
             paths.extend(beside.map(|name| folder.join(name)));
             paths.sort_unstable();

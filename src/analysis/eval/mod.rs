@@ -332,7 +332,7 @@ impl<'a> Evaluator<'a> {
 
     fn steps_from(&self, env: &Env<'a, '_>, mut shape: Shape, mut next: Option<Node<'_>>) -> Shape {
         while let Some(step) = next {
-            next = step.next_sibling();
+            (shape, next) = (self.evaluated(shape), step.next_sibling());
             let is_indexed_after = || {
                 std::iter::successors(next, |step| step.next_sibling()).any(|step| step.kind() == Kind::Index)
             };

@@ -121,14 +121,9 @@ impl<'a> Evaluator<'a> {
                     self.elements(value).into_iter().map(convert).collect(),
                 )))
             }
-            ("object", _) => {
-                let attribute = |entry: Node<'_>| {
-                    let key = entry.key()?.into_owned();
-                    let given = [self.possible_member(value, &Shape::text(&key)), Shape::of(&Value::Null)];
-                    Some((key, self.convert(env, &Shape::one_of(given), entry.value()?)))
-                };
-                Some(inner.children().filter_map(attribute).collect())
-            }
+            ("object", _) => Some(self.object(env, inner, &|key| {
+                Shape::one_of([self.possible_member(value, &Shape::text(key)), Shape::of(&Value::Null)])
+            })),
             _ => None,
         }
     }

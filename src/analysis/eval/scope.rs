@@ -43,7 +43,9 @@ impl<'a> Scope<'a> {
     /// A root module that is run in `folder`.
     pub(super) fn root(module: &Rc<Module<'a>>, folder: Rc<Path>, unit: Option<Rc<Path>>) -> Rc<Self> {
         // The address only has to differ from that of every other root.
-        let address = format!("{:?}", (module.folder(), &folder, &unit));
+        let address = [module.folder(), &folder, unit.as_deref().unwrap_or("".as_ref())]
+            .map(Path::to_string_lossy)
+            .join("\0");
         let (call, symbols, real_paths) = Default::default();
         Rc::new(Self {
             module: module.clone(),

@@ -121,8 +121,8 @@ impl<'a> Evaluator<'a> {
         // A bare `list` or `map` is short for `list(any)` or `map(any)`.
         let collection = if constraint.kind() == Kind::Call { constraint.name() } else { constraint.word() };
         let is_open =
-            constraint.argument(0).is_none() || constraint.subtree().any(|node| node.source() == b"any");
-        if matches!(collection, "list" | "set" | "map") && is_open {
+            || constraint.argument(0).is_none() || constraint.subtree().any(|node| node.source() == b"any");
+        if self.plan.is_some() && matches!(collection, "list" | "set" | "map") && is_open() {
             self.unify(shape.children(), &reader);
         }
         let (Some(inner), true) = (constraint.argument(0), constraint.kind() == Kind::Call && self.spend(1))
@@ -151,7 +151,9 @@ impl<'a> Evaluator<'a> {
                 if sequence == "list" {
                     return converted.into();
                 }
-                self.compare_items(&converted, Comparison::Set, &reader);
+                if self.plan.is_some() {
+                    self.compare_items(&converted, Comparison::Set, &reader);
+                }
                 converted.as_set().into()
             }
             ("tuple", Shape::List(list)) => {
@@ -173,15 +175,9 @@ impl<'a> Evaluator<'a> {
                 .iter()
                 .map(|(key, member)| (key.clone(), self.convert(env, &member.shape, inner)))
                 .collect(),
-            ("object", Shape::Map(members)) => {
-                let attribute = |entry: Node<'_>| {
-                    let key = entry.key()?.into_owned();
-                    let given =
-                        members.get(&key).map_or(Shape::of(&Value::Null), |member| member.shape.clone());
-                    Some((key, self.convert(env, &given, entry.value()?)))
-                };
-                inner.children().filter_map(attribute).collect()
-            }
+            ("object", Shape::Map(members)) => self.object(env, inner, &|key| {
+                members.get(key).map_or(Shape::of(&Value::Null), |member| member.shape.clone())
+            }),
             _ => shape.clone(),
         }
     }

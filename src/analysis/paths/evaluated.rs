@@ -91,7 +91,11 @@ impl Evaluated {
         if !is_unseen {
             return found;
         }
-        let inputs = Evaluator::without_plan(workspace).texts_in_inputs(&unit.into(), |name| !is_label(name));
+        let evaluator = Evaluator::without_plan(workspace);
+        let inputs = evaluator.texts_in_inputs(&unit.into(), |name| !is_label(name));
+        if evaluator.gave_up() {
+            found.possible.insert(Pattern::unknown());
+        }
         for path in inputs.iter().filter(|it| may_be_path(files, file, it)).flat_map(Shape::paths) {
             found.add(files, &from_root(unit, &path));
         }
