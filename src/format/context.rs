@@ -43,6 +43,11 @@ impl<'a> Origin<'a> {
     }
 }
 
+/// Whether no item of the list is written as a list or a map.
+pub fn is_list_of_values(list: Node<'_>) -> bool {
+    !list.children().any(|item| matches!(item.unwrapped().kind(), Kind::Map | Kind::List))
+}
+
 pub struct Context<'c, 'a> {
     formatter: &'c Formatter<'a>,
     origin: &'c Origin<'a>,
@@ -93,11 +98,9 @@ impl<'c, 'a> Context<'c, 'a> {
 
     /// Whether edition 2's ways apply to this change: to any in a file with a policy, and elsewhere to lists of values.
     fn follows_further(&self, node: Node<'_>, change: Change) -> bool {
-        let is_nested = |item: Node<'_>| matches!(item.unwrapped().kind(), Kind::Map | Kind::List);
         let is_list = node.kind() == Kind::List;
-        let is_list_of_values = is_list && change != Change::Spelling && !node.children().any(is_nested);
         self.reaches_further()
-            && (is_list_of_values
+            && ((is_list && change != Change::Spelling && is_list_of_values(node))
                 || (self.has_policy
                     && (!is_list
                         || change == Change::Spelling

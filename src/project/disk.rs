@@ -4,25 +4,21 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock};
+use std::sync::{Arc, Mutex, PoisonError, RwLock};
 
 use foldhash::HashMap;
 
 use super::ignores::Ignores;
+use super::open_files::OpenFiles;
 use super::real_path;
 use super::walk::{EntryKind, Listing, Walk, is_searched};
 use crate::analysis::paths::RepositoryFiles;
 use crate::syntax::MAX_FILE_BYTES;
 use crate::text::{Text, mentions_statement};
-use crate::workspace::{FileKind, Files, SourceFile, normalize_path};
+use crate::workspace::{Files, SourceFile, normalize_path};
 
 /// How much of a file is read to tell whether the rest is worth reading.
 const HEAD_BYTES: usize = 64 << 10;
-
-/// Past this much text, files are read again instead of kept. Their trees take up to three times as much.
-const MAX_KEPT_BYTES: usize = 24 << 20;
-/// The same before a search of the repository begins: enough for the module of a hook's file.
-const MAX_KEPT_BYTES_BEFORE_SEARCH: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Disk {
@@ -35,25 +31,7 @@ pub struct Disk {
     roots: Mutex<HashMap<OsString, Option<PathBuf>>>,
     /// The folders that were walked or searched, so that a module or a search of the repository need not list them again.
     listings: RwLock<HashMap<OsString, Arc<Listing>>>,
-    /// The HCL files opened so far, which a search of the repository would read again.
-    kept: Mutex<Kept>,
-}
-
-#[derive(Default)]
-struct Kept {
-    files: HashMap<OsString, Arc<SourceFile>>,
-    bytes: usize,
-    is_searching: bool,
-}
-
-impl Kept {
-    fn add(&mut self, file: &Arc<SourceFile>, size: usize) {
-        let limit = if self.is_searching { MAX_KEPT_BYTES } else { MAX_KEPT_BYTES_BEFORE_SEARCH };
-        if file.kind() != FileKind::Document && self.bytes + size <= limit {
-            self.files.insert(file.path().into(), file.clone());
-            self.bytes += size;
-        }
-    }
+    pub open_files: OpenFiles,
 }
 
 impl Disk {
@@ -97,10 +75,6 @@ impl Disk {
 
     fn ignores_above(&self, folder: &Path) -> Ignores {
         Ignores::above(folder, self.git_root(folder).as_deref())
-    }
-
-    fn kept(&self) -> MutexGuard<'_, Kept> {
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn listing(&self, folder: &Path) -> Option<Arc<Listing>> {
@@ -169,18 +143,7 @@ impl Files for Disk {
     }
 
     fn open(&self, path: PathBuf) -> Arc<SourceFile> {
-        if let Some(file) = self.kept().files.get(path.as_os_str()) {
-            return file.clone();
-        }
-        let text = self.read(&path);
-        let size = text.as_ref().map_or(0, |text| text.len());
-        let file = Arc::new(SourceFile::new(path, text));
-        self.kept().add(&file, size);
-        file
-    }
-
-    fn keep_opened(&self) {
-        self.kept().is_searching = true;
+        self.open_files.open(path, |path| self.read(path))
     }
 
     fn list(&self, folder: &Path) -> Vec<OsString> {

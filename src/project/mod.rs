@@ -3,6 +3,7 @@
 mod config;
 mod disk;
 mod ignores;
+mod open_files;
 pub mod plans;
 mod selection;
 mod walk;

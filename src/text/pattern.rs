@@ -2,64 +2,79 @@
 
 use std::borrow::Cow;
 
+/// Stands for any text. No path holds this character, and another text that does is only known less exactly.
+const GAP: char = '\0';
+
 /// The known pieces of a text, with any text between each two: `"a/${x}.json"` is `a/` and `.json`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Pattern(Vec<String>);
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Pattern(String);
 
 impl<T: Into<String>> From<T> for Pattern {
     fn from(text: T) -> Self {
-        Self(vec![text.into()])
+        Self(text.into())
     }
 }
 
 impl Pattern {
     pub fn unknown() -> Self {
-        Self(vec![String::new(); 2])
+        GAP.into()
     }
 
-    pub fn pieces(&self) -> &[String] {
-        &self.0
+    pub fn pieces(&self) -> impl DoubleEndedIterator<Item = &str> {
+        self.0.split(GAP)
     }
 
     /// The text up to the first unknown part.
     pub fn head(&self) -> &str {
-        &self.0[0]
+        self.pieces().next().unwrap_or_default()
+    }
+
+    /// The text after the last unknown part.
+    pub fn tail(&self) -> &str {
+        self.pieces().next_back().unwrap_or_default()
     }
 
     pub fn as_known(&self) -> Option<&str> {
-        if let [text] = &self.0[..] { Some(text) } else { None }
+        if self.0.contains(GAP) { None } else { Some(&self.0) }
     }
 
     pub fn starts_unknown(&self) -> bool {
-        self.0.len() > 1 && self.head().is_empty()
+        self.0.starts_with(GAP)
     }
 
-    pub fn and(mut self, next: impl Into<Self>) -> Self {
-        let mut pieces = next.into().0;
-        pieces[0].insert_str(0, &self.0.pop().unwrap_or_default());
-        self.0.append(&mut pieces);
-        self
+    pub fn and(self, next: impl Into<Self>) -> Self {
+        Self(self.0 + &next.into().0)
     }
 
     /// The same with each known piece rewritten.
     pub fn map(&self, rewrite: impl Fn(&str) -> Self) -> Self {
-        let pieces = self.0.iter().map(|piece| rewrite(piece));
-        pieces.reduce(|text, next| text.and(Self::unknown()).and(next)).unwrap_or_else(Self::unknown)
+        self.pieces().map(rewrite).reduce(|text, next| text.and(GAP).and(next)).unwrap_or_else(Self::unknown)
     }
 
-    pub fn split(&self, separator: char) -> Vec<Self> {
-        let mut parts = vec![Self(Vec::new())];
-        for piece in &self.0 {
-            let mut texts = piece.split(separator).map(String::from);
-            parts.last_mut().into_iter().for_each(|open| open.0.extend(texts.next()));
-            parts.extend(texts.map(Self::from));
+    /// The text up to the first known `separator`.
+    pub fn before(&self, separator: char) -> Self {
+        self.0.split(separator).next().unwrap_or_default().into()
+    }
+
+    /// The same as a path with forward slashes, without `.`, `..` and doubled slashes.
+    pub fn as_normal_path(&self) -> Self {
+        let (unknown, mut parts) = (Self::unknown(), Vec::<&str>::new());
+        for (index, part) in self.0.split('/').enumerate() {
+            match (part, parts.last()) {
+                (".", _) | ("..", Some(&"")) => {}
+                ("", _) if index > 0 => {}
+                // What stands above an unknown folder is unknown too.
+                ("..", Some(last)) if last.contains(GAP) => parts = vec![&unknown.0],
+                ("..", Some(last)) if *last != ".." => drop(parts.pop()),
+                _ => parts.push(part),
+            }
         }
-        parts
+        parts.join("/").into()
     }
 
     /// Whether it may be this text, which is in lower case. Its own case is ignored, as some file systems do.
     pub fn matches(&self, text: &str) -> bool {
-        let mut pieces = self.0.iter().map(|piece| lowercase(piece));
+        let mut pieces = self.pieces().map(lowercase);
         let Some(rest) = pieces.next().and_then(|head| text.strip_prefix(&*head)) else { return false };
         let Some(tail) = pieces.next_back() else { return rest.is_empty() };
         let between = rest.strip_suffix(&*tail);
@@ -70,6 +85,7 @@ impl Pattern {
 }
 
 fn lowercase(text: &str) -> Cow<'_, str> {
-    let is_lowercase = text.is_ascii() && !text.bytes().any(|byte| byte.is_ascii_uppercase());
+    let is_lowercase =
+        text.bytes().fold(true, |so_far, byte| so_far & byte.is_ascii() & !byte.is_ascii_uppercase());
     if is_lowercase { text.into() } else { text.to_lowercase().into() }
 }

@@ -12,11 +12,11 @@ use crate::lang::{Function, Symbol};
 use crate::syntax::{Kind, Node, NodeId, Tree};
 use crate::text::{nfc, uses_shortcuts, word_offsets};
 
-/// A few look-ups are cheapest by searching the text and parsing only the files that match.
+/// A few symbols are cheapest to find by searching the text and parsing only the files that match.
 /// Past this many, or this much text, an index of the files that parse is cheaper.
-const LOOKUPS_BEFORE_INDEX: usize = 24;
+const SEARCHES_BEFORE_INDEX: usize = 24;
 /// An index of definitions holds only the top of each file, so it pays sooner.
-const LOOKUPS_BEFORE_INDEX_OF_DEFINITIONS: usize = 4;
+const SEARCHES_BEFORE_INDEX_OF_DEFINITIONS: usize = 4;
 const BYTES_BEFORE_INDEX: usize = 4 << 20;
 
 /// How a node names a symbol.
@@ -52,7 +52,7 @@ pub struct Found {
 #[derive(Default)]
 pub struct Index {
     is_of_definitions: bool,
-    lookups: usize,
+    searched: Vec<Searched>,
     bytes_searched: usize,
     /// The keywords, such as `local`, for which every file that has them is in a table or in `unparsed`.
     keywords: HashSet<String>,
@@ -81,44 +81,40 @@ impl Index {
         symbol: &Symbol<'_>,
         roles: &[RangeInclusive<Role>],
     ) -> Found {
-        let is_wanted = |node: Node<'_>| {
-            role_of(node)
-                .is_some_and(|(named, role)| named == *symbol && roles.iter().any(|it| it.contains(&role)))
-        };
-        let mut found = Found::default();
         let keyword = self.keyword(&symbol.scope);
-        let most_lookups =
-            if self.is_of_definitions { LOOKUPS_BEFORE_INDEX_OF_DEFINITIONS } else { LOOKUPS_BEFORE_INDEX };
-        if uses_shortcuts() && self.lookups < most_lookups && self.bytes_searched < BYTES_BEFORE_INDEX {
-            self.lookups += 1;
+        let most_searches =
+            if self.is_of_definitions { SEARCHES_BEFORE_INDEX_OF_DEFINITIONS } else { SEARCHES_BEFORE_INDEX };
+        let may_search = self.searched.len() < most_searches && self.bytes_searched < BYTES_BEFORE_INDEX;
+        if uses_shortcuts() && may_search && self.searched.iter().all(|it| it.symbol != *symbol) {
             self.bytes_searched +=
                 members.iter().flat_map(|file| file.text()).map(|text| text.len()).sum::<usize>();
-            let words = SymbolWords::of(symbol, keyword);
-            for (member, file) in members.iter().enumerate().filter(|(_, file)| words.may_be_in(file)) {
-                match hcl_tree(file) {
-                    Some(tree) => found.nodes.extend(
-                        nodes_naming(tree, &words.name)
-                            .filter(|node| is_wanted(*node))
-                            .map(|node| (member, node.id())),
-                    ),
-                    None => found.unparsed.push(member),
-                }
+            self.searched.push(Searched::of(members, symbol, keyword));
+        }
+        let mut found = Found::default();
+        if let Some(searched) = self.searched.iter().find(|it| it.symbol == *symbol) {
+            found.nodes.extend(in_roles(&searched.entries, roles));
+            found.unparsed.clone_from(&searched.unparsed);
+        } else {
+            self.take_in(members, keyword);
+            let key = hash(symbol);
+            // Two symbols may share a hash.
+            let is_ours = |&(member, id): &(usize, NodeId)| {
+                hcl_tree(&members[member])
+                    .and_then(|tree| role_of(tree.node(id)))
+                    .is_some_and(|(it, _)| it == *symbol)
+            };
+            found.nodes.extend(
+                self.tables.iter().flat_map(|table| in_roles(table.entries_of(key), roles)).filter(is_ours),
+            );
+            if !self.unparsed.is_empty() {
+                let words = SymbolWords::of(symbol, keyword);
+                found
+                    .unparsed
+                    .extend(self.unparsed.iter().filter(|member| words.may_be_in(&members[**member])));
             }
-            return found;
         }
-        self.take_in(members, keyword);
-        let key = hash(symbol);
-        found.nodes.extend(self.tables.iter().flat_map(|table| table.find(key, roles)));
-        // Two symbols may share a hash.
-        found
-            .nodes
-            .retain(|(member, id)| hcl_tree(&members[*member]).is_some_and(|tree| is_wanted(tree.node(*id))));
-        // The same order as without the index, so that no message depends on earlier look-ups.
+        // One order for both ways, so that no message depends on earlier look-ups.
         found.nodes.sort_unstable();
-        if !self.unparsed.is_empty() {
-            let words = SymbolWords::of(symbol, keyword);
-            found.unparsed.extend(self.unparsed.iter().filter(|member| words.may_be_in(&members[**member])));
-        }
         found
     }
 
@@ -163,10 +159,49 @@ impl<'s> SymbolWords<'s> {
     }
 }
 
+/// A node that names a symbol, with its file.
+type Entry = (Role, usize, NodeId);
+
+/// Those of the entries, which are sorted by role, that have one of these roles.
+fn in_roles(entries: &[Entry], roles: &[RangeInclusive<Role>]) -> impl Iterator<Item = (usize, NodeId)> {
+    roles.iter().flat_map(move |roles| {
+        let entries = entries[entries.partition_point(|(role, ..)| role < roles.start())..].iter();
+        entries.take_while(|(role, ..)| role <= roles.end()).map(|&(_, member, id)| (member, id))
+    })
+}
+
+/// What a search of the text found for one symbol.
+struct Searched {
+    symbol: Symbol<'static>,
+    entries: Vec<Entry>,
+    unparsed: Vec<usize>,
+}
+
+impl Searched {
+    fn of(members: &[Arc<SourceFile>], symbol: &Symbol<'_>, keyword: &str) -> Self {
+        let (words, mut entries, mut unparsed) = (SymbolWords::of(symbol, keyword), Vec::new(), Vec::new());
+        for (member, file) in members.iter().enumerate().filter(|(_, file)| words.may_be_in(file)) {
+            let Some(tree) = hcl_tree(file) else {
+                unparsed.push(member);
+                continue;
+            };
+            for node in nodes_naming(tree, &words.name) {
+                if let Some((named, role)) = role_of(node)
+                    && named == *symbol
+                {
+                    entries.push((role, member, node.id()));
+                }
+            }
+        }
+        entries.sort_unstable();
+        Self { symbol: symbol.clone().into_owned(), entries, unparsed }
+    }
+}
+
 /// Every definition, or every reference, in some of the members.
 struct Table {
     /// Those of one symbol together, and sorted by role.
-    entries: Vec<(Role, usize, NodeId)>,
+    entries: Vec<Entry>,
     /// Where each symbol's entries are, by its hash.
     ranges: HashMap<u64, Range<usize>>,
 }
@@ -197,12 +232,8 @@ impl Table {
         Self { entries: named.into_iter().map(|(_, entry)| entry).collect(), ranges }
     }
 
-    fn find(&self, symbol: u64, roles: &[RangeInclusive<Role>]) -> impl Iterator<Item = (usize, NodeId)> {
-        let ours = &self.entries[self.ranges.get(&symbol).cloned().unwrap_or_default()];
-        roles.iter().flat_map(move |roles| {
-            let entries = ours[ours.partition_point(|(role, ..)| role < roles.start())..].iter();
-            entries.take_while(|(role, ..)| role <= roles.end()).map(|&(_, member, id)| (member, id))
-        })
+    fn entries_of(&self, symbol: u64) -> &[Entry] {
+        &self.entries[self.ranges.get(&symbol).cloned().unwrap_or_default()]
     }
 }
 

@@ -16,8 +16,6 @@ pub use folder::{Module, ModuleId, References};
 pub use graph::{Call, Graph, Graphs, Import};
 pub use modules::{FileError, Files, Workspace, local_folder, up_to_repository_root};
 pub use path_parts::{file_name_of, folder_of, is_download_folder, is_hidden, path_in};
-pub use path_pattern::{
-    PathPattern, glob_to_pattern, normalize_path, normalize_pattern, pattern_in, relative_path, slashed,
-};
+pub use path_pattern::{PathPattern, glob_to_pattern, normalize_path, pattern_in, relative_path, slashed};
 pub use providers::may_pin_provider;
 pub use source::{FileKind, Site, SourceFile, UNIT_FILE, UNKNOWN_TEXT, sets_variables};

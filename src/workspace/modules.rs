@@ -20,8 +20,6 @@ pub trait Files: Sync {
         let text = self.read(&path);
         Arc::new(SourceFile::new(path, text))
     }
-    /// Says that the whole repository is about to be opened, so that what is opened from now on is worth keeping.
-    fn keep_opened(&self) {}
     /// The names of the folder's regular files and of links to such, sorted.
     fn list(&self, folder: &Path) -> Vec<OsString>;
     /// The path without symbolic links, if it exists.

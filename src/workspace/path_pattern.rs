@@ -14,7 +14,7 @@ pub enum PathPattern {
 
 impl PathPattern {
     fn any_computed(&self, is_wanted: impl Fn(&str) -> bool) -> bool {
-        matches!(self, Self::Computed(patterns) if patterns.iter().any(|it| is_wanted(&it.pieces().concat())))
+        matches!(self, Self::Computed(patterns) if patterns.iter().any(|it| is_wanted(&it.pieces().collect::<String>())))
     }
 
     pub fn covers_everything(&self) -> bool {
@@ -54,26 +54,6 @@ pub fn normalize_path(path: &Path) -> PathBuf {
         }
     }
     normal
-}
-
-/// The same for a path with unknown parts.
-pub fn normalize_pattern(path: &Pattern) -> Pattern {
-    let is_plain = |piece: &String| !piece.contains("//") && !piece.contains("/.") && !piece.starts_with('.');
-    if path.pieces().iter().all(is_plain) && path.pieces().last().is_some_and(|tail| !tail.ends_with('/')) {
-        return path.clone();
-    }
-    let mut parts: Vec<Pattern> = Vec::new();
-    for (index, part) in path.split('/').into_iter().enumerate() {
-        match (part.as_known(), parts.last().map(Pattern::as_known)) {
-            (Some("."), _) | (Some(".."), Some(Some(""))) => {}
-            (Some(""), _) if index > 0 => {}
-            // What stands above an unknown folder is unknown too.
-            (Some(".."), Some(None)) => parts = vec![Pattern::unknown()],
-            (Some(".."), Some(Some(last))) if last != ".." => drop(parts.pop()),
-            _ => parts.push(part),
-        }
-    }
-    parts.into_iter().reduce(|path, part| path.and("/").and(part)).unwrap_or_else(|| "".into())
 }
 
 /// `path` as seen from `folder`, unless it is absolute or its start is unknown.

@@ -67,6 +67,8 @@ pub struct SourceFile {
     /// For a file in JSON syntax, what it says in the native one.
     text: Result<Text, FileError>,
     is_missing: bool,
+    /// Another file with the same text, whose tree serves for both.
+    original: Option<Arc<Self>>,
     tree: OnceLock<Result<Tree, FileError>>,
     directives: OnceLock<Directives>,
     reads_locals_whole: OnceLock<bool>,
@@ -94,12 +96,18 @@ impl SourceFile {
         Arc::new(Self::of_kind(FileKind::Generated, path.into(), Ok(text.into()), false))
     }
 
+    /// A file of the same kind and text at another path.
+    pub fn copy_at(self: &Arc<Self>, path: PathBuf) -> Self {
+        Self { original: Some(self.clone()), ..Self::of_kind(self.kind, path, self.text.clone(), false) }
+    }
+
     fn of_kind(kind: FileKind, path: PathBuf, text: Result<Text, FileError>, is_missing: bool) -> Self {
         Self {
             path,
             kind,
             text,
             is_missing,
+            original: None,
             tree: OnceLock::new(),
             directives: OnceLock::new(),
             reads_locals_whole: OnceLock::new(),
@@ -144,6 +152,9 @@ impl SourceFile {
 
     /// The file as HCL.
     pub fn tree(&self) -> Result<&Tree, &FileError> {
+        if let Some(Ok(tree)) = self.original.as_deref().map(Self::tree) {
+            return Ok(tree);
+        }
         let parse = || {
             let text = self.text.clone()?;
             Tree::parse_hcl(text.clone()).map_err(|error| FileError::syntax(&self.path, &text, &error))

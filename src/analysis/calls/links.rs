@@ -30,7 +30,6 @@ struct Links {
 }
 
 pub fn graph_below(files: &dyn Files, root: &Path) -> Graph {
-    files.keep_opened();
     let (mut graph, mut paths) = (Graph::default(), Vec::<PathBuf>::new());
     let mut variable_files = Vec::new();
     files.for_each_file(root, &mut |folder, name, _| {

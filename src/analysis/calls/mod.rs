@@ -16,7 +16,7 @@ use crate::syntax::Node;
 use crate::text::Pattern;
 use crate::workspace::{
     Files, Graph, Import, Module, PathPattern, Site, SourceFile, Workspace, folder_of, is_download_folder,
-    normalize_pattern, pattern_in, slashed,
+    pattern_in, slashed,
 };
 
 /// What a `module` block or a Terragrunt unit runs.
@@ -106,12 +106,12 @@ fn folders(base: &Path, source: &Shape) -> Vec<PathPattern> {
     let folder =
         |path: Pattern| {
             // Terragrunt allows `?ref=` after a local path too.
-            let path = path.split('?').swap_remove(0);
+            let path = path.before('?');
             let is_local = ["./", "../"].iter().any(|start| path.head().starts_with(start));
             let path = if path.starts_unknown() {
                 Pattern::from(slashed(base)).and("/").and(Pattern::unknown())
             } else if is_local || Path::new(path.head()).has_root() {
-                normalize_pattern(&pattern_in(base, &path).unwrap_or(path))
+                pattern_in(base, &path).unwrap_or(path).as_normal_path()
             } else {
                 return None;
             };

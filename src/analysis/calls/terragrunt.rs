@@ -9,8 +9,7 @@ use crate::lang::{FileFunction, Function, Symbol};
 use crate::syntax::{Kind, Node, Part};
 use crate::text::Pattern;
 use crate::workspace::{
-    PathPattern, Site, SourceFile, UNIT_FILE, UNKNOWN_TEXT, Workspace, folder_of, normalize_path,
-    normalize_pattern, pattern_in,
+    PathPattern, Site, SourceFile, UNIT_FILE, UNKNOWN_TEXT, Workspace, folder_of, normalize_path, pattern_in,
 };
 
 /// A folder with a `terragrunt.hcl`.
@@ -120,7 +119,7 @@ fn imported_files<'f>(evaluator: &Evaluator<'f>, env: &Env<'f, 'static>, node: N
     };
     let (Some(path), Some(unit)) = (path, &env.scope.unit) else { return Vec::new() };
     let file = |path: Pattern| {
-        let path = normalize_pattern(&pattern_in(unit, &path).unwrap_or(path));
+        let path = pattern_in(unit, &path).unwrap_or(path).as_normal_path();
         let Some(known) = path.as_known().map(Path::new) else {
             return PathPattern::Computed(vec![path.clone().and("/").and(UNIT_FILE), path]);
         };

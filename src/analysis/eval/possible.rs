@@ -19,10 +19,16 @@ impl Shape {
     }
 
     pub fn one_of(choices: impl IntoIterator<Item = Self>) -> Self {
-        let mut all = Vec::new();
-        choices.into_iter().for_each(|choice| all.extend_from_slice(choice.choices()));
-        let mut seen = HashSet::default();
-        all.retain(|it| !(it.as_text().is_some() || it.is_wholly_unknown()) || seen.insert(it.pattern()));
+        let (given, mut seen) = (Vec::from_iter(choices), HashSet::default());
+        if let [only] = &given[..]
+            && only.choices().len() == 1
+        {
+            return only.choices()[0].clone();
+        }
+        let choices = given.iter().flat_map(Self::choices);
+        let distinct = choices
+            .filter(|it| !(it.as_text().is_some() || it.is_wholly_unknown()) || seen.insert(it.as_text()));
+        let mut all: Vec<_> = distinct.cloned().collect();
         match all.len() {
             1 => all.remove(0),
             0..=MAX_CHOICES => Self::with_clue(Clue::OneOf(all)),

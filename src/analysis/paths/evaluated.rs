@@ -15,8 +15,8 @@ use crate::analysis::uses::is_label;
 use crate::syntax::Kind;
 use crate::text::Pattern;
 use crate::workspace::{
-    FileKind, Files, PathPattern, Site, Workspace, file_name_of, folder_of, normalize_pattern, pattern_in,
-    slashed, up_to_repository_root,
+    FileKind, Files, PathPattern, Site, Workspace, file_name_of, folder_of, pattern_in, slashed,
+    up_to_repository_root,
 };
 
 #[derive(Default)]
@@ -132,7 +132,7 @@ impl Evaluated {
     fn add(&mut self, files: &dyn Files, path: &Pattern) {
         self.named
             .extend(path.as_known().and_then(|path| files.real_path(Path::new(path))).map(OsString::from));
-        for path in [normalize_pattern(path)].into_iter().chain(with_real_folder(files, path)) {
+        for path in [path.as_normal_path()].into_iter().chain(with_real_folder(files, path)) {
             if let Some(path) = path.as_known() {
                 self.spelled.insert(path.to_lowercase());
             } else {
@@ -202,12 +202,12 @@ fn starts<'s>(scope: &'s Rc<Scope<'_>>) -> Vec<&'s Path> {
 /// The absolute path. One whose start is not known is taken to lie below the root module that supplies it.
 fn from_root(root: &Path, path: &Pattern) -> Pattern {
     let absolute = pattern_in(root, path).unwrap_or_else(|| path.clone());
-    let normal = normalize_pattern(&absolute);
+    let normal = absolute.as_normal_path();
     if !normal.starts_unknown() {
         return absolute;
     }
     // `"${var.top}/iam/a.json"` says enough to tell the file wherever it lies.
-    if normal.pieces().last().is_some_and(|tail| tail.matches('/').count() > 1) {
+    if normal.tail().matches('/').count() > 1 {
         return normal;
     }
     // Without its slash, `"${var.folder}/a.json"` also matches a file in the root itself.

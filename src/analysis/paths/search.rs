@@ -42,7 +42,6 @@ pub struct Candidate {
 impl PathSearch {
     /// With `may_cut_short`, it ends at the first path that could be any file.
     pub fn of(files: &dyn RepositoryFiles, paths: &[PathBuf], may_cut_short: bool) -> Self {
-        files.keep_opened();
         let end = AtomicUsize::new(paths.len());
         let found = map_indices(&end, |file| {
             let (uses, names) = search_file(files, &paths[file]).unwrap_or_default();

@@ -8,8 +8,7 @@ use crate::lang::{FileFunction, Function, PathFunction};
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Pattern, Span};
 use crate::workspace::{
-    Files, PathPattern, Workspace, file_name_of, glob_to_pattern, local_folder, normalize_pattern,
-    pattern_in, slashed,
+    Files, PathPattern, Workspace, file_name_of, glob_to_pattern, local_folder, pattern_in, slashed,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,7 +57,7 @@ impl PathUse {
     pub fn may_end_in(&self, file_name: &OsStr) -> bool {
         let name = file_name.as_encoded_bytes();
         let may_end = |path: &Pattern| {
-            let end = path.pieces().last().and_then(|tail| tail.rsplit('/').next()).unwrap_or_default();
+            let end = path.tail().rsplit('/').next().unwrap_or_default();
             name.len() >= end.len() && name[name.len() - end.len()..].eq_ignore_ascii_case(end.as_bytes())
         };
         match &self.pattern {
@@ -128,17 +127,16 @@ fn patterns(
 ) -> (PathPattern, Option<PathPattern>) {
     let in_folder = pattern_in(folder, path);
     let here = in_folder.as_ref().unwrap_or(path);
-    let mut patterns = vec![normalize_pattern(here)];
+    let mut patterns = vec![here.as_normal_path()];
     patterns.extend(with_real_folder(files, here));
     // `"${path.cwd}/${path.module}/a.json"` is a file of the module, whose path is relative.
     let own = slashed(folder);
     if let Some(start) = here.head().rfind(&own).filter(|start| *start > 0) {
-        patterns
-            .push(normalize_pattern(&here.map(|piece| piece.replacen(&here.head()[..start], "", 1).into())));
+        patterns.push(here.map(|piece| piece.replacen(&here.head()[..start], "", 1).into()).as_normal_path());
     }
     // A relative path in a called module starts at its caller, which may be anywhere.
     if in_folder.is_some() {
-        let below = normalize_pattern(path).map(|piece| piece.trim_start_matches("../").into());
+        let below = path.as_normal_path().map(|piece| piece.trim_start_matches("../").into());
         patterns.push(Pattern::unknown().and("/").and(below));
     }
     if may_be_folder {

@@ -55,7 +55,7 @@ fn may_hold_variable(cx: &Context<'_, '_>, value: Node<'_>) -> bool {
     let evaluator = cx
         .evaluator()
         .with_stand_ins(|node| if spells_variable(node) { Some(Shape::text("${")) } else { None });
-    let is_variable = |part: &Shape| part.pattern().pieces().iter().any(|text| text.contains("${"));
+    let is_variable = |part: &Shape| part.pattern().pieces().any(|text| text.contains("${"));
     let refers_to_variable = |node: Node<'_>| match (Symbol::referred_to_by(node), cx.module()) {
         (Some((symbol, _)), Some(module)) => {
             evaluator.any_part(&evaluator.symbol(&Scope::alone(module.clone(), None), symbol), is_variable)

@@ -14,7 +14,7 @@ mod statement_order;
 
 use std::fmt;
 
-use super::context::Context;
+use super::context::{Context, is_list_of_values};
 use super::relevance::is_known_resource;
 use crate::analysis::uses::{Advice, Change, Flow, Step};
 use crate::catalog::Holds;
@@ -103,7 +103,13 @@ pub(super) fn check_file(cx: &mut Context<'_, '_>, root: Node<'_>) {
     {
         (true, true) => check_values(cx, part),
         (true, false) => {
-            part.subtree().filter(|node| node.kind() == Kind::List).for_each(|list| check_list(cx, list))
+            // A value cannot leave a resource that no rule looks at, and edition 2 follows only lists of values.
+            let is_dead_end = matches!(part.name(), "resource" | "data") && part.kind() == Kind::Block;
+            for list in part.subtree().filter(|node| node.kind() == Kind::List) {
+                if (!is_dead_end && is_list_of_values(list)) || order::holds_action(list) {
+                    check_list(cx, list);
+                }
+            }
         }
         (false, _) => {}
     };

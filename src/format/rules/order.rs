@@ -43,14 +43,15 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
             cx.rewrite(*rules.iter().min().unwrap_or(first), list.span(), &problem(), &readers, fix);
         }
         Some([]) if is_under(list, "Statement") => explain(cx, list, &problem(), &readers),
-        Some([]) | None
-            if cx.reaches_further()
-                && list.children().any(|it| it.constant_string().is_some_and(|it| is_action(&it))) =>
-        {
+        Some([]) | None if cx.reaches_further() && holds_action(list) => {
             explain(cx, list, &problem(), &readers);
         }
         _ => {}
     }
+}
+
+pub fn holds_action(list: Node<'_>) -> bool {
+    list.children().any(|it| it.constant_string().is_some_and(|it| is_action(&it)))
 }
 
 /// Says why a list of a policy is left, which no rule's reader takes for one.

@@ -70,6 +70,7 @@ impl<'r> Run<'r> {
             self.progress.advance();
         }
         report.errors.extend(workspace.errors());
+        self.disk.open_files.close(jobs.iter().map(|job| job.path.as_path()));
         report
     }
 
