@@ -181,7 +181,8 @@ impl Files for Disk {
 
 impl RepositoryFiles for Disk {
     fn has_walked(&self, root: &Path) -> bool {
-        self.listing(root).is_some()
+        // When a search begins differs from run to run, so its listings do not count.
+        self.listing(root).is_some_and(|listing| listing.is_walked)
     }
 
     fn may_hold_policy(&self, path: &Path) -> bool {

@@ -57,6 +57,8 @@ pub struct Listing {
     pub entries: Vec<Entry>,
     /// The rules in force in it.
     pub ignores: Ignores,
+    /// False if only a search of the repository has listed it.
+    pub is_walked: bool,
 }
 
 impl Listing {
@@ -78,7 +80,7 @@ impl Listing {
                     ignores.ignores(&path_in(folder, &entry.name), entry.kind == EntryKind::Folder);
             }
         }
-        Ok(Self { folder: folder.into(), entries, ignores })
+        Ok(Self { folder: folder.into(), entries, ignores, is_walked: false })
     }
 
     /// False if nothing has this name, even on a file system that ignores case.
@@ -162,7 +164,7 @@ impl<F: Fn(&Listing) -> Vec<PathBuf> + Sync> Walker<F> {
             Ok(listing) => {
                 let below = (self.to_enter)(&listing);
                 let below = below.into_iter().map(|folder| (folder, listing.ignores.clone())).collect();
-                record().listings.push(Arc::new(listing));
+                record().listings.push(Arc::new(Listing { is_walked: true, ..listing }));
                 below
             }
             Err(error) => {

@@ -120,6 +120,35 @@ fn a_value_with_too_many_paths_holds_back_no_other_file() {
 }
 
 #[test]
+fn inputs_too_deep_to_evaluate_may_name_any_policy_file() {
+    let chain = |length: usize| {
+        let links: String = (0..length).map(|at| format!("  x{} = local.x{at}\n", at + 1)).collect();
+        let source = "terraform { source = \"tfr:///acme/site/aws?version=1.0.0\" }";
+        format!(
+            "{source}\nlocals {{\n  x0 = \"../docs\"\n{links}}}\ninputs = {{ folder = local.x{length} }}\n"
+        )
+    };
+    for (length, code) in [(10, 1), (1000, 0)] {
+        let scratch = Scratch::with([
+            ("unit/terragrunt.hcl", &*chain(length)),
+            (
+                "iam/main.tf",
+                "resource \"aws_iam_policy\" \"a\" { policy = file(\"${path.module}/a.json\") }\n",
+            ),
+            ("iam/a.json", r#"{"Statement": [{"Effect": "Allow", "Action": ["b", "a"]}]}"#),
+        ]);
+        scratch.run("--edition 2 --check").expect(code, &[]);
+    }
+}
+
+#[test]
+fn each_copy_of_a_broken_file_is_named_in_an_error() {
+    let broken = policy("[\"b\" \"a\"]");
+    let scratch = Scratch::with([("a/main.tf", &*broken), ("b/main.tf", &*broken)]);
+    scratch.run("").expect(2, &["a/main.tf:2:72: expected", "b/main.tf:2:72: expected"]);
+}
+
+#[test]
 fn broken_locals_are_an_error_only_if_a_policy_needs_them() {
     for (actions, code) in [("local.x", 2), ("local.y", 0)] {
         let scratch = Scratch::with([("main.tf", &*policy(actions)), ("locals.tf", "locals {\n  x = [")]);

@@ -82,7 +82,7 @@ impl<'q> Query<'q, '_> {
             }
         }
         takers.effect == Effect::Nothing
-            && !(takers.is_in_template && self.search.has_template_that_opens_files)
+            && !(takers.is_given_to_template && self.search.has_template_that_opens_files)
     }
 
     fn candidate_at(&self, file: &Path, span: Span) -> Option<&'q Candidate> {

@@ -17,7 +17,7 @@ use crate::workspace::{Files, Graphs, Module, PathPattern, Workspace, folder_of}
 
 /// Access to a repository as a whole.
 pub trait RepositoryFiles: Files {
-    /// Whether this run has listed `root` already, so that visiting its files is cheap.
+    /// Whether the walk of this run has listed `root`, so that visiting its files is cheap.
     fn has_walked(&self, root: &Path) -> bool;
     /// A cheap look at the start of a file.
     fn may_hold_policy(&self, path: &Path) -> bool;

@@ -24,7 +24,7 @@ impl<'a> Tracer<'a> {
         let route = Route { only_vetoes: route.only_vetoes || route.flow.is_under_respelled_key, ..route };
         let readers = &mut frontier.readers;
         readers.typing |= route.flow.typing;
-        readers.is_in_template |= route.flow.is_given_to_template;
+        readers.is_given_to_template |= route.flow.is_given_to_template;
         match exit {
             Exit::Dropped => {}
             Exit::PathOf(call) => readers.add_path_call(&(file.into(), call.span())),

@@ -91,8 +91,10 @@ pub struct Readers {
     pub is_rendered: bool,
     /// It is, or is part of, a storage ACL.
     pub is_acl: bool,
-    /// `template_file` takes the text around it for a template. For a file's name: a template is given it.
+    /// `template_file` takes the text around it for a template.
     pub is_in_template: bool,
+    /// For a file's name: it is among the variables of a template.
+    pub is_given_to_template: bool,
     /// It reaches an output, so the module's callers may read it.
     pub leaves_by_output: bool,
     /// For a file's name, the calls such as `file()` that it reaches, each with the file that holds it.
@@ -116,6 +118,7 @@ impl Default for Readers {
             advice: Advice::default(),
             is_acl: false,
             is_in_template: false,
+            is_given_to_template: false,
             leaves_by_output: false,
             path_calls: Vec::new(),
             returns: Vec::new(),
@@ -181,6 +184,7 @@ impl Readers {
         other.path_calls.iter().for_each(|call| self.add_path_call(call));
         self.is_acl |= other.is_acl;
         self.is_in_template |= other.is_in_template;
+        self.is_given_to_template |= other.is_given_to_template;
         self.leaves_by_output |= other.leaves_by_output;
     }
 
