@@ -210,7 +210,7 @@ impl<'a> Evaluator<'a> {
             },
             _ => vec![self.evaluate(env, argument)],
         };
-        call.arguments().flat_map(expand).collect()
+        call.arguments().flat_map(expand).map(|argument| self.evaluated(argument)).collect()
     }
 
     fn flatten(&self, list: &List) -> List {

@@ -89,6 +89,24 @@ impl<'a> Evaluator<'a> {
         )
     }
 
+    /// Whether this is the search for paths, in a root module or a Terragrunt unit.
+    pub(super) fn seeks_paths(&self, env: &Env<'a, '_>) -> bool {
+        let top = env.scope.top();
+        self.plan.is_none() && (top.working_folder.is_some() || top.unit.is_some())
+    }
+
+    /// What `value[*].path` may hold, where `select` takes the steps after the splat.
+    pub(super) fn possible_splat(&self, value: &Shape, select: &dyn Fn(Shape) -> Shape) -> Shape {
+        let items = |choice: &Shape| match choice {
+            // A splat takes an object for a list of one.
+            Shape::Map(_) => vec![choice.clone()],
+            _ => self.elements(choice).into_iter().map(|(_, item)| item).collect(),
+        };
+        // A value that is not known may be an object too.
+        let results = value.choices().iter().flat_map(items).map(select).chain([Shape::unknown()]);
+        Shape::with_clue(Clue::Elements(results.map(|result| (Shape::unknown(), result)).collect()))
+    }
+
     /// Binds a loop's key and its value to all that they may be.
     pub(super) fn any_element(&self, collection: &Shape) -> [Shape; 2] {
         let (keys, values): (Vec<_>, Vec<_>) = self.elements(collection).into_iter().unzip();

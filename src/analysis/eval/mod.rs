@@ -333,19 +333,23 @@ impl<'a> Evaluator<'a> {
     fn steps_from(&self, env: &Env<'a, '_>, mut shape: Shape, mut next: Option<Node<'_>>) -> Shape {
         while let Some(step) = next {
             (shape, next) = (self.evaluated(shape), step.next_sibling());
-            let is_indexed_after = || {
-                std::iter::successors(next, |step| step.next_sibling()).any(|step| step.kind() == Kind::Index)
+            // After `.*`, an index picks from the resulting list.
+            let takes_all_steps = || {
+                let mut rest = std::iter::successors(next, |step| step.next_sibling());
+                step.source().starts_with(b"[") || rest.all(|step| step.kind() != Kind::Index)
             };
             shape = match (step.kind(), &shape) {
                 (Kind::Field, _) => self.select(env, &shape, &Shape::text(step.word())),
                 (Kind::Index, _) => self.select(env, &shape, &self.first_child(env, step)),
-                // After `.*`, an index picks from the resulting list.
-                (_, Shape::List(list)) if step.source().starts_with(b"[") || !is_indexed_after() => {
+                (_, Shape::List(list)) if takes_all_steps() => {
                     let each = |item: &Item| Item {
                         shape: self.steps_from(env, item.shape.clone(), next),
                         ..item.clone()
                     };
                     return list.with_items(list.items.iter().map(each).collect()).into();
+                }
+                _ if self.seeks_paths(env) && takes_all_steps() => {
+                    return self.possible_splat(&shape, &|item| self.steps_from(env, item, next));
                 }
                 _ => self.consume([&shape], &|| env.describe("a splat")),
             };

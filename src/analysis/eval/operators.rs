@@ -1,5 +1,7 @@
 //! Operators, as far as their operands are known.
 
+use std::mem::discriminant;
+
 use super::{Env, Evaluator, Shape};
 use crate::syntax::{Node, TokenKind, scan_hcl};
 use crate::value::Value;
@@ -11,7 +13,6 @@ const MAX_OPERANDS: usize = 32;
 const PRECEDENCE: [&[&str]; 6] =
     [&["||"], &["&&"], &["==", "!="], &["<", "<=", ">", ">="], &["+", "-"], &["*", "/", "%"]];
 
-/// Terraform would convert `"1"` or `"true"` where an operator needs that. Here the result is then unknown.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Operand<'s> {
     Null,
@@ -88,7 +89,10 @@ fn unary<'s>(operand: Operand<'s>, operator: &str) -> Option<Operand<'s>> {
 
 fn binary<'s>(left: Operand<'s>, operator: &str, right: Operand<'s>) -> Option<Operand<'s>> {
     use Operand::{Bool, Integer};
+    let is_null_test = left == Operand::Null || right == Operand::Null;
     Some(match (left, operator, right) {
+        // Terraform may have converted one to the other's type, as in `(flag ? 1 : "none") == "1"`.
+        _ if discriminant(&left) != discriminant(&right) && !is_null_test => return None,
         (_, "==", _) => Bool(left == right),
         (_, "!=", _) => Bool(left != right),
         (Bool(a), "&&", Bool(b)) => Bool(a && b),
@@ -133,7 +137,6 @@ mod tests {
             ("1 < 2 != 1 > 2", "true"),
             ("true || false && false", "true"),
             ("!true || !!true", "true"),
-            ("1 == \"1\"", "false"),
             ("\"a\" != null", "true"),
             ("1 /* - */ + # *\n 2", "3"),
             ("2147483647 * 2147483647", "4611686014132420609"),
@@ -145,9 +148,17 @@ mod tests {
     #[test]
     fn a_result_that_is_not_exact_is_unknown() {
         let too_large = "9223372036854775807 + 1";
-        for expression in
-            ["1 / 2", "1 / 2 == 0", "1 / 0", "1 % 0", "1.5 == 1.50", "\"1\" + 1", "!1", too_large]
-        {
+        for expression in [
+            "1 / 2",
+            "1 / 2 == 0",
+            "1 / 0",
+            "1 % 0",
+            "1.5 == 1.50",
+            "\"1\" + 1",
+            "1 == \"1\"",
+            "!1",
+            too_large,
+        ] {
             assert_eq!(result(expression), None, "{expression}");
         }
     }

@@ -52,6 +52,7 @@ pub enum Clue {
     Text(Pattern),
     OneOf(Vec<Shape>),
     /// A member of a map that nothing has asked for yet, by its number in the evaluator.
+    /// Whoever takes a part out of a collection and looks inside it calls `Evaluator::evaluated` first.
     Deferred(usize),
     /// A collection with some of these keys and values.
     Elements(Vec<(Shape, Shape)>),

@@ -127,7 +127,7 @@ impl<'a> Evaluator<'a> {
         }
         let (Some(inner), true) = (constraint.argument(0), constraint.kind() == Kind::Call && self.spend(1))
         else {
-            return shape.clone();
+            return as_primitive(shape, constraint.word());
         };
         if self.plan.is_none()
             && matches!(shape, Shape::Unknown(_))
@@ -181,6 +181,19 @@ impl<'a> Evaluator<'a> {
             _ => shape.clone(),
         }
     }
+}
+
+/// A scalar as the type `string`, `number` or `bool` makes it, which decides what it is equal to.
+fn as_primitive(shape: &Shape, name: &str) -> Shape {
+    let (Shape::Scalar(given, literal), Some(text)) = (shape, shape.as_text()) else { return shape.clone() };
+    let value = match (name, given) {
+        ("string", Value::Number(number)) => Some(Value::String(number.exact().into())),
+        ("string", Value::Bool(_)) => Some(Value::String(text.into())),
+        ("number", Value::String(_)) => Value::parse(text).ok().filter(|it| matches!(it, Value::Number(_))),
+        ("bool", Value::String(_)) => text.parse().ok().map(Value::Bool),
+        _ => None,
+    };
+    value.map_or_else(|| shape.clone(), |value| Shape::Scalar(value, literal.clone()))
 }
 
 /// Whether the written value holds what the plan's does. Order may differ: an earlier run may have aligned it.

@@ -103,10 +103,11 @@ pub(super) fn check_file(cx: &mut Context<'_, '_>, root: Node<'_>) {
     {
         (true, true) => check_values(cx, part),
         (true, false) => {
-            // A value cannot leave a resource that no rule looks at, and edition 2 follows only lists of values.
-            let is_dead_end = matches!(part.name(), "resource" | "data") && part.kind() == Kind::Block;
+            // A resource gets here only if no rule looks at it, and edition 2 follows only lists of values.
+            // A list of actions is checked anyway, since `-v` must say why it is left.
+            let is_resource = matches!(part.name(), "resource" | "data") && part.kind() == Kind::Block;
             for list in part.subtree().filter(|node| node.kind() == Kind::List) {
-                if (!is_dead_end && is_list_of_values(list)) || order::holds_action(list) {
+                if (!is_resource && is_list_of_values(list)) || order::holds_action(list) {
                     check_list(cx, list);
                 }
             }
