@@ -35,7 +35,7 @@ pub use scope::{Env, Scope};
 pub use shape::{Clue, Item, List, MapMembers, Member, Sequence, Shape, Spot, Unknown};
 
 use crate::lang::Function;
-use crate::syntax::{Kind, Node};
+use crate::syntax::{Dialect, Kind, Node};
 use crate::text::Span;
 use crate::tfjson::PlanIndex;
 use crate::value::Value;
@@ -190,9 +190,7 @@ impl<'a> Evaluator<'a> {
         }
         self.depth.set(self.depth.get() + 1);
         let mut shape = match node.kind() {
-            Kind::Null | Kind::Bool | Kind::Number => {
-                Shape::of(&Value::parse(node.word()).unwrap_or(Value::Unknown))
-            }
+            Kind::Null | Kind::Bool | Kind::Number => self.constant(node),
             Kind::Word => Shape::text(node.word()),
             Kind::String | Kind::Heredoc | Kind::Template | Kind::Interpolation => self.text(env, node),
             Kind::Paren | Kind::Clause => self.first_child(env, node),
@@ -214,6 +212,17 @@ impl<'a> Evaluator<'a> {
             *origin = Some(Spot::new(&env.path, node));
         }
         shape
+    }
+
+    fn constant(&self, node: Node<'_>) -> Shape {
+        let parse = |text: &str| Value::parse(text).unwrap_or(Value::Unknown);
+        // In JSON text that is compared with a plan, a number keeps its spelling.
+        let is_respelled = self.plan.is_none() || node.tree().dialect() == Dialect::Hcl;
+        match parse(node.word()) {
+            // As a key or in a string, `1.0` is "1".
+            Value::Number(number) if is_respelled => Shape::of(&parse(&number.exact())),
+            value => Shape::of(&value),
+        }
     }
 
     fn first_child(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
