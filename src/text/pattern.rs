@@ -56,7 +56,7 @@ impl Pattern {
         self.0.split(separator).next().unwrap_or_default().into()
     }
 
-    /// The same as a path with forward slashes, without `.`, `..` and doubled slashes.
+    /// For a path with forward slashes: the same without `.`, `..` and doubled slashes.
     pub fn as_normal_path(&self) -> Self {
         let (unknown, mut parts) = (Self::unknown(), Vec::<&str>::new());
         for (index, part) in self.0.split('/').enumerate() {
@@ -85,7 +85,6 @@ impl Pattern {
 }
 
 fn lowercase(text: &str) -> Cow<'_, str> {
-    let is_lowercase =
-        text.bytes().fold(true, |so_far, byte| so_far & byte.is_ascii() & !byte.is_ascii_uppercase());
+    let is_lowercase = text.is_ascii() && !text.bytes().any(|byte| byte.is_ascii_uppercase());
     if is_lowercase { text.into() } else { text.to_lowercase().into() }
 }

@@ -20,11 +20,6 @@ impl Shape {
 
     pub fn one_of(choices: impl IntoIterator<Item = Self>) -> Self {
         let (given, mut seen) = (Vec::from_iter(choices), HashSet::default());
-        if let [only] = &given[..]
-            && only.choices().len() == 1
-        {
-            return only.choices()[0].clone();
-        }
         let choices = given.iter().flat_map(Self::choices);
         let distinct = choices
             .filter(|it| !(it.as_text().is_some() || it.is_wholly_unknown()) || seen.insert(it.as_text()));

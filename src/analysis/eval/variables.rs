@@ -65,10 +65,10 @@ impl<'a> Evaluator<'a> {
 
     /// The `.tfvars` files that Terraform loads by itself, of which the last wins.
     fn automatic_files(&self, scope: &Scope<'a>) -> Vec<Arc<SourceFile>> {
-        let names = self.workspace.files().list(self.root());
+        let root = self.workspace.module(self.root());
         let is_automatic =
             |name: &&str| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json");
-        let automatic = names.iter().filter_map(|name| name.to_str()).filter(is_automatic);
+        let automatic = root.names().iter().filter_map(|name| name.to_str()).filter(is_automatic);
         let names = ["terraform.tfvars", "terraform.tfvars.json"].into_iter().chain(automatic);
         names.map(|name| scope.module.open(name.as_ref())).collect()
     }
