@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
+use super::variables::as_primitive;
 use super::{Clue, Env, Evaluator, Shape, Unknown};
 use crate::lang::{FileFunction, Function as F};
 use crate::syntax::Node;
@@ -84,7 +85,7 @@ impl<'a> Evaluator<'a> {
                 [self.possible_member(map, key)].into_iter().chain(default.iter().cloned()),
             )),
             (F::Element | F::One, [list, ..]) => Some(self.possible_member(list, &Shape::unknown())),
-            (F::ToString, [value]) => Some(value.clone()),
+            (F::ToString, [value]) => Some(as_primitive(value, "string")),
             (F::Join, [separator, Shape::List(list)]) if list.is_exact() => {
                 let parts = list.items.iter().flat_map(|item| [separator.clone(), item.shape.clone()]);
                 Some(self.possible_texts(&Vec::from_iter(parts.skip(1))))

@@ -184,7 +184,7 @@ impl<'a> Evaluator<'a> {
 }
 
 /// A scalar as the type `string`, `number` or `bool` makes it, which decides what it is equal to.
-fn as_primitive(shape: &Shape, name: &str) -> Shape {
+pub(super) fn as_primitive(shape: &Shape, name: &str) -> Shape {
     let (Shape::Scalar(given, literal), Some(text)) = (shape, shape.as_text()) else { return shape.clone() };
     let value = match (name, given) {
         ("string", Value::Number(number)) => Some(Value::String(number.exact().into())),
