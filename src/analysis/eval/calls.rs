@@ -13,7 +13,10 @@ impl<'a> Evaluator<'a> {
     pub(super) fn call(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
         let (function, arguments) = (F::named(node.name()), self.arguments(env, node));
         let reader = || env.describe(&format!("`{}()`", node.name()));
-        self.read_whole_values(function, &arguments, &reader);
+        if self.plan.is_some() {
+            self.read_whole_values(function, &arguments, &reader);
+            self.note_conversions_of(function, &arguments);
+        }
         if self.plan.is_none()
             && let Some(result) = self.possible_result(env, node, &arguments)
         {
@@ -171,7 +174,6 @@ impl<'a> Evaluator<'a> {
     fn read_whole_values(&self, function: F, arguments: &[Shape], reader: Reader<'_>) {
         let items = || arguments.iter().flat_map(Shape::children);
         match (function, arguments) {
-            _ if self.plan.is_none() => {}
             (F::Contains, [list, wanted]) => {
                 let candidates = list.children();
                 let may_match = |shape: &Shape| !matches!(shape, Shape::Scalar(..));

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod calls;
+mod conversions;
 mod deferred;
 mod documents;
 mod elements;
@@ -75,6 +76,8 @@ pub struct Evaluator<'a> {
     deferred: RefCell<Vec<deferred::Deferred<'a>>>,
     /// The literals whose order something depends on, each with what that is.
     consumed: RefCell<HashMap<Spot, String>>,
+    /// The numbers and booleans that may have become strings.
+    converted: RefCell<HashSet<conversions::ScalarId>>,
     /// The `file()` and `templatefile()` calls whose file was found.
     followed_calls: RefCell<HashSet<(Rc<Path>, Span)>>,
     recording: Option<RefCell<Recording>>,
@@ -104,6 +107,7 @@ impl<'a> Evaluator<'a> {
             terragrunt_scopes,
             deferred: RefCell::default(),
             consumed,
+            converted: RefCell::default(),
             followed_calls,
             recording,
             depth,
@@ -291,8 +295,8 @@ impl<'a> Evaluator<'a> {
                 return self.either(env, branches);
             }
         };
-        // The branch that is not taken still has a say in the type of a collection.
-        if matches!(taken, Shape::Unknown(_)) || !taken.children().is_empty() {
+        // The branch that is not taken still has a say in the type.
+        if matches!(taken, Shape::Unknown(_)) || taken.is_number_or_bool() || !taken.children().is_empty() {
             self.unify([&taken, &self.evaluate(env, other)], &reader);
         }
         taken

@@ -28,7 +28,8 @@ impl<'a> Evaluator<'a> {
         let operands = self.children(env, node);
         // Whether a collection is null does not depend on its order.
         let is_null_test = operands.len() == 2 && operands.iter().any(Shape::is_null);
-        match compute(node, &operands, is_null_test) {
+        let keeps_types = !operands.iter().any(|operand| self.may_be_converted(operand));
+        match compute(node, &operands, is_null_test, keeps_types) {
             Some(value) => Shape::of(&value),
             None if is_null_test => {
                 self.record(&operands, &|| env.describe("a comparison"));
@@ -39,7 +40,7 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-fn compute(node: Node<'_>, operands: &[Shape], is_null_test: bool) -> Option<Value> {
+fn compute(node: Node<'_>, operands: &[Shape], is_null_test: bool, keeps_types: bool) -> Option<Value> {
     if operands.len() > MAX_OPERANDS {
         return None;
     }
@@ -64,17 +65,20 @@ fn compute(node: Node<'_>, operands: &[Shape], is_null_test: bool) -> Option<Val
         chain.push((binary, operators.try_rfold(operand, unary)?));
         from = child.span().end();
     }
-    match value_of(&chain)? {
+    match value_of(&chain, keeps_types)? {
         Operand::Bool(flag) => Some(Value::Bool(flag)),
         Operand::Integer(number) => Value::parse(&number.to_string()).ok(),
         _ => None,
     }
 }
 
-fn value_of<'s>(chain: &[(&str, Operand<'s>)]) -> Option<Operand<'s>> {
+fn value_of<'s>(chain: &[(&str, Operand<'s>)], keeps_types: bool) -> Option<Operand<'s>> {
     let last_among = |operators: &&[&str]| (1..chain.len()).rfind(|at| operators.contains(&chain[*at].0));
     match PRECEDENCE.iter().find_map(last_among) {
-        Some(at) => binary(value_of(&chain[..at])?, chain[at].0, value_of(&chain[at..])?),
+        Some(at) => {
+            let (left, right) = (value_of(&chain[..at], keeps_types)?, value_of(&chain[at..], keeps_types)?);
+            binary(left, chain[at].0, right, keeps_types)
+        }
         None => Some(chain.first()?.1),
     }
 }
@@ -87,12 +91,19 @@ fn unary<'s>(operand: Operand<'s>, operator: &str) -> Option<Operand<'s>> {
     }
 }
 
-fn binary<'s>(left: Operand<'s>, operator: &str, right: Operand<'s>) -> Option<Operand<'s>> {
+fn binary<'s>(
+    left: Operand<'s>,
+    operator: &str,
+    right: Operand<'s>,
+    keeps_types: bool,
+) -> Option<Operand<'s>> {
     use Operand::{Bool, Integer};
     let is_null_test = left == Operand::Null || right == Operand::Null;
     Some(match (left, operator, right) {
         // Terraform may have converted one to the other's type, as in `(flag ? 1 : "none") == "1"`.
         _ if discriminant(&left) != discriminant(&right) && !is_null_test => return None,
+        // Or only one of the two, as in `(flag ? 1 : "none") == 1`.
+        (Bool(_) | Integer(_), "==" | "!=", _) if left == right && !keeps_types => return None,
         (_, "==", _) => Bool(left == right),
         (_, "!=", _) => Bool(left != right),
         (Bool(a), "&&", Bool(b)) => Bool(a && b),
@@ -120,7 +131,7 @@ mod tests {
         let tree = Tree::parse_hcl(format!("a = ({expression})").into_bytes().into()).unwrap();
         let node = tree.root().attribute("a").unwrap().unwrapped();
         let operand = |child: Node<'_>| Shape::of(&Value::parse(&child.lossy_source()).unwrap());
-        compute(node, &node.children().map(operand).collect::<Vec<_>>(), false)
+        compute(node, &node.children().map(operand).collect::<Vec<_>>(), false, true)
     }
 
     #[test]
