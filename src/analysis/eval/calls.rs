@@ -90,7 +90,8 @@ impl<'a> Evaluator<'a> {
             F::Merge => self.merge(arguments)?,
             F::Lookup => {
                 let found = members?.get(arguments.get(1)?.as_text()?).map(|member| &member.shape);
-                found.or(arguments.get(2)).cloned().unwrap_or_else(Shape::unknown)
+                let default = || Some(self.as_default_in(&arguments[0], arguments.get(2)?));
+                found.cloned().or_else(default).unwrap_or_else(Shape::unknown)
             }
             F::Element => self.element(env, arguments.first()?, arguments.get(1)?)?,
             F::One if has_plan && only?.as_list().is_some_and(|it| it.is_exact() && it.items.is_empty()) => {

@@ -1,8 +1,8 @@
-//! Numbers and booleans that Terraform may have turned into strings, which they then no longer equal.
+//! Scalars that Terraform may have given another type, so that they no longer equal what was written.
 //!
 //! In a `map(any)` given `{ on = true, name = "x" }`, `on` is `"true"`, and `on == true` is false.
 
-use super::{Evaluator, Sequence, Shape, Spot};
+use super::{Clue, Evaluator, Sequence, Shape, Spot};
 use crate::lang::Function as F;
 use crate::value::Value;
 
@@ -52,6 +52,19 @@ impl Evaluator<'_> {
                 self.note_converted([default]);
             }
             _ => {}
+        }
+    }
+
+    /// The default of `lookup`. A map of numbers makes `1` of `"1"`, so only the text of such a default is certain.
+    pub(super) fn as_default_in(&self, map: &Shape, default: &Shape) -> Shape {
+        let Shape::Scalar(Value::String(text), _) = default else { return default.clone() };
+        let is_string =
+            |member: &&Shape| matches!(self.evaluated((*member).clone()), Shape::Scalar(Value::String(_), _));
+        let is_convertible = text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok();
+        if is_convertible && !map.children().first().is_some_and(is_string) {
+            Shape::with_clue(Clue::Text(default.pattern()))
+        } else {
+            default.clone()
         }
     }
 

@@ -81,9 +81,10 @@ impl<'a> Evaluator<'a> {
             Some(Shape::one_of(choices.map(|choice| result(choice).unwrap_or_else(Shape::unknown))))
         };
         match (F::named(call.name()), arguments) {
-            (F::Lookup, [map, key, default @ ..]) => Some(Shape::one_of(
-                [self.possible_member(map, key)].into_iter().chain(default.iter().cloned()),
-            )),
+            (F::Lookup, [map, key, default @ ..]) => {
+                let default = default.iter().map(|default| self.as_default_in(map, default));
+                Some(Shape::one_of([self.possible_member(map, key)].into_iter().chain(default)))
+            }
             (F::Element | F::One, [list, ..]) => Some(self.possible_member(list, &Shape::unknown())),
             (F::ToString, [value]) => Some(as_primitive(value, "string")),
             (F::Join, [separator, Shape::List(list)]) if list.is_exact() => {
