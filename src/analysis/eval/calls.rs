@@ -204,7 +204,7 @@ impl<'a> Evaluator<'a> {
     fn arguments(&self, env: &Env<'a, '_>, call: Node<'_>) -> Vec<Shape> {
         let expand = |argument: Node<'_>| match (argument.kind(), argument.child(0)) {
             (Kind::Spread, Some(inner)) => match self.evaluate(env, inner) {
-                Shape::List(list) if list.is_exact() => {
+                Shape::List(list) if self.has_known_positions(&list) => {
                     self.consume_positions(&list, &|| env.describe("`...`"));
                     list.items.iter().map(|item| item.shape.clone()).collect()
                 }
@@ -274,7 +274,23 @@ fn format_parts(arguments: &[Shape]) -> Option<Vec<Shape>> {
     let (mut literals, mut values) = (arguments.first()?.as_text()?.split('%'), arguments.iter().skip(1));
     let mut parts = vec![Shape::text(literals.next()?)];
     for literal in literals {
-        parts.extend([values.next()?.clone(), Shape::text(literal.strip_prefix(['s', 'v', 'd'])?)]);
+        let (value, (verb, rest)) = (values.next()?, literal.split_at_checked(1)?);
+        if !value.choices().iter().all(|choice| prints_as_written(choice, verb)) {
+            return None;
+        }
+        parts.extend([value.clone(), Shape::text(rest)]);
     }
     Some(parts)
+}
+
+/// `%d` makes `1` of `"01"`, and `%v` makes `1e+06` of a million.
+fn prints_as_written(value: &Shape, verb: &str) -> bool {
+    let is_plain = |text: &str| text.parse::<i64>().is_ok_and(|number| number.to_string() == text);
+    match (verb, value) {
+        ("v", Shape::Scalar(Value::Number(number), _)) => {
+            is_plain(number.as_str()) && number.as_str().len() < 7
+        }
+        ("d", _) => value.as_text().is_none_or(is_plain),
+        _ => matches!(verb, "s" | "v"),
+    }
 }

@@ -2,7 +2,7 @@
 //!
 //! In a `map(any)` given `{ on = true, name = "x" }`, `on` is `"true"`, and `on == true` is false.
 
-use super::{Clue, Evaluator, Sequence, Shape, Spot};
+use super::{Evaluator, Shape, Spot};
 use crate::lang::Function as F;
 use crate::value::Value;
 
@@ -10,78 +10,90 @@ use crate::value::Value;
 pub(super) type ScalarId = (String, Option<Spot>);
 
 impl Shape {
-    /// A value that is not computed here is taken for a string, as nearly all are.
-    pub(super) fn may_be_string(&self) -> bool {
-        matches!(self, Self::Scalar(Value::String(_), _) | Self::Unknown(_) | Self::Encoded(_))
-    }
-
     pub(super) fn is_number_or_bool(&self) -> bool {
         matches!(self, Self::Scalar(Value::Number(_) | Value::Bool(_), _))
     }
 }
 
 impl Evaluator<'_> {
-    /// Without a plan conversions are not followed, so any number or boolean may have had one.
+    /// Without a plan conversions are not followed, so any scalar that can be converted may have been.
     pub(super) fn may_be_converted(&self, shape: &Shape) -> bool {
         id_of(shape).is_some_and(|id| self.plan.is_none() || self.converted.borrow().contains(&id))
     }
 
-    /// Notes what becomes of `values` when they are given one type.
-    pub(super) fn note_common_type(&self, values: &[&Shape]) {
-        if values.iter().any(|value| self.may_end_as_string(value)) {
-            self.note_converted(values.iter().copied());
-        }
+    /// Notes that `values` are given one type, which may make a string of any number or boolean in them.
+    /// The values do not tell if it does: in `coalesce(var.name, 80)`, a null of the type `string` is enough.
+    pub(super) fn note_common_type<'s>(&self, values: impl IntoIterator<Item = &'s Shape>) {
+        self.note_converted(values, Shape::is_number_or_bool);
+    }
+
+    /// Notes that the scalars in `value` may have any type that their text allows.
+    pub(super) fn note_any_type(&self, value: &Shape) {
+        self.note_converted([value], |_| true);
     }
 
     /// Notes the conversions of the functions that do not unify whole arguments.
     pub(super) fn note_conversions_of(&self, function: F, arguments: &[Shape]) {
-        let may_be_list = |part: &Shape| part.as_list().is_none_or(|list| list.sequence == Sequence::List);
         match (function, arguments) {
-            (F::Compact, [list]) => self.note_converted(list.children()),
-            (F::Concat, _) if arguments.iter().all(may_be_list) => {
-                let unknown = arguments.iter().filter(|part| part.as_list().is_none());
-                self.note_common_type(&Vec::from_iter(
-                    arguments.iter().flat_map(Shape::children).chain(unknown),
-                ));
-            }
-            // A map of strings converts the default. An object, whose values may differ in type, does not.
-            (F::Lookup, [Shape::Map(members), _, default])
-                if default.is_number_or_bool()
-                    && members.values().all(|it| it.shape.is_null() || self.may_end_as_string(&it.shape)) =>
-            {
-                self.note_converted([default]);
-            }
+            (F::Compact | F::Concat, _) => self.note_common_type(arguments),
+            (F::Lookup, [_, _, default]) => self.note_any_type(default),
             _ => {}
         }
     }
 
-    /// The default of `lookup`. A map of numbers makes `1` of `"1"`, so only the text of such a default is certain.
+    /// The default of `lookup`, unless the map may respell it: a map of numbers makes `1` of `"1.0"`.
     pub(super) fn as_default_in(&self, map: &Shape, default: &Shape) -> Shape {
-        let Shape::Scalar(Value::String(text), _) = default else { return default.clone() };
+        let is_respelled = |name| as_primitive(default, name).as_text() != default.as_text();
         let is_string =
             |member: &&Shape| matches!(self.evaluated((*member).clone()), Shape::Scalar(Value::String(_), _));
-        let is_convertible = text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok();
-        if is_convertible && !map.children().first().is_some_and(is_string) {
-            Shape::with_clue(Clue::Text(default.pattern()))
+        if ["number", "bool"].into_iter().any(is_respelled) && !map.children().first().is_some_and(is_string)
+        {
+            Shape::unknown()
         } else {
             default.clone()
         }
     }
 
-    fn may_end_as_string(&self, shape: &Shape) -> bool {
-        shape.may_be_string() || self.may_be_converted(shape)
-    }
-
-    fn note_converted<'s>(&self, values: impl IntoIterator<Item = &'s Shape>) {
-        self.converted.borrow_mut().extend(values.into_iter().filter_map(id_of));
+    fn note_converted<'s>(
+        &self,
+        values: impl IntoIterator<Item = &'s Shape>,
+        is_affected: fn(&Shape) -> bool,
+    ) {
+        let mut pending = Vec::from_iter(values);
+        while let Some(shape) = pending.pop().filter(|_| self.spend(1)) {
+            match shape {
+                Shape::List(_) | Shape::Map(_) => pending.extend(shape.children()),
+                _ if is_affected(shape) => self.converted.borrow_mut().extend(id_of(shape)),
+                _ => {}
+            }
+        }
     }
 }
 
+/// A scalar as the type `string`, `number` or `bool` makes it, which decides what it is equal to.
+pub(super) fn as_primitive(shape: &Shape, name: &str) -> Shape {
+    let (Shape::Scalar(given, literal), Some(text)) = (shape, shape.as_text()) else { return shape.clone() };
+    let value = match (name, given, text) {
+        ("string", Value::Number(number), _) => Some(Value::String(number.exact().into())),
+        ("string", Value::Bool(_), _) => Some(Value::String(text.into())),
+        ("number", Value::String(_), _) if text.parse::<f64>().is_ok() => match Value::parse(text) {
+            Ok(Value::Number(number)) => Value::parse(&number.exact()).ok(),
+            // Terraform reads more spellings than JSON has, such as `"01"`.
+            _ => None,
+        },
+        ("bool", Value::String(_), "true" | "1") => Some(Value::Bool(true)),
+        ("bool", Value::String(_), "false" | "0") => Some(Value::Bool(false)),
+        _ => return shape.clone(),
+    };
+    value.map_or_else(Shape::unknown, |value| Shape::Scalar(value, literal.clone()))
+}
+
+/// Whether `text` spells a number or a boolean.
+pub(super) fn is_convertible(text: &str) -> bool {
+    text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok()
+}
+
 fn id_of(shape: &Shape) -> Option<ScalarId> {
-    match shape {
-        Shape::Scalar(_, literal) if shape.is_number_or_bool() => {
-            Some((shape.as_text()?.into(), literal.clone()))
-        }
-        _ => None,
-    }
+    let Shape::Scalar(value, literal) = shape else { return None };
+    Some((value.scalar_text().filter(|text| is_convertible(text))?.into(), literal.clone()))
 }

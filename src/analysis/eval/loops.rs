@@ -21,10 +21,11 @@ impl<'a> Evaluator<'a> {
                 if uses_key {
                     self.consume_positions(list, &|| env.describe("a loop that uses the index"));
                 }
+                let has_positions = self.has_known_positions(list);
                 for (index, item) in list.items.iter().enumerate() {
                     let key = match list.sequence {
                         Sequence::Set => item.shape.clone(),
-                        _ if list.is_exact() => Shape::of(&index.into()),
+                        _ if has_positions => Shape::of(&index.into()),
                         _ => Shape::unknown(),
                     };
                     results.items.extend(
@@ -71,8 +72,8 @@ impl<'a> Evaluator<'a> {
             let env = env.with(key.into_iter().chain([(value_name.to_owned(), value)]));
             match parts.filter.map(|filter| self.evaluate(&env, filter)).as_ref().map(Shape::as_text) {
                 None | Some(Some("true")) => {}
-                Some(Some(_)) => return None,
-                Some(None) => is_filtered = true,
+                Some(Some("false")) => return None,
+                Some(_) => is_filtered = true,
             }
             keys.extend(parts.result_key.map(|key| self.evaluate(&env, key)));
             Some(self.evaluate(&env, result))

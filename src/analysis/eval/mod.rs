@@ -13,6 +13,7 @@ mod fit;
 mod instances;
 mod loops;
 mod operators;
+mod overrides;
 mod paths;
 mod possible;
 mod recording;
@@ -76,7 +77,9 @@ pub struct Evaluator<'a> {
     deferred: RefCell<Vec<deferred::Deferred<'a>>>,
     /// The literals whose order something depends on, each with what that is.
     consumed: RefCell<HashMap<Spot, String>>,
-    /// The numbers and booleans that may have become strings.
+    /// The list literals of root variables whose items the plan shows in another order.
+    reordered: RefCell<HashSet<Spot>>,
+    /// The scalars that may have been given another type.
     converted: RefCell<HashSet<conversions::ScalarId>>,
     /// The `file()` and `templatefile()` calls whose file was found.
     followed_calls: RefCell<HashSet<(Rc<Path>, Span)>>,
@@ -107,6 +110,7 @@ impl<'a> Evaluator<'a> {
             terragrunt_scopes,
             deferred: RefCell::default(),
             consumed,
+            reordered: RefCell::default(),
             converted: RefCell::default(),
             followed_calls,
             recording,
@@ -380,7 +384,7 @@ impl<'a> Evaluator<'a> {
                     .inspect(|member| self.forbid_wrapping(member, &|| env.describe("a reference")));
                 member.map_or_else(Shape::unknown, |member| member.shape.clone())
             }
-            (Shape::List(list), Some(index)) if list.is_exact() => {
+            (Shape::List(list), Some(index)) if self.has_known_positions(list) => {
                 self.consume_positions(list, &reader);
                 let item = index.parse().ok().and_then(|index: usize| list.items.get(index));
                 item.map_or_else(Shape::unknown, |item| item.shape.clone())

@@ -2,6 +2,7 @@
 
 use std::mem::discriminant;
 
+use super::conversions::is_convertible;
 use super::{Env, Evaluator, Shape};
 use crate::syntax::{Node, TokenKind, scan_hcl};
 use crate::value::Value;
@@ -97,13 +98,14 @@ fn binary<'s>(
     right: Operand<'s>,
     keeps_types: bool,
 ) -> Option<Operand<'s>> {
-    use Operand::{Bool, Integer};
+    use Operand::{Bool, Integer, Text};
     let is_null_test = left == Operand::Null || right == Operand::Null;
     Some(match (left, operator, right) {
         // Terraform may have converted one to the other's type, as in `(flag ? 1 : "none") == "1"`.
         _ if discriminant(&left) != discriminant(&right) && !is_null_test => return None,
         // Or only one of the two, as in `(flag ? 1 : "none") == 1`.
         (Bool(_) | Integer(_), "==" | "!=", _) if left == right && !keeps_types => return None,
+        (Text(text), "==" | "!=", _) if left == right && !keeps_types && is_convertible(text) => return None,
         (_, "==", _) => Bool(left == right),
         (_, "!=", _) => Bool(left != right),
         (Bool(a), "&&", Bool(b)) => Bool(a && b),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
-use super::variables::as_primitive;
+use super::conversions::as_primitive;
 use super::{Clue, Env, Evaluator, Shape, Unknown};
 use crate::lang::{FileFunction, Function as F};
 use crate::syntax::Node;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::{Evaluator, List, Reader, Sequence, Shape};
+use crate::value::Value;
 
 /// What a function does with items that it compares.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,12 +21,12 @@ impl Evaluator<'_> {
     /// unified by position: beside `[2, 3]`, `["a", 1]` makes a string of the 2, and `[1, "a"]` of the 3.
     pub(super) fn unify<'s>(&self, values: impl IntoIterator<Item = &'s Shape>, reader: Reader<'_>) {
         let mut groups = vec![Vec::from_iter(values)];
+        self.note_common_type(groups.iter().flatten().copied());
         while let Some(mut group) = groups.pop() {
             group.retain(|shape| !shape.is_null());
             if group.len() < 2 || !self.spend(group.len()) {
                 continue;
             }
-            self.note_common_type(&group);
             let (mut lists, mut maps) = (Vec::new(), Vec::new());
             for shape in &group {
                 match shape {
@@ -96,7 +97,11 @@ impl Evaluator<'_> {
             && !list.items.windows(2).all(|pair| self.have_one_type(&pair[0].shape, &pair[1].shape))
     }
 
+    /// An item that is not computed here is taken for a string, as nearly all are.
     fn have_one_type(&self, a: &Shape, b: &Shape) -> bool {
+        let is_string = |shape: &Shape| {
+            matches!(shape, Shape::Scalar(Value::String(_), _) | Shape::Unknown(_) | Shape::Encoded(_))
+        };
         let have_one_type_inside =
             || a.children().into_iter().zip(b.children()).all(|(a, b)| self.have_one_type(a, b));
         self.spend(1)
@@ -110,7 +115,7 @@ impl Evaluator<'_> {
                         && have_one_type_inside()
                 }
                 (Shape::Map(a), Shape::Map(b)) => a.keys().eq(b.keys()) && have_one_type_inside(),
-                _ => a.may_be_string() && b.may_be_string(),
+                _ => is_string(a) && is_string(b),
             }
     }
 

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::conversions::as_primitive;
 use super::types::Comparison;
-use super::{Env, Evaluator, Item, List, Scope, Sequence, Shape, fit};
+use super::{Env, Evaluator, Item, List, Scope, Sequence, Shape};
 use crate::lang::Symbol;
 use crate::syntax::{Kind, Node, Tree};
 use crate::value::Value;
@@ -51,7 +52,8 @@ impl<'a> Evaluator<'a> {
                 (Some(planned), Some(written))
                     if self.is_written(
                         &symbol.name,
-                        is_source_of(&written, &planned) || is_source_of(&typed(written.clone()), &planned),
+                        self.is_source_of(&written, &planned)
+                            || self.is_source_of(&typed(written.clone()), &planned),
                     ) =>
                 {
                     Some(written)
@@ -137,7 +139,14 @@ impl<'a> Evaluator<'a> {
         }
         match (constraint.name(), shape) {
             ("optional", _) => match inner.next_sibling() {
-                Some(default) if shape.is_null() => self.convert(env, &self.evaluate(env, default), inner),
+                Some(default) if shape.is_null() => {
+                    let default = self.evaluate(env, default);
+                    // It shares its type with what the other items of a collection give.
+                    if self.plan.is_some() && inner.subtree().any(|node| node.source() == b"any") {
+                        self.note_common_type([&default]);
+                    }
+                    self.convert(env, &default, inner)
+                }
                 _ => self.convert(env, shape, inner),
             },
             ("list", Shape::Unknown(_)) => List::unknown(Sequence::List).into(),
@@ -180,34 +189,5 @@ impl<'a> Evaluator<'a> {
             }),
             _ => shape.clone(),
         }
-    }
-}
-
-/// A scalar as the type `string`, `number` or `bool` makes it, which decides what it is equal to.
-pub(super) fn as_primitive(shape: &Shape, name: &str) -> Shape {
-    let (Shape::Scalar(given, literal), Some(text)) = (shape, shape.as_text()) else { return shape.clone() };
-    let value = match (name, given) {
-        ("string", Value::Number(number)) => Some(Value::String(number.exact().into())),
-        ("string", Value::Bool(_)) => Some(Value::String(text.into())),
-        ("number", Value::String(_)) => Value::parse(text).ok().filter(|it| matches!(it, Value::Number(_))),
-        ("bool", Value::String(_)) => text.parse().ok().map(Value::Bool),
-        _ => None,
-    };
-    value.map_or_else(|| shape.clone(), |value| Shape::Scalar(value, literal.clone()))
-}
-
-/// Whether the written value holds what the plan's does. Order may differ: an earlier run may have aligned it.
-fn is_source_of(written: &Shape, planned: &Value) -> bool {
-    match written {
-        Shape::List(list) => list.items.len() == planned.items().len() && fit(written, planned).is_some(),
-        Shape::Map(members) => {
-            members.iter().all(|(key, member)| {
-                planned.get(key).is_some_and(|planned| is_source_of(&member.shape, planned))
-            }) && planned.members().iter().all(|(key, planned)| {
-                members.contains_key(key) || !planned.any(&|inner| inner.items().len() > 1)
-            })
-        }
-        Shape::Scalar(Value::Null, _) => *planned == Value::Null,
-        _ => fit(written, planned).is_some(),
     }
 }
