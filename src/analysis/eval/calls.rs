@@ -217,8 +217,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn flatten(&self, list: &List) -> List {
-        let mut flat =
-            List { is_filtered: list.is_filtered || list.sequence == Sequence::Set, ..List::default() };
+        // The inner items do not show that the outer ones may stand in another order.
+        let is_filtered = list.is_filtered || list.sequence == Sequence::Set || self.is_reordered(list);
+        let mut flat = List { is_filtered, ..List::default() };
         let gap = List::unknown(Sequence::Tuple);
         for (index, item) in list.items.iter().enumerate().take_while(|_| self.spend(1)) {
             if list.gaps.contains(&index) {

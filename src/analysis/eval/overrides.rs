@@ -3,11 +3,29 @@
 use std::mem::discriminant;
 
 use super::{Evaluator, Item, List, Shape};
+use crate::lang::Symbol;
 use crate::value::Value;
 
 impl Evaluator<'_> {
+    /// The `written` value if the plan shows it, or else the plan's. `typed` converts to the variable's type.
+    pub(super) fn planned_root_value(
+        &self,
+        symbol: &Symbol<'_>,
+        written: Option<Shape>,
+        typed: &dyn Fn(Shape) -> Shape,
+    ) -> Option<Shape> {
+        let Some(planned) = self.plan?.values.variable(&symbol.name) else { return written };
+        // A plan holds some values as they were given and some as they were converted.
+        let fits_plan = |written: &Shape| match planned.scalar_text().map(|_| typed(Shape::of(&planned))) {
+            Some(Shape::Scalar(converted, _)) => self.is_source_of(&typed(written.clone()), &converted),
+            _ => self.is_source_of(written, &planned) || self.is_source_of(&typed(written.clone()), &planned),
+        };
+        let written = written.filter(|written| self.is_written(&symbol.name, fits_plan(written)));
+        written.or_else(|| Some(Shape::supplied(&planned, Some(&symbol.to_string().into()))))
+    }
+
     /// Whether the written value holds what the plan's does. Order may differ: an earlier run may have aligned it.
-    pub(super) fn is_source_of(&self, written: &Shape, planned: &Value) -> bool {
+    fn is_source_of(&self, written: &Shape, planned: &Value) -> bool {
         self.spend(1)
             && match (written, planned) {
                 (Shape::Unknown(_), _) | (_, Value::Unknown) => true,
@@ -38,9 +56,13 @@ impl Evaluator<'_> {
 
     /// Whether it is certain which item stands where. In a list that the plan shows in another order, it is not.
     pub(super) fn has_known_positions(&self, list: &List) -> bool {
+        list.is_exact() && !self.is_reordered(list)
+    }
+
+    pub(super) fn is_reordered(&self, list: &List) -> bool {
         let reordered = self.reordered.borrow();
-        let is_reordered = |item: &Item| item.origin.as_ref().is_some_and(|(it, _)| reordered.contains(it));
-        list.is_exact() && (reordered.is_empty() || !list.items.iter().any(is_reordered))
+        let is_moved = |item: &Item| item.origin.as_ref().is_some_and(|(it, _)| reordered.contains(it));
+        !reordered.is_empty() && list.items.iter().any(is_moved)
     }
 
     fn has_items(&self, written: &List, planned: &[Value]) -> bool {

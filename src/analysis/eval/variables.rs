@@ -25,11 +25,11 @@ impl<'a> Evaluator<'a> {
             };
             declaration.as_ref().and_then(convert).unwrap_or(shape)
         };
+        let nullable = declaration.as_ref().and_then(|site| site.node().attribute("nullable"));
+        let is_nullable = nullable.is_none_or(|flag| flag.source() != b"false");
         let shape = match &scope.call {
             Some((caller, block, key)) => {
                 let argument = block.node().attribute(&symbol.name);
-                let nullable = declaration.as_ref().and_then(|site| site.node().attribute("nullable"));
-                let is_nullable = nullable.is_none_or(|flag| flag.source() != b"false");
                 let env = |value| match self.plan {
                     Some(_) => self.instance_env(caller, block, key),
                     None => self.inside_loops(self.env(caller, block.file()), value),
@@ -41,26 +41,17 @@ impl<'a> Evaluator<'a> {
                 given.filter(|given| is_nullable || !given.is_null()).or_else(default)
             }
             // `-var`, `-var-file` and the environment may have set it, and only the plan knows.
-            None if self.plan.is_none() => Some(self.possible_root_value(scope, symbol, default())),
-            None => match (
-                self.plan.and_then(|plan| plan.values.variable(&symbol.name)),
-                self.automatic_value(scope, &symbol.name)
-                    .or_else(|| self.planned_input(&symbol.name))
-                    .or_else(default),
-            ) {
-                // A plan holds some values as they were given and some as they were converted.
-                (Some(planned), Some(written))
-                    if self.is_written(
-                        &symbol.name,
-                        self.is_source_of(&written, &planned)
-                            || self.is_source_of(&typed(written.clone()), &planned),
-                    ) =>
-                {
-                    Some(written)
-                }
-                (Some(planned), _) => Some(Shape::supplied(&planned, Some(&symbol.to_string().into()))),
-                (None, written) => written,
-            },
+            None if self.plan.is_none() => {
+                let given = self.possible_root_value(scope, symbol, default());
+                Some(Shape::one_of([given].into_iter().chain(default().filter(|_| !is_nullable))))
+            }
+            None => {
+                let written =
+                    self.automatic_value(scope, &symbol.name).or_else(|| self.planned_input(&symbol.name));
+                self.planned_root_value(symbol, written.or_else(default), &typed)
+                    .filter(|given| is_nullable || !given.is_null())
+                    .or_else(default)
+            }
         };
         typed(shape.unwrap_or_else(Shape::unknown))
     }
