@@ -79,16 +79,23 @@ impl Evaluator<'_> {
             (Shape::List(a), Shape::List(b)) => {
                 a.sequence == Sequence::Tuple && a.items.len() == b.items.len()
             }
-            (Shape::Map(a), Shape::Map(b)) => a.keys().eq(b.keys()),
+            // The conversion drops any further attributes of the default.
+            (Shape::Map(a), Shape::Map(b)) => a.keys().all(|key| b.contains_key(key)),
             _ => false,
         };
-        if values.is_empty() || !self.spend(values.len()) || !values.iter().all(is_alike) {
+        if values.is_empty() || !self.spend(values.len() * (parts.len() + 1)) || !values.iter().all(is_alike)
+        {
             return;
         }
         self.record([&Shape::of(&parts.len().into())], reader);
-        let inner: Vec<_> = values.iter().map(|value| value.children()).collect();
+        let keys =
+            if let Shape::Map(members) = default { Vec::from_iter(members.keys()) } else { Vec::new() };
         for (index, part) in parts.into_iter().enumerate() {
-            self.record_shared_sizes(&Vec::from_iter(inner.iter().map(|parts| parts[index])), part, reader);
+            let counterparts = values.iter().filter_map(|value| match value {
+                Shape::Map(members) => Some(&members.get(keys[index])?.shape),
+                _ => Some(&value.as_list()?.items[index].shape),
+            });
+            self.record_shared_sizes(&Vec::from_iter(counterparts), part, reader);
         }
     }
 

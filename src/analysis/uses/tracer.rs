@@ -39,9 +39,10 @@ impl Route {
 
     /// The route of whoever reads the attribute that stores the value. A new resource has the source's text there.
     pub(super) fn read_back(self) -> Self {
-        let Flow { steps, reaches_further, .. } = self.flow.clone();
+        let Flow { steps, is_in_set, reaches_further, .. } = self.flow.clone();
         let is_stored_text = self.flow.is_stored_text || self.flow.is_encoded();
-        let flow = Flow { steps, reaches_further, is_read_back: true, is_stored_text, ..Flow::default() };
+        let flow =
+            Flow { steps, is_in_set, reaches_further, is_read_back: true, is_stored_text, ..Flow::default() };
         Self { flow, only_vetoes: true, ..self }
     }
 
