@@ -3,20 +3,23 @@
 //! The command line is the supported interface; this library only runs it.
 
 mod align;
-mod analysis;
+mod calls;
 mod catalog;
 mod cli;
 mod compare;
 mod diagnostic;
 mod edit;
+mod eval;
 mod format;
 #[cfg(any(test, fuzzing))]
 #[path = "../tests/fuzz/harness/mod.rs"]
 pub mod fuzz;
 mod iam;
 mod lang;
+mod paths;
 mod plan;
 mod project;
+mod readers;
 mod state;
 mod syntax;
 mod text;

@@ -8,8 +8,8 @@ use foldhash::HashMap;
 use super::OR_IGNORE;
 use super::disclosure::SensitiveText;
 use super::placement::positions_in;
-use crate::analysis::eval::Spot;
-use crate::analysis::paths::PathUse;
+use crate::eval::Spot;
+use crate::paths::PathUse;
 use crate::workspace::FileError;
 
 /// One list in one planned resource.

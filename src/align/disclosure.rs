@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 
-use crate::analysis::eval::Spot;
+use crate::eval::Spot;
 use crate::text::{line_end, line_start};
 use crate::tfjson::Secrets;
 

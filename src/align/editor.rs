@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use super::constraints::Constraints;
 use super::{AlignOptions, AlignedFile};
-use crate::analysis::eval::{Documents, Evaluator, Spot};
 use crate::diagnostic::{Diagnostic, Level, Located, locate};
 use crate::edit::{self, Notation, Unverified};
+use crate::eval::{Documents, Evaluator, Spot};
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Span, Text};
 use crate::tfjson::PlanIndex;

@@ -6,9 +6,9 @@ use super::PlanError;
 use super::constraints::Constraints;
 use super::editor::Editor;
 use super::readers::{self, SourceObject};
-use crate::analysis::eval::Recording;
 use crate::catalog::Catalog;
 use crate::compare::{Comparer, Mismatch, Rows, merged_from};
+use crate::eval::Recording;
 use crate::tfjson::{Action, Change, PlanIndex, ReadError, Redactor, decode};
 use crate::value::Value;
 

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::analysis::eval::{List, MAX_COMPARISONS, Sequence, Shape, fit};
+use crate::eval::{List, MAX_COMPARISONS, Sequence, Shape, fit};
 use crate::value::Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

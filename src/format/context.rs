@@ -7,15 +7,15 @@ use std::rc::Rc;
 use super::policy_file::FileReaders;
 use super::relevance::Relevant;
 use super::{Formatter, Rule, Target, rules};
-use crate::analysis::uses::{Advice, Change, Effect, Exit, Flow, Readers, Route, repeated_entity};
-use crate::analysis::{calls, eval::Evaluator};
 use crate::catalog::{Catalog, Traits, Version};
 use crate::diagnostic::{Diagnostic, Level};
 use crate::edit::Fix;
 use crate::lang::Argument;
+use crate::readers::{Advice, Change, Effect, Exit, Flow, Readers, Route, repeated_entity};
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Span, mentions_statement};
 use crate::workspace::{Directives, FileKind, Module};
+use crate::{calls, eval::Evaluator};
 
 /// Where the values of a file go once they leave their expressions.
 pub enum Origin<'a> {

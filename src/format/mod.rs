@@ -17,10 +17,10 @@ use foldhash::{HashMap, HashSet};
 pub use rules::Rule;
 pub use settings::{Edition, Settings};
 
-use crate::analysis::paths::{Repository, UsesAbove};
-use crate::analysis::uses::Tracer;
 use crate::diagnostic::Diagnostic;
 use crate::edit::{self, Unverified};
+use crate::paths::{Repository, UsesAbove};
+use crate::readers::Tracer;
 use crate::syntax::{MAX_NESTING, Tree};
 use crate::text::{Text, mentions_statement, uses_shortcuts};
 use crate::workspace::{FileError, FileKind, Files, Module, ModuleId, SourceFile, Workspace, file_name_of};

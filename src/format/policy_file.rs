@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use super::context::{Context, Origin};
 use super::{Analysis, Formatter, Rule, Target};
-use crate::analysis::paths::{Usage, Use, Uses};
-use crate::analysis::uses::{
-    Advice, Change, Effect, Exit, Flow, Readers, Role, Route, Step, Tracer, position_in_policy,
-};
 use crate::catalog::Traits;
 use crate::diagnostic::{Diagnostic, Level};
+use crate::paths::{Usage, Use, Uses};
+use crate::readers::{
+    Advice, Change, Effect, Exit, Flow, Readers, Role, Route, Step, Tracer, position_in_policy,
+};
 use crate::syntax::{Kind, SyntaxError, Tree};
 use crate::text::{Span, Text, mentions_statement};
 use crate::workspace::{FileError, Module, Site, SourceFile, folder_of};

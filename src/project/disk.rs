@@ -12,7 +12,7 @@ use super::ignores::Ignores;
 use super::open_files::OpenFiles;
 use super::real_path;
 use super::walk::{EntryKind, Listing, Walk, is_searched};
-use crate::analysis::paths::RepositoryFiles;
+use crate::paths::RepositoryFiles;
 use crate::syntax::MAX_FILE_BYTES;
 use crate::text::{Text, mentions_statement};
 use crate::workspace::{Files, SourceFile, normalize_path};

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use super::config::{Config, Configs, Patterns};
 use super::disk::Disk;
 use super::walk::{EntryKind, Listing};
-use crate::analysis::paths::Link;
 use crate::format::Target;
+use crate::paths::Link;
 use crate::workspace::{FileError, FileKind, file_name_of, folder_of, is_hidden};
 
 /// A file to format.

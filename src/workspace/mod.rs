@@ -10,6 +10,7 @@ mod path_parts;
 mod path_pattern;
 mod providers;
 mod source;
+pub mod threads;
 
 pub use directives::Directives;
 pub use folder::{Module, ModuleId, References};

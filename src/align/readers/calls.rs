@@ -6,9 +6,9 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use super::ReaderSearch;
-use crate::analysis::eval::{Scope, Shape, Spot};
-use crate::analysis::paths::{Usage, path_uses};
+use crate::eval::{Scope, Shape, Spot};
 use crate::lang::{Symbol, address_in, is_within, module_steps};
+use crate::paths::{Usage, path_uses};
 use crate::tfjson::{Configuration, ReadError};
 use crate::value::Value;
 use crate::workspace::{Site, local_folder};

@@ -12,8 +12,8 @@ use super::sorting::{expression_to_sort, is_ascending};
 use crate::align::STALE;
 use crate::align::constraints::{ListReader, Need, Request};
 use crate::align::placement::{Placement, SourceOrder, Unplaced, place_items};
-use crate::analysis::eval::{List, Member, Sequence, Shape, Spot};
 use crate::compare::{Pairing, is_command_line, key_repeats};
+use crate::eval::{List, Member, Sequence, Shape, Spot};
 use crate::value::Value;
 
 /// The two sides of one list.

@@ -1,8 +1,8 @@
 //! Where in a plan a value is.
 
 use super::calls::RemoteCall;
-use crate::analysis::eval::Spot;
 use crate::catalog::{Catalog, Holds, Property, Rewrite, Row};
+use crate::eval::Spot;
 use crate::lang::address_in;
 use crate::tfjson::Change;
 

@@ -15,8 +15,8 @@ use foldhash::HashSet;
 
 use super::AlignOptions;
 use super::constraints::Constraints;
-use crate::analysis::eval::{Env, Evaluator, List, Member, Scope, Shape, Spot};
 use crate::catalog::Holds;
+use crate::eval::{Env, Evaluator, List, Member, Scope, Shape, Spot};
 use crate::lang::{Symbol, address_in, has_instances, is_within};
 use crate::syntax::Node;
 use crate::tfjson::{Action, PlanIndex, RawChange, ReadError, ResourceChange, decode};

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use crate::align::placement::Placement;
-use crate::analysis::eval::{List, Spot};
+use crate::eval::{List, Spot};
 
 /// The order that each literal's items should have. `rank` gives the place of a planned item, unless it is new.
 pub fn literal_orders(

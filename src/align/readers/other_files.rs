@@ -4,8 +4,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{OVERRIDE, ReaderSearch};
-use crate::analysis::calls::readers_elsewhere;
-use crate::analysis::eval::{List, Scope, Shape};
+use crate::calls::readers_elsewhere;
+use crate::eval::{List, Scope, Shape};
 use crate::lang::{Symbol, has_instances};
 use crate::syntax::Node;
 use crate::text::nfc;

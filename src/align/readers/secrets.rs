@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::ReaderSearch;
-use crate::analysis::eval::{Scope, Shape, Spot};
+use crate::eval::{Scope, Shape, Spot};
 use crate::lang::Symbol;
 use crate::syntax::{Kind, Node};
 use crate::text::Words;

@@ -3,8 +3,8 @@
 use super::NO_BLOCK;
 use super::location::{Location, PlannedObject};
 use crate::align::OR_IGNORE;
-use crate::analysis::eval::{List, Sequence, Shape, Spot, fit};
 use crate::catalog::Holds;
+use crate::eval::{List, Sequence, Shape, Spot, fit};
 use crate::value::Value;
 
 /// Fewer strings are too often in ascending order by chance.

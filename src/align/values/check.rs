@@ -7,10 +7,10 @@ use super::follow::placed;
 use super::requests::ValueRequest;
 use crate::align::PlanError;
 use crate::align::evaluation::Evaluation;
-use crate::analysis::eval::{List, Shape};
 use crate::compare::{
     Adoption, Descent, Mismatch, MismatchKind, Pairing, each_has_its_own, path_of, says_nothing,
 };
+use crate::eval::{List, Shape};
 use crate::value::Value;
 
 const TOO_LARGE: &str = "the configuration is too large or too deep to find every reader";

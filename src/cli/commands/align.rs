@@ -7,8 +7,7 @@ use clap::Args;
 
 use super::Context;
 use crate::align::{AlignGoal, AlignOptions, AlignedFile, Alignment, Disclosure, FormatterRewrite, align};
-use crate::analysis::calls::terragrunt_source;
-use crate::analysis::paths::Repository;
+use crate::calls::terragrunt_source;
 use crate::cli::args::OutputArgs;
 use crate::cli::fix_command::FixCommand;
 use crate::cli::input::Input;
@@ -17,6 +16,7 @@ use crate::cli::{Failure, Status};
 use crate::diagnostic::{Diagnostic, Level, locate};
 use crate::format::{Formatter, Rule};
 use crate::lang::is_within;
+use crate::paths::Repository;
 use crate::project::plans::run_folder;
 use crate::project::{Configs, Disk, Overrides, Rewrite, Selection};
 use crate::text::{Span, Text};

@@ -1,11 +1,11 @@
 //! `default-schedule`.
 
 use super::Rule;
-use crate::analysis::uses::{Change, Exit, Flow};
 use crate::catalog::Holds;
 use crate::edit::append_attribute;
 use crate::format::context::Context;
 use crate::lang::Argument;
+use crate::readers::{Change, Exit, Flow};
 use crate::syntax::Node;
 
 pub fn check(cx: &mut Context<'_, '_>, block: Node<'_>) {

@@ -1,9 +1,9 @@
 //! `dropped-condition`.
 
 use super::{Rule, owner};
-use crate::analysis::uses::{Change, Flow};
 use crate::format::context::Context;
 use crate::iam::{Element, Position};
+use crate::readers::{Change, Flow};
 use crate::syntax::{Kind, Node};
 
 pub fn check(cx: &mut Context<'_, '_>, value: Node<'_>) {

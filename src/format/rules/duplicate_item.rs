@@ -9,10 +9,10 @@ use foldhash::fast::FixedState;
 
 use super::order::{keeps_types, sort_key};
 use super::{Rule, owner};
-use crate::analysis::uses::{Change, Role, Typing};
 use crate::edit::Slots;
 use crate::format::context::Context;
 use crate::iam::Position;
+use crate::readers::{Change, Role, Typing};
 use crate::syntax::{Kind, Node};
 
 pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {

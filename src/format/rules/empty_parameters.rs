@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use super::{Rule, argument_holding};
-use crate::analysis::eval::Shape;
-use crate::analysis::uses::{Change, Exit, Flow};
 use crate::catalog::{Holds, Version};
 use crate::edit::{Edit, Fix};
+use crate::eval::Shape;
 use crate::format::context::Context;
 use crate::lang::{Function, Symbol};
+use crate::readers::{Change, Exit, Flow};
 use crate::syntax::{Kind, Node};
 use crate::workspace::Module;
 

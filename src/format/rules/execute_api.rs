@@ -1,9 +1,9 @@
 //! `execute-api-shorthand`.
 
 use super::Rule;
-use crate::analysis::uses::{Change, Exit, Flow, Step};
 use crate::catalog::{Holds, Traits};
 use crate::format::context::Context;
+use crate::readers::{Change, Exit, Flow, Step};
 use crate::syntax::{Kind, Node};
 
 const SHORTHAND: &str = "execute-api:/";

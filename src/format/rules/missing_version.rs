@@ -1,13 +1,13 @@
 //! `missing-version`.
 
 use super::Rule;
-use crate::analysis::eval::{Scope, Shape};
-use crate::analysis::uses::{Change, Flow, Typing};
 use crate::catalog::Traits;
 use crate::edit::prepend_entry;
+use crate::eval::{Scope, Shape};
 use crate::format::context::Context;
 use crate::iam::Position;
 use crate::lang::Symbol;
+use crate::readers::{Change, Flow, Typing};
 use crate::syntax::{Dialect, Kind, Node, Part};
 use crate::text::Span;
 

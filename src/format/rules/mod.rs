@@ -16,10 +16,10 @@ use std::fmt;
 
 use super::context::{Context, is_list_of_values};
 use super::relevance::is_known_resource;
-use crate::analysis::uses::{Advice, Change, Flow, Step};
 use crate::catalog::Holds;
 use crate::iam::Position;
 use crate::lang::Argument;
+use crate::readers::{Advice, Change, Flow, Step};
 use crate::syntax::{Dialect, Kind, Node, Tree};
 use crate::text::{Span, uses_shortcuts};
 

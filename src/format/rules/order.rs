@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 
 use super::{Rule, argument_holding, is_under, owner};
-use crate::analysis::uses::{Advice, Change, ItemTypes, Readers, Role, Typing};
 use crate::catalog::Holds;
 use crate::edit::{AMBIGUOUS, Slots};
 use crate::format::context::Context;
 use crate::format::unreached::is_action;
 use crate::iam::Position;
+use crate::readers::{Advice, Change, ItemTypes, Readers, Role, Typing};
 use crate::syntax::{Kind, Node};
 
 pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {

@@ -1,11 +1,11 @@
 //! `quoted-value`.
 
 use super::{Rule, owner};
-use crate::analysis::uses::{Change, Typing};
 use crate::catalog::Traits;
 use crate::edit::{Edit, Fix, quote};
 use crate::format::context::Context;
 use crate::iam::{Element, Position};
+use crate::readers::{Change, Typing};
 use crate::syntax::{Kind, Node};
 
 /// The provider compares numbers as 64-bit floats, which hold every integer of this many digits.

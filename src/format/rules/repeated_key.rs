@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::Rule;
-use crate::analysis::uses::{Change, Flow};
 use crate::format::context::Context;
+use crate::readers::{Change, Flow};
 use crate::syntax::Node;
 
 pub fn check(cx: &mut Context<'_, '_>, map: Node<'_>) {

@@ -1,11 +1,11 @@
 //! `single-value`.
 
 use super::{Rule, owner};
-use crate::analysis::uses::{Change, Flow, Typing};
 use crate::catalog::Traits;
 use crate::edit::{Edit, Fix};
 use crate::format::context::Context;
 use crate::iam::Position;
+use crate::readers::{Change, Flow, Typing};
 use crate::syntax::{Dialect, Kind, Node};
 use crate::text::Span;
 

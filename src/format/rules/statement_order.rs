@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use super::Rule;
 use super::order::sort_key;
-use crate::analysis::uses::{Change, Exit, Flow, Readers, Typing};
 use crate::edit::{AMBIGUOUS, Slots};
 use crate::format::context::Context;
 use crate::iam::Position;
 use crate::lang::Argument;
+use crate::readers::{Change, Exit, Flow, Readers, Typing};
 use crate::syntax::{Kind, Node};
 
 const RULE: Rule = Rule::StatementOrder;

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::reads::{Reads, Template, split_position};
-use crate::analysis::calls::terragrunt_source;
+use crate::calls::terragrunt_source;
 use crate::lang::{Reference, Step, Symbol};
 use crate::syntax::{Kind, Node};
 use crate::value::Value;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::one_file::{FOLDER, OneFile, PATH};
-use crate::analysis::eval::{Documents, Evaluator, Shape, Spot};
+use crate::eval::{Documents, Evaluator, Shape, Spot};
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Text, nfc};
 use crate::tfjson::{Plan, PlanIndex};

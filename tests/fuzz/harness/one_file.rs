@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::analysis::paths::RepositoryFiles;
+use crate::paths::RepositoryFiles;
 use crate::text::Text;
 use crate::workspace::Files;
 

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use crate::analysis::paths::{Link, Repository};
 use crate::cli::args::OutputArgs;
 use crate::cli::output::{Progress, Report};
 use crate::diagnostic::{Level, locate};
 use crate::format::{Formatter, preload};
+use crate::paths::{Link, Repository};
 use crate::project::{Disk, Job, Rewrite};
 use crate::workspace::{FileError, FileKind, SourceFile};
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use crate::analysis::eval::{Clue, Evaluator, Shape};
 use crate::compare::AclEntry;
+use crate::eval::{Clue, Evaluator, Shape};
 use crate::lang::Function as F;
 use crate::syntax::{Kind, Node};
 use crate::workspace::{Module, Workspace};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{Evaluator, List, Shape};
-use crate::analysis::calls::called_module;
+use crate::calls::called_module;
 use crate::lang::{Symbol, address_in, has_instances};
 use crate::syntax::{Kind, Node};
 use crate::text::Span;

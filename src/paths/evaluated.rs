@@ -9,9 +9,9 @@ use foldhash::HashSet;
 use super::referred::is_code_that_opens_files;
 use super::spelled::{is_file_call, operand_of, with_real_folder};
 use super::{PathUse, Usage};
-use crate::analysis::calls::{self, Callee};
-use crate::analysis::eval::{Evaluator, Scope, Shape};
-use crate::analysis::uses::is_label;
+use crate::calls::{self, Callee};
+use crate::eval::{Evaluator, Scope, Shape};
+use crate::readers::is_label;
 use crate::syntax::Kind;
 use crate::text::Pattern;
 use crate::workspace::{

@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use super::query::Query;
 use super::search::PathSearch;
 use super::{PathUse, Usage};
-use crate::analysis::uses::Tracer;
+use crate::readers::Tracer;
 use crate::text::{Span, Text};
 use crate::workspace::{Files, Graphs, Module, PathPattern, Workspace, folder_of};
 

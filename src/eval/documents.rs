@@ -7,7 +7,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::{Env, Evaluator, Shape};
-use crate::analysis::paths::{PathUse, Usage, path_uses};
+use crate::paths::{PathUse, Usage, path_uses};
 use crate::syntax::{Dialect, Kind, Node, Part, Tree};
 use crate::text::Span;
 use crate::workspace::{Files, Module, file_name_of};

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
-use crate::analysis::eval::{Evaluator, Shape};
+use crate::eval::{Evaluator, Shape};
 use crate::lang::{FileFunction, Function, PathFunction};
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Pattern, Span};

@@ -7,7 +7,7 @@ use memchr::memmem::Finder;
 
 use super::scope::MAX_MODULE_DEPTH;
 use super::{Evaluator, Scope, Shape};
-use crate::analysis::calls::{self, Callee};
+use crate::calls::{self, Callee};
 use crate::lang::{Symbol, address_in, has_instances};
 use crate::syntax::{Kind, Node};
 use crate::value::Value;

@@ -11,9 +11,9 @@ use foldhash::{HashMap, HashSet};
 use super::evaluated::Evaluated;
 use super::referred::{referred_paths, unit_inputs};
 use super::{PathUse, RepositoryFiles, Usage, path_uses};
-use crate::analysis::threads::map_indices;
 use crate::syntax::Tree;
 use crate::text::{Words, is_name_byte, is_set_to_word, may_start_labels, uses_shortcuts};
+use crate::workspace::threads::map_indices;
 use crate::workspace::{FileKind, PathPattern, SourceFile, file_name_of};
 
 /// Files are given by their index among the paths that were searched.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::analysis::uses::{Change, Flow, Readers, Route, Step, Tracer};
+use crate::readers::{Change, Flow, Readers, Route, Step, Tracer};
 use crate::syntax::{Kind, Node, Part};
 use crate::workspace::{FileKind, Workspace, file_name_of};
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::tracer::Frontier;
 use super::{Advice, Change, Effect, Role, Route, Step, Tracer, position_in_policy, uses_of};
-use crate::analysis::calls;
+use crate::calls;
 use crate::catalog::{Holds, Rewrite, Row, Traits, Version, organizations_type_is_iam, provider_of};
 use crate::lang::Argument;
 use crate::syntax::Node;

@@ -8,7 +8,7 @@ use super::referred::is_file_argument;
 use super::search::{Candidate, PathSearch};
 use super::spelled::{is_file_call, is_path_argument};
 use super::{Usage, Use, Uses};
-use crate::analysis::uses::{Effect, Readers, Tracer};
+use crate::readers::{Effect, Readers, Tracer};
 use crate::text::Span;
 use crate::workspace::Workspace;
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::analysis::eval::{Env, Evaluator, Shape};
+use crate::eval::{Env, Evaluator, Shape};
 use crate::lang::{FileFunction, Function, Symbol};
 use crate::syntax::{Kind, Node, Part};
 use crate::text::Pattern;

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::terragrunt::INPUTS;
 use super::{Advice, Change, Exit, Flow, Readers, Step};
-use crate::analysis::calls;
+use crate::calls;
 use crate::catalog::Catalog;
 use crate::iam::Position;
 use crate::lang::Symbol;

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::terragrunt::Unit;
 use super::{folders, sources};
-use crate::analysis::threads::map_indices;
 use crate::syntax::Node;
 use crate::text::{Words, is_set_to_word, may_start_labels, uses_shortcuts};
+use crate::workspace::threads::map_indices;
 use crate::workspace::{
     Call, FileKind, Files, Graph, PathPattern, SourceFile, UNIT_FILE, Workspace, local_folder,
     may_pin_provider, sets_variables,

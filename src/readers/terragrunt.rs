@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::modules::past_unseen_reader;
 use super::tracer::{Caller, Frontier, file_name};
 use super::{Route, Step, Tracer, Typing};
-use crate::analysis::calls::{self, Callee};
+use crate::calls::{self, Callee};
 use crate::lang::Symbol;
 use crate::syntax::Kind;
 use crate::workspace::{Import, Module, UNIT_FILE, folder_of};

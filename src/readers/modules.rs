@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::arguments::{Stored, instance_step};
 use super::tracer::{Caller, Frontier, file_name, position_in_document};
 use super::{Advice, Change, Effect, Flow, Readers, Role, Route, Step, Tracer, Typing, position_in_policy};
-use crate::analysis::calls::{self, Callee};
+use crate::calls::{self, Callee};
 use crate::catalog::{Holds, InputStep, ModuleInput, ModuleSource, Traits};
 use crate::lang::Symbol;
 use crate::syntax::Node;
