@@ -8,6 +8,7 @@ mod catalog;
 mod cli;
 mod compare;
 mod diagnostic;
+mod diff;
 mod edit;
 mod eval;
 mod format;

@@ -7,7 +7,8 @@ use super::constraints::Constraints;
 use super::editor::Editor;
 use super::readers::{self, SourceObject};
 use crate::catalog::Catalog;
-use crate::compare::{Comparer, Mismatch, Rows, merged_from};
+use crate::compare::{Rows, merged_from};
+use crate::diff::{Comparer, Mismatch, Resource};
 use crate::eval::Recording;
 use crate::tfjson::{Action, Change, PlanIndex, ReadError, Redactor, decode};
 use crate::value::Value;
@@ -65,8 +66,9 @@ impl SourceObject<'_> {
     }
 
     pub fn mismatches(&self, change: &Change, catalog: &Catalog) -> Vec<Mismatch> {
-        let (resource_type, sides) = (self.resource_type(), [&change.before, &change.after]);
-        Comparer::new(&Rows::of(catalog, resource_type), sides).mismatches("", sides[0], sides[1])
+        let rows = Rows::of(catalog, self.resource_type());
+        Comparer::default()
+            .mismatches(&Resource { rows: &rows, sides: [&change.before, &change.after] }.root())
     }
 
     /// A replacement is planned from scratch, so every argument that is not set differs from its stored value.

@@ -1,8 +1,13 @@
 //! Knowledge of resource arguments and module inputs: the built-in rows and the user's own.
 
+mod access;
+mod access_words;
+pub mod echoes;
 mod generated;
+mod grants;
 mod holds;
 mod module_input;
+mod providers;
 mod review;
 mod row;
 mod secrets;
@@ -14,11 +19,16 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+pub use access::{Access, AccessKind, AccessRows, is_in_user_map};
+pub use grants::{holds_grant, is_grant, is_granting_key, is_iam_policy};
 pub use holds::{Holds, Property};
 pub use module_input::{InputStep, ModuleInput};
+pub use providers::ProviderFacts;
 pub use review::{ReviewRows, overlap};
 pub use row::{Rewrite, Row, Traits, organizations_type_is_iam, provider_of, type_matches};
-pub use secrets::is_declared_secret;
+pub use secrets::{
+    has_known_secrets, is_declared_secret, is_marked_but_plain, is_secret_name, may_be_marked_but_plain,
+};
 pub use set_blocks::are_blocks_a_set;
 pub use source::ModuleSource;
 pub use version::{Upgrade, Version};

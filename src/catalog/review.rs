@@ -1,12 +1,10 @@
-//! Which attributes control access, identify a resource or only repeat others: the rows of `review.tsv`.
+//! Which attributes identify a resource or only repeat others: the rows of `review.tsv`.
 
-/// Attributes that say nothing about access, even in a resource that is all about it.
-const DESCRIPTIVE: &[&str] = &["arn", "description", "etag", "id", "labels", "tags", "tags_all", "timeouts"];
+const TABLE: &str = include_str!("review.tsv");
 
 /// The rows of one resource type.
 #[derive(Default)]
 pub struct ReviewRows {
-    access: Vec<&'static str>,
     echoes: Vec<&'static str>,
     /// The dotted paths that identify a resource better than a name or an id does.
     pub identifying: Vec<&'static str>,
@@ -15,28 +13,11 @@ pub struct ReviewRows {
 impl ReviewRows {
     pub fn of(resource_type: &str) -> Self {
         let mut rows = Self::default();
-        for (pattern, meaning, attributes) in lines() {
-            if super::type_matches(pattern, resource_type) {
-                let listed = match meaning {
-                    "echo" => &mut rows.echoes,
-                    "identity" => &mut rows.identifying,
-                    _ => &mut rows.access,
-                };
-                listed.extend(attributes.split(' '));
-            }
+        for (meaning, attributes) in rows_of(TABLE, resource_type) {
+            let listed = if meaning == "echo" { &mut rows.echoes } else { &mut rows.identifying };
+            listed.extend(attributes.split(' '));
         }
         rows
-    }
-
-    /// Whether the resource exists to grant or deny access, as an attachment or a firewall rule does.
-    pub fn is_all_access(&self) -> bool {
-        self.access.contains(&"*")
-    }
-
-    /// Whether the attribute at a dotted path without indices is, holds or is part of one that controls access.
-    pub fn controls_access(&self, path: &str) -> bool {
-        (self.is_all_access() && !DESCRIPTIVE.iter().any(|name| overlap(name, path)))
-            || self.access.iter().any(|listed| overlap(listed, path))
     }
 
     /// Whether the provider fills the attribute with a copy of the others, as Helm does `metadata`.
@@ -45,10 +26,14 @@ impl ReviewRows {
     }
 }
 
-fn lines() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
-    include_str!("review.tsv").lines().filter(|line| !line.starts_with('#')).filter_map(|line| {
+/// The meaning and the attributes of each row for a type, in a table of those three columns.
+pub(super) fn rows_of(
+    table: &'static str,
+    resource_type: &str,
+) -> impl Iterator<Item = (&'static str, &'static str)> {
+    super::data_lines(table).filter_map(move |line| {
         let (pattern, rest) = line.split_once('\t')?;
-        rest.split_once('\t').map(|(meaning, attributes)| (pattern, meaning, attributes))
+        if super::type_matches(pattern, resource_type) { rest.split_once('\t') } else { None }
     })
 }
 
@@ -57,11 +42,15 @@ pub fn overlap(a: &str, b: &str) -> bool {
     a.split('.').zip(b.split('.')).all(|(a, b)| a == b)
 }
 
+#[cfg(test)]
+pub(super) fn assert_every_line_is_a_row(table: &'static str, meanings: &[&str]) {
+    for line in super::data_lines(table) {
+        let [pattern, meaning, _] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        assert!(pattern.matches('*').count() <= 1 && meanings.contains(&meaning), "{line}");
+    }
+}
+
 #[test]
 fn every_line_is_a_row() {
-    let written = include_str!("review.tsv").lines().filter(|line| !line.starts_with('#'));
-    let is_sound = |(pattern, meaning, _): &(&str, &str, &str)| {
-        pattern.matches('*').count() <= 1 && ["access", "echo", "identity"].contains(meaning)
-    };
-    assert_eq!(lines().filter(is_sound).count(), written.count());
+    assert_every_line_is_a_row(TABLE, &["echo", "identity"]);
 }

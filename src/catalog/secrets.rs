@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use super::data_lines;
 use super::generated::SENSITIVE;
+use super::{ProviderFacts, data_lines, provider_of};
+use crate::value::Value;
 
 /// For providers whose schema was not scanned. Unlike a rewrite, a wrong guess here does no harm.
 const SECRET_NAMES: &[&str] = &[
@@ -42,7 +43,29 @@ static BY_TYPE: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
 pub fn is_declared_secret(resource_type: &str, attribute: &str, is_string: bool) -> bool {
     let mut lists = BY_TYPE.get(resource_type).into_iter().flatten();
     let is_listed = lists.any(|list| list.split(' ').any(|listed| listed == attribute));
-    let is_scanned = resource_type.trim_start_matches("data.").starts_with("aws_");
-    let mut stems = SECRET_NAMES.iter().filter_map(|name| attribute.strip_suffix(name));
-    is_listed || (is_string && !is_scanned && stems.any(|stem| stem.is_empty() || stem.ends_with(['_', '.'])))
+    let has_complete_list = provider_of(resource_type) == "aws";
+    is_listed || (is_string && !has_complete_list && is_secret_name(attribute))
+}
+
+/// Whether a name ends with a word for a secret, as `db_password` and `auth.token` do.
+pub fn is_secret_name(name: &str) -> bool {
+    let mut stems = SECRET_NAMES.iter().filter_map(|word| name.strip_suffix(word));
+    stems.any(|stem| stem.is_empty() || stem.ends_with(['_', '.']))
+}
+
+/// Whether the catalogue has all the sensitive attributes of a type.
+pub fn has_known_secrets(resource_type: &str) -> bool {
+    ProviderFacts::of(resource_type).is_scanned || resource_type == "terraform_data"
+}
+
+/// Whether the provider marks the `value` of this resource although it is no secret. It marks that of every SSM
+/// parameter, and teams keep ranges, ids and regions in those of type `String`.
+pub fn is_marked_but_plain(resource_type: &str, attributes: &Value) -> bool {
+    may_be_marked_but_plain(resource_type)
+        && matches!(attributes.at("type").as_str(), Some("String" | "StringList"))
+}
+
+/// The same by the type alone, which spares decoding the values of all others.
+pub fn may_be_marked_but_plain(resource_type: &str) -> bool {
+    resource_type.trim_start_matches("data.") == "aws_ssm_parameter"
 }

@@ -51,6 +51,11 @@ pub fn name_of(item: &Value) -> Option<&str> {
     NAME_KEYS.iter().find_map(|key| item.at(key).as_str()).filter(|name| !name.is_empty())
 }
 
+/// The name at the end of a path or an ARN.
+pub fn last_part(text: &str) -> &str {
+    text.rsplit(['/', ':']).next().unwrap_or(text)
+}
+
 /// Whether two items set the same thing, so that their order decides which wins: two objects of one name,
 /// two `KEY=value` strings of one key, or two `ROLE:entity` strings of one entity.
 pub fn key_repeats(items: &[Value]) -> bool {

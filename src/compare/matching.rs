@@ -52,21 +52,16 @@ pub fn each_has_its_own(
     })
 }
 
-/// As [`each_has_its_own`], given the candidates that fit each item.
-pub fn each_has_one_of(fitting: &[Vec<usize>], candidates: usize) -> bool {
-    each_has_its_own(&Vec::from_iter(0..fitting.len()), fitting, candidates, |_, _| true)
-}
-
 #[cfg(test)]
 mod tests {
-    use super::{each_has_its_own, each_has_one_of};
+    use super::each_has_its_own;
 
     #[test]
     fn an_item_gives_way_to_one_that_has_no_other_choice() {
         for (fits, expected) in
             [([vec![0, 1], vec![1, 2], vec![0]], true), ([vec![0, 1], vec![1], vec![0]], false)]
         {
-            assert_eq!(each_has_one_of(&fits, 3), expected);
+            assert_eq!(each_has_its_own(&[0, 1, 2], &fits, 3, |_, _| true), expected);
             assert_eq!(
                 each_has_its_own(&[0; 3], &[vec![0, 1, 2]], 3, |item, at| fits[item].contains(&at)),
                 expected

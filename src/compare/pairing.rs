@@ -7,8 +7,7 @@ use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 use super::blocks::{essence, identifier, is_setting, without_name};
-use super::mismatch_kind::last_part;
-use super::name_of;
+use super::{last_part, name_of};
 use crate::value::Value;
 
 /// How many look-alikes are considered for each feature of an item. The bound is what keeps pairing linear.
@@ -31,31 +30,47 @@ impl Pairing {
         pairing
     }
 
-    /// As [`Self::of`], for blocks: unset arguments do not count, and an argument such as `rule_no` is a name too.
-    /// Two blocks of different names are two blocks, unless nothing else differs or each is alone, as an `alias` is.
-    pub fn of_blocks(old: &[Value], new: &[Value]) -> Self {
-        let mut pairing = Self::of_equal(old, new);
-        pairing.pair_by_key(old, new, name_of);
-        // Some providers ignore the case of a name, which only the two halves of a pair can show.
-        pairing.pair_by_key(old, new, |block| name_of(block).map(str::to_lowercase));
-        if old.len().max(new.len()) > 1 {
-            pairing.pair_by_key(old, new, |block| Some(essence(block)));
-            pairing.pair_by_key(old, new, identifier);
-            pairing.pair_by_key(old, new, without_name);
-            pairing.pair_by_likeness(old, new, |_| true, |a, b| name_of(a).and(name_of(b)).is_none());
-        } else if let ([from], [to]) = (old, new)
-            && !(is_setting(from) && is_setting(to))
-        {
-            pairing.join(0, 0);
+    /// The pairing of the diff tree, which every reader of a list shares.
+    pub fn of_items(old: &[Value], new: &[Value]) -> Self {
+        if old.iter().chain(new).all(Value::is_map) {
+            Self::of_blocks(old, new)
+        } else {
+            Self::of_values(old, new)
         }
+    }
+
+    /// Unset arguments do not count, and an argument such as `rule_no` is a name too. Two blocks of different names
+    /// are two blocks, unless nothing else differs or each is alone, as an `alias` is.
+    fn of_blocks(old: &[Value], new: &[Value]) -> Self {
+        let mut pairing = Self::of_equal(old, new);
+        pairing.pair_by_key(old, new, sid_or_name);
+        // Some providers ignore the case of a name, which only the two halves of a pair can show.
+        pairing.pair_by_key(old, new, |block| sid_or_name(block).map(unspelled));
+        if let ([from], [to]) = (old, new) {
+            if !(is_setting(from) && is_setting(to)) {
+                pairing.join(0, 0);
+            }
+            return pairing;
+        }
+        let may_be_one = |a: &Value, b: &Value| sid_or_name(a).and(sid_or_name(b)).is_none();
+        pairing.pair_by_key(old, new, |block| Some(essence(block)));
+        pairing.pair_by_key(old, new, |block| Some(content(block, unspelled)));
+        pairing.pair_by_key(old, new, identifier);
+        pairing.pair_by_key(old, new, without_name);
+        pairing.pair_by_likeness(old, new, |_| true, may_be_one);
+        pairing.pair_rest_by_position(|from, to| may_be_one(&old[from], &new[to]));
         pairing
     }
 
-    /// For scripts and documents: pairs those that share the most lines, or keys and values, and then what is left
-    /// by position if both sides have as much.
-    pub fn of_texts(old: &[Value], new: &[Value]) -> Self {
-        let [old, new] = [old, new].map(|texts| Vec::from_iter(texts.iter().map(parts_of_text)));
-        let mut pairing = Self::of(&old, &new, |_| None);
+    /// Pairs respelled values, then scripts and documents that share the most lines or members, then names with their
+    /// full paths, and then what is left by position if both sides have as much.
+    fn of_values(old: &[Value], new: &[Value]) -> Self {
+        let mut pairing = Self::ignoring_order(old, new);
+        if old.len().max(new.len()) > 1 && pairing.added().any(|at| new[at].is_text()) {
+            let [old, new] = [old, new].map(|texts| Vec::from_iter(texts.iter().map(parts_of_text)));
+            pairing.pair_by_likeness(&old, &new, |_| true, |_, _| true);
+        }
+        pairing.pair_by_key(old, new, |item| item.as_str().filter(|_| !item.is_text()).map(last_part));
         pairing.pair_rest_by_position(|_, _| true);
         pairing
     }
@@ -82,18 +97,8 @@ impl Pairing {
         pairing
     }
 
-    /// The same, and then names with their full paths, and what is left by position if both sides have as much.
-    pub fn by_any_means(old: &[Value], new: &[Value]) -> Self {
-        let mut pairing = Self::ignoring_order(old, new);
-        pairing.pair_by_key(old, new, |item| item.as_str().map(last_part));
-        pairing.pair_rest_by_position(|from, to| {
-            old.len() == 1 || sid_or_name(&old[from]).and(sid_or_name(&new[to])).is_none()
-        });
-        pairing
-    }
-
     /// If both sides have as many items left, pairs them in order where `may_be_one` allows it for their indices.
-    pub fn pair_rest_by_position(&mut self, may_be_one: impl Fn(usize, usize) -> bool) {
+    fn pair_rest_by_position(&mut self, may_be_one: impl Fn(usize, usize) -> bool) {
         let (removed, added): (Vec<_>, Vec<_>) = (self.removed().collect(), self.added().collect());
         if removed.len() == added.len() {
             for (from, to) in removed.into_iter().zip(added).filter(|&(from, to)| may_be_one(from, to)) {
@@ -214,6 +219,8 @@ fn parts_of_text(text: &Value) -> Value {
             _ => Value::Unknown,
         }
     }
+    let decoded = text.base64_text();
+    let text = decoded.as_ref().unwrap_or(text);
     match text.json_or_yaml() {
         Some(document) => Value::List(vec![keys(&document), document]),
         None => text.as_str().unwrap_or_default().lines().collect(),

@@ -9,6 +9,11 @@ pub fn is_within(address: &str, outer: &str) -> bool {
     address.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
+/// Each text that `address` [is within](is_within).
+pub fn enclosing(address: &str) -> impl Iterator<Item = &str> {
+    address.match_indices(['.', '[']).map(|(end, _)| &address[..end]).chain([address])
+}
+
 /// As [`is_within`], but a module without a key in `outer` stands for all its instances.
 pub fn covers_address(mut outer: &str, address: &str) -> bool {
     for step in Reference::parse(address).0 {

@@ -1,24 +1,27 @@
 //! `tfnorm plan`: what a plan really changes.
 //!
-//! `review` takes each change through `classify`, which gives every differing attribute a verdict, and `causes`,
-//! which explains what is known only after apply. `diff` finds the edits to show, and `content` the values
-//! of a create or a delete. The result is a `report`, which
-//! `render` prints.
+//! `review` takes each resource through `resources`. There `classify` reads its diff tree and gives every attribute that
+//! differs a verdict, `edits` and `content` choose what to show, `causes` explains what is known only after apply,
+//! `drift` tells echoes from manual edits, and `hints` looks for false differences. The findings, whose types are in
+//! `report`, then pass `redaction`, which is the only way to the [`PlanReport`] that `render` prints.
 
 mod causes;
 mod classify;
 mod content;
-mod diff;
 mod drift;
+mod edits;
 mod hints;
 mod normalized;
+mod redaction;
 pub mod render;
 mod replacement;
 mod report;
+mod resources;
 mod review;
 
 pub use causes::Source;
-pub use hints::{AcceptRow, AcceptScope};
+pub use hints::{AcceptRow, AcceptScope, Objection};
 pub use normalized::normalized;
-pub use report::{AlignRun, HintKind, PlanReport};
+pub use redaction::PlanReport;
+pub use report::{AlignRun, HintKind};
 pub use review::{ReviewOptions, review};

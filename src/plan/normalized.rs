@@ -2,10 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::PlanReport;
 use super::classify::Classifier;
-use super::report::{PlanReport, Section, Verdict};
+use super::report::{Section, Verdict};
 use crate::catalog::{Catalog, Holds, Property};
 use crate::compare::{Rows, canonical};
+use crate::diff::Resource;
 use crate::iam::Spellings;
 use crate::tfjson::rewrite::{Written, copy, in_items, in_member, in_members, member};
 use crate::tfjson::{Action, Plan, ReadError, ResourceChange, is_marked};
@@ -100,11 +102,15 @@ fn patches(
         canonical
     });
     // Some noise, such as null against empty, has no canonical form in the schema: the planned side stands for both.
-    let classifier =
-        Classifier { rows: &rows, sides: [&new[0], &new[1]], is_drift, newest: None, redactor: None };
+    let classifier = Classifier {
+        resource: Resource { rows: &rows, sides: new.each_ref() },
+        is_drift,
+        newest: None,
+        may_split: &|_| false,
+    };
     let mut worst: HashMap<String, Verdict> = HashMap::default();
     for difference in if compares { classifier.differences() } else { Vec::new() } {
-        let name = difference.place.pattern.split('.').next().unwrap_or_default();
+        let name = difference.node.path.argument();
         let verdict = worst.entry(name.to_owned()).or_insert(Verdict::Noise);
         *verdict = difference.attribute.verdict.max(*verdict);
     }

@@ -21,7 +21,7 @@ pub fn mark_forcing(
     let mut ends: HashMap<&[&str], bool> = listed.iter().map(|names| (&names[..], false)).collect();
     let mut passed: HashMap<&[&str], bool> =
         listed.iter().flat_map(|names| (0..names.len()).map(|length| (&names[..length], false))).collect();
-    let patterns: Vec<_> = differences.iter().map(|it| it.place.pattern.clone()).collect();
+    let patterns: Vec<_> = differences.iter().map(|it| it.node.pattern().to_owned()).collect();
     let patterns: Vec<Vec<_>> = patterns.iter().map(|pattern| pattern.split('.').collect()).collect();
     let mut is_all_noise = !listed.is_empty();
     for (Difference { attribute, .. }, names) in differences.iter_mut().zip(&patterns) {
@@ -40,14 +40,12 @@ pub fn mark_forcing(
         .all(|names| ends[&names[..]] || (0..names.len()).any(|length| passed[&names[..length]]));
 
     // The new object is planned from scratch, so each unset argument goes from its stored zero value to null.
-    differences
-        .retain(|it| it.attribute.forces_replacement || !(it.before.is_empty() && *it.after == Value::Null));
-    for Difference { attribute, place, before, after } in differences {
-        let is_unset = is_zero(before) && **after == Value::Null && !place.pattern.contains('.');
-        if rows.stores_zero_values
-            && is_unset
-            && !attribute.forces_replacement
-            && rows.at(&place.pattern).is_none()
+    differences.retain(|it| {
+        it.attribute.forces_replacement || !(it.node.before().is_empty() && *it.node.after() == Value::Null)
+    });
+    for Difference { attribute, node, .. } in differences {
+        let is_unset = is_zero(node.before()) && *node.after() == Value::Null && node.path.is_top_level();
+        if rows.provider.stores_zero_values && is_unset && !attribute.forces_replacement && node.row.is_none()
         {
             attribute.fold = Some(Fold::SdkDifference);
         }

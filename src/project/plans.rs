@@ -1,27 +1,58 @@
 //! Plans on disk: finding them, finding where they were made, and having Terraform convert a binary one.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use foldhash::{HashMap, HashSet};
 use walkdir::WalkDir;
 
+use crate::tfjson::starts_like_plan;
 use crate::workspace::{FileError, FileKind, folder_of, is_hidden};
 
 /// What `terragrunt run --all --json-out-dir` calls each unit's plan.
 pub const TERRAGRUNT_PLAN: &str = "tfplan.json";
 const TERRAGRUNT_UNIT: &str = "terragrunt.hcl";
 
-/// The JSON files below `folder`, in order of path. Git ignores most plans, so its rules do not apply.
-pub fn json_files(folder: &Path) -> Vec<Result<PathBuf, FileError>> {
+/// Folders that hold what Git and Terraform have downloaded, and never a plan of this run.
+const DOWNLOADS: [&str; 3] = [".git", ".terraform/modules", ".terraform/providers"];
+/// How much of a file is read to tell whether it is a plan.
+const HEAD_BYTES: u64 = 512;
+
+/// A file in a folder of plans that must be read.
+pub struct Candidate {
+    pub path: PathBuf,
+    pub evidence: Evidence,
+}
+
+/// Why a file is taken for a plan.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Evidence {
+    /// It is JSON, which may as well be a state or something else.
+    Json,
+    /// It was given by name, or is called what only plans are.
+    Name,
+    /// It is the archive that `terraform plan -out` writes.
+    Binary,
+}
+
+/// The files below `folder` that may be plans, in order of path. Git ignores most plans, so its rules do not apply.
+/// Hidden folders count too: Terragrunt puts the plans of a stack below `.terragrunt-stack`.
+pub fn plan_files(folder: &Path) -> Vec<Result<Candidate, FileError>> {
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let is_download = |path: &Path| DOWNLOADS.iter().any(|download| path.ends_with(download));
     let mut files = Vec::new();
-    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_hidden(entry.file_name())) {
+    for entry in walk.filter_entry(|entry| entry.depth() == 0 || !is_download(entry.path())) {
         match entry {
-            Ok(entry)
-                if entry.file_type().is_file() && entry.path().extension().is_some_and(|it| it == "json") =>
-            {
-                files.push(Ok(entry.into_path()));
+            Ok(entry) if entry.file_type().is_file() => {
+                let path = entry.into_path();
+                let is_in_hidden_folder =
+                    path.strip_prefix(folder).is_ok_and(|inside| inside.iter().any(is_hidden));
+                match evidence(&path, is_in_hidden_folder) {
+                    Ok(evidence) => files.extend(evidence.map(|evidence| Ok(Candidate { path, evidence }))),
+                    Err(error) => files.push(Err(FileError::new(&path, format!("cannot read: {error}")))),
+                }
             }
             Ok(_) => {}
             Err(error) => {
@@ -34,6 +65,43 @@ pub fn json_files(folder: &Path) -> Vec<Result<PathBuf, FileError>> {
         }
     }
     files
+}
+
+fn evidence(path: &Path, is_in_hidden_folder: bool) -> io::Result<Option<Evidence>> {
+    let mut head = Vec::new();
+    File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
+    let has_extension = |wanted: &str| path.extension().is_some_and(|extension| extension == wanted);
+    // The name of an archive's first member stands at byte 30. That tells a plan from a function's code.
+    let is_binary_plan =
+        head.starts_with(b"PK\x03\x04") && head.get(30..).is_some_and(|rest| rest.starts_with(b"tfplan"));
+    let has_name_of_plan = path.ends_with("tfplan") || has_extension("tfplan");
+    // A cache holds whole repositories, with templates that are called `.json` and are none.
+    let is_json = starts_like_plan(&head) || (has_extension("json") && !is_in_hidden_folder);
+    Ok(if is_binary_plan || (head.starts_with(b"PK") && (has_name_of_plan || has_extension("bin"))) {
+        Some(Evidence::Binary)
+    } else if has_name_of_plan || path.ends_with(TERRAGRUNT_PLAN) {
+        Some(Evidence::Name)
+    } else {
+        is_json.then_some(Evidence::Json)
+    })
+}
+
+pub fn is_binary_plan(path: &Path) -> bool {
+    path.is_file() && evidence(path, false).is_ok_and(|evidence| evidence == Some(Evidence::Binary))
+}
+
+/// Those of `binaries` whose JSON stands beside them among `plans`: `plan.bin.json` or `plan.json` for `plan.bin`. One
+/// `plan.json` cannot stand for both `plan.dev` and `plan.prod`, so there it stands for neither.
+pub fn converted<'b>(binaries: &[&'b Path], plans: &HashSet<&Path>) -> HashSet<&'b Path> {
+    let mut claims = HashMap::<PathBuf, usize>::default();
+    binaries.iter().for_each(|binary| *claims.entry(binary.with_extension("json")).or_default() += 1);
+    let has_json = |binary: &&Path| {
+        let mut appended = binary.as_os_str().to_owned();
+        appended.push(".json");
+        let replaced = binary.with_extension("json");
+        plans.contains(Path::new(&appended)) || (plans.contains(&*replaced) && claims[&replaced] == 1)
+    };
+    binaries.iter().copied().filter(has_json).collect()
 }
 
 /// The root module or Terragrunt unit below `source` that one of several plans belongs to, going by its path:

@@ -1,52 +1,80 @@
 //! A canonical, masked view of a state, in which two snapshots differ only where the infrastructure does.
 
-use crate::catalog::{Catalog, Holds, Property};
+use crate::catalog::{Catalog, Holds, Property, has_known_secrets};
 use crate::compare::{Rows, canonical};
 use crate::iam::Spellings;
 use crate::lang::child_path;
 use crate::tfjson::{ReadError, Redactor, Secrets, State, StateObject, schema_mask};
 use crate::value::Value;
 
-/// The view of a shown or a raw state: `outputs` by name and `resources` by address.
-pub fn state_view(text: &str, catalog: &Catalog, shows_sensitive: bool) -> Result<Value, ReadError> {
-    let mut state = State::parse(text)?;
-    let redactor = if shows_sensitive { Redactor::default() } else { conceal(&mut state) };
-    let resource = |mut resource: StateObject| {
-        let rows = Rows::of(catalog, &resource.resource_type);
-        drop_unset(&rows, "", &mut resource.value);
-        canonicalize(&rows, &mut resource.value);
-        // The parts of a document meet other resources' secrets only now that it is expanded.
-        resource.value.children_mut().for_each(|attribute| redactor.blank_out(attribute));
-        (resource.address, resource.value)
-    };
-    let output = |mut output: StateObject| {
-        expand_policies(&mut output.value);
-        (output.address, output.value)
-    };
-    Ok(Value::from([
-        ("outputs", Value::Map(state.outputs.into_iter().map(output).collect())),
-        ("resources", Value::Map(state.resources.into_iter().map(resource).collect())),
-    ]))
+pub struct StateView {
+    /// `outputs` by name and `resources` by address.
+    pub value: Value,
+    /// How many resources have all their strings masked, because nothing tells which are secret.
+    pub masked_whole: usize,
 }
 
-fn conceal(state: &mut State) -> Redactor {
-    let mut redactor = Redactor::default();
-    let masks_of =
-        |object: &StateObject| [object.mask.clone(), schema_mask(&object.resource_type, &object.value)];
-    for object in state.resources.iter().chain(&state.outputs) {
-        masks_of(object).iter().for_each(|mask| redactor.remember(&object.value, mask));
-    }
-    let resources = state.resources.iter_mut().map(|resource| (resource, false));
-    for (object, is_output) in resources.chain(state.outputs.iter_mut().map(|output| (output, true))) {
-        let (masks, mut own) = (masks_of(object), Secrets::default());
-        masks.iter().for_each(|mask| own.learn(&object.value, mask));
-        if is_output {
-            redactor.conceal_output(&mut object.value, &masks, &own);
-        } else {
-            redactor.conceal_attributes(&mut object.value, &masks, &[&own]);
+/// The view of a shown or a raw state.
+pub fn state_view(text: &str, catalog: &Catalog, shows_sensitive: bool) -> Result<StateView, ReadError> {
+    let state = State::parse(text)?;
+    let redactor =
+        (!shows_sensitive).then(|| Redactor::of_state(state.resources.iter().chain(&state.outputs)));
+    let redactor = redactor.as_ref();
+    let masked_whole =
+        state.resources.iter().filter(|it| redactor.is_some() && has_unknown_secrets(it)).count();
+    let resources = state.resources.into_iter().map(|resource| resource_view(resource, catalog, redactor));
+    let outputs = state.outputs.into_iter().map(|output| output_view(output, redactor));
+    let value = Value::from([
+        ("outputs", Value::Map(outputs.collect())),
+        ("resources", Value::Map(resources.collect())),
+    ]);
+    Ok(StateView { value, masked_whole })
+}
+
+fn resource_view(
+    mut resource: StateObject,
+    catalog: &Catalog,
+    redactor: Option<&Redactor>,
+) -> (String, Value) {
+    let mut own = Secrets::default();
+    if let Some(redactor) = redactor {
+        let masks =
+            [std::mem::take(&mut resource.mask), schema_mask(&resource.resource_type, &resource.value)];
+        masks.iter().for_each(|mask| own.learn(&resource.value, mask));
+        redactor.wrap_attributes(&mut resource.value, &masks, &own);
+        if has_unknown_secrets(&resource) {
+            wrap_strings(&mut resource.value);
         }
     }
-    redactor
+    let rows = Rows::of(catalog, &resource.resource_type);
+    drop_unset(&rows, "", &mut resource.value);
+    // This comes first, since a canonical form may respell a secret.
+    if let Some(redactor) = redactor {
+        resource.value.children_mut().for_each(|attribute| _ = redactor.blank(attribute, &[&own]));
+    }
+    canonicalize(&rows, &mut resource.value);
+    (resource.address, resource.value)
+}
+
+fn output_view(mut output: StateObject, redactor: Option<&Redactor>) -> (String, Value) {
+    if let Some(redactor) = redactor {
+        redactor.wrap(&mut output.value, &[output.mask], &[redactor.brief()]);
+        redactor.blank(&mut output.value, &[redactor.brief()]);
+    }
+    expand_policies(&mut output.value);
+    (output.address, output.value)
+}
+
+/// Whether neither the state nor the catalogue tells which attributes of a resource are sensitive.
+fn has_unknown_secrets(resource: &StateObject) -> bool {
+    resource.may_lack_marks && !has_known_secrets(&resource.resource_type)
+}
+
+fn wrap_strings(value: &mut Value) {
+    if value.as_str().is_some_and(|text| !text.is_empty()) {
+        *value = Value::Secret(Box::new(std::mem::take(value)));
+    }
+    value.children_mut().for_each(wrap_strings);
 }
 
 /// Leaves out typed attributes that are null or empty: a refresh turns one into the other.
@@ -64,7 +92,7 @@ fn drop_unset(rows: &Rows<'_>, pattern: &str, block: &mut Value) {
             }
             _ => {}
         }
-        if rows.has_typed_blocks
+        if rows.provider.has_typed_blocks
             && let Value::List(blocks) = member
         {
             blocks.iter_mut().for_each(|block| drop_unset(rows, &pattern, block));

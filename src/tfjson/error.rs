@@ -28,6 +28,8 @@ pub enum ReadError {
         "this is a plan, not a state; review it with `tfnorm plan`, or run `terraform show -json` without a file"
     )]
     PlanAsState,
+    #[error("this is not a whole state; expected the output of `terraform show -json`, or a state file")]
+    NoWholeState,
     #[error("this file is encrypted by OpenTofu; decrypt it with `tofu show -json`")]
     Encrypted,
     #[error("this is JSON, but neither a plan nor a state; expected the output of `terraform show -json`")]

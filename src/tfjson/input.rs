@@ -41,6 +41,15 @@ pub fn decode_text(mut bytes: Vec<u8>) -> Result<String, ReadError> {
     }
 }
 
+/// Whether the first bytes of a file may be those of a plan as JSON, or of one that OpenTofu has encrypted.
+pub fn starts_like_plan(head: &[u8]) -> bool {
+    // Leaving out the zero bytes reads UTF-16 well enough.
+    let text: String =
+        head.iter().filter(|byte| byte.is_ascii_graphic()).map(|byte| char::from(*byte)).collect();
+    text.starts_with('{')
+        && (text.contains("\"format_version\":") || text.starts_with("{\"meta\":{\"key_provider"))
+}
+
 /// The top-level members of a plan, a shown state and a raw state. One pass reads any of them, and values
 /// stay undecoded slices of the text, which is what keeps a 100 MB plan cheap.
 #[derive(Deserialize)]
@@ -53,8 +62,8 @@ pub(super) struct Envelope<'a> {
     pub resource_drift: Option<Vec<ResourceChange<'a>>>,
     pub deferred_changes: Option<Vec<Deferred<'a>>>,
     pub output_changes: Option<Members<RawChange<'a>>>,
-    pub action_invocations: Option<Vec<Invocation>>,
-    pub deferred_action_invocations: Option<Vec<DeferredInvocation>>,
+    pub action_invocations: Option<Vec<Invocation<'a>>>,
+    pub deferred_action_invocations: Option<Vec<DeferredInvocation<'a>>>,
     pub variables: Option<Members<Variable<'a>>>,
     pub prior_state: Option<&'a RawValue>,
     pub configuration: Option<&'a RawValue>,
@@ -68,7 +77,7 @@ pub(super) struct Envelope<'a> {
 
     version: Option<&'a RawValue>,
     lineage: Option<IgnoredAny>,
-    terraform_version: Option<IgnoredAny>,
+    pub terraform_version: Option<&'a RawValue>,
     pub resources: Option<&'a RawValue>,
     pub outputs: Option<&'a RawValue>,
     encrypted_data: Option<IgnoredAny>,

@@ -18,7 +18,7 @@ fn block_mask(resource_type: &str, pattern: &str, block: &Value) -> Value {
             Value::List(blocks) => {
                 blocks.iter().map(|block| block_mask(resource_type, &pattern, block)).collect()
             }
-            _ => Value::Null,
+            _ => block_mask(resource_type, &pattern, member),
         };
         (key.clone(), flag)
     };

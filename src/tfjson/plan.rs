@@ -20,8 +20,8 @@ pub struct Plan<'a> {
     pub drift: Vec<ResourceChange<'a>>,
     pub deferred: Vec<Deferred<'a>>,
     pub outputs: BTreeMap<String, RawChange<'a>>,
-    pub invocations: Vec<Invocation>,
-    pub deferred_invocations: Vec<DeferredInvocation>,
+    invocations: Vec<Invocation<'a>>,
+    deferred_invocations: Vec<DeferredInvocation<'a>>,
     pub variables: BTreeMap<String, Variable<'a>>,
     pub prior_state: Option<&'a RawValue>,
     pub configuration: Option<&'a RawValue>,
@@ -88,6 +88,18 @@ impl<'a> Plan<'a> {
         failed
     }
 
+    /// Each action, with the reason if it is deferred.
+    pub fn all_invocations(&self) -> impl Iterator<Item = (&Invocation<'a>, Option<&str>)> {
+        let deferred =
+            self.deferred_invocations.iter().map(|it| (&it.action_invocation, Some(it.reason.as_str())));
+        self.invocations.iter().map(|invocation| (invocation, None)).chain(deferred)
+    }
+
+    /// A plan does not record its mode, but any other lists each resource, even one that does not change.
+    pub fn is_refresh_only(&self) -> bool {
+        self.changes.is_empty() && self.deferred.is_empty() && !self.errored
+    }
+
     /// Planned, deferred and drifted resources alike.
     pub fn all_resources(&self) -> impl Iterator<Item = &ResourceChange<'a>> {
         let deferred = self.deferred.iter().map(|deferred| &deferred.resource_change);
@@ -114,17 +126,44 @@ pub struct Deferred<'a> {
 /// A provider action that apply will run.
 #[derive(Deserialize)]
 #[serde(expecting = "an action invocation")]
-pub struct Invocation {
+pub struct Invocation<'a> {
     pub address: String,
+    #[serde(borrow)]
+    config_values: Option<&'a RawValue>,
+    config_sensitive: Option<&'a RawValue>,
+    config_unknown: Option<&'a RawValue>,
+    /// `None` for an action that `-invoke` names.
+    pub lifecycle_action_trigger: Option<Trigger>,
+}
+
+impl Invocation<'_> {
+    /// Its arguments, as the planned side of a change.
+    pub fn arguments(&self) -> Result<Change, ReadError> {
+        let mut after = decode_value(self.config_values, &self.address)?;
+        mark_unknown(&mut after, &decode_value(self.config_unknown, &self.address)?);
+        let masks = [Value::Null, decode_value(self.config_sensitive, &self.address)?];
+        Ok(Change { before: Value::Null, after, masks })
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, expecting = "the trigger of an action")]
+pub struct Trigger {
+    #[serde(rename = "triggering_resource_address", deserialize_with = "or_default")]
+    pub address: String,
+    /// Such as `AfterCreate`.
+    #[serde(rename = "action_trigger_event", deserialize_with = "or_default")]
+    pub event: String,
 }
 
 /// A provider action that is put off to a later plan.
 #[derive(Deserialize)]
 #[serde(expecting = "a deferred action invocation")]
-pub struct DeferredInvocation {
+pub struct DeferredInvocation<'a> {
     #[serde(default, deserialize_with = "or_default")]
     pub reason: String,
-    pub action_invocation: Invocation,
+    #[serde(borrow)]
+    pub action_invocation: Invocation<'a>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

@@ -4,14 +4,19 @@ use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::input::{Envelope, FileContent, Members};
-use super::json::{or_default, parse_part, present_members};
+use super::json::{or_default, parse, parse_part, present_members};
 use super::masks::marks_anything;
 use super::{Mode, ReadError, decode, decode_value, schema_mask};
+use crate::catalog::Version;
 use crate::lang::{address_in, with_key};
 use crate::value::Value;
+
+/// From this release, Terraform and OpenTofu both record in a raw state what a resource's schema calls sensitive.
+const RECORDS_MARKS: Version = Version([1, 11, 0]);
 
 /// A resource instance, or an output.
 pub struct StateObject {
@@ -21,6 +26,8 @@ pub struct StateObject {
     pub resource_type: String,
     pub value: Value,
     pub mask: Value,
+    /// Whether `mask` may lack what the provider declares sensitive.
+    pub may_lack_marks: bool,
 }
 
 #[derive(Default)]
@@ -197,20 +204,36 @@ impl State {
         let outputs: BTreeMap<String, Output<'_>> = match content {
             FileContent::Plan => return Err(ReadError::PlanAsState),
             FileContent::ShownState => {
+                if !is_whole(text, envelope.values)? {
+                    return Err(ReadError::NoWholeState);
+                }
                 let shown: Shown<'_> = parse_part(envelope.values, "values")?;
                 state.add_module(shown.root_module, &|_| true)?;
                 shown.outputs
             }
+            FileContent::RawState if envelope.resources.is_none() && envelope.outputs.is_none() => {
+                return Err(ReadError::NoWholeState);
+            }
             FileContent::RawState => {
+                let version = decode(envelope.terraform_version).as_str().and_then(Version::parse);
                 for resource in parse_part::<Vec<RawResource<'_>>>(envelope.resources, "resources")? {
-                    resource.instances.iter().try_for_each(|instance| state.add_raw(&resource, instance))?;
+                    resource
+                        .instances
+                        .iter()
+                        .try_for_each(|instance| state.add_raw(&resource, instance, version))?;
                 }
                 parse_part::<Members<_>>(envelope.outputs, "outputs")?.0
             }
         };
         for (address, output) in outputs {
             let (value, mask) = (decode_value(output.value, &address)?, output.sensitive.into());
-            state.outputs.push(StateObject { address, resource_type: String::new(), value, mask });
+            state.outputs.push(StateObject {
+                address,
+                resource_type: String::new(),
+                value,
+                mask,
+                may_lack_marks: false,
+            });
         }
         state.resources.sort_by(|a, b| a.address.cmp(&b.address));
         Ok(state)
@@ -230,12 +253,18 @@ impl State {
                 None => schema_mask(&resource_type, &value),
             };
             let address = with_status(address, resource.deposed_key.as_deref(), resource.tainted);
-            self.resources.push(StateObject { address, resource_type, value, mask });
+            let may_lack_marks = resource.sensitive_values.is_none();
+            self.resources.push(StateObject { address, resource_type, value, mask, may_lack_marks });
         }
         module.child_modules.into_iter().try_for_each(|child| self.add_module(child, is_wanted))
     }
 
-    fn add_raw(&mut self, resource: &RawResource<'_>, instance: &RawInstance<'_>) -> Result<(), ReadError> {
+    fn add_raw(
+        &mut self,
+        resource: &RawResource<'_>,
+        instance: &RawInstance<'_>,
+        written_by: Option<Version>,
+    ) -> Result<(), ReadError> {
         let resource_type = format!("{}{}", resource.mode.prefix(), resource.resource_type);
         let address = address_in(&resource.module, format_args!("{resource_type}.{}", resource.name));
         let address = with_key(&address, &decode_value(instance.index_key, &address)?);
@@ -251,8 +280,27 @@ impl State {
             mask_of(&value, &paths.items().iter().map(Value::items).filter(is_live).collect::<Vec<_>>());
         let address =
             with_status(address, instance.deposed.as_deref(), instance.status.as_deref() == Some("tainted"));
-        self.resources.push(StateObject { address, resource_type, value, mask });
+        // OpenTofu records none for a data source.
+        let may_lack_marks = resource.mode != Mode::Managed || written_by.is_none_or(|it| it < RECORDS_MARKS);
+        self.resources.push(StateObject { address, resource_type, value, mask, may_lack_marks });
         Ok(())
+    }
+}
+
+/// Whether JSON with a `format_version` is a whole state. One without resources has nothing but its versions, while
+/// the output of `terraform state show -json` has a member of its own.
+fn is_whole(text: &str, values: Option<&RawValue>) -> Result<bool, ReadError> {
+    let names = |text| parse::<BTreeMap<String, IgnoredAny>>(text).map(BTreeMap::into_keys);
+    match values {
+        Some(values) if values.get().starts_with('{') => {
+            let names: Vec<_> = names(values.get())?.collect();
+            Ok(names.is_empty()
+                || names.iter().any(|name| matches!(name.as_str(), "outputs" | "root_module")))
+        }
+        // Reading it says what is wrong.
+        Some(_) => Ok(true),
+        None => Ok(names(text)?
+            .all(|it| matches!(&*it, "checks" | "format_version" | "terraform_version" | "values"))),
     }
 }
 

@@ -1,10 +1,12 @@
 //! An owned JSON value that loses nothing: numbers stay exact, and repeated keys stay.
 
+mod encoded;
 mod number;
 mod parse;
 mod write;
 mod yaml;
 
+pub use encoded::{base64_traces, decode_base64, runs_encoding};
 use number::Number;
 pub use parse::ValueError;
 
@@ -122,6 +124,17 @@ impl Value {
 
     pub fn is_map(&self) -> bool {
         matches!(self, Self::Map(_))
+    }
+
+    /// Whether this is a list of objects, as a plan shows repeated blocks. An empty list may be one.
+    pub fn is_blocks(&self) -> bool {
+        matches!(self, Self::List(items) if items.iter().all(Self::is_map))
+    }
+
+    /// Whether this is a script or a document, encoded or not, and no mere word.
+    pub fn is_text(&self) -> bool {
+        self.as_str().is_some_and(|text| text.contains('\n') || text.starts_with('{'))
+            || self.base64_text().is_some()
     }
 
     pub fn is_secret(&self) -> bool {

@@ -18,6 +18,7 @@ impl Value {
 
     /// Parses a string of several lines that holds YAML maps or lists, with keys sorted. Several documents give a
     /// list. Unquoted words have their meaning of YAML 1.1, as in Helm and Kubernetes, and numbers compare by text.
+    /// `!Ref a` becomes a map from the tag to the text, so that it differs from the string `"!Ref a"`.
     pub fn yaml(&self) -> Option<Self> {
         let mut value = self.yaml_with(unquoted)?;
         value.sort_keys();
@@ -33,8 +34,7 @@ impl Value {
     fn yaml_with(&self, read_word: fn(&str) -> Self) -> Option<Self> {
         // Most lines of a script are valid YAML, but mean something else.
         let text = self.as_str().filter(|text| text.contains('\n') && !text.starts_with("#!"))?;
-        let mut documents = parse(text, read_word)?;
-        documents.retain(|document| *document != Self::Null);
+        let mut documents = documents(text, read_word)?;
         if documents.is_empty() || !documents.iter().all(|it| matches!(it, Self::Map(_) | Self::List(_))) {
             return None;
         }
@@ -46,7 +46,9 @@ impl Value {
         let is_respelled = |a: &Self, b: &Self| {
             a != b && a.scalar_text().zip(b.scalar_text()).is_some_and(|(a, b)| unquoted(a) == unquoted(b))
         };
-        any_yaml_pair(self, other, is_respelled)
+        // Two documents parse to the same value as one list of them.
+        let count = |text: &Self| Some(documents(text.as_str()?, unquoted)?.len());
+        count(self) != count(other) || any_yaml_pair(self, other, is_respelled)
     }
 
     /// Whether keys that two YAML texts share stand in another order.
@@ -72,13 +74,15 @@ fn any_yaml_pair(a: &Value, b: &Value, test: impl Fn(&Value, &Value) -> bool) ->
     false
 }
 
-fn parse(text: &str, read_word: fn(&str) -> Value) -> Option<Vec<Value>> {
+fn documents(text: &str, read_word: fn(&str) -> Value) -> Option<Vec<Value>> {
     // Each open collection with its anchor. The keys and values of a map take turns.
     let mut open: Vec<(usize, Vec<Value>)> = vec![(0, Vec::new())];
     let (mut anchored, mut budget) = (HashMap::<usize, Value>::default(), MAX_COPIED_VALUES);
     for event in Parser::new_from_str(text) {
         let (anchor, value) = match event.ok()?.0 {
-            Event::Scalar(text, _, anchor, Some(tag)) => (anchor, format!("{tag} {text}").into()),
+            Event::Scalar(text, _, anchor, Some(tag)) => {
+                (anchor, Value::Map(vec![(tag.to_string(), text.into_owned().into())]))
+            }
             Event::Scalar(text, ScalarStyle::Plain, anchor, None) => (anchor, read_word(&text)),
             Event::Scalar(text, _, anchor, None) => (anchor, text.into_owned().into()),
             Event::SequenceStart(anchor, tag) | Event::MappingStart(anchor, tag) => {
@@ -99,7 +103,7 @@ fn parse(text: &str, read_word: fn(&str) -> Value) -> Option<Vec<Value>> {
         }
         open.last_mut()?.1.push(value);
     }
-    open.pop().map(|(_, documents)| documents)
+    open.pop().map(|(_, documents)| documents.into_iter().filter(|it| *it != Value::Null).collect())
 }
 
 fn unquoted(text: &str) -> Value {
@@ -174,7 +178,7 @@ mod tests {
     fn quotes_tags_and_aliases_keep_their_meaning() {
         let text = "b: &x [yes, 'yes', 1.10, '1', ~]\na: *x\nc: !Ref d\n";
         let list = r#"[true,"yes",1.10,"1",null]"#;
-        assert_eq!(parsed(text).unwrap(), format!(r#"{{"a":{list},"b":{list},"c":"!Ref d"}}"#));
+        assert_eq!(parsed(text).unwrap(), format!(r#"{{"a":{list},"b":{list},"c":{{"!Ref":"d"}}}}"#));
         assert_eq!(parsed("a: 1\n---\nb: 2\n").unwrap(), r#"[{"a":1},{"b":2}]"#);
     }
 

@@ -3,14 +3,12 @@
 import json
 import os
 import random
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 FILES_PER_MODULE = 20
 # In public repositories about one file in eight mentions a policy.
 FILES_PER_POLICY_FILE = 8
-# In a large plan most resources do not change.
-RESOURCES_PER_UPDATE = 20
 ACTIONS = [
     f"{service}:{verb}{noun}"
     for service in ("ec2", "kms", "logs", "s3", "sqs")
@@ -107,150 +105,12 @@ def statements_in_distinct(folder: Path, statements: int) -> None:
     (folder / "main.tf").write_text(f'resource "aws_iam_policy" "all" {{\n  policy = jsonencode({document})\n}}\n')
 
 
-def plan_of_resources(folder: Path, resources: int, resources_per_update: int = RESOURCES_PER_UPDATE) -> None:
-    """About 3 KB a resource. Half of the updates only shuffle a policy; the others also add an action."""
-    chance = random.Random(0)
-    pairs = []
-    for number in range(resources):
-        before = [_statement(f"S{number}x{index}", chance) for index in range(3)]
-        after = before
-        if number % resources_per_update == 0:
-            after = _shuffled(before, chance, adds_action=number // resources_per_update % 2 == 1)
-        pairs.append((before, after))
-    _write_plan(folder, pairs)
-
-
-def plan_of_updates(folder: Path, resources: int) -> None:
-    """As plan_of_resources, but every resource changes."""
-    plan_of_resources(folder, resources, resources_per_update=1)
-
-
-def plan_of_creates(folder: Path, resources: int) -> None:
-    """About 1.7 KB a resource, each a new policy whose statements the report shows."""
-    chance = random.Random(0)
-    policies = ([_statement(f"S{number}x{index}", chance) for index in range(3)] for number in range(resources))
-    _write_plan(folder, ((None, policy) for policy in policies))
-
-
-def plan_in_a_module(folder: Path, resources: int) -> None:
-    """As plan_of_updates, with both snapshots below `child_modules`."""
-    plan_of_updates(folder, resources)
-    plan = json.loads((folder / "plan.json").read_text())
-    for snapshot in (plan["planned_values"], plan["prior_state"]["values"]):
-        snapshot["root_module"] = {"child_modules": [snapshot["root_module"]]}
-    (folder / "plan.json").write_text(json.dumps(plan, separators=(",", ":")))
-
-
-def unknown_set_items(folder: Path, items: int) -> None:
-    """A shuffled set in a free-form value, each item of which has an unknown member."""
-    before = [{"id": f"id-{number}", "port": number} for number in range(items)]
-    after = [{"port": number} for number in random.Random(0).sample(range(items), items)]
-    change = {
-        "before": {"input": before},
-        "after": {"input": after},
-        "after_unknown": {"input": [{"id": True}] * items},
-    }
-    _write_change(folder, "terraform_data", {"actions": ["update"], **change})
-
-
-def replace_paths(folder: Path, blocks: int) -> None:
-    """A replacement that an argument of each of many blocks forces."""
-    before, after = ({"disk": [{"name": f"d{at}", "size": size} for at in range(blocks)]} for size in (1, 2))
-    paths = [["disk", at, "size"] for at in range(blocks)]
-    change = {"actions": ["delete", "create"], "before": before, "after": after, "replace_paths": paths}
-    _write_change(folder, "example_machine", change)
-
-
-def sensitive_paths(folder: Path, keys: int) -> None:
-    """A raw state in which each key of one map is marked on its own."""
-    values = {f"key{number}": f"placeholder-{number}" for number in range(keys)}
-    steps = ({"type": "index", "value": {"value": key, "type": "string"}} for key in values)
-    paths = [[{"type": "get_attr", "value": "data"}, step] for step in steps]
-    instance = {"attributes": {"data": values}, "sensitive_attributes": paths}
-    resource = {"mode": "managed", "type": "example_map", "name": "main", "instances": [instance]}
-    (folder / "state.json").write_text(json.dumps({"version": 4, "lineage": "", "resources": [resource]}))
-
-
-def distinct_statements(folder: Path, statements: int) -> None:
-    """A policy whose statements pass through `distinct`, and a plan in which each has its actions reversed."""
-    chance = random.Random(0)
-    after = [_statement(f"S{number}", chance) for number in range(statements)]
-    _write_plan(folder, [([{**statement, "Action": statement["Action"][::-1]} for statement in after], after)])
-    listed = "".join(f"    {json.dumps(statement)},\n" for statement in after)
-    policy = f'jsonencode({{ Version = "2012-10-17", Statement = distinct([\n{listed}  ]) }})'
-    (folder / "main.tf").write_text(f'resource "aws_iam_policy" "policy_0" {{\n  policy = {policy}\n}}\n')
-
-
-def plan_of_statements(folder: Path, statements: int) -> None:
-    """One shuffled policy with no Sids to pair by, in which one statement in ten gains an action."""
-    chance = random.Random(0)
-    before = [_statement(f"S{number}", chance) for number in range(statements)]
-    for statement in before:
-        del statement["Sid"]
-    after = [changed for at in range(0, statements, 10) for changed in _shuffled(before[at : at + 10], chance, True)]
-    chance.shuffle(after)
-    _write_plan(folder, [(before, after)])
-
-
 Statement = dict[str, Sequence[str]]
 
 
-def _statement(sid: str, chance: random.Random) -> Statement:
+def random_statement(sid: str, chance: random.Random) -> Statement:
     resources = [f"arn:aws:s3:::{sid.lower()}"]
     return {"Sid": sid, "Effect": "Allow", "Action": chance.sample(ACTIONS, 3), "Resource": resources}
-
-
-def _shuffled(statements: Sequence[Statement], chance: random.Random, adds_action: bool) -> list[Statement]:
-    result = [{**statement, "Action": statement["Action"][::-1]} for statement in statements]
-    if adds_action:
-        result[0]["Action"] = [*result[0]["Action"], "iam:PassRole"]
-    chance.shuffle(result)
-    return result
-
-
-def _write_change(folder: Path, resource_type: str, change: Mapping[str, object]) -> None:
-    resource = {"address": f"{resource_type}.main", "type": resource_type, "name": "main", "change": change}
-    (folder / "plan.json").write_text(json.dumps({"format_version": "1.2", "resource_changes": [resource]}))
-
-
-def _write_plan(folder: Path, pairs: Iterable[tuple[list[Statement] | None, list[Statement]]]) -> None:
-    changes, prior, planned = [], [], []
-    for number, sides in enumerate(pairs):
-        name = f"policy_{number}"
-        before, after = (
-            {"id": name, "name": name, "policy": json.dumps({"Statement": side, "Version": "2012-10-17"})}
-            if side
-            else None
-            for side in sides
-        )
-        identity = {
-            "address": f"aws_iam_policy.{name}",
-            "mode": "managed",
-            "type": "aws_iam_policy",
-            "name": name,
-            "provider_name": "registry.terraform.io/hashicorp/aws",
-        }
-        change = {
-            "actions": ["no-op" if before == after else "update" if before else "create"],
-            "before": before,
-            "after": after,
-            "after_unknown": {},
-            "before_sensitive": {},
-            "after_sensitive": {},
-        }
-        changes.append({**identity, "change": change})
-        if before:
-            prior.append({**identity, "schema_version": 0, "values": before, "sensitive_values": {}})
-        planned.append({**identity, "schema_version": 0, "values": after, "sensitive_values": {}})
-    plan = {
-        "format_version": "1.2",
-        "terraform_version": "1.15.5",
-        "planned_values": {"root_module": {"resources": planned}},
-        "resource_changes": changes,
-        "prior_state": {"format_version": "1.0", "values": {"root_module": {"resources": prior}}},
-        "configuration": {"root_module": {}},
-    }
-    (folder / "plan.json").write_text(json.dumps(plan, separators=(",", ":")))
 
 
 def _locals(values: Iterable[str]) -> str:
@@ -289,7 +149,7 @@ data "aws_iam_policy_document" "{name}" {{
 resource "aws_s3_bucket_policy" "{name}" {{
   bucket = var.bucket
   policy = <<EOT
-{json.dumps({"Version": "2012-10-17", "Statement": [_statement("Read", chance)]}, indent=2)}
+{json.dumps({"Version": "2012-10-17", "Statement": [random_statement("Read", chance)]}, indent=2)}
 EOT
 }}
 """

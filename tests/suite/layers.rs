@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::support::{files_below, project_path};
 
 /// A module may use those in the rows before its own. The commands share a row, so none uses another.
-const LAYERS: [&[&str]; 15] = [
+const LAYERS: [&[&str]; 16] = [
     &["text"],
     &["value"],
     &["syntax"],
@@ -14,6 +14,7 @@ const LAYERS: [&[&str]; 15] = [
     &["iam"],
     &["lang"],
     &["compare"],
+    &["diff"],
     &["workspace"],
     &["tfjson"],
     &["calls", "paths", "readers", "eval"],

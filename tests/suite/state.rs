@@ -7,7 +7,8 @@ use crate::support::run_in;
 
 fn raw_state(resource_type: &str, instance: Value) -> String {
     let resource = json!({"mode": "managed", "type": resource_type, "name": "x", "instances": [instance]});
-    json!({"version": 4, "serial": 1, "lineage": "l", "resources": [resource]}).to_string()
+    json!({"version": 4, "terraform_version": "1.15.5", "serial": 1, "lineage": "l", "resources": [resource]})
+        .to_string()
 }
 
 fn view(resource_type: &str, attributes: Value) -> String {
@@ -78,7 +79,7 @@ fn a_short_secret_is_masked_in_an_output() {
         serde_json::from_str(&raw_state("random_password", json!({"attributes": {"result": "hunt"}})))
             .unwrap();
     state["outputs"] = json!({"copy": {"value": "db://hunt"}});
-    assert_eq!(run(&["state"], state.to_string()).json()["outputs"]["copy"], "(sensitive value)");
+    assert_eq!(run(&["state"], state.to_string()).json()["outputs"]["copy"], "db://(sensitive value)");
 }
 
 #[test]
@@ -151,4 +152,36 @@ fn other_input_is_refused_by_name() {
         let outcome = run(&["state"], input);
         assert!(outcome.code == 2 && outcome.stderr.contains(cause), "{}", outcome.stderr);
     }
+}
+
+#[test]
+fn strings_are_masked_where_neither_the_state_nor_the_catalogue_knows_the_secrets() {
+    let shows_key = |version: &str, mode: &str, resource_type: &str| {
+        let state =
+            raw_state(resource_type, json!({"attributes": {"inner": [{"key": "hunter22"}], "size": 7}}));
+        let outcome = run(&["state"], state.replace("1.15.5", version).replace("managed", mode));
+        let shows_key = outcome.stdout.contains("hunter22");
+        assert!(outcome.stdout.contains('7') && outcome.stderr.contains("terraform show -json") != shows_key);
+        shows_key
+    };
+    assert!(!shows_key("1.5.7", "managed", "acme_widget"));
+    assert!(!shows_key("1.15.5", "data", "acme_widget"));
+    assert!(shows_key("1.15.5", "managed", "acme_widget"));
+    assert!(shows_key("1.5.7", "managed", "aws_sqs_queue"));
+}
+
+#[test]
+fn a_secret_name_counts_in_a_nested_object() {
+    let view = view("acme_widget", json!({"login": {"user": "shown", "password": "hunter22"}}));
+    assert!(view.contains("shown") && !view.contains("hunter22"), "{view}");
+}
+
+#[test]
+fn json_that_is_no_whole_state_is_not_an_empty_one() {
+    for text in
+        [r#"{"format_version":"1.0","resource":{}}"#, r#"{"format_version":"1.0","values":{"name":"a"}}"#]
+    {
+        run(&["state"], text).expect(2, &["not a whole state"]);
+    }
+    run(&["state"], r#"{"format_version":"1.0"}"#).expect(0, &[r#""resources": {}"#]);
 }

@@ -11,6 +11,7 @@ use super::readers::{NO_BLOCK, SourceObject};
 use super::{AlignedFile, Alignment, PlanError};
 use crate::compare::{Rows, merged_from};
 use crate::diagnostic::Level;
+use crate::diff::Resource;
 use crate::edit::{self, Addition, Fix, enclosed};
 use crate::eval::{Shape, Spot};
 use crate::lang::{address_in, is_within};
@@ -117,15 +118,10 @@ fn differing_paths(
         let path = IgnoredPath { text: name.into(), pattern: name.into(), ..IgnoredPath::default() };
         notes.leave(object, Some(&path), &reason);
     }
-    let mut finder = PathFinder {
-        resource_type,
-        rows: &Rows::of(editor.options.catalog, resource_type),
-        resource: &change.before,
-        found: Vec::new(),
-    };
-    let mut find = |body: Option<Node<'_>>| {
-        finder.attributes(&IgnoredPath::default(), body, &change.before, &change.after)
-    };
+    let rows = Rows::of(editor.options.catalog, resource_type);
+    let root = Resource { rows: &rows, sides: [&change.before, &change.after] }.root();
+    let mut finder = PathFinder { resource_type, rows: &rows, found: Vec::new() };
+    let mut find = |body: Option<Node<'_>>| finder.attributes(&IgnoredPath::default(), body, &root);
     let in_source = object.block.as_ref().and_then(|block| {
         editor.with_node(block, |node, _| {
             find(node.children().last());
@@ -138,7 +134,7 @@ fn differing_paths(
     let is_written = |name: &str| matches!(&object.shape, Shape::Map(members) if members.contains_key(name));
     let holds_secret = |text: &str| {
         let mut blanked = text.to_owned();
-        redactor.blank_out_text(&mut blanked);
+        redactor.blank_text(&mut blanked, &[]);
         blanked != text
     };
     let mut paths = finder.found;

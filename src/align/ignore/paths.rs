@@ -1,9 +1,10 @@
 //! The narrowest paths that cover what differs in a resource, and that `ignore_changes` accepts.
 
-use crate::catalog::{Holds, Property, are_blocks_a_set};
-use crate::compare::{Pairing, Rows, is_granting_key, is_iam_policy};
+use crate::catalog::{Holds, Property, are_blocks_a_set, is_iam_policy};
+use crate::compare::Rows;
+use crate::diff::{self, Inside, Items};
 use crate::edit::{Notation, is_identifier};
-use crate::lang::{address_in, child_path};
+use crate::lang::address_in;
 use crate::syntax::{Kind, Node};
 use crate::value::Value;
 
@@ -32,26 +33,18 @@ pub struct IgnoredPath {
 pub struct PathFinder<'a> {
     pub resource_type: &'a str,
     pub rows: &'a Rows<'a>,
-    /// All its stored attributes.
-    pub resource: &'a Value,
     pub found: Vec<IgnoredPath>,
 }
 
 impl PathFinder<'_> {
     /// Visits the attributes of a block or an object, which `at` leads to. `written` is its source, if known.
-    pub fn attributes(
-        &mut self,
-        at: &IgnoredPath,
-        written: Option<Node<'_>>,
-        stored: &Value,
-        planned: &Value,
-    ) {
+    pub fn attributes(&mut self, at: &IgnoredPath, written: Option<Node<'_>>, object: &diff::Node<'_>) {
         // No provider has an attribute of another name, and written as it is, such a name would be code.
-        for (key, old, new) in stored.zip_members(planned).into_iter().filter(|(key, ..)| is_identifier(key))
-        {
+        for member in object.members().iter().filter(|member| is_identifier(member.path.name())) {
+            let key = member.path.name();
             let inner = IgnoredPath {
                 text: address_in(&at.text, key),
-                pattern: address_in(&at.pattern, key),
+                pattern: member.pattern().into(),
                 ..at.clone()
             };
             let written = written.and_then(|node| match node.kind() {
@@ -59,101 +52,92 @@ impl PathFinder<'_> {
                 Kind::Map => node.get(key),
                 _ => decoding(node),
             });
-            self.value(inner, written, old.unwrap_or(&Value::Null), new.unwrap_or(&Value::Null));
+            self.value(inner, written, member);
         }
     }
 
-    fn value<'t>(&mut self, at: IgnoredPath, written: Option<Node<'t>>, stored: &Value, planned: &Value) {
-        if !differs(stored, planned) {
+    fn value(&mut self, at: IgnoredPath, written: Option<Node<'_>>, node: &diff::Node<'_>) {
+        if !differs(node.before(), node.after()) || node.holds() == Some(Holds::Computed) {
             return;
         }
-        let holds = self.rows.at(&at.pattern).map(|row| row.holds);
-        if holds == Some(Holds::Computed) {
-            return;
-        }
-        let is_whole =
-            holds.is_some_and(|it| it.is(Property::Policy) || it.is(Property::Set)) || is_iam_policy(stored);
-        match (stored, planned) {
-            _ if is_whole => self.add(at, stored, planned),
-            (Value::Map(_), Value::Map(_) | Value::Null) if self.is_map(&at.pattern) => {
-                self.keys(&at, stored, planned)
-            }
-            (Value::Map(old), Value::Map(new)) if has_same_names(old, new) => {
-                let is_free_form = self.is_free_form(&at.pattern);
-                let makes_object = |node: Node<'_>| node.kind() == Kind::Map || decoding(node).is_some();
-                // A provider's objects have null for what is unset, but a user's map may hold one too.
-                let typed = old
-                    .iter()
-                    .map(|(_, it)| it)
-                    .filter(|it| !(is_free_form && matches!(it, Value::Null | Value::Secret(_))));
-                if has_several_types(typed) || (is_free_form && written.is_some_and(makes_object)) {
-                    self.attributes(&at, written, stored, planned);
-                } else if is_free_form {
-                    // Terraform takes `input.b` on a map, and ignores nothing.
-                    self.keys(&IgnoredPath { may_cover_object: true, ..at }, stored, planned);
-                } else {
-                    self.add(at, stored, planned);
-                }
-            }
-            (Value::List(old), Value::List(new)) => match self.may_index(&at.pattern, old, new) {
-                None => self.add(at, stored, planned),
-                Some(is_guess) => {
-                    for (index, (old, new)) in old.iter().zip(new).enumerate() {
-                        let text = format!("{}[{index}]", at.text);
-                        let item = |node: Node<'t>| {
-                            if node.kind() == Kind::List { node.child(index) } else { decoding(node) }
-                        };
-                        self.attributes(
-                            &IgnoredPath { text, is_guess: at.is_guess || is_guess, ..at.clone() },
-                            written.and_then(item),
-                            old,
-                            new,
-                        );
-                    }
-                }
+        let is_whole = node.is(Property::Policy) || node.is(Property::Set) || is_iam_policy(node.before());
+        match (node.before(), node.after()) {
+            _ if is_whole => self.add(at, node),
+            (Value::Map(_), Value::Map(_) | Value::Null) if self.is_map(node) => self.keys(&at, node),
+            (Value::Map(old), Value::Map(new)) if has_same_names(old, new) => self.object(at, written, node),
+            _ => match node.inside() {
+                Inside::Items(items) => self.blocks(at, written, node, &items),
+                _ => self.add(at, node),
             },
-            _ => self.add(at, stored, planned),
+        }
+    }
+
+    /// Two objects or maps with the same keys.
+    fn object(&mut self, at: IgnoredPath, written: Option<Node<'_>>, node: &diff::Node<'_>) {
+        let is_free_form = node.context.is_free_form;
+        let makes_object = |node: Node<'_>| node.kind() == Kind::Map || decoding(node).is_some();
+        // A provider's objects have null for what is unset, but a user's map may hold one too.
+        let typed = node
+            .before()
+            .children()
+            .filter(|it| !(is_free_form && matches!(it, Value::Null | Value::Secret(_))));
+        if has_several_types(typed) || (is_free_form && written.is_some_and(makes_object)) {
+            self.attributes(&at, written, node);
+        } else if is_free_form {
+            // Terraform takes `input.b` on a map, and ignores nothing.
+            self.keys(&IgnoredPath { may_cover_object: true, ..at }, node);
+        } else {
+            self.add(at, node);
+        }
+    }
+
+    fn blocks<'t>(
+        &mut self,
+        at: IgnoredPath,
+        written: Option<Node<'t>>,
+        list: &diff::Node<'_>,
+        items: &Items<'_>,
+    ) {
+        let Some(is_guess) = self.may_index(list, items) else { return self.add(at, list) };
+        for (index, block) in items.planned() {
+            let item =
+                |node: Node<'t>| if node.kind() == Kind::List { node.child(index) } else { decoding(node) };
+            let text = format!("{}[{index}]", at.text);
+            let inner = IgnoredPath { text, is_guess: at.is_guess || is_guess, ..at.clone() };
+            self.attributes(&inner, written.and_then(item), &block);
         }
     }
 
     /// Adds the keys of a map that differ.
-    fn keys(&mut self, at: &IgnoredPath, stored: &Value, planned: &Value) {
-        for (key, old, new) in stored.zip_members(planned) {
-            let text = format!("{}[{}]", at.text, Notation::Hcl.value(&key.into()));
-            let [before, after] = [old, new].map(|side| side.unwrap_or(&Value::Null));
-            if old != new && *after != Value::Unknown {
-                // A key is the user's word, so most are only grounds for a warning.
-                let grants_access = is_granting_key(key, false);
-                let guard_name = self.rows.guard_name(&child_path(&at.pattern, key));
-                self.add(IgnoredPath { text, grants_access, guard_name, ..at.clone() }, before, after);
-            }
+    fn keys(&mut self, at: &IgnoredPath, map: &diff::Node<'_>) {
+        for member in map.members().iter().filter(|member| *member.after() != Value::Unknown) {
+            let text = format!("{}[{}]", at.text, Notation::Hcl.value(&member.path.name().into()));
+            // A key is the user's word, so most are only grounds for a warning.
+            let by_value = map.with([member.before(), member.after()]);
+            let grants_access = member.context.is_in_grant;
+            let guard_name = member.access_here().map(|access| access.kind.name());
+            self.add(IgnoredPath { text, grants_access, guard_name, ..at.clone() }, &by_value);
         }
     }
 
     /// A map is indexed as `tags["Name"]` and an object as `settings.name`, and a plan shows both alike.
-    fn is_map(&self, pattern: &str) -> bool {
-        let is_named_so = ["tags", "labels", "annotations"].iter().any(|name| pattern.ends_with(name));
-        !self.is_free_form(pattern) && (self.rows.has_typed_blocks || is_named_so)
-    }
-
-    /// There, braces in the source make objects.
-    fn is_free_form(&self, pattern: &str) -> bool {
-        let mut ends = pattern.match_indices('.').map(|(end, _)| end).chain([pattern.len()]);
-        ends.any(|end| self.rows.at(&pattern[..end]).is_some_and(|row| row.holds == Holds::FreeForm))
+    fn is_map(&self, node: &diff::Node<'_>) -> bool {
+        let is_named_so = ["tags", "labels", "annotations"].iter().any(|name| node.pattern().ends_with(name));
+        // In a free-form value, braces in the source make objects.
+        !node.context.is_free_form && (self.rows.provider.has_typed_blocks || is_named_so)
     }
 
     /// Whether indexing these blocks is a guess; `None` if they cannot be indexed.
-    fn may_index(&self, pattern: &str, old: &[Value], new: &[Value]) -> Option<bool> {
+    fn may_index(&self, list: &diff::Node<'_>, Items { old, new, pairing, .. }: &Items<'_>) -> Option<bool> {
         let is_pair = |(old, new): (&Value, &Value)| {
             old.is_map() && new.is_map() && has_same_names(old.members(), new.members())
         };
-        let stay_in_place =
-            || Pairing::by_any_means(old, new).old_of_new.into_iter().eq((0..old.len()).map(Some));
-        if old.len() != new.len() || !old.iter().zip(new).all(is_pair) || !stay_in_place() {
+        let stay_in_place = pairing.old_of_new.iter().copied().eq((0..old.len()).map(Some));
+        if !stay_in_place || !old.iter().zip(*new).all(is_pair) {
             return None;
         }
-        match are_blocks_a_set(self.resource_type, pattern) {
-            _ if self.is_free_form(pattern) => Some(false),
+        match are_blocks_a_set(self.resource_type, list.pattern()) {
+            _ if list.context.is_free_form => Some(false),
             Some(false) => Some(false),
             // A block that stands once, such as `spec`, is nearly always a list.
             None if old.len() == 1 => Some(true),
@@ -161,15 +145,15 @@ impl PathFinder<'_> {
         }
     }
 
-    fn add(&mut self, at: IgnoredPath, stored: &Value, planned: &Value) {
-        let (rows, sides) = (self.rows, [stored, planned]);
+    fn add(&mut self, at: IgnoredPath, node: &diff::Node<'_>) {
+        let sides = [node.before(), node.after()];
         let has_members =
             |side: &&Value| side.any(&|part| !part.members().is_empty() || part.json_or_yaml().is_some());
         self.found.push(IgnoredPath {
             is_widened: sides.iter().all(has_members),
-            grants_access: at.grants_access || rows.hides_grant(self.resource, &at.pattern, sides),
-            guard_name: at.guard_name.or_else(|| rows.guard_name(&at.pattern)),
-            inner_guard_name: sides.iter().find_map(|side| rows.guard_name_inside(&at.pattern, side)),
+            grants_access: at.grants_access || node.may_hide_grant(),
+            guard_name: at.guard_name.or(node.access_here().map(|access| access.kind.name())),
+            inner_guard_name: node.access_in_either_side().map(|access| access.kind.name()),
             is_empty: sides.iter().all(|side| side.is_empty()),
             ..at
         });

@@ -17,7 +17,7 @@ use super::AlignOptions;
 use super::constraints::Constraints;
 use crate::catalog::Holds;
 use crate::eval::{Env, Evaluator, List, Member, Scope, Shape, Spot};
-use crate::lang::{Symbol, address_in, has_instances, is_within};
+use crate::lang::{Symbol, address_in, enclosing, has_instances, is_within};
 use crate::syntax::Node;
 use crate::tfjson::{Action, PlanIndex, RawChange, ReadError, ResourceChange, decode};
 use crate::value::Value;
@@ -54,6 +54,8 @@ struct ReaderSearch<'s, 'a> {
     plan: (usize, usize),
     options: &'s AlignOptions<'s>,
     constraints: &'s mut Constraints,
+    /// Those of `options`. A dry run for a report may have thousands.
+    targets: HashSet<&'s str>,
     /// The addresses of the instances whose block was found.
     found: HashSet<&'a str>,
     remote_calls: Vec<RemoteCall>,
@@ -78,6 +80,7 @@ pub fn search<'a>(
         plan,
         options,
         constraints,
+        targets: options.targets.iter().map(String::as_str).collect(),
         found,
         remote_calls,
         unfollowed,
@@ -234,7 +237,7 @@ impl<'a> ReaderSearch<'_, 'a> {
         source: Option<(Shape, Spot)>,
         is_overridden: bool,
     ) -> Result<(), ReadError> {
-        let (address, targets) = (&*resource.address, self.options.targets);
+        let address = &*resource.address;
         let remote_call = match source {
             None => self.remote_calls.iter().rfind(|call| is_within(address, &call.address)).cloned(),
             Some(_) => None,
@@ -244,9 +247,10 @@ impl<'a> ReaderSearch<'_, 'a> {
             shape.unwrap_or_else(Shape::unknown),
             block.or(remote_call.as_ref().map(|call| call.block.clone())),
         );
-        let is_selected = targets.is_empty() || targets.iter().any(|target| is_within(address, target));
+        let is_selected =
+            self.targets.is_empty() || enclosing(address).any(|outer| self.targets.contains(outer));
         let is_named =
-            targets.iter().any(|target| target == address || *target == resource.address_without_key());
+            self.targets.contains(address) || self.targets.contains(&*resource.address_without_key());
         if self.evaluator.is_recording() {
             let (address, change, remote_call) =
                 (address.to_owned(), &resource.change, remote_call.map(|call| call.address));

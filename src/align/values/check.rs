@@ -7,10 +7,10 @@ use super::follow::placed;
 use super::requests::ValueRequest;
 use crate::align::PlanError;
 use crate::align::evaluation::Evaluation;
-use crate::compare::{
-    Adoption, Descent, Mismatch, MismatchKind, Pairing, each_has_its_own, path_of, says_nothing,
-};
+use crate::compare::{Pairing, each_has_its_own};
+use crate::diff::{Adoption, Mismatch, MismatchKind, says_nothing};
 use crate::eval::{List, Shape};
+use crate::lang::{Descent, path_of};
 use crate::value::Value;
 
 const TOO_LARGE: &str = "the configuration is too large or too deep to find every reader";
@@ -159,7 +159,7 @@ impl ChangeWalk {
         if let ([old], [new], true) = (&old.items[..], &new.items[..], planned.is_map()) {
             return self.meets(Some(&old.shape), Some(&new.shape), sides);
         }
-        let pairing = Pairing::by_any_means(stored.items(), planned.items());
+        let pairing = Pairing::of_items(stored.items(), planned.items());
         let Ok((chosen, indices)) = placed(old, planned.items(), &pairing) else { return false };
         let choice = old.choices.iter().position(|choice| std::ptr::eq(&**choice, chosen));
         let new = choice.and_then(|choice| new.choices.get(choice)).map_or(new, |choice| choice);

@@ -6,8 +6,10 @@ use crate::align::STALE;
 use crate::align::editor::Editor;
 use crate::align::placement::{Unplaced, place_items};
 use crate::align::readers::{NO_BLOCK, SourceObject};
-use crate::compare::{Descent, Mismatch, MismatchKind, Pairing, says_nothing};
+use crate::compare::Pairing;
+use crate::diff::{Mismatch, MismatchKind, says_nothing};
 use crate::eval::{List, MapMembers, Recording, Shape, Spot};
+use crate::lang::Descent;
 use crate::syntax::{Kind, Node};
 use crate::tfjson::Change;
 use crate::value::Value;
@@ -140,7 +142,7 @@ impl Follower<'_, '_> {
 
     fn item(&self, at: &Cursor<'_>, list: &List, steps: &[Descent], mismatch: &Mismatch) -> Edits {
         let (stored, planned) = (at.stored.items(), at.planned.items());
-        let pairing = Pairing::by_any_means(stored, planned);
+        let pairing = Pairing::of_items(stored, planned);
         let (list, indices) = match placed(list, planned, &pairing) {
             Ok(placed) => placed,
             Err(_) if says_for_certain(&at.written, at.stored) => return Ok(Vec::new()),

@@ -11,10 +11,11 @@ use crate::align::editor::Remark;
 use crate::align::evaluation::differing_defaults;
 use crate::align::{OR_IGNORE, PlanError};
 use crate::catalog::Catalog;
-use crate::compare::{Adoption, Descent, Mismatch, MismatchKind, Rows, SENSITIVE, merged_from, path_of};
+use crate::compare::{Rows, merged_from};
 use crate::diagnostic::Level;
+use crate::diff::{Adoption, Mismatch, MismatchKind, SENSITIVE};
 use crate::eval::Spot;
-use crate::lang::address_in;
+use crate::lang::{Descent, address_in, keys_of, path_of};
 use crate::text::printable;
 use crate::value::Value;
 
@@ -186,7 +187,7 @@ impl Adopter<'_> {
     /// Whether a value holds a secret of another resource, or one that only the source marks.
     fn holds_secret(&self, plan: usize, value: &Value) -> bool {
         let mut blanked = value.clone();
-        self.redactors[plan].blank_out(&mut blanked);
+        self.redactors[plan].blank(&mut blanked, &[]);
         let secrets = &self.evaluation.constraints.sensitive.values;
         blanked != *value || value.any(&|part| part.as_str().is_some_and(|text| secrets.occur_in(text)))
     }
@@ -223,12 +224,8 @@ pub fn explain(requests: &[&ValueRequest], catalog: &Catalog) -> Vec<Remark> {
         let rows = Rows::of(catalog, &request.resource_type);
         for (mismatch, edits) in &request.adopted {
             let spot = &edits[0].spot;
-            let keys = mismatch
-                .steps
-                .iter()
-                .filter_map(|it| if let Descent::Key(key) = it { Some(&**key) } else { None });
-            let pattern = keys.collect::<Vec<_>>().join(".");
-            let own_warning = warning(mismatch, rows.guard_name(&pattern));
+            let pattern = keys_of(&mismatch.steps).collect::<Vec<_>>().join(".");
+            let own_warning = warning(mismatch, rows.access().at(&pattern).map(|access| access.kind.name()));
             let entry = readers.entry((&spot.path, spot.span, pattern, what_happens(mismatch)));
             let (_, names, warning) = entry.or_insert((spot, Vec::new(), None));
             names.push(path_of(&request.address, &mismatch.steps));

@@ -25,5 +25,13 @@ pub(super) fn run(args: &StateArgs, cx: &Context<'_>) -> Result<Status, Failure>
     let config = cx.config_of(&cx.disk.working_folder)?;
     let view = state_view(&input.text, &config.settings.catalog, args.show_sensitive)
         .map_err(|error| input.failure(error))?;
-    cx.terminal.print(format!("{view:#}\n")).map(|()| Status::Clean)
+    cx.terminal.print(format!("{:#}\n", view.value))?;
+    if view.masked_whole > 0 {
+        cx.terminal.eprint(&format!(
+            "note: this state may not mark the secrets of {} of its resources, so all their strings are masked; \
+             `terraform show -json | tfnorm state` masks only the secrets\n",
+            view.masked_whole
+        ));
+    }
+    Ok(Status::Clean)
 }

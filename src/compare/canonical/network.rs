@@ -35,30 +35,34 @@ pub fn permissions(rules: &Value) -> Option<Value> {
             return None;
         }
         let protocol = rule.at("protocol").as_str()?.to_ascii_lowercase();
-        let protocol = match protocol.as_str() {
-            "-1" => "all",
-            "1" => "icmp",
-            "6" => "tcp",
-            "17" => "udp",
-            other => other,
-        };
         let (Value::Number(from), Value::Number(to)) = (rule.at("from_port"), rule.at("to_port")) else {
             return None;
         };
-        let ports = if from == to {
-            from.exact().into_owned()
-        } else {
-            format!("{} to {}", from.exact(), to.exact())
-        };
+        let traffic = traffic(&protocol, &from.exact(), &to.exact());
         let description = match rule.at("description") {
             blank if blank.is_blank() => String::new(),
             description => format!(" {description}"),
         };
         for source in sources(rule)? {
-            permissions.insert(format!("{protocol} port {ports}, {source}{description}"));
+            permissions.insert(format!("{traffic}, {source}{description}"));
         }
     }
     Some(permissions.into_iter().collect())
+}
+
+/// What EC2 makes of a protocol and its two numbers, which are ports only for TCP and UDP.
+fn traffic(protocol: &str, from: &str, to: &str) -> String {
+    let or_any = |number| if number == "-1" { "any" } else { number };
+    let ports = if from == to { format!("port {from}") } else { format!("port {from} to {to}") };
+    let everything = match protocol {
+        "tcp" | "6" => return format!("tcp {ports}"),
+        "udp" | "17" => return format!("udp {ports}"),
+        "icmp" | "1" => return format!("icmp type {} code {}", or_any(from), or_any(to)),
+        "icmpv6" | "58" => return format!("icmpv6 type {} code {}", or_any(from), or_any(to)),
+        "all" | "-1" => "all traffic".to_owned(),
+        other => format!("all traffic of protocol {other}"),
+    };
+    if from == "0" && to == "0" { everything } else { format!("{everything} (EC2 ignores {ports})") }
 }
 
 fn sources(rule: &Value) -> Option<Vec<String>> {

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::origins::{Outlook, Replaced, UnknownParts};
-use crate::compare::each_has_one_of;
+use crate::compare::each_has_its_own;
 use crate::iam::{Rendered, Spellings};
-use crate::plan::diff::statements;
+use crate::plan::edits::statements;
 use crate::plan::report::{Attribute, Verdict};
 use crate::value::Value;
 
@@ -34,21 +34,12 @@ pub fn compare(
     spellings.canonicalize(&mut new);
     let (old_statements, new_statements) = (old.at("Statement").items(), new.at("Statement").items());
 
-    let fitting = fitting(old_statements, new_statements, open, &spellings);
+    let fitting = Fitting::of(old_statements, new_statements, open, &spellings);
     let may_vanish = |at: &usize| may_lose_named_statements && new_statements[*at].get("Sid").is_some();
     let lasting: Vec<usize> = (0..new_statements.len()).filter(|at| !may_vanish(at)).collect();
     let pairs_up = |least: Outlook| {
-        let (mut of_new, mut of_old) =
-            (vec![Vec::new(); new_statements.len()], vec![Vec::new(); old_statements.len()]);
-        for (new, fitting) in fitting.iter().enumerate() {
-            for (&old, _) in fitting.iter().filter(|(_, outlook)| **outlook >= least) {
-                of_new[new].push(old);
-                of_old[old].push(new);
-            }
-        }
-        let of_lasting: Vec<_> = lasting.iter().map(|&at| std::mem::take(&mut of_new[at])).collect();
-        let adds_nothing = each_has_one_of(&of_lasting, old_statements.len());
-        adds_nothing && (may_gain_statements || each_has_one_of(&of_old, new_statements.len()))
+        fitting.each_new_has_an_old(&lasting, least)
+            && (may_gain_statements || fitting.each_old_has_a_new(least))
     };
     let [fits_at_all, may_return, returns] =
         [Outlook::Differs, Outlook::Open, Outlook::Returns].map(pairs_up);
@@ -90,36 +81,79 @@ pub fn compare(
     (attribute.verdict, attribute.reasons) = (verdict, vec![reason.into()]);
 }
 
-/// For each new statement, the old ones that it fits, and how likely it is to become each.
-fn fitting(
-    old: &[Value],
-    new: &[Value],
-    open: Vec<OpenStatement>,
-    spellings: &Spellings,
-) -> Vec<HashMap<usize, Outlook>> {
-    let mut origins: HashMap<Value, Vec<Rc<UnknownParts>>> = HashMap::default();
-    for OpenStatement { mut document, origins: own } in open {
-        spellings.canonicalize(&mut document);
-        for statement in document.at("Statement").items() {
-            origins.entry(statement.clone()).or_default().push(Rc::clone(&own));
-        }
-    }
-    let index = StatementIndex::of(old);
-    let of_statement = |statement: &Value| {
-        // Statements that look alike are interchangeable, so each takes the origins of any one of them.
-        let own = origins.get_mut(statement).and_then(Vec::pop);
-        let fit = |&at: &usize| {
-            let mut replaced = Vec::new();
-            match &own {
-                _ if !fits(&old[at], statement, &mut replaced) => None,
-                _ if !statement.has_unknown() => Some((at, Outlook::Returns)),
-                Some(origins) => Some((at, origins.outlook(&replaced))),
-                None => Some((at, Outlook::Open)),
+/// Which old statements each new one fits. New ones that nothing tells apart form a group, and are tried once.
+struct Fitting {
+    group_of: Vec<usize>,
+    /// For each group, the old statements that it fits, and how likely it is to become each.
+    fits: Vec<Vec<(usize, Outlook)>>,
+    old_count: usize,
+}
+
+impl Fitting {
+    fn of(old: &[Value], new: &[Value], open: Vec<OpenStatement>, spellings: &Spellings) -> Self {
+        let mut origins: HashMap<Value, Vec<Rc<UnknownParts>>> = HashMap::default();
+        for OpenStatement { mut document, origins: own } in open {
+            spellings.canonicalize(&mut document);
+            for statement in document.at("Statement").items() {
+                origins.entry(statement.clone()).or_default().push(Rc::clone(&own));
             }
+        }
+        let index = StatementIndex::of(old);
+        let mut fitting = Self { group_of: Vec::new(), fits: Vec::new(), old_count: old.len() };
+        let mut groups = HashMap::default();
+        for statement in new {
+            // Statements that look alike are interchangeable, so each takes the origins of any one of them.
+            let own = origins.get_mut(statement).and_then(Vec::pop);
+            let fit = |&at: &usize| {
+                let mut replaced = Vec::new();
+                match &own {
+                    _ if !fits(&old[at], statement, &mut replaced) => None,
+                    _ if !statement.has_unknown() => Some((at, Outlook::Returns)),
+                    Some(origins) => Some((at, origins.outlook(&replaced))),
+                    None => Some((at, Outlook::Open)),
+                }
+            };
+            let group = groups.entry((statement, own.as_ref().map(Rc::as_ptr))).or_insert_with(|| {
+                fitting.fits.push(index.candidates(statement).iter().filter_map(fit).collect());
+                fitting.fits.len() - 1
+            });
+            fitting.group_of.push(*group);
+        }
+        fitting
+    }
+
+    /// For each group, the old statements that it is at least this likely to become.
+    fn partners(&self, least: Outlook) -> Vec<Vec<usize>> {
+        let likely = |fits: &Vec<(usize, Outlook)>| {
+            fits.iter().filter(|(_, outlook)| *outlook >= least).map(|(old, _)| *old).collect()
         };
-        index.candidates(statement).iter().filter_map(fit).collect()
-    };
-    new.iter().map(of_statement).collect()
+        self.fits.iter().map(likely).collect()
+    }
+
+    fn each_new_has_an_old(&self, statements: &[usize], least: Outlook) -> bool {
+        let group_of: Vec<_> = statements.iter().map(|&at| self.group_of[at]).collect();
+        each_has_its_own(&group_of, &self.partners(least), self.old_count, |_, _| true)
+    }
+
+    fn each_old_has_a_new(&self, least: Outlook) -> bool {
+        let mut members = vec![Vec::new(); self.fits.len()];
+        self.group_of.iter().enumerate().for_each(|(at, group)| members[*group].push(at));
+        let mut groups_of_old = vec![Vec::new(); self.old_count];
+        for (group, partners) in self.partners(least).into_iter().enumerate() {
+            partners.into_iter().for_each(|old| groups_of_old[old].push(group));
+        }
+        // Old statements that fit the same groups share one list of candidates.
+        let mut candidates: Vec<Vec<usize>> = Vec::new();
+        let mut lists = HashMap::default();
+        let list_of = |groups: Vec<usize>| {
+            *lists.entry(groups).or_insert_with_key(|groups| {
+                candidates.push(groups.iter().flat_map(|group| &members[*group]).copied().collect());
+                candidates.len() - 1
+            })
+        };
+        let list_of_old: Vec<_> = groups_of_old.into_iter().map(list_of).collect();
+        each_has_its_own(&list_of_old, &candidates, self.group_of.len(), |_, _| true)
+    }
 }
 
 /// Whether a canonical statement, or a part of one, is `old` with holes in place of some values. Adds those values

@@ -13,11 +13,13 @@ use std::rc::Rc;
 pub use cascade::follow_replacements;
 pub use source::Source;
 
-use super::classify::{AttributePath, Classifier, Difference, difference};
+use super::classify::{Difference, Naming};
 use super::report::{Attribute, Cause, CauseKind, Verdict};
 use crate::catalog::Holds;
+use crate::diff::Resource;
 use crate::iam::{Rendered, render_document};
-use crate::tfjson::{Action, Configuration, Plan, ReadError, Redactor, ResourceChange};
+use crate::lang::ValuePath;
+use crate::tfjson::{Action, Configuration, Plan, ReadError, ResourceChange, Secrets};
 use crate::value::Value;
 use known_part::OpenStatement;
 use origins::UnknownParts;
@@ -26,19 +28,24 @@ use search::CauseSearch;
 
 /// How many deferred documents may be merged into one policy before the rest count as holes.
 const MAX_MERGED_DOCUMENTS: usize = 64;
+/// Each traced statement is tried against each old one that it fits. In a document with more unknown statements none is
+/// traced, so its policy is never expected to be equal.
+const MAX_TRACED_STATEMENTS: usize = 100;
 
 /// A difference for each policy of the planned value that is wholly unknown.
-pub fn unknown_policies<'v>(classifier: &Classifier<'v>) -> Vec<Difference<'v>> {
-    let is_policy = |row| matches!(classifier.holds(row), Holds::Policy | Holds::GooglePolicy);
-    let (mut found, mut pending) = (Vec::new(), vec![(AttributePath::default(), classifier.sides[1])]);
-    while let Some((place, value)) = pending.pop() {
-        let members = value.members().iter().rev().filter(|(_, member)| member.has_unknown());
-        pending.extend(members.map(|(key, member)| (place.member(key), member)));
-        let blocks = value.items().iter().enumerate().rev().filter(|(_, item)| item.is_map());
-        pending.extend(blocks.map(|(at, item)| (place.item(at, item), item)));
-        if *value == Value::Unknown && classifier.rows.at(&place.pattern).is_some_and(is_policy) {
-            let attribute = Attribute::new(Verdict::Unknown, "known after apply");
-            found.push(difference(attribute, place, &Value::Null, value));
+pub fn unknown_policies(resource: Resource<'_>) -> Vec<Difference<'_>> {
+    let planned = resource.root().without_stored();
+    let mut pending: Vec<_> = vec![(planned, Naming::default())];
+    let mut found = Vec::new();
+    while let Some((node, naming)) = pending.pop() {
+        let members = node.after().members().iter().rev().filter(|(_, member)| member.has_unknown());
+        pending.extend(members.map(|(key, _)| (node.member(key), naming.member(key))));
+        let blocks = node.after().items().iter().enumerate().rev().filter(|(_, item)| item.is_map());
+        pending.extend(blocks.map(|(at, item)| (node.planned_item(at), naming.item(at, item))));
+        if *node.after() == Value::Unknown
+            && matches!(node.holds(), Some(Holds::Policy | Holds::GooglePolicy))
+        {
+            found.push(Difference::new(Attribute::new(Verdict::Unknown, "known after apply"), node, naming));
         }
     }
     found
@@ -46,41 +53,43 @@ pub fn unknown_policies<'v>(classifier: &Classifier<'v>) -> Vec<Difference<'v>> 
 
 pub struct Explainer<'a> {
     resolver: Resolver<'a>,
-    redactor: &'a Redactor,
+}
+
+/// What the documents that make up one deferred policy hold beside their text.
+struct Parts {
+    /// How many more documents may be merged.
+    budget: usize,
+    /// The statements that have unknown parts.
+    open: Vec<OpenStatement>,
+    secrets: Secrets,
 }
 
 impl<'a> Explainer<'a> {
-    pub fn new(
-        plan: &'a Plan<'a>,
-        configuration: &'a Configuration<'a>,
-        redactor: &'a Redactor,
-        source: Option<Source<'a>>,
-    ) -> Self {
-        Self { resolver: Resolver::new(plan, configuration, source), redactor }
+    pub fn new(plan: &'a Plan<'a>, configuration: &'a Configuration<'a>, source: Option<Source<'a>>) -> Self {
+        Self { resolver: Resolver::new(plan, configuration, source) }
     }
 
-    /// Adds the causes of an unknown policy and, where it is a deferred document, compares its known part.
+    /// Adds the causes of an unknown policy and, where it is a deferred document, compares its known part. Returns what
+    /// that document marks as sensitive.
     pub fn explain(
         &self,
         resource: &ResourceChange<'_>,
         difference: &mut Difference<'_>,
-    ) -> Result<(), ReadError> {
-        let search = CauseSearch::of_argument(&self.resolver, resource, &difference.place)?;
-        let (attribute, mut budget) = (&mut difference.attribute, MAX_MERGED_DOCUMENTS);
+    ) -> Result<Secrets, ReadError> {
+        let Difference { attribute, node, block_name } = difference;
+        let search = CauseSearch::of_argument(&self.resolver, resource, &node.path, block_name.as_deref())?;
+        let mut parts = Parts { budget: MAX_MERGED_DOCUMENTS, open: Vec::new(), secrets: Secrets::default() };
         attribute.hunks.clear();
-        attribute.sensitive |= difference.before.is_secret()
-            || (resource.change.may_be_sensitive() && resource.values()?.marks(&difference.place.pattern));
         if let Some([document]) = search.documents() {
             let is_create = resource.change.action() == Action::Create;
-            let mut open = Vec::new();
-            let rendered = self.render(document, &mut budget, &mut attribute.sensitive, &mut open)?;
-            known_part::compare(&difference.before.revealed(), rendered, open, is_create, attribute);
-            if attribute.sensitive {
-                attribute.hunks.clear();
-            }
+            let rendered = self.render(document, &mut parts)?;
+            let lacks_source =
+                search.traced.lacks_source || parts.open.iter().any(|it| it.origins.lacks_source);
+            known_part::compare(&node.before().revealed(), rendered, parts.open, is_create, attribute);
+            attribute.source_shows_equal = attribute.expected_equal && !lacks_source;
         }
         attribute.causes = search.causes;
-        Ok(())
+        Ok(parts.secrets)
     }
 
     /// Adds causes to the other configured attributes that turn unknown. What forces a replacement is marked by now.
@@ -93,16 +102,17 @@ impl<'a> Explainer<'a> {
             return Ok(());
         }
         let mut configured = None;
-        for Difference { attribute, place, after, .. } in differences {
-            if !attribute.causes.is_empty() || !after.has_unknown() {
+        for Difference { attribute, node, block_name } in differences {
+            if !attribute.causes.is_empty() || !node.after().has_unknown() {
                 continue;
             }
             let configured =
                 configured.get_or_insert_with(|| self.resolver.open_arguments(&BlockInstance::of(resource)));
-            if !configured.iter().any(|name| place.pattern.split('.').next() == Some(name)) {
+            if !configured.iter().any(|name| node.path.argument() == name) {
                 continue;
             }
-            attribute.causes = CauseSearch::of_argument(&self.resolver, resource, place)?.causes;
+            attribute.causes =
+                CauseSearch::of_argument(&self.resolver, resource, &node.path, block_name.as_deref())?.causes;
             // In a new object, `name = var.name` is also unknown where the variable is null and the provider picks a
             // name. So a trail that ends early proves nothing there.
             let may_be_computed =
@@ -114,6 +124,10 @@ impl<'a> Explainer<'a> {
         Ok(())
     }
 
+    pub fn dynamic_blocks(&self, resource: &ResourceChange<'_>) -> Vec<String> {
+        self.resolver.dynamic_blocks(&BlockInstance::of(resource))
+    }
+
     pub fn causes_of_read(&self, data: &ResourceChange<'_>) -> Result<Vec<Cause>, ReadError> {
         match self.resolver.instance(&data.address) {
             Some(data) if self.resolver.config(&BlockInstance::of(data)).is_some() => {
@@ -123,18 +137,12 @@ impl<'a> Explainer<'a> {
         }
     }
 
-    /// Renders a deferred `aws_iam_policy_document`, with the deferred documents that it merges. Adds their
-    /// statements that have unknown parts to `open`.
-    fn render(
-        &self,
-        document: &ResourceChange<'_>,
-        budget: &mut usize,
-        sensitive: &mut bool,
-        open: &mut Vec<OpenStatement>,
-    ) -> Result<Rendered, ReadError> {
-        let mut arguments = document.values()?.after;
-        *sensitive |= document.change.has_marks() || self.redactor.hides_any_of(&arguments);
-        self.trace_statements(document, arguments.at("statement").items(), open)?;
+    /// Renders a deferred `aws_iam_policy_document`, with the deferred documents that it merges.
+    fn render(&self, document: &ResourceChange<'_>, parts: &mut Parts) -> Result<Rendered, ReadError> {
+        let change = document.values()?;
+        parts.secrets.learn_change(&change);
+        let mut arguments = change.after;
+        self.trace_statements(document, arguments.at("statement").items(), &mut parts.open)?;
         let (mut may_gain, mut may_lose) = (false, false);
         for argument in ["source_policy_documents", "override_policy_documents"] {
             let Some(slots) = arguments.get_mut(argument).filter(|slots| slots.has_unknown()) else {
@@ -143,14 +151,16 @@ impl<'a> Explainer<'a> {
             let search = CauseSearch::of_argument(
                 &self.resolver,
                 document,
-                &AttributePath::default().member(argument),
+                &ValuePath::default().member(argument),
+                None,
             )?;
             let holes: Vec<_> = slots.children_mut().filter(|slot| **slot == Value::Unknown).collect();
-            let merged =
-                search.documents().filter(|merged| merged.len() == holes.len() && merged.len() <= *budget);
-            *budget -= merged.map_or(0, <[_]>::len);
+            let merged = search
+                .documents()
+                .filter(|merged| merged.len() == holes.len() && merged.len() <= parts.budget);
+            parts.budget -= merged.map_or(0, <[_]>::len);
             for (hole, merged) in holes.into_iter().zip(merged.unwrap_or_default()) {
-                let rendered = self.render(merged, budget, sensitive, open)?;
+                let rendered = self.render(merged, parts)?;
                 may_gain |= rendered.may_gain_statements;
                 may_lose |= rendered.may_lose_named_statements
                     || (rendered.may_gain_statements && argument.starts_with("override"));
@@ -169,12 +179,12 @@ impl<'a> Explainer<'a> {
         blocks: &[Value],
         open: &mut Vec<OpenStatement>,
     ) -> Result<(), ReadError> {
-        if !blocks.iter().any(Value::has_unknown) {
+        if !(1..=MAX_TRACED_STATEMENTS).contains(&blocks.iter().filter(|block| block.has_unknown()).count()) {
             return Ok(());
         }
-        let (block, all) = (BlockInstance::of(document), AttributePath::default().member("statement"));
-        let trace = |place: &AttributePath, is_shared: bool| {
-            let mut traced = CauseSearch::of_argument(&self.resolver, document, place)?.traced;
+        let (block, all) = (BlockInstance::of(document), ValuePath::default().member("statement"));
+        let trace = |place: &ValuePath, is_shared: bool| {
+            let mut traced = CauseSearch::of_argument(&self.resolver, document, place, None)?.traced;
             traced.is_partial |= is_shared && !self.resolver.has_source(&block);
             UnknownParts::new(&self.resolver, traced, is_shared && blocks.len() > 1).map(Rc::new)
         };

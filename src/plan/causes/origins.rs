@@ -24,6 +24,8 @@ pub struct Traced<'a> {
     pub is_partial: bool,
     /// A function on the way, such as `format`, may have made other text of them.
     pub is_transformed: bool,
+    /// An expression on the way is known only from the plan, which leaves out the text around a reference.
+    pub lacks_source: bool,
 }
 
 /// An old value that an unknown part stands in for.
@@ -39,6 +41,7 @@ pub struct UnknownParts {
     templates: Vec<Template>,
     is_partial: bool,
     is_transformed: bool,
+    pub lacks_source: bool,
     /// They were traced for all statements at once, as for a `dynamic` block, so some may feed only others.
     is_shared: bool,
 }
@@ -48,12 +51,13 @@ impl UnknownParts {
         let origins =
             traced.attributes.iter().map(|(instance, name)| UnknownSource::new(resolver, instance, name));
         let origins = origins.collect::<Result<Vec<_>, _>>()?;
-        let Traced { templates, is_partial, is_transformed, .. } = traced;
+        let Traced { templates, is_partial, is_transformed, lacks_source, .. } = traced;
         Ok(Self {
             is_partial: is_partial || origins.is_empty(),
             origins,
             templates,
             is_transformed,
+            lacks_source,
             is_shared,
         })
     }

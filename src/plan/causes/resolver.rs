@@ -186,10 +186,14 @@ impl<'a> Resolver<'a> {
         let open =
             expressions.members().iter().filter(|(_, expression)| expression.get("constant_value").is_none());
         let mut names: Vec<_> = open.map(|(name, _)| name.clone()).collect();
-        if let Some(site) = self.definition(&block.scope, &block.address) {
-            names.extend(site.node().blocks("dynamic").filter_map(|it| Some(it.label(0)?.into_owned())));
-        }
+        names.extend(self.dynamic_blocks(block));
         names
+    }
+
+    /// The names of the `dynamic` blocks at the top of a block, as far as its source is at hand.
+    pub fn dynamic_blocks(&self, block: &BlockInstance) -> Vec<String> {
+        let Some(site) = self.definition(&block.scope, &block.address) else { return Vec::new() };
+        site.node().blocks("dynamic").filter_map(|it| Some(it.label(0)?.into_owned())).collect()
     }
 
     /// Whether a block has a precondition or a postcondition; `None` without its source.

@@ -1,13 +1,37 @@
 //! A value that becomes sensitive, or ceases to be, is a change although its content stays.
 
+use super::Difference;
 use crate::lang::child_path;
-use crate::tfjson::is_marked;
+use crate::plan::report::{Attribute, Verdict};
+use crate::tfjson::{Change, is_marked};
 use crate::value::Value;
 
 pub const NO_LONGER_SENSITIVE: &str = "is no longer sensitive";
 
+/// The attributes whose sensitivity changes, and how. What is unknown has no marks yet.
+pub fn changed_marks(change: &Change) -> Vec<(String, &'static str)> {
+    let known = change.after.members().iter().filter(|(_, after)| !after.has_unknown());
+    let changed = known.filter_map(|(name, after)| {
+        let masks = change.masks.each_ref().map(|mask| member_mask(mask, name));
+        Some((name.clone(), change_of_marks([change.before.at(name), after], masks)?))
+    });
+    changed.collect()
+}
+
+pub fn add_changed_marks(marks: Vec<(String, &'static str)>, differences: &mut Vec<Difference<'_>>) {
+    for (name, reason) in marks {
+        // A real change of the value says enough.
+        let is_real =
+            |it: &Difference<'_>| it.attribute.verdict == Verdict::Real && it.node.path.argument() == name;
+        if !differences.iter().any(is_real) {
+            let attribute = Attribute { sensitive: true, ..Attribute::new(Verdict::Real, reason) };
+            differences.push(Difference::beside_values(attribute, &name));
+        }
+    }
+}
+
 /// The part of a mask that describes the member `key`.
-pub fn member_mask<'m>(mask: &'m Value, key: &str) -> &'m Value {
+fn member_mask<'m>(mask: &'m Value, key: &str) -> &'m Value {
     if mask.is_map() { mask.at(key) } else { mask }
 }
 

@@ -5,7 +5,7 @@ mod marks;
 mod outputs;
 mod verdict;
 
-pub use attributes::{AttributePath, Difference, difference};
-pub use marks::{change_of_marks, member_mask};
+pub use attributes::{Difference, Naming};
+pub use marks::{add_changed_marks, changed_marks};
 pub use outputs::{Mirrors, Outputs};
 pub use verdict::Classifier;

@@ -5,9 +5,10 @@ use foldhash::HashMap;
 use super::marks::{NO_LONGER_SENSITIVE, change_of_marks};
 use super::verdict::classify_plainly;
 use crate::compare::Order;
+use crate::diff::Node;
 use crate::lang::is_within;
-use crate::plan::diff::hunks;
-use crate::plan::report::{Attribute, Cure, Entry, Section, Verdict};
+use crate::plan::edits::hunks;
+use crate::plan::report::{Attribute, Entry, Lead, Section, Verdict};
 use crate::tfjson::{Action, Configuration, RawChange, ReadError, Redactor, Secrets};
 use crate::value::Value;
 
@@ -52,11 +53,12 @@ pub struct Outputs<'a> {
     pub configuration: &'a Configuration<'a>,
     pub mirrors: &'a Mirrors,
     pub accepted: &'a Mirrors,
-    pub redactor: &'a Redactor,
+    pub redactor: Option<&'a Redactor>,
 }
 
 impl Outputs<'_> {
-    pub fn review(&self, name: &str, output: &RawChange<'_>) -> Result<Entry, ReadError> {
+    /// The entry, with the secrets that the output marks.
+    pub fn review(&self, name: &str, output: &RawChange<'_>) -> Result<(Entry, Secrets), ReadError> {
         let mut change = output.values(&format!("output.{name}"))?;
         let references = self.configuration.output_references(name);
         let is_update = output.action() == Action::Update;
@@ -72,8 +74,8 @@ impl Outputs<'_> {
         };
         let classified = match mirrored {
             _ if !is_update || change.before == change.after => Attribute::default(),
-            Some(address) => Attribute::noise(format!("mirrors noise in {address}"), Cure::None),
-            None => classify_plainly(&change.before, &change.after, Order::UNKNOWN, None),
+            Some(address) => Attribute::noise(format!("mirrors noise in {address}"), Lead::NONE),
+            None => classify_plainly(&change.before, &change.after, Order::UNKNOWN),
         };
 
         let classified = match new_marks {
@@ -89,32 +91,29 @@ impl Outputs<'_> {
             _ => None,
         };
         let mut own = Secrets::default();
-        own.learn_change(&change);
-        let mut masks = change.masks.to_vec();
-        masks.push(self.configuration.is_sensitive_output(name).into());
-        for side in [&mut change.before, &mut change.after] {
-            self.redactor.conceal_output(side, &masks, &own);
+        if let Some(redactor) = self.redactor {
+            own.learn_change(&change);
+            let mut masks = change.masks.to_vec();
+            masks.push(self.configuration.is_sensitive_output(name).into());
+            for side in [&mut change.before, &mut change.after] {
+                redactor.wrap(side, &masks, &[&own, redactor.brief()]);
+            }
         }
         let is_hidden = change.before.is_secret() || change.after.is_secret();
         let shows_edits = !is_hidden && classified.verdict != Verdict::Noise;
-        let mut hunks =
-            if shows_edits { hunks(&change.before, &change.after, Some(self.redactor)) } else { Vec::new() };
-        // What was encoded meets the secrets only now.
-        for edit in hunks.iter_mut().flat_map(|hunk| hunk.readable.iter_mut().flatten()) {
-            self.redactor.blank_out_text(&mut edit.path);
-            edit.before
-                .iter_mut()
-                .chain(&mut edit.after)
-                .for_each(|side| self.redactor.conceal_output(side, &[], &own));
-        }
+        let may_split =
+            |text: &str| self.redactor.is_none_or(|it| it.allows_splitting(text, &[&own, it.brief()]));
+        let node = Node::of_values(Some(&change.before), Some(&change.after));
+        let hunks = if shows_edits { hunks(&node, &may_split) } else { Vec::new() };
         let sensitive = change.before.has_secret() || change.after.has_secret();
-        Ok(Entry {
+        let entry = Entry {
             address: name.to_owned(),
             section: Section::Output,
             action: output.action(),
             verdict: classified.verdict,
             attributes: vec![Attribute { hunks, sensitive, accepted, ..classified }],
             ..Entry::default()
-        })
+        };
+        Ok((entry, own))
     }
 }

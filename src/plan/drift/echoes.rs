@@ -2,9 +2,9 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::mirrors::{Derived, Part};
 use super::owners::Owner;
 use crate::catalog::Holds;
+use crate::catalog::echoes::{Derived, Part};
 use crate::compare::canonical;
 use crate::iam::Spellings;
 use crate::value::Value;
@@ -135,14 +135,50 @@ fn is_counted(old: &Value, new: &Value, owners: &[Owner<'_>]) -> bool {
     count(new) == Some(attached.len()) && count(old) < count(new)
 }
 
+/// The owners that hold each word or number, so that an item is tried only against plausible ones.
+struct OwnerIndex<'o> {
+    holders: HashMap<&'o Value, Vec<&'o Owner<'o>>>,
+    all: Vec<&'o Owner<'o>>,
+}
+
+impl<'o> OwnerIndex<'o> {
+    fn of(owners: &'o [Owner<'o>]) -> Self {
+        let mut holders: HashMap<_, Vec<_>> = HashMap::default();
+        for owner in owners {
+            owner.resource.value.children().for_each(|value| holders.entry(value).or_default().push(owner));
+        }
+        Self { holders, all: owners.iter().collect() }
+    }
+
+    /// The holders of the rarest value in `item` that an owner must spell just the same.
+    fn candidates(&self, item: &Value) -> &[&'o Owner<'o>] {
+        let is_exact = |value: &&Value| match value {
+            Value::String(text) => !text.is_empty() && !text.trim_start().starts_with(['{', '[']),
+            Value::Number(number) => number.exact() != "0",
+            _ => false,
+        };
+        let holders = |value| self.holders.get(value).map_or(&[][..], Vec::as_slice);
+        item.children()
+            .chain([item])
+            .filter(is_exact)
+            .map(holders)
+            .min_by_key(|it| it.len())
+            .unwrap_or(&self.all)
+    }
+}
+
 fn items(old: &Value, new: &Value, owners: &[Owner<'_>]) -> (Value, Vec<String>) {
     let (old_items, new_items): (HashSet<_>, HashSet<_>) =
         (old.items().iter().collect(), new.items().iter().collect());
     let (mut items, mut sources, mut names) = (Vec::new(), Vec::new(), HashSet::default());
+    let index = OwnerIndex::of(owners);
     for item in new.items() {
         if !old_items.contains(item) {
             let revealed = item.revealed();
-            let Some(owner) = owners.iter().find(|owner| is_part(&revealed, owner)) else { continue };
+            let Some(owner) = index.candidates(&revealed).iter().find(|owner| is_part(&revealed, owner))
+            else {
+                continue;
+            };
             sources.push(owner.resource.address.clone());
             names.extend(item.at("name").as_str());
         }

@@ -4,7 +4,6 @@
 //! refresh. That is an echo: nobody edited anything.
 
 mod echoes;
-mod mirrors;
 mod owners;
 mod reverts;
 
@@ -12,6 +11,7 @@ use foldhash::HashMap;
 
 use super::classify::{Classifier, Difference};
 use super::report::Verdict;
+use crate::catalog::echoes::mirroring_attributes;
 use crate::tfjson::{Action, Configuration, Plan, ReadError, ResourceChange};
 use crate::value::Value;
 use echoes::Echo;
@@ -38,7 +38,7 @@ impl<'a> Drift<'a> {
     /// Adds the echoes in `after` to `before`; `None` if there are none. Masked values stay masked.
     pub fn echoed(&self, resource: &ResourceChange<'_>, [before, after]: [&Value; 2]) -> Option<Echoed> {
         let mut found = Vec::from_iter(echoes::of_default_tags(before, after).map(|echo| ("tags", echo)));
-        for attribute in mirrors::attributes_of(&resource.resource_type) {
+        for attribute in mirroring_attributes(&resource.resource_type) {
             let sides = [before.at(attribute), after.at(attribute)];
             if sides[0] != sides[1] {
                 let owners = self.owners.of(resource, attribute, after);
@@ -84,10 +84,10 @@ impl<'a> Drift<'a> {
 impl Echoed {
     /// The differences of a drifted resource: first its manual edits, then its echoes.
     pub fn differences<'v>(&'v self, whole: &Classifier<'v>) -> Vec<Difference<'v>> {
-        let [before, after] = whole.sides;
-        let mut differences = Classifier { sides: [&self.value, after], ..*whole }.differences();
-        for mut echo in (Classifier { sides: [before, &self.value], ..*whole }).differences() {
-            let sources = self.sources.iter().find(|(attribute, _)| *attribute == argument_of(&echo));
+        let [before, after] = whole.resource.sides;
+        let mut differences = whole.of_sides([&self.value, after]).differences();
+        for mut echo in whole.of_sides([before, &self.value]).differences() {
+            let sources = self.sources.iter().find(|(attribute, _)| *attribute == echo.node.path.argument());
             if let Some((_, sources)) = sources
                 && echo.attribute.verdict != Verdict::Noise
             {
@@ -97,9 +97,4 @@ impl Echoed {
         }
         differences
     }
-}
-
-/// The top-level argument that a difference lies in.
-fn argument_of<'d>(difference: &'d Difference<'_>) -> &'d str {
-    difference.place.pattern.split('.').next().unwrap_or_default()
 }

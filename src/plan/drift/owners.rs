@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 
-use super::mirrors::{Link, MIRRORS, Mirror};
+use crate::catalog::echoes::{Link, MIRRORS, Mirror};
 use crate::tfjson::{Configuration, Managed, Plan, ResourceChange, managed_resources};
 use crate::value::Value;
 
@@ -56,8 +56,12 @@ impl<'a> Owners<'a> {
             if let Link::Name(_) = mirror.link {
                 // A role called `ci` in another account is another role.
                 let namesakes = index.at(index.by_name.get(&(mirror.parent.to_owned(), key)));
-                let is_unique = namesakes.into_iter().filter(|it| provider_of(it) == provider).count() <= 1;
-                found.retain(|owner| is_unique && provider_of(owner) == provider);
+                let is_unique = namesakes.iter().filter(|it| provider_of(it) == provider).count() <= 1;
+                found.retain(|owner| match provider_of(owner) {
+                    // What this plan deletes has no block any more, so nothing tells its provider.
+                    None if provider.is_some() => namesakes.len() <= 1,
+                    own => is_unique && own == provider,
+                });
             }
             owners.extend(found.into_iter().map(|resource| Owner { mirror, resource }));
         }

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use super::argument_of;
 use crate::compare::canonical;
 use crate::iam::Spellings;
 use crate::lang::child_path;
@@ -22,21 +21,25 @@ type Edits<'d> = HashSet<(&'d str, &'d ValueEdit)>;
 /// `drift` is the resource before and after the manual edits.
 pub fn mark(drift: [&Value; 2], planned: &Classifier<'_>, differences: &mut [Difference<'_>]) {
     let edits = balance(planned, "", drift);
-    let after = planned.sides[1].revealed();
-    let remaining = Classifier { sides: [drift[0], &after], ..*planned }.differences();
+    let after = planned.resource.sides[1].revealed();
+    let remaining = planned.of_sides([drift[0], &after]).differences();
     // Only an argument that was edited both by hand and in the source needs these.
-    let undoing = LazyCell::new(|| Classifier { sides: [drift[1], drift[0]], ..*planned }.differences());
+    let undoing = LazyCell::new(|| planned.of_sides([drift[1], drift[0]]).differences());
     let (authored, undone) =
         (LazyCell::new(|| shown_edits(&remaining)), LazyCell::new(|| shown_edits(&undoing)));
-    let edited: HashSet<_> =
-        remaining.iter().filter(|it| it.attribute.verdict != Verdict::Noise).map(argument_of).collect();
+    let edited: HashSet<_> = remaining
+        .iter()
+        .filter(|it| it.attribute.verdict != Verdict::Noise)
+        .map(|it| it.node.path.argument())
+        .collect();
     for difference in differences {
-        if difference.attribute.verdict == Verdict::Noise || *difference.after == Value::Unknown {
+        if difference.attribute.verdict == Verdict::Noise || *difference.node.after() == Value::Unknown {
             continue;
         }
-        let changes = balance(planned, &difference.place.pattern, [difference.before, difference.after]);
+        let changes =
+            balance(planned, difference.node.pattern(), [difference.node.before(), difference.node.after()]);
         if changes.iter().any(|(scalar, count)| edits.get(scalar).is_some_and(|edit| edit * count < 0)) {
-            let revert = if edited.contains(argument_of(difference)) {
+            let revert = if edited.contains(difference.node.path.argument()) {
                 Revert::AmongOtherChanges
             } else {
                 Revert::Only
@@ -51,7 +54,7 @@ pub fn mark(drift: [&Value; 2], planned: &Classifier<'_>, differences: &mut [Dif
 
 fn shown_edits<'d>(differences: &'d [Difference<'_>]) -> Edits<'d> {
     let edits_of = |it: &'d Difference<'_>| {
-        it.attribute.hunks.iter().flat_map(Hunk::shown).map(|edit| (&*it.place.pattern, edit))
+        it.attribute.hunks.iter().flat_map(Hunk::shown).map(|edit| (it.node.pattern(), edit))
     };
     differences.iter().flat_map(edits_of).collect()
 }
@@ -60,7 +63,7 @@ fn shown_edits<'d>(differences: &'d [Difference<'_>]) -> Edits<'d> {
 /// and `undone` what it would hold with nothing else.
 fn by_edit(difference: &Difference<'_>, authored: &Edits<'_>, undone: &Edits<'_>) -> Box<[Option<Revert>]> {
     let [hunk] = &difference.attribute.hunks[..] else { return Box::default() };
-    let pattern = &*difference.place.pattern;
+    let pattern = difference.node.pattern();
     let revert_of = |edits: &[ValueEdit]| {
         if edits.iter().all(|edit| undone.contains(&(pattern, edit))) {
             Some(Revert::Only)
@@ -86,8 +89,13 @@ fn balance(classifier: &Classifier<'_>, pattern: &str, [before, after]: [&Value;
 }
 
 fn add(classifier: &Classifier<'_>, pattern: &str, value: &Value, sign: isize, balance: &mut Balance) {
-    let canonical = classifier.rows.at(pattern).and_then(|row| {
-        canonical::form(classifier.holds(row), value, classifier.sides[0], &Spellings::default())
+    let canonical = classifier.resource.rows.at(pattern).and_then(|row| {
+        canonical::form(
+            classifier.resource.holds(row),
+            value,
+            classifier.resource.sides[0],
+            &Spellings::default(),
+        )
     });
     let mut pending = vec![canonical.as_ref().unwrap_or(value)];
     while let Some(value) = pending.pop() {

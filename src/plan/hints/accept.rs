@@ -2,10 +2,11 @@
 
 use foldhash::HashSet;
 
-use super::{Changed, Hinter, own_mismatches, top_level};
+use super::{Changed, Hinter, own_mismatches};
 use crate::catalog::type_matches;
-use crate::compare::{Descent, merged_from};
-use crate::lang::{Reference, Step, covers_address};
+use crate::compare::merged_from;
+use crate::diff::Comparer;
+use crate::lang::{covers_address, keys_of};
 use crate::plan::classify::Difference;
 use crate::plan::report::{Fold, HintKind, Verdict};
 use crate::tfjson::ResourceChange;
@@ -54,7 +55,7 @@ impl Hinter<'_> {
             return;
         }
         for index in 0..differences.len() {
-            let matching = matching_rows(&rows, changed, differences, index).unwrap_or_default();
+            let matching = matching_rows(&rows, differences, index).unwrap_or_default();
             let mut reasons: Vec<_> =
                 matching.iter().map(|row| self.accept_rows[*row].reason.as_str()).collect();
             reasons.dedup();
@@ -65,11 +66,11 @@ impl Hinter<'_> {
         }
         // In a block that changes, the old SDK turns its zero values back into null. The reverse is an edit.
         let accepted = differences.iter().filter(|it| it.attribute.accepted.is_some());
-        let blocks: HashSet<_> = accepted.map(|it| top_level(&it.place.pattern).to_owned()).collect();
+        let blocks: HashSet<_> = accepted.map(|it| it.node.path.argument().to_owned()).collect();
         let is_side_effect = |it: &Difference<'_>| {
             it.attribute.fold == Some(Fold::SdkDifference)
-                && *it.before != Value::Null
-                && blocks.contains(top_level(&it.place.pattern))
+                && *it.node.before() != Value::Null
+                && blocks.contains(it.node.path.argument())
         };
         // An update makes a provider recompute its own attributes. If all else is accepted, so is that.
         let follows = |it: &Difference<'_>| is_side_effect(it) || self.is_computed(changed, it);
@@ -85,19 +86,13 @@ impl Hinter<'_> {
 }
 
 /// The indices of the rows that between them cover all of one difference.
-fn matching_rows(
-    rows: &[(usize, &AcceptRow)],
-    changed: &Changed<'_>,
-    all: &[Difference<'_>],
-    index: usize,
-) -> Option<Vec<usize>> {
-    let Difference { attribute, place, before, after } = &all[index];
+fn matching_rows(rows: &[(usize, &AcceptRow)], all: &[Difference<'_>], index: usize) -> Option<Vec<usize>> {
+    let Difference { attribute, node, .. } = &all[index];
     // Equal sides stand for another kind of change, such as a value that ceases to be sensitive.
-    if before == after {
+    if node.before() == node.after() {
         return None;
     }
-    let steps = Reference::parse(&place.pattern).0;
-    let outer: Vec<_> = steps.iter().filter_map(Step::key).collect();
+    let outer: Vec<_> = node.path.keys().collect();
     let find = |keys: &[&str], kind: Option<HintKind>| {
         let is_met = |when| {
             Some(when) == kind
@@ -108,18 +103,15 @@ fn matching_rows(
     if let Some(row) = find(&outer, None) {
         return Some(vec![row]);
     }
-    let comparer = changed.comparer().key_by_key();
-    let mismatches = own_mismatches(&comparer, all, index, [&before.revealed(), &after.revealed()]);
-    if after.has_unknown() || comparer.saw_another_order() {
+    let comparer = Comparer::key_by_key();
+    let revealed = [node.before(), node.after()].map(Value::revealed);
+    let mismatches = own_mismatches(&comparer, &node.with(revealed.each_ref()), all);
+    if node.after().has_unknown() || comparer.saw_another_order() {
         return None;
     }
     let mut matching = Vec::new();
     for mismatch in mismatches {
-        let keys = mismatch
-            .steps
-            .iter()
-            .filter_map(|it| if let Descent::Key(key) = it { Some(&**key) } else { None });
-        let keys: Vec<_> = outer.iter().copied().chain(keys).collect();
+        let keys: Vec<_> = keys_of(&mismatch.steps).collect();
         matching.push(find(&keys, mismatch.kind.map(HintKind::Mismatch))?);
     }
     matching.sort_unstable();

@@ -8,15 +8,16 @@ use std::cell::OnceCell;
 use foldhash::HashSet;
 
 pub use accept::{AcceptRow, AcceptScope};
-pub use cures::mark_shared_cures;
+pub use cures::{DryRun, Objection, decide_cures};
 
 use super::classify::{Classifier, Difference};
-use super::report::{AlignRun, Attribute, Cure, Hint, HintKind, Verdict};
+use super::report::{Cure, Hint, HintKind, Lead, Verdict};
 use crate::catalog::{Holds, Property};
-use crate::compare::{Adoption, Comparer, Mismatch, MismatchKind, merged_from, path_of};
-use crate::lang::is_within;
+use crate::compare::merged_from;
+use crate::diff::{Adoption, Comparer, Mismatch, MismatchKind, Node};
+use crate::lang::path_of;
 use crate::tfjson::{
-    Action, Configuration, Plan, PlanIndex, ReadError, Redactor, ResourceChange, data_sources, decode,
+    Action, Configuration, Plan, PlanIndex, ReadError, ResourceChange, data_sources, decode,
 };
 use crate::value::Value;
 
@@ -30,7 +31,6 @@ const REPLACED: &str = "an [[accept]] row never covers a replacement";
 pub struct Hinter<'a> {
     plan: &'a Plan<'a>,
     configuration: &'a Configuration<'a>,
-    redactor: &'a Redactor,
     /// The plan that was applied before this one.
     previous: Option<PlanIndex<'a>>,
     accept_rows: &'a [AcceptRow],
@@ -47,32 +47,15 @@ struct Changed<'c> {
 }
 
 impl Changed<'_> {
-    fn comparer(&self) -> Comparer<'_> {
-        Comparer::new(self.classifier.rows, self.classifier.sides)
-    }
-
-    fn holds(&self, difference: &Difference<'_>) -> Option<Holds> {
-        self.classifier.rows.at(&difference.place.pattern).map(|row| self.classifier.holds(row))
-    }
-
-    fn may_ignore(&self, difference: &Difference<'_>) -> bool {
-        let Difference { place, before, after, .. } = difference;
-        !self.classifier.rows.hides_grant(self.classifier.sides[0], &place.pattern, [before, after])
-    }
-
-    /// The cure that `align --values` has for these mismatches. `ignore_changes` serves where the API's value may
-    /// not be taken, and where something else may own it.
-    fn cure(&self, difference: &Difference<'_>, mismatches: &[&Mismatch], may_have_owner: bool) -> Cure {
-        let may_ignore = || self.may_ignore(difference);
+    /// What `align --values` makes of these mismatches at a node.
+    fn lead(&self, node: &Node<'_>, mismatches: &[Mismatch], may_have_owner: bool) -> Lead {
         match mismatches.iter().map(|mismatch| mismatch.adoption).max() {
-            Some(Adoption::Always) => Cure::Respell,
-            Some(Adoption::IfNamed) => Cure::Adopt { or_ignore: may_have_owner && may_ignore() },
-            Some(Adoption::Never(reason)) => {
-                Cure::Declined { reason: reason.into(), or_ignore: may_ignore() }
-            }
-            None if !difference.after.has_unknown() => Cure::Align(None),
-            None if self.resource.change.action() == Action::Update => Cure::Accept,
-            None => Cure::Declined { reason: REPLACED.into(), or_ignore: false },
+            Some(Adoption::Always) => Lead::Respell,
+            Some(Adoption::IfNamed) => Lead::Adopt { may_have_owner },
+            Some(Adoption::Never(reason)) => Lead::Refused(reason),
+            None if !node.after().has_unknown() => Lead::Order(None),
+            None if self.resource.change.action() == Action::Update => Lead::Certain(Cure::Accept),
+            None => Lead::Certain(Cure::Declined { reason: REPLACED.into(), or_ignore: false }),
         }
     }
 }
@@ -81,20 +64,11 @@ impl<'a> Hinter<'a> {
     pub fn new(
         plan: &'a Plan<'a>,
         configuration: &'a Configuration<'a>,
-        redactor: &'a Redactor,
         previous: Option<&'a Plan<'a>>,
         accept_rows: &'a [AcceptRow],
     ) -> Self {
         let (used_rows, rendered) = Default::default();
-        Self {
-            plan,
-            configuration,
-            redactor,
-            previous: previous.map(PlanIndex::new),
-            accept_rows,
-            used_rows,
-            rendered,
-        }
+        Self { plan, configuration, previous: previous.map(PlanIndex::new), accept_rows, used_rows, rendered }
     }
 
     /// Adds hints, cures and acceptance to the differences of an update or a replacement.
@@ -111,11 +85,13 @@ impl<'a> Hinter<'a> {
             self.add_survivors(&changed, differences)?;
             let is_only_noise = differences.iter().all(|it| it.attribute.verdict == Verdict::Noise);
             for difference in differences.iter_mut() {
-                self.name_cure(&changed, difference, is_only_noise);
-                let Attribute { cure, hints, .. } = &difference.attribute;
-                let names_align = |cure: &Cure| AlignRun::ALL.into_iter().any(|run| cure.names(run));
-                let may_need_it = !hints.is_empty() || cure.as_ref().is_some_and(names_align);
-                difference.attribute.may_be_ignored = may_need_it && changed.may_ignore(difference);
+                if let Some(lead) = self.lead_of(&changed, difference, is_only_noise) {
+                    difference.attribute.lead = Some(lead);
+                }
+                let Difference { attribute, node, .. } = difference;
+                let asks_align = !matches!(attribute.lead, None | Some(Lead::Certain(_)));
+                attribute.may_be_ignored =
+                    (asks_align || !attribute.hints.is_empty()) && !node.may_hide_grant();
             }
         }
         if resource.change.action() == Action::Update && !self.accept_rows.is_empty() {
@@ -125,45 +101,37 @@ impl<'a> Hinter<'a> {
     }
 
     fn add_mismatch_hints(&self, changed: &Changed<'_>, differences: &mut [Difference<'_>]) {
-        let (comparer, is_replaced) =
-            (changed.comparer().only_respellings(), changed.resource.change.action() == Action::Replace);
+        let is_replaced = changed.resource.change.action() == Action::Replace;
         let mut edited = HashSet::default();
         for index in 0..differences.len() {
-            let difference = &differences[index];
-            let (attribute, place) = (&difference.attribute, &difference.place);
+            let Difference { attribute, node, .. } = &differences[index];
             // A new object is planned from scratch, so what it does not set says nothing.
-            let is_unset_anew =
-                is_replaced && !attribute.forces_replacement && *difference.after == Value::Null;
-            let is_exact =
-                changed.holds(difference).is_some_and(|it| it.is(Property::Policy) || it.is(Property::Exact));
-            if attribute.verdict == Verdict::Noise
-                || is_unset_anew
-                || is_exact
-                || merged_from(&place.pattern).is_some()
-            {
+            let is_unset_anew = is_replaced && !attribute.forces_replacement && *node.after() == Value::Null;
+            let is_exact = node.is(Property::Policy) || node.is(Property::Exact);
+            let is_repeat = merged_from(node.pattern()).is_some();
+            if attribute.verdict == Verdict::Noise || is_unset_anew || is_exact || is_repeat {
                 continue;
             }
             let mut hints = Vec::new();
-            for mismatch in
-                own_mismatches(&comparer, differences, index, [difference.before, difference.after])
-            {
-                match mismatch.kind {
-                    Some(kind) if mismatch.whole.is_none() && !mismatch.is_exact => {
-                        if hints.len() < MAX_HINTS {
-                            let mut path = path_of(&place.path, &mismatch.steps);
-                            self.redactor.blank_out_text(&mut path);
-                            let cure = changed.cure(difference, &[&mismatch], false);
-                            hints.push(Hint { kind: HintKind::Mismatch(kind), path, cure });
-                        }
+            for mismatch in own_mismatches(&Comparer::only_respellings(), node, differences) {
+                match mismatch.kind.filter(|_| mismatch.whole.is_none() && !mismatch.is_exact) {
+                    Some(kind) if hints.len() < MAX_HINTS => {
+                        let path = path_of("", &mismatch.steps);
+                        hints.push(Hint::new(
+                            HintKind::Mismatch(kind),
+                            path,
+                            changed.lead(node, &[mismatch], false),
+                        ));
                     }
-                    _ => _ = edited.insert(top_level(&place.pattern).to_owned()),
+                    Some(_) => {}
+                    None => _ = edited.insert(node.path.argument().to_owned()),
                 }
             }
             differences[index].attribute.hints = hints;
         }
         // Beside a real edit of a block, its unset arguments turn from zero values to null.
-        for Difference { attribute, place, .. } in differences {
-            if !attribute.hints.is_empty() && edited.contains(top_level(&place.pattern)) {
+        for Difference { attribute, node, .. } in differences {
+            if !attribute.hints.is_empty() && edited.contains(node.path.argument()) {
                 attribute.hints.retain(|hint| hint.kind != HintKind::Mismatch(MismatchKind::UnsetOrEmpty));
             }
         }
@@ -174,28 +142,28 @@ impl<'a> Hinter<'a> {
         if changed.resource.change.action() == Action::Update && differences.iter().all(is_computed) {
             for Difference { attribute, .. } in differences {
                 let path = attribute.path.clone();
-                attribute.hints.push(Hint { kind: HintKind::ComputedOnly, path, cure: Cure::Accept });
+                attribute.hints.push(Hint::new(HintKind::ComputedOnly, path, Lead::Certain(Cure::Accept)));
             }
         }
     }
 
     /// Whether an attribute turns unknown that the configuration does not set.
     fn is_computed(&self, changed: &Changed<'_>, difference: &Difference<'_>) -> bool {
-        let (attribute, pattern) = (&difference.attribute, &difference.place.pattern);
+        let Difference { attribute, node, .. } = difference;
         attribute.verdict == Verdict::Unknown
             && attribute.causes.iter().all(|cause| !cause.needs_remedy())
-            && !changed.classifier.rows.controls_access(pattern)
-            && self.expressions_at(changed.resource, pattern).is_some_and(|found| found.is_empty())
+            && node.certain_access().is_none()
+            && self.expressions_at(changed.resource, node.pattern()).is_some_and(|found| found.is_empty())
             && !self.may_be_dynamic(changed, difference)
     }
 
     /// Whether an attribute may be a `dynamic` block or stand in one. The configuration leaves those out.
     fn may_be_dynamic(&self, changed: &Changed<'_>, difference: &Difference<'_>) -> bool {
-        let pattern = &difference.place.pattern;
-        if changed.classifier.rows.review().is_echo(pattern) {
+        let pattern = difference.node.pattern();
+        if changed.classifier.resource.rows.review().is_echo(pattern) {
             return false;
         }
-        if matches!(difference.before.revealed(), Value::List(items) if items.iter().all(Value::is_map)) {
+        if difference.node.before().revealed().is_blocks() {
             return true;
         }
         let Some((block, _)) = pattern.rsplit_once('.') else { return false };
@@ -226,74 +194,68 @@ impl<'a> Hinter<'a> {
             return Ok(());
         };
         let change = earlier.values()?;
-        let classifier =
-            Classifier { sides: [&change.before, &change.after], redactor: None, ..*changed.classifier };
-        let applied = classifier.differences();
+        let applied = changed.classifier.of_sides([&change.before, &change.after]).differences();
         let applied: HashSet<_> =
-            applied.iter().map(|it| (&*it.place.pattern, it.before, it.after)).collect();
+            applied.iter().map(|it| (it.node.pattern(), it.node.before(), it.node.after())).collect();
         let is_replaced = changed.resource.change.action() == Action::Replace;
         for difference in differences.iter_mut() {
-            let (attribute, place) = (&difference.attribute, &difference.place);
+            let Difference { attribute, node, .. } = &*difference;
             let follows_others = (is_replaced && !attribute.forces_replacement)
-                || merged_from(&place.pattern).is_some()
+                || merged_from(node.pattern()).is_some()
                 || self.is_computed(changed, difference);
-            let (before, after) = (difference.before.revealed(), difference.after.revealed());
+            let [before, after] = [node.before(), node.after()].map(Value::revealed);
             if attribute.verdict != Verdict::Noise
                 && !follows_others
-                && applied.contains(&(&*place.pattern, &before, &after))
+                && applied.contains(&(node.pattern(), &before, &after))
             {
-                let mismatches =
-                    changed.comparer().mismatches(&place.pattern, difference.before, difference.after);
-                let cure = changed.cure(difference, &Vec::from_iter(&mismatches), true);
-                let path = place.path.clone();
-                difference.attribute.hints.push(Hint { kind: HintKind::SurvivedApply, path, cure });
+                let lead = changed.lead(node, &Comparer::default().mismatches(node), true);
+                let hint = Hint::new(HintKind::SurvivedApply, attribute.path.clone(), lead);
+                difference.attribute.hints.push(hint);
             }
         }
         Ok(())
     }
 
-    /// Gives noise and reorderings the cure that `align` has for them, and takes away one that it cannot deliver.
-    fn name_cure(&self, changed: &Changed<'_>, difference: &mut Difference<'_>, is_only_noise: bool) {
-        let (attribute, holds) = (&difference.attribute, changed.holds(difference));
-        let has_none = attribute.cure.as_ref().is_none_or(|cure| *cure == Cure::None);
-        let cure = match attribute.verdict {
-            Verdict::Reordered => match attribute.hints.first() {
-                Some(hint) if hint.kind == HintKind::Mismatch(MismatchKind::Layout) => hint.cure.clone(),
-                _ if holds == Some(Holds::Xml) => Cure::None,
-                _ => Cure::Align(None),
-            },
+    /// The lead for noise or a reordering, where the rest of the plan tells more than the row did.
+    fn lead_of(
+        &self,
+        changed: &Changed<'_>,
+        difference: &Difference<'_>,
+        is_only_noise: bool,
+    ) -> Option<Lead> {
+        let Difference { attribute, node, .. } = difference;
+        let has_none = attribute.lead.as_ref().is_none_or(|lead| *lead == Lead::NONE);
+        match attribute.verdict {
+            Verdict::Reordered => Some(match attribute.hints.first() {
+                Some(hint) if hint.kind == HintKind::Mismatch(MismatchKind::Layout) => hint.lead.clone(),
+                _ if node.holds() == Some(Holds::Xml) => Lead::NONE,
+                _ => Lead::Order(None),
+            }),
             // Beside a real change, noise comes of that change.
-            Verdict::Noise if has_none && is_only_noise && !holds.is_some_and(is_rearranged_by_provider) => {
-                let mismatches = changed.comparer().mismatches(
-                    &difference.place.pattern,
-                    difference.before,
-                    difference.after,
-                );
+            Verdict::Noise
+                if has_none && is_only_noise && !node.holds().is_some_and(is_rearranged_by_provider) =>
+            {
+                let mismatches = Comparer::default().mismatches(node);
                 let is_curable = |it: &Mismatch| {
                     it.kind != Some(MismatchKind::Layout)
-                        && (holds.is_some() || it.adoption == Adoption::Always)
+                        && (node.row.is_some() || it.adoption == Adoption::Always)
                 };
                 // `tags_all` is cured only through `tags`.
-                let [before, after] = changed.classifier.sides;
-                let is_default =
-                    merged_from(&difference.place.pattern).is_some_and(|it| before.at(it) == after.at(it));
-                if is_default || mismatches.is_empty() || !mismatches.iter().all(is_curable) {
-                    return;
-                }
-                changed.cure(difference, &Vec::from_iter(&mismatches), false)
+                let [before, after] = changed.classifier.resource.sides;
+                let is_default = merged_from(node.pattern()).is_some_and(|it| before.at(it) == after.at(it));
+                let has_cure = !is_default && !mismatches.is_empty() && mismatches.iter().all(is_curable);
+                has_cure.then(|| changed.lead(node, &mismatches, false))
             }
-            Verdict::Noise if holds == Some(Holds::Policy) => {
-                let Some(cure) = &attribute.cure else { return };
-                match AlignRun::ALL.into_iter().find(|run| cure.names(*run)) {
-                    Some(run) if self.is_rendered(changed.resource, difference) => {
-                        cure.without(run, RENDERED, false)
-                    }
-                    _ => return,
-                }
+            Verdict::Noise if node.holds() == Some(Holds::Policy) => {
+                let lead = attribute.lead.as_ref().filter(|lead| lead.run().is_some())?;
+                let cure = match lead {
+                    Lead::Order(Some(release)) => Cure::Upgrade(release.clone()),
+                    _ => Cure::Declined { reason: RENDERED.into(), or_ignore: false },
+                };
+                self.is_rendered(changed.resource, difference).then_some(Lead::Certain(cure))
             }
-            _ => return,
-        };
-        difference.attribute.cure = Some(cure);
+            _ => None,
+        }
     }
 
     /// Whether a policy is what a data source renders, by its content or else by the configuration.
@@ -317,9 +279,9 @@ impl<'a> Hinter<'a> {
             let first = expression.at("references").items().first().and_then(Value::as_str);
             first.is_some_and(|it| it.starts_with(POLICY_DOCUMENT) && it.ends_with("json"))
         };
-        difference.after.revealed().document().is_some_and(|document| rendered.contains(&document))
+        difference.node.after().revealed().document().is_some_and(|document| rendered.contains(&document))
             || self
-                .expressions_at(resource, &difference.place.pattern)
+                .expressions_at(resource, difference.node.pattern())
                 .is_some_and(|found| found.iter().any(reads_it))
     }
 }
@@ -336,26 +298,16 @@ fn is_rearranged_by_provider(holds: Holds) -> bool {
         )
 }
 
-fn top_level(pattern: &str) -> &str {
-    pattern.split(['.', '[']).next().unwrap_or_default()
-}
-
-/// The mismatches of one difference. Where blocks come or go, what changes in the others is a difference of its own.
-fn own_mismatches(
-    comparer: &Comparer<'_>,
-    all: &[Difference<'_>],
-    index: usize,
-    [before, after]: [&Value; 2],
-) -> Vec<Mismatch> {
-    let place = &all[index].place;
-    let mut mismatches = comparer.mismatches(&place.pattern, before, after);
+/// The mismatches at the node of one difference. Where blocks come or go, what changes in the others is a difference
+/// of its own among `all`.
+fn own_mismatches(comparer: &Comparer, node: &Node<'_>, all: &[Difference<'_>]) -> Vec<Mismatch> {
+    let mut mismatches = comparer.mismatches(node);
+    let item_depth = node.path.steps().len() + 1;
     let is_inside =
-        |other: &Difference<'_>| other.place.path != place.path && is_within(&other.place.path, &place.path);
-    if mismatches.iter().any(|it| it.steps.len() > 1)
-        && matches!(after, Value::List(_))
-        && all.iter().any(is_inside)
-    {
-        mismatches.retain(|it| it.steps.len() == 1);
+        |other: &Difference<'_>| other.node.path != node.path && other.node.path.is_within(&node.path);
+    let has_deeper = mismatches.iter().any(|it| it.steps.len() > item_depth);
+    if has_deeper && matches!(node.after(), Value::List(_)) && all.iter().any(is_inside) {
+        mismatches.retain(|it| it.steps.len() == item_depth);
     }
     mismatches
 }

@@ -5,7 +5,8 @@ use foldhash::HashMap;
 use super::changes::label;
 use super::layout::{Block, Heading, MAX_ADDRESSES};
 use super::lines::{Tone, Writer, counted, joined, packed};
-use crate::plan::report::{Cause, Fold, PlanReport};
+use crate::plan::PlanReport;
+use crate::plan::report::Cause;
 
 /// All that one cause makes unknown.
 #[derive(Default)]
@@ -58,15 +59,8 @@ pub fn cause_blocks<'r>(report: &'r PlanReport, writer: &mut Writer) -> Vec<Bloc
                 }
                 _ => {}
             }
-            let (lines, title) =
-                (std::mem::take(&mut writer.lines), format!("cause: {}", cause.explanation()));
-            blocks.push(Block {
-                heading: Heading::Causes,
-                verb: "",
-                entries: Vec::new(),
-                notes: title,
-                lines,
-            });
+            let title = format!("cause: {}", cause.explanation());
+            blocks.push(Block::of_note(Heading::Causes, title, std::mem::take(&mut writer.lines)));
         }
     }
     blocks
@@ -95,7 +89,7 @@ fn write_effects(Effects { mut attributes, reads }: Effects<'_>, writer: &mut Wr
         chains.extend(reads.iter().map(|(_, cause)| *cause).filter(|cause| cause.chain.len() > 1));
     }
     chains.dedup_by_key(|cause| &cause.chain);
-    if writer.folds(Fold::Chain, chains.len().saturating_sub(1)) {
+    if writer.folds(chains.len().saturating_sub(1)) {
         chains.truncate(1);
     }
     for cause in chains {

@@ -7,12 +7,11 @@ use foldhash::HashSet;
 use super::hints::{cure_text, is_told_by_entry, write_entry_hints, write_hints};
 use super::layout::Heading;
 use super::lines::{Line, Tone, Writer, labelled, packed};
-use super::values::show;
 use crate::compare::merged_from;
 use crate::plan::report::{
     Attribute, Content, Cure, EditKind, Entry, Fold, Hunk, Revert, Section, ValueEdit, Verdict,
 };
-use crate::tfjson::{Action, OldObject};
+use crate::tfjson::Action;
 use crate::value::Value;
 
 pub const REPLACED_BY_NOISE: &str = "only noise or order forces this replacement";
@@ -24,63 +23,6 @@ pub struct Piece {
     pub is_exact: bool,
     /// It may be told apart from the rest of its entry.
     pub is_separable: bool,
-}
-
-/// The verb of a title.
-pub fn verb(entry: &Entry) -> &'static str {
-    match (entry.section, entry.action) {
-        (Section::Drift, Action::Update) => "drift",
-        (Section::Drift, Action::Delete) => "deleted",
-        (_, action) => action.name(),
-    }
-}
-
-/// What follows the address in a title, such as ` (moved from aws_vpc.old)`.
-pub fn title_notes(entry: &Entry) -> String {
-    let reason = match entry.action_reason.as_deref().unwrap_or_default() {
-        _ if entry.recreates_deleted => "it was deleted outside Terraform",
-        "replace_because_tainted" => "tainted",
-        "replace_by_request" => "requested with -replace",
-        "replace_by_triggers" => "by replace_triggered_by",
-        "replace_because_cannot_update" => "cannot be updated in place",
-        "delete_because_no_resource_config" => "no longer in the configuration",
-        "delete_because_no_module" => "its module is no longer in the configuration",
-        "delete_because_wrong_repetition" => "count or for_each was added or removed",
-        "delete_because_count_index" => "its index is beyond count",
-        "delete_because_each_key" => "its key is no longer in for_each",
-        "delete_because_no_move_target" => "moved to an address that is not in the configuration",
-        later if matches!(entry.action, Action::Delete | Action::Replace) => later,
-        _ => "",
-    };
-    let import = |id: &Value| {
-        if *id == Value::Null {
-            "import by identity".to_owned()
-        } else {
-            format!("import id {}", show(id, false))
-        }
-    };
-    // The planned change tells of the move.
-    let is_drifted = entry.section == Section::Drift && entry.action == Action::Update;
-    let notes = [
-        entry.deposed.as_ref().map(|key| format!("deposed object {key}")),
-        if is_drifted {
-            None
-        } else {
-            entry.previous_address.as_ref().map(|old| format!("moved from {old}"))
-        },
-        entry.importing.as_ref().map(import),
-        entry.deferred.as_ref().map(|reason| format!("deferred: {}", reason.replace('_', " "))),
-        if entry.action == Action::Forget { Some("it stays, but leaves the state".to_owned()) } else { None },
-        Some(reason.to_owned()).filter(|reason| !reason.is_empty()),
-        match entry.old_object {
-            Some(OldObject::DeletedLast) => Some("the new one is created first".to_owned()),
-            Some(OldObject::Forgotten) => Some("the old one stays, but leaves the state".to_owned()),
-            Some(OldObject::DeletedFirst) | None => None,
-        },
-    ];
-    let mut text = String::new();
-    notes.into_iter().flatten().for_each(|note| _ = write!(text, " ({note})"));
-    text
 }
 
 pub fn pieces(entry: &Entry, writer: &mut Writer) -> Vec<Piece> {
@@ -112,7 +54,15 @@ impl Builder<'_> {
     }
 
     fn noise(&mut self) {
-        let attributes = self.entry.attributes.iter();
+        // Where nothing else differs, this is why the resource is updated, and it has a cure.
+        let is_all_folded = self.entry.attributes.iter().all(is_null_against_empty);
+        let attributes: Vec<_> = self
+            .entry
+            .attributes
+            .iter()
+            .filter(|it| is_all_folded || !self.writer.folds_null_against_empty(it))
+            .collect();
+        let attributes = attributes.into_iter();
         let reasons: Vec<_> =
             attributes.clone().map(|it| labelled(label(it), &it.reasons.join("; "))).collect();
         let mut cures = Vec::<(String, Vec<&str>)>::new();
@@ -140,11 +90,12 @@ impl Builder<'_> {
         if entry.replaced_by_noise {
             self.writer.push(1, Tone::Warning, format!("WARNING: {REPLACED_BY_NOISE}"));
         }
-        let is_rule = !matches!(entry.action, Action::Create | Action::Delete | Action::Forget);
-        if !is_rule && let Some(content) = &entry.content {
-            self.content(content);
+        let is_rule =
+            !matches!(entry.action, Action::Create | Action::Delete | Action::Forget | Action::Invoke);
+        match &entry.content {
+            Some(content) if !is_rule => self.content(content),
+            _ => self.finish(own, false),
         }
-        self.finish(own, false);
 
         let (accepted, mut attributes): (Vec<_>, Vec<_>) =
             entry.attributes.iter().partition(|it| it.accepted.is_some());
@@ -155,7 +106,7 @@ impl Builder<'_> {
         {
             let changed: Vec<_> = attributes.extract_if(.., |it| it.changes_access()).collect();
             changed.iter().for_each(|attribute| self.attribute(attribute, false));
-            self.writer.content(1, Tone::Unchanged, &content.shown());
+            self.writer.whole_content(1, Tone::Unchanged, &content.shown.value());
             self.finish(Heading::of(entry.section, Verdict::Real, true), entry.action == Action::Update);
         }
         // If nothing else differs, these are the reason for the update.
@@ -169,18 +120,15 @@ impl Builder<'_> {
             let is_new_object = matches!(entry.action, Action::Create | Action::Replace);
             match attribute.fold {
                 _ if attribute.forces_replacement => self.attribute(attribute, true),
-                _ if attribute.is_echo() && self.writer.folds(Fold::EchoedDrift, 1) => {}
+                _ if self.writer.folds_null_against_empty(attribute) => {}
+                _ if attribute.is_echo() && self.writer.folds(1) => {}
                 _ if attribute.is_computed() && entry.action == Action::Create => {}
-                _ if attribute.is_computed()
-                    && is_new_object
-                    && self.writer.folds(Fold::OldValue, attribute.hunks.len()) =>
-                {
+                _ if attribute.is_computed() && is_new_object && self.writer.folds(attribute.hunks.len()) => {
                     computed.push(label(attribute));
                 }
-                Some(Fold::OldValue) if self.writer.folds(Fold::OldValue, 1) => {
-                    computed.push(label(attribute))
-                }
-                Some(fold) if !only_sdk && attribute.hints.is_empty() && self.writer.folds(fold, 1) => {}
+                Some(Fold::OldValue) if self.writer.folds(1) => computed.push(label(attribute)),
+                Some(Fold::SdkDifference | Fold::Order)
+                    if !only_sdk && attribute.hints.is_empty() && self.writer.folds(1) => {}
                 _ => self.attribute(attribute, true),
             }
         }
@@ -204,7 +152,7 @@ impl Builder<'_> {
             let reason = alike[0].accepted.as_deref().unwrap_or_default();
             let lead = if self.entry.is_accepted() { labels } else { format!("{labels} (accepted)") };
             self.writer.push(1, Tone::Aside, labelled(&lead, reason));
-            if !self.writer.folds(Fold::Accepted, alike.len()) {
+            if !self.writer.folds(alike.len()) {
                 alike.iter().for_each(|attribute| self.attribute(attribute, false));
             }
             self.finish(Heading::Accepted, false);
@@ -214,24 +162,36 @@ impl Builder<'_> {
     /// Names what turns unknown without a cause in the configuration: a new object has a new id, ARN and so on.
     fn computed(&mut self, labels: Vec<&str>) {
         let recomputed = &self.entry.recomputed[..];
-        let recomputed = if self.writer.folds(Fold::Computed, recomputed.len()) { &[] } else { recomputed };
+        let recomputed = if self.writer.folds(recomputed.len()) { &[] } else { recomputed };
         for row in packed(labels.into_iter().chain(recomputed.iter().map(String::as_str))) {
             self.writer.push(1, Tone::Aside, format!("known after apply: {row}"));
         }
     }
 
     fn content(&mut self, content: &Content) {
-        let (tone, fold) = match self.entry.action {
-            Action::Create => (Tone::Added, Fold::Default),
-            Action::Delete => (Tone::Removed, Fold::DeletedValue),
-            _ => (Tone::Unchanged, Fold::DeletedValue),
+        let tone = match self.entry.action {
+            Action::Create | Action::Invoke => Tone::Added,
+            Action::Delete => Tone::Removed,
+            _ => Tone::Unchanged,
         };
-        let [known, unknown] = content.folded_counts;
-        self.writer.content(1, tone, &content.shown());
-        self.writer.folds(Fold::Computed, unknown);
-        if !self.writer.folds(fold, known) {
-            self.writer.content(1, tone, &content.folded());
+        let mut heading = Heading::of_entry(self.entry);
+        let mut shown = content.shown.value();
+        if let Some(access) = &content.access_apart {
+            let access = access.value();
+            self.writer.whole_content(1, tone, &access);
+            self.finish(heading, false);
+            shown.retain(|key, value| access.get(key) != Some(value));
+            heading = Heading::of(self.entry.section, self.entry.verdict, false);
         }
+        if content.may_grant {
+            self.writer.whole_content(1, tone, &shown);
+        } else {
+            self.writer.content(1, tone, &shown);
+        }
+        if !self.writer.folds(content.folded_count) {
+            self.writer.content(1, tone, &content.folded.value());
+        }
+        self.finish(heading, false);
     }
 
     /// Writes an attribute. With `ends_pieces`, it makes one piece of it, or one for each key that changes.
@@ -257,8 +217,7 @@ impl Builder<'_> {
                 for edits in hunk.shown().chunk_by(|a, b| a.path == b.path) {
                     let mut start = end;
                     end += edits.len();
-                    if edits.iter().all(|edit| mirrored.contains(edit)) && self.writer.folds(Fold::Mirror, 1)
-                    {
+                    if edits.iter().all(|edit| mirrored.contains(edit)) && self.writer.folds(1) {
                         continue;
                     }
                     let first = self.writer.lines.len();
@@ -298,6 +257,32 @@ impl Builder<'_> {
             let has_hint_below = attribute.hints.iter().any(|hint| is_told_by_entry(hint, attribute));
             self.finish(heading, !attribute.forces_replacement && !has_hint_below);
         }
+    }
+}
+
+fn is_null_against_empty(attribute: &Attribute) -> bool {
+    attribute.fold == Some(Fold::NullAgainstEmpty)
+}
+
+impl Writer {
+    /// Counts an attribute that differs only as null and empty, unless it has a cure or this is a verbose report.
+    fn folds_null_against_empty(&mut self, attribute: &Attribute) -> bool {
+        let has_no_cure = attribute.cure.as_ref().is_none_or(|cure| *cure == Cure::None);
+        let folds = is_null_against_empty(attribute) && has_no_cure && self.folds(1);
+        self.null_against_empty += usize::from(folds);
+        folds
+    }
+
+    /// Counts drift that is nothing but echoes, or null against empty. Returns false if it is to be shown.
+    pub fn folds_entry(&mut self, entry: &Entry) -> bool {
+        let is_all_empty = entry.section == Section::Drift
+            && entry.verdict == Verdict::Noise
+            && entry.attributes.iter().all(is_null_against_empty);
+        let folds = (entry.is_echo() || is_all_empty) && self.folds(entry.attributes.len());
+        if folds && is_all_empty {
+            self.null_against_empty += entry.attributes.len();
+        }
+        folds
     }
 }
 

@@ -1,4 +1,5 @@
-//! Cuts a report to the size of a comment: details first, the names of deletes and replacements last.
+//! Cuts a report to the size of a comment, by risk. Nothing routine stays while a delete, a policy or a rule loses its
+//! name or a line.
 
 use foldhash::HashSet;
 
@@ -23,6 +24,7 @@ pub struct Fitted {
 /// A block with as much of it as fits.
 struct Part<'r> {
     block: Block<'r>,
+    risk: Risk,
     /// How many of its entries are named.
     named: usize,
     /// Empty for a block that is left out.
@@ -35,34 +37,58 @@ fn size(lines: &[Line]) -> usize {
     lines.iter().map(|line| diff_line(line).len()).sum()
 }
 
+/// The gravest first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Risk {
+    Destructive,
+    PolicyOrRule,
+    Routine,
+    Noise,
+}
+
+impl Risk {
+    fn of(block: &Block<'_>) -> Self {
+        let has_policy_or_rule = |entry: &&Entry| entry.access().is_some_and(|kind| !kind.is_of_workload());
+        match block.heading {
+            Heading::Destructive => Self::Destructive,
+            _ if block.is_about_access() && block.entries.iter().any(has_policy_or_rule) => {
+                Self::PolicyOrRule
+            }
+            Heading::Noise => Self::Noise,
+            _ => Self::Routine,
+        }
+    }
+}
+
+fn with_risks<'p, 'r>(parts: &'p mut [Part<'r>], risks: &[Risk]) -> Vec<&'p mut Part<'r>> {
+    parts.iter_mut().filter(|part| risks.contains(&part.risk)).collect()
+}
+
+/// `blocks` are in order of their headings.
 pub fn fit(mut blocks: Vec<Block<'_>>, is_verbose: bool, mut room: usize) -> Fitted {
-    let heads = |blocks: &[Block<'_>], last: Heading| -> usize {
-        blocks.iter().filter(|it| it.heading <= last).map(|it| size(&it.head(it.named(is_verbose)))).sum()
-    };
-    let is_merged = heads(&blocks, Heading::Destructive) > room;
+    const GRAVE: [Risk; 2] = [Risk::Destructive, Risk::PolicyOrRule];
+    let grave = blocks.iter().filter(|block| GRAVE.contains(&Risk::of(block)));
+    let is_merged = grave.map(|block| size(&block.head(block.named(is_verbose)))).sum::<usize>() > room;
     if is_merged {
         merge_destructive(&mut blocks);
     }
-    let names_all = heads(&blocks, Heading::ReorderedDrift) <= room;
     let mut parts = Vec::new();
     for block in blocks {
-        let is_whole = block.lines.is_empty() && !(is_merged && block.heading == Heading::Destructive);
-        parts.push(Part { block, named: 0, head: String::new(), details: String::new(), is_whole });
+        let risk = Risk::of(&block);
+        let is_whole = block.lines.is_empty() && !(is_merged && risk == Risk::Destructive);
+        parts.push(Part { block, risk, named: 0, head: String::new(), details: String::new(), is_whole });
     }
-    let [grave, noise] =
-        [Heading::Other, Heading::Noise].map(|first| parts.partition_point(|it| it.block.heading < first));
-    if names_all {
-        room -= add_heads(&mut parts[..noise], is_verbose, room);
-        room -= add_details(&mut parts[..grave], room);
-    } else {
-        // Names are lost anyway, so what a grave change does counts for more than the name of a lesser one.
-        room -= add_heads(&mut parts[..grave], is_verbose, room);
-        room -= add_details(&mut parts[..grave], room / 2);
-        room -= add_heads(&mut parts[grave..noise], is_verbose, room);
+    for risk in GRAVE {
+        room -= add_heads(with_risks(&mut parts, &[risk]), is_verbose, room);
     }
-    room -= add_details(&mut parts[grave..noise], room);
-    room -= add_heads(&mut parts[noise..], is_verbose, room);
-    add_details(&mut parts[noise..], room);
+    room -= add_details(with_risks(&mut parts, &GRAVE), room);
+    let is_intact = |part: &&mut Part<'_>| part.is_whole && part.named == part.block.entries.len();
+    if with_risks(&mut parts, &GRAVE).iter().all(is_intact) {
+        for risk in [Risk::Routine, Risk::Noise] {
+            room -= add_heads(with_risks(&mut parts, &[risk]), is_verbose, room);
+            room -= add_details(with_risks(&mut parts, &[risk]), room);
+        }
+    }
 
     let section = |parts: &[Part<'_>]| {
         let entries: HashSet<_> =
@@ -83,7 +109,8 @@ pub fn fit(mut blocks: Vec<Block<'_>>, is_verbose: bool, mut room: usize) -> Fit
 /// Leaves one list of addresses for the deletes and one for the replacements, which is the shortest way to name them.
 fn merge_destructive(blocks: &mut Vec<Block<'_>>) {
     blocks.dedup_by(|next, first| {
-        let is_alike = next.heading == Heading::Destructive && next.verb == first.verb;
+        let is_alike =
+            next.heading == Heading::Destructive && next.verb == first.verb && next.plan == first.plan;
         if is_alike {
             first.entries.append(&mut next.entries);
             (first.notes, first.lines) = Default::default();
@@ -93,7 +120,7 @@ fn merge_destructive(blocks: &mut Vec<Block<'_>>) {
 }
 
 /// Returns the bytes taken.
-fn add_heads(parts: &mut [Part<'_>], is_verbose: bool, room: usize) -> usize {
+fn add_heads(parts: Vec<&mut Part<'_>>, is_verbose: bool, room: usize) -> usize {
     let mut taken = 0;
     for part in parts {
         let counts: Vec<_> = (1..=part.block.named(is_verbose).max(1)).collect();
@@ -109,9 +136,8 @@ fn add_heads(parts: &mut [Part<'_>], is_verbose: bool, room: usize) -> usize {
 }
 
 /// Gives each part an equal share, so that one huge change does not push all others out. Returns the bytes taken.
-fn add_details(parts: &mut [Part<'_>], room: usize) -> usize {
-    let mut wanting: Vec<_> =
-        parts.iter_mut().filter(|it| !it.head.is_empty() && !it.block.lines.is_empty()).collect();
+fn add_details(mut wanting: Vec<&mut Part<'_>>, room: usize) -> usize {
+    wanting.retain(|part| !part.head.is_empty() && !part.block.lines.is_empty());
     wanting.sort_by_cached_key(|part| size(&part.block.lines));
     let (mut taken, count) = (0, wanting.len());
     for (at, part) in wanting.into_iter().enumerate() {
@@ -146,8 +172,9 @@ pub fn within(lines: &[Line], room: usize) -> (String, bool) {
     (text, false)
 }
 
-fn identity(entry: &Entry) -> (Section, &str, Option<&str>) {
-    (entry.section, &entry.address, entry.deposed.as_deref())
+/// Two plans may each have an entry at one address.
+fn identity(entry: &Entry) -> *const Entry {
+    entry
 }
 
 fn cuts(parts: &[Part<'_>], is_verbose: bool) -> Vec<String> {

@@ -18,8 +18,7 @@ pub fn write_hints(writer: &mut Writer, entry: &Entry, attribute: &Attribute) {
         }
         said.push((hint.kind, &hint.cure));
         let alike = attribute.hints.iter().filter(|it| it.kind == hint.kind && it.cure == hint.cure).count();
-        let place = match hint.path.strip_prefix(&attribute.path).unwrap_or_default().trim_start_matches('.')
-        {
+        let place = match inner_place(hint, attribute) {
             "" => String::new(),
             inside if alike > 1 => format!(" at {inside} and others"),
             inside => format!(" at {inside}"),
@@ -42,6 +41,17 @@ pub fn write_hints(writer: &mut Writer, entry: &Entry, attribute: &Attribute) {
     {
         writer.push(2, Tone::Aside, format!("Cure, if it comes back: {}", cure_text(cure, entry, attribute)));
     }
+}
+
+/// Where inside its attribute a hint applies. An index alone would tell a reader nothing, since the edits show none.
+fn inner_place<'h>(hint: &'h Hint, attribute: &Attribute) -> &'h str {
+    let mut inside = hint.path.strip_prefix(&attribute.path).unwrap_or_default();
+    while let Some((index, rest)) = inside.strip_prefix('[').and_then(|rest| rest.split_once(']'))
+        && index.parse::<usize>().is_ok()
+    {
+        inside = rest;
+    }
+    inside.trim_start_matches('.')
 }
 
 /// Several attributes often share such a hint and its cure, so it follows them all.

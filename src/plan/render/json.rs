@@ -5,9 +5,12 @@ use std::io::{self, Write};
 use super::NamedReport;
 use super::statements::context;
 use super::summary::{ACTIONS, count_of};
+use crate::plan::PlanReport;
 use crate::plan::report::{
-    Attribute, Cause, Entry, FailedCheck, Hint, Hunk, PlanReport, Revert, Section, ValueEdit, Verdict,
+    Attribute, Attributes, Cause, Entry, FailedCheck, Hint, Hunk, Import, Revert, Section, ValueEdit, Verdict,
 };
+use crate::text::words_of;
+use crate::tfjson::Trigger;
 use crate::value::Value;
 
 const FORMAT_VERSION: &str = "1.0";
@@ -87,7 +90,8 @@ fn resource(entry: &Entry) -> Value {
         ("verdict", entry.verdict.name().into()),
         ("action_reason", entry.action_reason.as_deref().into()),
         ("previous_address", entry.previous_address.as_deref().into()),
-        ("importing", entry.importing.clone().map(|id| Value::from([("id", id)])).into()),
+        ("importing", entry.importing.as_deref().map(import).into()),
+        ("trigger", entry.trigger.as_deref().map(trigger).into()),
         ("deposed", entry.deposed.as_deref().into()),
         ("deferred", entry.deferred.as_deref().into()),
         ("accepted", entry.is_accepted().into()),
@@ -95,9 +99,20 @@ fn resource(entry: &Entry) -> Value {
         ("recreates_deleted", entry.recreates_deleted.into()),
         ("trails", entry.causes.iter().map(trail).collect()),
         ("changes_access", entry.changes_access().into()),
-        ("content", entry.content.as_ref().map(|content| content.shown()).into()),
-        ("replaced", entry.replaced.as_ref().map(|content| content.shown()).into()),
+        ("content", entry.content.as_ref().map(|content| content.shown.value()).into()),
+        ("replaced", entry.replaced.as_ref().map(Attributes::value).into()),
         ("attributes", entry.attributes.iter().map(|it| attribute(it, &entry.address)).collect()),
+    ])
+}
+
+fn import(import: &Import) -> Value {
+    Value::from([("id", import.id.clone()), ("identity", import.identity.clone())])
+}
+
+fn trigger(trigger: &Trigger) -> Value {
+    Value::from([
+        ("address", trigger.address.as_str().into()),
+        ("event", words_of(&trigger.event).join("_").into()),
     ])
 }
 

@@ -1,13 +1,13 @@
 //! Puts what matters first, and says each change once.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
 
 use super::causes::cause_blocks;
-use super::changes::{Piece, pieces, title_notes, verb};
-use super::lines::{Line, Tone, Writer, packed};
-use crate::plan::report::{Entry, Fold, PlanReport, Section, Verdict};
+use super::changes::{Piece, pieces};
+use super::lines::{Line, Tone, Writer, counted, labelled, packed};
+use super::titles::{title_notes, verb};
+use crate::plan::PlanReport;
+use crate::plan::report::{Entry, Section, Verdict};
 use crate::tfjson::Action;
 
 /// How many resources a block names, unless they are deleted or replaced or their access changes.
@@ -19,6 +19,8 @@ const MAX_READS: usize = 3;
 pub enum Heading {
     Destructive,
     Access,
+    /// The counts of each plan, in a comment that had to be cut.
+    Plans,
     Other,
     Unknown,
     Causes,
@@ -35,6 +37,7 @@ impl Heading {
         match self {
             Self::Destructive => "Deletes and replacements",
             Self::Access => "Changes of access",
+            Self::Plans => "Plans",
             Self::Other if is_first => "Changes",
             Self::Other => "Other changes",
             Self::Unknown => "Known after apply",
@@ -79,13 +82,25 @@ pub struct Block<'r> {
     /// The rest of the title.
     pub notes: String,
     pub lines: Vec<Line>,
+    /// The name of its plan, where the blocks of several stand together.
+    pub plan: Option<&'r str>,
 }
 
 impl Block<'_> {
+    /// A block that is about no entry.
+    pub fn of_note(heading: Heading, title: String, lines: Vec<Line>) -> Self {
+        Self { heading, verb: "", entries: Vec::new(), notes: title, lines, plan: None }
+    }
+
+    pub fn is_about_access(&self) -> bool {
+        matches!(self.heading, Heading::Access | Heading::DriftOfAccess)
+    }
+
     /// How many of its entries the block names.
     pub fn named(&self, is_verbose: bool) -> usize {
         let limit = if self.verb == Action::Read.name() { MAX_READS } else { MAX_ADDRESSES };
-        let names_all = is_verbose || self.heading <= Heading::Access || self.entries.len() <= limit + 1;
+        let is_grave = self.heading == Heading::Destructive || self.is_about_access();
+        let names_all = is_verbose || is_grave || self.entries.len() <= limit + 1;
         if names_all { self.entries.len() } else { limit }
     }
 
@@ -93,7 +108,7 @@ impl Block<'_> {
     fn name_replaced(&mut self, writer: &mut Writer) {
         for (entry, content) in self.entries.iter().filter_map(|it| Some((it, it.replaced.as_ref()?))) {
             let first = writer.lines.len();
-            writer.content(1, Tone::Unchanged, &content.shown());
+            writer.content(1, Tone::Unchanged, &content.value());
             if self.entries.len() > 1
                 && let Some(line) = writer.lines.get_mut(first)
             {
@@ -120,7 +135,7 @@ impl Block<'_> {
             }
             _ => format!("{verb} {} resources{notes}", entries.len()),
         };
-        let mut lines = vec![Line::new(0, tone, title)];
+        let mut lines = vec![Line::new(0, tone, labelled(self.plan.unwrap_or_default(), &title))];
         if entries.len() > 1 {
             let mut names: Vec<_> = entries[..named].iter().map(|entry| address(entry)).collect();
             if named < entries.len() {
@@ -139,7 +154,8 @@ fn address(entry: &Entry) -> String {
 pub struct Layout<'r> {
     /// In order of their headings.
     pub blocks: Vec<Block<'r>>,
-    pub folded: BTreeMap<Fold, usize>,
+    /// How many values only a verbose report shows.
+    pub folded: usize,
 }
 
 /// An entry with the pieces that are still its own.
@@ -150,7 +166,7 @@ impl<'r> Layout<'r> {
         let mut writer = Writer { is_verbose, ..Writer::default() };
         let mut described = Vec::new();
         for entry in &report.entries {
-            if !(entry.is_echo() && writer.folds(Fold::EchoedDrift, entry.attributes.len())) {
+            if !writer.folds_entry(entry) {
                 described.push((entry, pieces(entry, &mut writer)));
             }
         }
@@ -159,6 +175,10 @@ impl<'r> Layout<'r> {
         blocks.iter_mut().for_each(|block| block.name_replaced(&mut writer));
         blocks.extend(shared);
         blocks.extend(cause_blocks(report, &mut writer));
+        if writer.null_against_empty > 0 {
+            let count = counted(writer.null_against_empty, "attribute", "attributes");
+            blocks.push(Block::of_note(Heading::Noise, format!("null against empty: {count}"), Vec::new()));
+        }
         // Deletes come before replacements, outputs after resources and reads last.
         blocks.sort_by_key(|block| {
             let first = block.entries.first();
@@ -220,6 +240,7 @@ fn take_shared<'r>(described: &mut [Described<'r>]) -> (Vec<Block<'r>>, Vec<bool
                     entries,
                     notes: String::new(),
                     lines: Vec::new(),
+                    plan: None,
                 });
                 blocks.len() - 1
             });
@@ -250,9 +271,20 @@ fn own_blocks<'r>(described: Vec<Described<'r>>, is_sharing: &[bool]) -> Vec<Blo
         if is_sharing {
             notes += " (and shared changes)";
         }
-        are_exact.push(pieces.iter().all(|piece| piece.is_exact));
-        let lines = pieces.into_iter().flat_map(|piece| piece.lines).collect();
-        blocks.push(Block { heading, verb: verb(entry), entries: vec![entry], notes, lines });
+        let mut add = |heading, pieces: Vec<Piece>| {
+            are_exact.push(pieces.iter().all(|piece| piece.is_exact));
+            let lines = pieces.into_iter().flat_map(|piece| piece.lines).collect();
+            let notes = notes.clone();
+            blocks.push(Block { heading, verb: verb(entry), entries: vec![entry], notes, lines, plan: None });
+        };
+        // Of a new workload, only its role and the like stand among the changes of access.
+        let has_access_apart = entry.content.as_ref().is_some_and(|content| content.access_apart.is_some());
+        let rest: Vec<_> =
+            pieces.extract_if(.., |piece| has_access_apart && piece.heading != heading).collect();
+        add(heading, pieces);
+        if let Some(first) = rest.first() {
+            add(first.heading, rest);
+        }
     }
 
     let mut firsts = HashMap::default();

@@ -1,9 +1,7 @@
 //! The lines of a report for people. A line holds no control character, whatever the plan does.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
-use crate::plan::report::Fold;
 use crate::text::printable;
 
 /// Several short values share a line up to this width.
@@ -55,7 +53,10 @@ pub struct Writer {
     pub lines: Vec<Line>,
     /// The lines leave something out, so equal lines may stand for different values.
     pub is_partial: bool,
-    pub folded: BTreeMap<Fold, usize>,
+    /// How many values only a verbose report shows.
+    pub folded: usize,
+    /// How many of those differ only as null and empty.
+    pub null_against_empty: usize,
 }
 
 impl Writer {
@@ -64,9 +65,9 @@ impl Writer {
     }
 
     /// Counts something that only a verbose report shows. Returns false if this is one.
-    pub fn folds(&mut self, fold: Fold, count: usize) -> bool {
-        if !self.is_verbose && count > 0 {
-            *self.folded.entry(fold).or_default() += count;
+    pub fn folds(&mut self, count: usize) -> bool {
+        if !self.is_verbose {
+            self.folded += count;
         }
         !self.is_verbose
     }

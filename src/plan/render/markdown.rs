@@ -11,7 +11,7 @@ use super::fit::{Fitted, fit, within};
 use super::layout::{Heading, Layout};
 use super::lines::{Line, Tone, counted};
 use super::summary::{action_counts, count_of, failed_checks, folded, summary, warning};
-use crate::plan::report::PlanReport;
+use crate::plan::PlanReport;
 use crate::tfjson::Action;
 
 /// GitHub refuses a comment of more than 65,536 characters. Bytes are counted, which is on the safe side.
@@ -27,9 +27,13 @@ pub fn markdown(report: &PlanReport, options: Options, out: &mut dyn Write) -> i
 
 /// The report without a title, in at most `budget` bytes if that leaves room for its counts and warnings.
 pub fn markdown_body(report: &PlanReport, is_verbose: bool, budget: usize) -> String {
-    let Layout { blocks, folded: folds } = Layout::of(report, is_verbose);
-    let mut text = opening(report, budget / 8);
-    let end = folded(&folds).map(|line| format!("\n{}\n", line.replace("-v", "`-v`"))).unwrap_or_default();
+    with_sections(opening(report, budget / 2), Layout::of(report, is_verbose), is_verbose, budget)
+}
+
+/// Adds to `text` as much of a layout as keeps it within `budget` bytes.
+pub fn with_sections(mut text: String, layout: Layout<'_>, is_verbose: bool, budget: usize) -> String {
+    let Layout { blocks, folded: fold_count } = layout;
+    let end = folded(fold_count, "`-v`").map(|line| format!("\n{line}\n")).unwrap_or_default();
     let sections = blocks.chunk_by(|a, b| a.heading == b.heading).count();
     let room = budget.saturating_sub(text.len() + end.len() + NOTE_BYTES + sections * SECTION_BYTES);
     let Fitted { sections, cuts } = fit(blocks, is_verbose, room);
@@ -58,15 +62,8 @@ pub fn markdown_body(report: &PlanReport, is_verbose: bool, budget: usize) -> St
 /// The counts, the warnings and, within `budget` bytes, the failed checks.
 fn opening(report: &PlanReport, budget: usize) -> String {
     let mut text = format!("**{}**\n\n{}\n", action_counts(&[report]), summary(&[report]));
-    let mut dangers = Vec::new();
-    for (action, verb) in [(Action::Delete, "deletes"), (Action::Replace, "replaces")] {
-        match count_of(report.entries.iter(), action) {
-            0 => {}
-            count => dangers.push(format!("{verb} {}", counted(count, "resource", "resources"))),
-        }
-    }
-    if !dangers.is_empty() {
-        text += &format!("\n> [!CAUTION]\n> This plan {}.\n", dangers.join(" and "));
+    if let Some(dangers) = dangers(&[report]) {
+        text += &format!("\n> [!CAUTION]\n> This plan {dangers}.\n");
     }
     let mut alerts = Vec::from_iter(warning(report).map(str::to_owned));
     if report.entries.iter().any(|entry| entry.replaced_by_noise) {
@@ -86,6 +83,16 @@ fn opening(report: &PlanReport, budget: usize) -> String {
         text += &format!("\n```diff\n{}```\n", within(&failed_checks(report), budget).0);
     }
     text
+}
+
+/// Such as `deletes 1 resource and replaces 2 resources`.
+pub fn dangers(reports: &[&PlanReport]) -> Option<String> {
+    let danger = |(action, verb)| match count_of(reports.iter().flat_map(|report| &report.entries), action) {
+        0 => None,
+        count => Some(format!("{verb} {}", counted(count, "resource", "resources"))),
+    };
+    let dangers = [(Action::Delete, "deletes"), (Action::Replace, "replaces")].into_iter().filter_map(danger);
+    dangers.reduce(|first, second| format!("{first} and {second}"))
 }
 
 /// A line in diff syntax, with its line break.

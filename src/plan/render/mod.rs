@@ -16,6 +16,7 @@ mod several;
 mod statements;
 mod summary;
 mod text;
+mod titles;
 mod values;
 
 pub use json::{json, json_of_several};

@@ -5,20 +5,17 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::fit::within;
+use super::layout::{Block, Heading, Layout};
 use super::lines::{Line, Tone, counted, packed};
-use super::markdown::{MAX_BYTES, diff_line, markdown_body};
-use super::summary::{action_counts, counts_by_action, summary, warning};
+use super::markdown::{MAX_BYTES, dangers, markdown_body, with_sections};
+use super::summary::{action_counts, counts_by_action, failed_checks, summary, warning};
 use super::{Options, text};
-use crate::plan::report::{PlanReport, Section};
+use crate::plan::PlanReport;
 use crate::text::printable;
 use crate::tfjson::Action;
 
-/// What a plan's counts, warnings and headings take in Markdown, with room for a few lines.
-const LEAST_BYTES: usize = 2_000;
 /// What the list of quiet plans may take, and that of the unreadable ones.
 const LIST_BYTES: usize = 4_000;
-/// Kept free for the note on what was cut, and its fences.
-const NOTE_BYTES: usize = 500;
 
 pub struct NamedReport {
     pub name: String,
@@ -115,71 +112,58 @@ pub fn markdown_of_several(plans: &[NamedReport], options: Options, out: &mut dy
         end =
             format!("\n---\n\n<details><summary>{QUIET}</summary>\n\n{}\n</details>\n", list(&sorted.quiet));
     }
-    let room = MAX_BYTES - opening.len() - end.len() - NOTE_BYTES;
-    write!(out, "{opening}{}{end}", fitted(&sorted.shown, options.is_verbose, room))
+    let room = MAX_BYTES - opening.len() - end.len();
+    let body = one_by_one(&sorted.shown, options.is_verbose, room)
+        .unwrap_or_else(|| by_risk(&sorted.shown, options.is_verbose, room));
+    write!(out, "{opening}{body}{end}")
 }
 
-/// Every plan starts as its outline. Then, the gravest first, each gets a report for as long as there is room.
-fn fitted(plans: &[Named<'_>], is_verbose: bool, room: usize) -> String {
-    let outlines: Vec<_> = plans.iter().map(outline).collect();
-    let size = |lines: &Vec<Line>| lines.iter().map(|line| diff_line(line).len()).sum::<usize>();
-    let mut free = room.saturating_sub(outlines.iter().map(size).sum());
-    let section = |(name, report): Named<'_>, budget: usize| {
-        let heading = format!("\n---\n\n### {}\n\n", code_span(name));
-        let body = markdown_body(report, is_verbose, budget.saturating_sub(heading.len()));
-        heading + &body
-    };
-    // Each whole section, and the bytes that it is granted.
-    let mut sections: Vec<(String, usize)> = Vec::new();
-    for (plan, outline) in plans.iter().zip(&outlines) {
-        let whole = section(*plan, room);
-        let least = if plans.len() == 1 { free + size(outline) } else { LEAST_BYTES + 2 * size(outline) };
-        let granted = whole.len().min(least);
-        let Some(left) = (free + size(outline)).checked_sub(granted) else { break };
-        free = left;
-        sections.push((whole, granted));
-    }
-    let mut wanting: Vec<_> = sections.iter_mut().collect();
-    wanting.sort_by_key(|(whole, granted)| whole.len() - granted);
-    let count = wanting.len();
-    for (at, (whole, granted)) in wanting.into_iter().enumerate() {
-        let more = (whole.len() - *granted).min(free / (count - at));
-        (*granted, free) = (*granted + more, free - more);
-    }
+/// Each plan's own report under its name, unless one of several would have to be cut.
+fn one_by_one(plans: &[Named<'_>], is_verbose: bool, room: usize) -> Option<String> {
     let mut text = String::new();
-    for (plan, (whole, granted)) in plans.iter().zip(sections) {
-        text += &if whole.len() <= granted { whole } else { section(*plan, granted) };
+    for (name, report) in plans {
+        text += &format!("\n---\n\n### {}\n\n", code_span(name));
+        let budget = if plans.len() == 1 { room.saturating_sub(text.len()) } else { usize::MAX };
+        text += &markdown_body(report, is_verbose, budget);
+        if text.len() > room {
+            return None;
+        }
     }
-    if count < plans.len() {
-        let lines = within(&outlines[count..].concat(), room.saturating_sub(text.len())).0;
-        let counts = counts_by_action(plans[count..].iter().flat_map(|(_, report)| &report.entries));
-        let counts = if counts.is_empty() { String::new() } else { format!(" ({})", counts.join(", ")) };
-        text += &format!(
-            "\n---\n\n```diff\n{lines}```\n\n**Cut to fit a comment:** the reports of {}{counts}. \
-             Run `tfnorm plan` for the full report.\n",
-            counted(plans.len() - count, "plan", "plans")
-        );
-    }
-    text
+    Some(text)
 }
 
-/// A plan's counts and warnings, and what it deletes and replaces.
-fn outline((name, report): &Named<'_>) -> Vec<Line> {
-    let counts = counts_by_action(report.entries.iter());
-    let counts = if counts.is_empty() { summary(&[report]) } else { counts.join(", ") };
-    let mut lines = vec![Line::new(0, Tone::Title, format!("{name}: {counts}"))];
-    lines.extend(warning(report).map(|warning| Line::new(1, Tone::Warning, warning.to_owned())));
-    if report.has_failed_check() {
-        lines.push(Line::new(1, Tone::Warning, "A check or condition fails.".to_owned()));
+/// One set of sections for all plans, so that the routine of one never takes the place of another's delete.
+fn by_risk(plans: &[Named<'_>], is_verbose: bool, room: usize) -> String {
+    let mut all = Layout { blocks: Vec::new(), folded: 0 };
+    for (name, report) in plans {
+        let Layout { mut blocks, folded } = Layout::of(report, is_verbose);
+        let counts = counts_by_action(report.entries.iter());
+        let counts = if counts.is_empty() { summary(&[report]) } else { counts.join(", ") };
+        blocks.push(Block::of_note(Heading::Plans, counts, Vec::new()));
+        all.blocks.extend(blocks.into_iter().map(|block| Block { plan: Some(name), ..block }));
+        all.folded += folded;
     }
-    for action in [Action::Delete, Action::Replace] {
-        let entries = report.entries.iter().filter(|it| it.section == Section::Change && it.action == action);
-        let rows = packed(entries.map(|entry| &entry.address));
-        lines.extend(
-            rows.into_iter().map(|row| Line::new(1, Tone::Removed, format!("{} {row}", action.name()))),
+    all.blocks.sort_by_key(|block| block.heading);
+    let mut text = String::from("\n---\n");
+    let reports: Vec<_> = plans.iter().map(|(_, report)| *report).collect();
+    if let Some(dangers) = dangers(&reports) {
+        text += &format!("\n> [!CAUTION]\n> Applying them {dangers}.\n");
+    }
+    let failures: Vec<_> = plans.iter().flat_map(failures).collect();
+    if !failures.is_empty() {
+        let lines = within(&failures, room / 2).0;
+        text += &format!(
+            "\n> [!WARNING]\n> Some plans or checks fail, or are incomplete.\n\n```diff\n{lines}```\n"
         );
     }
-    lines
+    with_sections(text, all, is_verbose, room)
+}
+
+/// A plan's warning and its failed checks, under its name.
+fn failures((name, report): &Named<'_>) -> Vec<Line> {
+    let checks = failed_checks(report);
+    let texts = warning(report).into_iter().chain(checks.iter().map(|line| &*line.text));
+    texts.map(|text| Line::new(0, Tone::Warning, format!("{name}: {text}"))).collect()
 }
 
 /// Text that Markdown shows as it is: between more backticks than it holds.

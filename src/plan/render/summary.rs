@@ -1,10 +1,9 @@
 //! What a report says of the plan as a whole.
 
-use std::collections::BTreeMap;
-
 use super::lines::{Line, Tone, counted, labelled};
 use super::values::show;
-use crate::plan::report::{Entry, FailedCheck, Fold, PlanReport, Section, Verdict};
+use crate::plan::PlanReport;
+use crate::plan::report::{Entry, FailedCheck, Section, Verdict};
 use crate::tfjson::Action;
 
 /// The gravest first.
@@ -95,24 +94,7 @@ pub fn failed_checks(report: &PlanReport) -> Vec<Line> {
     report.failed_checks.iter().map(line).collect()
 }
 
-/// Such as `Folded (-v shows them): 3 defaults, 1 chain.`
-pub fn folded(counts: &BTreeMap<Fold, usize>) -> Option<String> {
-    let phrase = |(fold, &count): (&Fold, &usize)| match fold {
-        Fold::SdkDifference => counted(count, "unset or respelled argument", "unset or respelled arguments"),
-        Fold::Order => counted(count, "order of numbered rules", "orders of numbered rules"),
-        Fold::Mirror => counted(count, "repeated tag or label", "repeated tags or labels"),
-        Fold::OldValue => counted(count, "old value", "old values"),
-        Fold::Default => counted(count, "default", "defaults"),
-        Fold::Computed => counted(count, "computed value", "computed values"),
-        Fold::DeletedValue => counted(count, "value of a removed resource", "values of removed resources"),
-        Fold::EchoedDrift => counted(
-            count,
-            "attribute that echoes the configuration",
-            "attributes that echo the configuration",
-        ),
-        Fold::Accepted => counted(count, "accepted difference", "accepted differences"),
-        Fold::Chain => counted(count, "chain", "chains"),
-    };
-    let phrases: Vec<_> = counts.iter().map(phrase).collect();
-    if phrases.is_empty() { None } else { Some(format!("Folded (-v shows them): {}.", phrases.join(", "))) }
+/// The line that counts what was folded, with `flag` as the format spells `-v`.
+pub fn folded(count: usize, flag: &str) -> Option<String> {
+    (count > 0).then(|| format!("{flag} shows {}.", counted(count, "more value", "more values")))
 }

@@ -8,7 +8,7 @@ use super::Options;
 use super::layout::{Heading, Layout};
 use super::lines::Tone;
 use super::summary::{action_counts, failed_checks, folded, summary, warning};
-use crate::plan::report::PlanReport;
+use crate::plan::PlanReport;
 
 const BOLD: Style = Style::new().bold();
 
@@ -53,7 +53,7 @@ pub fn text(report: &PlanReport, options: Options, out: &mut dyn Write) -> io::R
     if !layout.blocks.is_empty() {
         writeln!(out)?;
     }
-    if let Some(folded) = folded(&layout.folded) {
+    if let Some(folded) = folded(layout.folded, "-v") {
         let dim = paint(style(Tone::Aside, Heading::Other));
         writeln!(out, "{dim}{folded}{dim:#}")?;
     }

@@ -3,7 +3,7 @@
 use super::lines::{Tone, WIDTH, Writer, joined, labelled, packed};
 use super::statements::{is_policy, is_statement};
 use crate::lang::child_path;
-use crate::plan::report::{EditKind, Fold, ValueEdit};
+use crate::plan::report::{EditKind, ValueEdit, WITHHELD, WRITE_ONLY};
 use crate::text::is_unprintable;
 use crate::value::Value;
 
@@ -36,13 +36,21 @@ pub fn show(value: &Value, is_bare: bool) -> String {
 }
 
 fn show_member((key, value): &(String, Value)) -> String {
-    format!("{}: {}", child_path("", key), show(value, false))
+    format!("{}: {}", child_path("", key), show_at(key, value))
 }
 
-/// How the content of a create spells what is unknown or sensitive.
+/// As [`show`], with what the value means at this path where few would know.
+fn show_at(path: &str, value: &Value) -> String {
+    let is_protocol = matches!(path.rsplit('.').next(), Some("protocol" | "ip_protocol"));
+    let remark = if is_protocol && value.as_str() == Some("-1") { " (all traffic)" } else { "" };
+    show(value, false) + remark
+}
+
+/// How the content of a create spells what is unknown or not shown.
 fn is_placeholder(text: &str) -> bool {
     let unknown = Value::UNKNOWN_TEXT.trim_end_matches(')');
-    text == Value::SECRET_TEXT || (text.starts_with(unknown) && text.ends_with(')'))
+    matches!(text, Value::SECRET_TEXT | WITHHELD | WRITE_ONLY)
+        || (text.starts_with(unknown) && text.ends_with(')'))
 }
 
 fn has_lines(value: &Value) -> bool {
@@ -142,10 +150,15 @@ impl Writer {
         self.named_values(Position { is_brief: true, ..Position::new(depth, tone) }, content, str::to_owned);
     }
 
+    /// The same, but no text is cut: the last line of a policy may grant the most.
+    pub fn whole_content(&mut self, depth: u8, tone: Tone, content: &Value) {
+        self.named_values(Position::new(depth, tone), content, str::to_owned);
+    }
+
     fn named_values(&mut self, at: Position, map: &Value, name: fn(&str) -> String) {
         let is_long = |value: &Value| is_wide(value) || value.as_str().is_some_and(|text| text.len() > WIDTH);
         let (long, short): (Vec<_>, Vec<_>) = map.members().iter().partition(|(_, value)| is_long(value));
-        packed(short.into_iter().map(|(key, value)| labelled(&name(key), &show(value, false))))
+        packed(short.into_iter().map(|(key, value)| labelled(&name(key), &show_at(key, value))))
             .iter()
             .for_each(|row| self.row(at, row));
         long.into_iter().for_each(|(key, value)| self.value(at, &name(key), value));
@@ -171,7 +184,7 @@ impl Writer {
                 if is_bare && edit.path == "Action" { String::new() } else { joined(label, &edit.path) };
             let named = |word: &str| [&path, word, note].concat().trim_start().to_owned();
             match edit.kind {
-                EditKind::SdkDifference if self.folds(Fold::SdkDifference, 1) => {}
+                EditKind::SdkDifference if self.folds(1) => {}
                 EditKind::LineNumber => {
                     let number = edit.after.as_ref().map(|number| show(number, false)).unwrap_or_default();
                     self.push(depth, Tone::Plain, labelled(&named(""), &format!("from line {number}")));
@@ -188,6 +201,13 @@ impl Writer {
                     Tone::Plain,
                     labelled(&named(""), "the order of keys or the layout differs too"),
                 ),
+                EditKind::Encoding => {
+                    self.push(
+                        depth,
+                        Tone::Changed,
+                        labelled(&named(""), "the same text, compressed differently"),
+                    );
+                }
                 EditKind::Item => self.edit(depth, &named(" item"), edit, is_bare),
                 EditKind::Order => self.edit(depth, &named(" order"), edit, is_bare),
                 EditKind::Value | EditKind::SdkDifference => self.edit(depth, &named(""), edit, is_bare),
@@ -211,6 +231,12 @@ impl Writer {
     }
 
     fn edit(&mut self, depth: u8, label: &str, edit: &ValueEdit, is_bare: bool) {
+        if [&edit.before, &edit.after]
+            .iter()
+            .all(|side| side.as_ref().and_then(Value::as_str) == Some(WITHHELD))
+        {
+            return self.push(depth, Tone::Changed, labelled(label, WITHHELD));
+        }
         if let (Some(before), Some(after)) = (&edit.before, &edit.after)
             && !is_wide(before)
             && !is_wide(after)
@@ -222,7 +248,9 @@ impl Writer {
                 |side: &Value| side.as_str().map(|text| text.split_whitespace().collect::<String>());
             let is_space = before != after && visible(before).is_some_and(|old| Some(old) == visible(after));
             let remark = if is_space { " (white space only)" } else { "" };
-            let (old, new) = (show(before, is_bare), show(after, is_bare));
+            let path = label.split(' ').next().unwrap_or_default();
+            let [old, new] =
+                [before, after].map(|side| if is_bare { show(side, true) } else { show_at(path, side) });
             if old.len().min(new.len()) <= WIDTH {
                 return self.push(depth, Tone::Changed, labelled(label, &format!("{old} -> {new}{remark}")));
             }

@@ -29,7 +29,7 @@ pub enum Cure {
 }
 
 /// A way to run `align`.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum AlignRun {
     Order,
     Values,
@@ -38,12 +38,24 @@ pub enum AlignRun {
     IgnoreChanges,
 }
 
-impl AlignRun {
-    /// `--ignore-changes` comes last, since it stands in where another run declines.
-    pub const ALL: [Self; 4] = [Self::Order, Self::Values, Self::NamedValues, Self::IgnoreChanges];
+/// What two values suggest as a cure. Whether `align` would deliver it shows only in a dry run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Lead {
+    /// It needs no `align`.
+    Certain(Cure),
+    /// With the provider release that would also do.
+    Order(Option<Upgrade>),
+    Respell,
+    Adopt {
+        may_have_owner: bool,
+    },
+    /// Why `align` never takes the API's value here.
+    Refused(&'static str),
 }
 
-impl Cure {
+impl Lead {
+    pub const NONE: Self = Self::Certain(Cure::None);
+
     /// `newest` is the newest provider release that the configuration allows. `only_order` tells that the two sides
     /// are equal but for the order of lists.
     pub fn of(
@@ -60,42 +72,39 @@ impl Cure {
         let is_document = matches!(row.holds, Holds::Policy | Holds::Xml) && provider == "aws";
         match (row.holds, row.fixed_in) {
             _ if is_document && row.rewrite == Rewrite::None && is_held_below(AWS_KEEPS_EQUIVALENT) => {
-                Self::Upgrade(release(AWS_KEEPS_EQUIVALENT))
+                Self::Certain(Cure::Upgrade(release(AWS_KEEPS_EQUIVALENT)))
             }
             // The order of an ACL can follow from no literal, as when two lists are joined.
-            (Holds::Acl, Some(version)) => Self::Upgrade(release(version)),
-            _ if is_drift => Self::None,
-            (Holds::Sorted | Holds::BackupSchedule | Holds::AzureParameterValues, _) => Self::Format,
-            _ if returns(Traits::SINGLE_VALUE, Respelling::ScalarOrList) => Self::Format,
-            _ if returns(Traits::QUOTED_VALUE, Respelling::Quoting) => Self::Format,
-            (Holds::GooglePolicy | Holds::SecurityGroupRules | Holds::InlinePolicies, _) => Self::None,
-            _ if spelled.contains(&Respelling::EmptySid) => Self::Adopt { or_ignore: false },
-            _ if spelled.iter().any(|respelling| *respelling != Respelling::Order) => Self::Respell,
-            _ if only_order || spelled.contains(&Respelling::Order) => Self::Align(row.fixed_in.map(release)),
-            _ => Self::None,
-        }
-    }
-
-    pub fn names(&self, run: AlignRun) -> bool {
-        match run {
-            AlignRun::Order => matches!(self, Self::Align(_)),
-            AlignRun::Values => *self == Self::Respell,
-            AlignRun::NamedValues => matches!(self, Self::Adopt { .. }),
-            AlignRun::IgnoreChanges => {
-                matches!(self, Self::Adopt { or_ignore: true } | Self::Declined { or_ignore: true, .. })
+            (Holds::Acl, Some(version)) => Self::Certain(Cure::Upgrade(release(version))),
+            _ if is_drift => Self::NONE,
+            (Holds::Sorted | Holds::BackupSchedule | Holds::AzureParameterValues, _) => {
+                Self::Certain(Cure::Format)
             }
+            _ if returns(Traits::SINGLE_VALUE, Respelling::ScalarOrList) => Self::Certain(Cure::Format),
+            _ if returns(Traits::QUOTED_VALUE, Respelling::Quoting) => Self::Certain(Cure::Format),
+            (Holds::GooglePolicy | Holds::SecurityGroupRules | Holds::InlinePolicies, _) => Self::NONE,
+            _ if spelled.contains(&Respelling::EmptySid) => Self::Adopt { may_have_owner: false },
+            _ if spelled.iter().any(|respelling| *respelling != Respelling::Order) => Self::Respell,
+            _ if only_order || spelled.contains(&Respelling::Order) => Self::Order(row.fixed_in.map(release)),
+            _ => Self::NONE,
         }
     }
 
-    /// What is left of this cure once `run` declines for `reason`.
-    pub fn without(&self, run: AlignRun, reason: &str, may_ignore: bool) -> Self {
+    /// The run of `align` that it asks for.
+    pub fn run(&self) -> Option<AlignRun> {
         match self {
-            _ if !self.names(run) => self.clone(),
-            Self::Align(Some(release)) => Self::Upgrade(release.clone()),
-            Self::Adopt { .. } if run == AlignRun::IgnoreChanges => Self::Adopt { or_ignore: false },
-            Self::Declined { reason, .. } => Self::Declined { reason: reason.clone(), or_ignore: false },
-            _ => Self::Declined { reason: reason.to_owned(), or_ignore: may_ignore },
+            Self::Order(_) => Some(AlignRun::Order),
+            Self::Respell => Some(AlignRun::Values),
+            Self::Adopt { .. } => Some(AlignRun::NamedValues),
+            Self::Certain(_) | Self::Refused(_) => None,
         }
+    }
+}
+
+impl Cure {
+    /// Whether its command names the resource.
+    pub fn has_target(&self) -> bool {
+        matches!(self, Self::Adopt { .. } | Self::Declined { or_ignore: true, .. })
     }
 
     /// In words, for the resource at `address`.

@@ -38,9 +38,21 @@ impl Hunk {
         self.readable.as_ref().unwrap_or(&self.edits)
     }
 
+    pub fn all_edits(&self) -> impl Iterator<Item = &ValueEdit> {
+        self.edits
+            .iter()
+            .chain(self.readable.iter().flatten())
+            .filter(|edit| edit.kind != EditKind::LineNumber)
+    }
+
+    pub fn all_edits_mut(&mut self) -> impl Iterator<Item = &mut ValueEdit> {
+        self.edits.iter_mut().chain(self.readable.iter_mut().flatten())
+    }
+
     /// Every value that would be printed.
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         let edits = self.edits.iter_mut().chain(self.readable.iter_mut().flatten());
+        let edits = edits.filter(|edit| edit.kind != EditKind::LineNumber);
         let sides = edits.flat_map(|edit| edit.before.iter_mut().chain(&mut edit.after));
         sides.chain(&mut self.context).chain(self.statement.as_deref_mut().map(|(_, statement)| statement))
     }
@@ -73,6 +85,8 @@ pub enum EditKind {
     LineNumber,
     /// None: beside its other edits, the document at the path has its keys in another order, or another layout.
     Layout,
+    /// None: the two strings at the path encode the same text, as two releases of gzip may.
+    Encoding,
     /// A value that only the provider's SDK makes differ.
     SdkDifference,
 }

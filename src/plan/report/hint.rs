@@ -1,7 +1,7 @@
 //! A fact about the two sides of a difference that suggests a false one. It never changes a verdict.
 
-use super::Cure;
-use crate::compare::MismatchKind;
+use super::{Cure, Lead};
+use crate::diff::MismatchKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum HintKind {
@@ -15,7 +15,15 @@ pub struct Hint {
     pub kind: HintKind,
     /// The attribute's path, and the way on into its value or document.
     pub path: String,
+    pub lead: Lead,
     pub cure: Cure,
+}
+
+impl Hint {
+    /// Its cure is decided later, from `lead`.
+    pub fn new(kind: HintKind, path: String, lead: Lead) -> Self {
+        Self { kind, path, lead, cure: Cure::None }
+    }
 }
 
 impl HintKind {

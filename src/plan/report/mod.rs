@@ -1,4 +1,4 @@
-//! What a review found. Every value in here is already masked.
+//! What a review found. Only `redaction` turns it into something that can be printed.
 
 mod cause;
 mod content;
@@ -7,14 +7,15 @@ mod edits;
 mod hint;
 
 pub use cause::{Cause, CauseKind};
-pub use content::Content;
-pub use cure::{AlignRun, Cure};
+pub use content::{Attributes, Content};
+pub use cure::{AlignRun, Cure, Lead};
 pub use edits::{EditKind, Hunk, StatementChange, ValueEdit};
 pub use hint::{Hint, HintKind};
 
 use std::borrow::Cow;
 
-use crate::tfjson::{Action, OldObject};
+use crate::catalog::AccessKind;
+use crate::tfjson::{Action, OldObject, Trigger};
 use crate::value::Value;
 
 /// From best to worst.
@@ -52,7 +53,7 @@ pub enum Section {
 }
 
 #[derive(Debug, Default)]
-pub struct PlanReport {
+pub struct Findings {
     /// Changes, then drift, then outputs, each in the plan's order.
     pub entries: Vec<Entry>,
     pub errored: bool,
@@ -71,7 +72,7 @@ pub struct FailedCheck {
     pub message: Value,
 }
 
-impl PlanReport {
+impl Findings {
     pub fn of(&self, section: Section, verdict: Verdict) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(move |entry| entry.section == section && entry.verdict == verdict)
     }
@@ -116,8 +117,9 @@ pub struct Entry {
     pub verdict: Verdict,
     pub attributes: Vec<Attribute>,
     pub previous_address: Option<String>,
-    /// The id being imported; null for an import by identity.
-    pub importing: Option<Value>,
+    pub importing: Option<Box<Import>>,
+    /// What makes apply run an action.
+    pub trigger: Option<Box<Trigger>>,
     pub deposed: Option<String>,
     /// Why Terraform put this change off to a later plan.
     pub deferred: Option<String>,
@@ -132,9 +134,16 @@ pub struct Entry {
     /// What a create makes, what a delete takes away, or what stays of a rule that changes.
     pub content: Option<Box<Content>>,
     /// What identifies the object that a replacement removes, where no edit shows that.
-    pub replaced: Option<Box<Content>>,
+    pub replaced: Option<Attributes>,
     /// Revisions and time stamps that turn unknown on any update. They have no verdict.
     pub recomputed: Vec<String>,
+}
+
+/// The object that is imported. One of the two is null.
+#[derive(Debug)]
+pub struct Import {
+    pub id: Value,
+    pub identity: Value,
 }
 
 impl Entry {
@@ -159,10 +168,17 @@ impl Entry {
             && self.attributes.iter().all(|it| it.is_echo() || it.verdict == Verdict::Noise)
     }
 
+    /// The gravest access that it changes.
+    pub fn access(&self) -> Option<AccessKind> {
+        let content =
+            self.content.as_ref().filter(|_| matches!(self.action, Action::Create | Action::Delete));
+        let of_attributes =
+            self.attributes.iter().filter(|it| it.changes_access()).filter_map(|it| it.access);
+        of_attributes.chain(content.and_then(|content| content.access)).min()
+    }
+
     pub fn changes_access(&self) -> bool {
-        let makes_access = matches!(self.action, Action::Create | Action::Delete)
-            && self.content.as_ref().is_some_and(|content| content.has_access);
-        makes_access || self.attributes.iter().any(Attribute::changes_access)
+        self.access().is_some()
     }
 }
 
@@ -190,18 +206,15 @@ pub enum Fold {
     SdkDifference,
     /// The order of rules that have numbers, beside an edit of one of them.
     Order,
-    /// `tags_all`, where it changes as `tags` does.
-    Mirror,
     /// What an attribute held before it turned unknown.
     OldValue,
-    Default,
-    Computed,
-    /// A value of a deleted resource that neither identifies it nor controls access.
-    DeletedValue,
-    EchoedDrift,
-    Chain,
-    Accepted,
+    NullAgainstEmpty,
 }
+
+/// Stands for an argument whose value no plan holds.
+pub const WRITE_ONLY: &str = "(write-only)";
+/// Stands for a drifted value that a report only names by its path.
+pub const WITHHELD: &str = "(not shown)";
 
 pub type Reason = Cow<'static, str>;
 
@@ -216,9 +229,11 @@ pub struct Attribute {
     pub verdict: Verdict,
     pub reasons: Vec<Reason>,
     pub hunks: Vec<Hunk>,
+    /// What the two values suggest as a cure, before `align` is asked.
+    pub lead: Option<Lead>,
     pub cure: Option<Cure>,
     pub hints: Vec<Hint>,
-    /// Whether `align --ignore-changes` would take it. Set only beside a hint or a cure by `align`.
+    /// Whether `align --ignore-changes` would take it. Set only beside a lead that may need it.
     pub may_be_ignored: bool,
     /// Whether other resources have the same hint or cure here.
     pub shares_cure: bool,
@@ -231,8 +246,10 @@ pub struct Attribute {
     pub only_order: bool,
     /// An unknown policy whose known part is as it was, and whose other parts should come back as they were.
     pub expected_equal: bool,
-    /// It is, or is part of, a policy, a binding or a firewall rule.
-    pub controls_access: bool,
+    /// That is no guess: the source shows all that stands between those parts and the policy.
+    pub source_shows_equal: bool,
+    /// The gravest access that is certain to be among what differs.
+    pub access: Option<AccessKind>,
     /// Why a report for people only counts it.
     pub fold: Option<Fold>,
     /// The resources, or `default_tags`, that this drift only echoes.
@@ -247,8 +264,8 @@ impl Attribute {
         Self { verdict, reasons: vec![reason.into()], ..Self::default() }
     }
 
-    pub fn noise(reason: impl Into<Reason>, cure: Cure) -> Self {
-        Self { cure: Some(cure), ..Self::new(Verdict::Noise, reason) }
+    pub fn noise(reason: impl Into<Reason>, lead: Lead) -> Self {
+        Self { lead: Some(lead), ..Self::new(Verdict::Noise, reason) }
     }
 
     pub fn is_echo(&self) -> bool {
@@ -271,9 +288,9 @@ impl Attribute {
     pub fn changes_access(&self) -> bool {
         let may_differ = match self.verdict {
             Verdict::Real => self.fold.is_none() && !self.is_echo(),
-            Verdict::Unknown => !self.expected_equal && !self.is_computed(),
+            Verdict::Unknown => !self.source_shows_equal && !self.is_computed(),
             Verdict::Reordered | Verdict::Noise => false,
         };
-        self.controls_access && may_differ
+        self.access.is_some() && may_differ
     }
 }

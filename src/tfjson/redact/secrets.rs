@@ -8,19 +8,21 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
-use super::encoded;
 use crate::iam::{holds_iam_words, is_iam_word};
 use crate::tfjson::{Change, is_marked};
-use crate::value::Value;
+use crate::value::{Value, base64_traces, decode_base64, runs_encoding};
 
 /// A shorter secret is found only as a whole word, or `1` would hide every ARN.
 const SHORTEST_FRAGMENT: usize = 4;
 
 /// A secret up to this long may be a word of an argument's name, as `password` is.
-const LONGEST_WORD: usize = 8;
+pub(super) const LONGEST_WORD: usize = 8;
 
 /// Less text than this may come out of decoding a word that was never Base64.
 const SHORTEST_DECODED: usize = 6;
+
+/// A longer secret, such as a certificate, is not looked for in a URL.
+const LONGEST_IN_URL: usize = 256;
 
 /// How many levels of JSON inside a string inside JSON are searched.
 const ENCODING_LEVELS: usize = 4;
@@ -32,6 +34,8 @@ pub struct Secrets {
     texts: HashSet<String>,
     /// The lengths of the longer texts by their first bytes, so that a search need not try each text.
     lengths: HashMap<[u8; SHORTEST_FRAGMENT], BTreeSet<usize>>,
+    /// A text that has none of these holds none of the longer texts, plain or encoded. Most have none.
+    traces: HashSet<[u8; SHORTEST_FRAGMENT]>,
     short: Vec<String>,
     /// Values that count only as a whole: chiefly lists, maps and parsed documents, which may recur in another layout.
     wholes: HashSet<Value>,
@@ -69,6 +73,13 @@ impl Secrets {
             self.learn(&change.before, mask);
             self.learn(&change.after, mask);
         }
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        other.texts.iter().for_each(|text| self.add_text(text));
+        self.wholes.extend(other.wholes);
+        self.members.extend(other.members);
+        self.has_boolean |= other.has_boolean;
     }
 
     /// Learns a value that may be used anywhere, less its parts that are too short to be told from chance.
@@ -118,7 +129,7 @@ impl Secrets {
     }
 
     /// Learns a value itself, not its parts. A very short string is then recognised only where it stands alone.
-    pub(super) fn add_copy(&mut self, value: &Value) {
+    pub fn add_copy(&mut self, value: &Value) {
         match value {
             Value::String(text) if text.len() >= SHORTEST_FRAGMENT => self.add_spellings(text),
             Value::String(text) if !text.is_empty() => _ = self.wholes.insert(value.clone()),
@@ -133,8 +144,22 @@ impl Secrets {
     /// Adds a text, also as JSON and `jsonencode` write it: a script or a template may embed JSON and not be JSON.
     pub(super) fn add_spellings(&mut self, text: &str) {
         self.add_text(text);
-        if let Some(plain) = encoded::decoded(text).filter(|plain| plain.len() >= SHORTEST_DECODED) {
+        if let Some(plain) = decode_base64(text).filter(|plain| plain.len() >= SHORTEST_DECODED) {
             self.add_text(&plain);
+        }
+        if text.len() <= LONGEST_IN_URL {
+            self.add_text(&url_encoded(text));
+        }
+        // A canonical form may put a name into lower case.
+        if text.len() >= SHORTEST_DECODED && text.contains(|c: char| c.is_ascii_uppercase()) {
+            self.add_text(&text.to_ascii_lowercase());
+        }
+        // `join("\",\"", var.arns)` in a heredoc becomes several items of a policy.
+        if text.contains("\",")
+            && let Ok(items) = Value::parse(&format!("[\"{}\"]", text.trim_matches('"')))
+        {
+            let texts = items.children().filter_map(Value::as_str);
+            texts.filter(|item| item.len() >= SHORTEST_FRAGMENT).for_each(|item| self.add_text(item));
         }
         if text.contains(|c: char| c.is_control() || "\"\\<>&".contains(c)) {
             let quoted = Value::from(text).to_string();
@@ -147,13 +172,16 @@ impl Secrets {
     pub(super) fn add_text(&mut self, text: &str) {
         if !text.is_empty() && !is_iam_word(text) && self.texts.insert(text.to_owned()) {
             match text.as_bytes().first_chunk() {
-                Some(prefix) => _ = self.lengths.entry(*prefix).or_default().insert(text.len()),
+                Some(prefix) => {
+                    self.lengths.entry(*prefix).or_default().insert(text.len());
+                    self.traces.extend(base64_traces(text).chain([*prefix]));
+                }
                 None => self.short.push(text.to_owned()),
             }
         }
     }
 
-    pub(super) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.texts.is_empty() && self.wholes.is_empty() && !self.has_boolean
     }
 
@@ -171,27 +199,64 @@ impl Secrets {
         })
     }
 
-    /// Where `text` holds one of the longer secrets in Base64, from left to right.
-    pub(super) fn find_encoded_in(&self, text: &str) -> Vec<Range<usize>> {
-        if self.lengths.is_empty() {
-            return Vec::new();
+    pub(super) fn has_trace_in(&self, text: &str) -> bool {
+        let mut windows = text.as_bytes().windows(SHORTEST_FRAGMENT).filter_map(<[u8]>::first_chunk);
+        !self.traces.is_empty() && windows.any(|window| self.traces.contains(window))
+    }
+
+    /// Whether every secret is a text that is long enough to leave a trace.
+    pub(super) fn are_all_traced(&self) -> bool {
+        self.short.is_empty() && self.wholes.is_empty()
+    }
+
+    /// Where `text` holds a secret, plain or in Base64. The spans may overlap.
+    pub(super) fn spans_in(&self, text: &str) -> Vec<Range<usize>> {
+        let mut spans = Vec::new();
+        if self.has_trace_in(text) {
+            spans.extend(runs_encoding(text, |plain| self.find_in(plain).next().is_some()));
+            spans.extend(self.find_in(text));
         }
-        encoded::runs_encoding(text, |plain| self.find_in(plain).next().is_some())
+        let is_word = |span: &Range<usize>| {
+            !text[..span.start].ends_with(char::is_alphanumeric)
+                && !text[span.end..].starts_with(char::is_alphanumeric)
+        };
+        for secret in &self.short {
+            spans.extend(
+                text.match_indices(secret.as_str()).map(|(at, _)| at..at + secret.len()).filter(is_word),
+            );
+        }
+        if !self.short.is_empty() && decode_base64(text).is_some_and(|plain| self.texts.contains(&plain)) {
+            spans.push(0..text.len());
+        }
+        spans
     }
 
     pub fn occur_in(&self, text: &str) -> bool {
-        let is_word_in_text = |secret: &String| {
-            text.match_indices(secret.as_str()).any(|(at, _)| {
-                !text[..at].ends_with(char::is_alphanumeric)
-                    && !text[at + secret.len()..].starts_with(char::is_alphanumeric)
-            })
-        };
-        self.texts.contains(text)
-            || self.find_in(text).next().is_some()
-            || self.short.iter().any(is_word_in_text)
-            || !self.find_encoded_in(text).is_empty()
-            || (!self.short.is_empty()
-                && encoded::decoded(text).is_some_and(|plain| self.texts.contains(&plain)))
+        !self.spans_in(text).is_empty()
+    }
+
+    /// Whether all of `value` is a secret, and not only a part of it.
+    pub(super) fn include(&self, value: &Value) -> bool {
+        let is_whole = |value: &Value| !self.wholes.is_empty() && self.wholes.contains(value);
+        match value {
+            Value::Number(number) => self.texts.contains(number.as_str()),
+            Value::String(text) => {
+                self.texts.contains(text)
+                    || is_whole(value)
+                    || (!self.wholes.is_empty()
+                        && value.document().is_some_and(|document| is_whole(&document)))
+            }
+            _ => is_whole(value),
+        }
+    }
+
+    /// Whether a secret map has this member, whose key is then part of the secret.
+    pub(super) fn include_member(&self, member: &(String, Value)) -> bool {
+        self.members.contains(member)
+    }
+
+    pub(super) fn include_boolean(&self) -> bool {
+        self.has_boolean
     }
 
     /// Whether printing `value` would give a secret away, apart from what its children would.
@@ -234,6 +299,16 @@ impl Secrets {
             self.occur_in(key)
         }
     }
+}
+
+/// As `urlencode` writes it, which is how a password gets into a connection string.
+fn url_encoded(text: &str) -> String {
+    let encoded = |byte: u8| match byte {
+        b' ' => "+".to_owned(),
+        _ if byte.is_ascii_alphanumeric() || b"-_.~".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    text.bytes().map(encoded).collect()
 }
 
 /// The JSON or YAML in a sensitive string. One line is enough here, as in Helm's `values = ["password: …"]`.

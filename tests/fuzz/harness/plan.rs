@@ -11,12 +11,19 @@ use crate::value::Value;
 pub fn exercise(bytes: &[u8]) -> bool {
     let (Ok(text), catalog) = (decode_text(bytes.to_vec()), Catalog::default()) else { return false };
     if let Ok(view) = state_view(&text, &catalog, false) {
-        return !format!("{view:#}").is_empty();
+        return !format!("{:#}", view.value).is_empty();
     }
     let Ok(plan) = Plan::parse(&text) else { return false };
     let Ok(report) = review(
         &plan,
-        ReviewOptions { catalog: &catalog, source: None, previous: Some(&plan), accept_rows: &[] },
+        ReviewOptions {
+            catalog: &catalog,
+            source: None,
+            previous: Some(&plan),
+            accept_rows: &[],
+            dry_run: &|_, _| Default::default(),
+            shows_sensitive: false,
+        },
     ) else {
         return false;
     };

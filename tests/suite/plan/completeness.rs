@@ -94,7 +94,7 @@ fn told_of(report: &str, address: &str) -> String {
 
 /// The sum of all that a report says it folds.
 fn folded_count(report: &str) -> usize {
-    let footer = report.lines().find(|line| line.starts_with("Folded (-v")).unwrap_or_default();
+    let footer = report.lines().find(|line| line.starts_with("-v shows")).unwrap_or_default();
     footer.split(' ').filter_map(|word| word.parse::<usize>().ok()).sum::<usize>()
         + report.matches("(-v)").count()
 }
@@ -113,8 +113,13 @@ proptest! {
             let (address, actions) = (format!("{}.r{number}", TYPES[kind]), ACTIONS[action]);
             let mut edited = base.clone();
             shared.iter().chain(&own).for_each(|&(slot, version)| edited[slot] = version);
-            let (before, old) = if actions == ["create"] { Default::default() } else { side(&base) };
+            let (before, mut old) = if actions == ["create"] { Default::default() } else { side(&base) };
             let (after, mut new) = if actions == ["delete"] { Default::default() } else { side(&edited) };
+            if actions == ["delete"] {
+                // Without a new side it is shown as Terraform shows it.
+                old.retain(|(attribute, _)| *attribute != "user_data");
+                old.insert(("user_data", before["user_data"].as_str().unwrap().to_owned()));
+            }
             let mut change = json!({"actions": actions, "before": before, "after": after});
             if turns_unknown && actions != ["delete"] {
                 change["after_unknown"] = json!({"metadata": true});

@@ -100,7 +100,7 @@ fn a_create_drops_defaults_but_no_block() {
         json!({"name": "n", "encrypted": false, "rule": [{"port": 22}], "generated": [{"cidr": "0.0.0.0/0"}],
             "mixed": [{"a": 1}, {"b": 2}], "role": "(known after apply, from a_b.r.name)"})
     );
-    assert!(text(&plan).contains("2 defaults, 1 computed value") && !text(&plan).contains("arn"));
+    assert!(text(&plan).contains("-v shows 3 more values.") && !text(&plan).contains("arn"));
     assert!(run(&["plan", "-v"], &plan).stdout.contains(r#"retention: 7, rule[0].mode: "auto""#));
     assert!(
         text(&plan_of([created])).contains("retention: 7"),
@@ -252,7 +252,7 @@ Changes
     aws_sqs_queue.q0, aws_sqs_queue.q1, aws_sqs_queue.q2
     ~ tags.team: "a" -> "b"
 
-Folded (-v shows them): 4 repeated tags or labels.
+-v shows 4 more values.
 Changes: 4 real.
 "#;
     assert_eq!(text(&plan), expected);

@@ -7,13 +7,14 @@ from pathlib import Path
 from audit.releases import NEWEST, OLDER, Release
 
 _CATALOG = Path(__file__).resolve().parents[3] / "src/catalog"
-_PARTS = ["rows", "sensitive", "set-blocks", "spellings"]
+_PARTS = ["rows", "access", "sensitive", "set-blocks", "spellings"]
 
 
 @dataclass(frozen=True)
 class Options:
     releases: list[Release]
     rows: Path
+    access: Path
     generated: Path
     parts: list[str]
     write: bool
@@ -30,7 +31,7 @@ def parse_options() -> Options:
     add = parser.add_argument
     add("releases", nargs="*", type=Release.named, metavar="RELEASE", help="such as aws-4.67.0 (the three newest)")
     add("--all", action="store_true", help="every pinned release, old ones included")
-    add("--only", choices=_PARTS, help="check only the curated rows, or one kind of generated table")
+    add("--only", choices=_PARTS, help="check only one kind of curated row, or of generated table")
     add("--write", action="store_true", help="write the generated tables instead of comparing them")
     add("--rows", type=Path, default=_CATALOG / "arguments.tsv", metavar="FILE", help="audit these rows instead")
     add("--generated", type=Path, default=_CATALOG / "generated", metavar="DIR", help="the generated tables")
@@ -39,4 +40,5 @@ def parse_options() -> Options:
     pinned = [Release.named(name) for name in NEWEST + (OLDER if found.all else [])]
     releases = found.releases if found.releases and not found.all else pinned + found.releases
     parts = [found.only] if found.only else _PARTS
-    return Options(list(dict.fromkeys(releases)), found.rows, found.generated, parts, found.write, found.verbose)
+    distinct = list(dict.fromkeys(releases))
+    return Options(distinct, found.rows, _CATALOG / "access.tsv", found.generated, parts, found.write, found.verbose)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from audit.access import unmatched_access_rows
 from audit.check import Finding, Verdict, check_rows
 from audit.generate import table
 from audit.options import Options
@@ -27,6 +28,11 @@ class Report:
                 self.lines.append(f"  {finding.verdict}: {finding.argument}: {finding.detail}".removesuffix(": "))
         self.has_failed |= counts[Verdict.CONTRADICTED] > 0
 
+    def add_access(self, release: Release, unmatched: Sequence[str]) -> None:
+        self.lines.append(f"{release}: {len(unmatched) or 'no'} entries of access.tsv are missing from the schema")
+        self.lines += [f"  {entry}" for entry in unmatched]
+        self.has_failed |= bool(unmatched)
+
     def add_table(self, name: str, stored: str, fresh: str) -> None:
         if stored == fresh:
             self.lines.append(f"{name}: current")
@@ -43,6 +49,8 @@ def audit(options: Options, rows: Sequence[Row], release: Release) -> Report:
         for part in options.parts:
             if part == "rows":
                 report.add_findings(release, list(check_rows(provider, rows)), options.verbose)
+            elif release.is_newest and part == "access":
+                report.add_access(release, list(unmatched_access_rows(provider, options.access)))
             elif release.is_newest:
                 path, fresh = options.generated / f"{release.provider}-{part}.tsv", table(provider, part)
                 if options.write:

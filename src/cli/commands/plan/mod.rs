@@ -2,6 +2,7 @@
 
 mod cures;
 mod gate;
+mod several;
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -11,13 +12,12 @@ use clap::{Args, ValueEnum};
 use super::Context;
 use super::unused_rows::UnusedRows;
 use crate::cli::input::Input;
-use crate::cli::output::shown;
 use crate::cli::{Failure, Status};
-use crate::plan::render::{self, NamedReport};
+use crate::plan::render;
 use crate::plan::{PlanReport, ReviewOptions, Source, normalized, review};
-use crate::project::plans::{TERRAGRUNT_PLAN, json_files, planned_folder, run_folder};
-use crate::tfjson::{Plan, ReadError};
-use crate::workspace::folder_of;
+use crate::project::plans::run_folder;
+use crate::tfjson::Plan;
+use cures::DryRunner;
 use gate::FailOn;
 
 #[derive(Args)]
@@ -27,7 +27,7 @@ use gate::FailOn;
     terragrunt run --all --json-out-dir plans plan && tfnorm plan plans\n\n\
     Exit codes: 0 whatever the verdicts, 1 if --check or --fail-on finds what it looks for, 2 error.")]
 pub struct PlanArgs {
-    /// A plan file, the output of `terraform show -json PLAN`, or a folder of such JSON; standard input by default
+    /// A plan file, the output of `terraform show -json PLAN`, or a folder of either; standard input by default
     #[arg(value_name = "PLAN")]
     plans: Vec<PathBuf>,
     /// Exit with 1 if any planned change or output is neither noise nor accepted; the same as `--fail-on change`
@@ -49,6 +49,9 @@ pub struct PlanArgs {
     /// The plan that was applied last. A difference that it had too gets a hint and a cure
     #[arg(long, value_name = "FILE")]
     previous: Option<PathBuf>,
+    /// Print sensitive values, and the values of all drift, in the clear
+    #[arg(long)]
+    show_sensitive: bool,
     /// Also show what the report only counts, such as defaults, and the rows of tfnorm.toml that matched nothing
     #[arg(short, long)]
     verbose: bool,
@@ -107,41 +110,8 @@ fn run_on_one(
 
 /// A plan that cannot be read is named in the report, and the others are still reviewed.
 fn run_on_several(args: &PlanArgs, cx: &Context<'_>, source: &Path) -> Result<Status, Failure> {
-    let (mut plans, mut reviews) = (Vec::new(), Reviews::new(args, cx));
-    let mut add = |name: &Path, report: Result<PlanReport, Failure>| {
-        let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        plans.push(NamedReport { name, report: report.map_err(|Failure(message)| message) });
-    };
-    for given in &args.plans {
-        let is_folder = given.is_dir();
-        let mut has_plan = false;
-        for file in if is_folder { json_files(given) } else { vec![Ok(given.clone())] } {
-            let (file, report) = match file {
-                Ok(file) => {
-                    let may_be_other = is_folder && !file.ends_with(TERRAGRUNT_PLAN);
-                    let Some(report) =
-                        read_one_of_several(&mut reviews, &file, source, may_be_other).transpose()
-                    else {
-                        continue;
-                    };
-                    (file, report)
-                }
-                Err(error) => (error.path.clone(), Err(cx.failure(&error))),
-            };
-            // Terragrunt calls every plan the same, in a folder that is named after its unit.
-            let name = if file.ends_with(TERRAGRUNT_PLAN) { folder_of(&file) } else { &file };
-            let base = if args.plans.len() == 1 { given } else { &cx.disk.working_folder };
-            add(Path::new(&*shown(name, base)), report);
-            has_plan = true;
-        }
-        if !has_plan {
-            let advice = "write each with `terraform show -json`, or with Terragrunt's `--json-out-dir`";
-            add(
-                given,
-                Err(Failure(format!("the folder {} holds no plan as JSON; {advice}", given.display()))),
-            );
-        }
-    }
+    let mut reviews = Reviews::new(args, cx);
+    let plans = several::review_all(&mut reviews, &args.plans, source);
     let reports: Vec<_> = plans.iter().filter_map(|plan| plan.report.as_ref().ok()).collect();
     if !reports.is_empty() {
         print(args, cx, |options, out| match args.output_format {
@@ -155,32 +125,22 @@ fn run_on_several(args: &PlanArgs, cx: &Context<'_>, source: &Path) -> Result<St
     Ok(if reports.len() < plans.len() { Status::Failed } else { status(args, cx, &reports) })
 }
 
-/// `None` for JSON that is no plan, if it `may_be_other`. Only the report outlives this call.
-fn read_one_of_several(
-    reviews: &mut Reviews<'_, '_>,
-    file: &Path,
-    source: &Path,
-    may_be_other: bool,
-) -> Result<Option<PlanReport>, Failure> {
-    let root = planned_folder(source, file).unwrap_or_else(|| source.to_owned());
-    let input = Input::read_plan(Some(file), "plan", &root)?;
-    match Plan::parse(&input.text) {
-        Ok(plan) => reviews.report_on(&input, &plan, None, &root).map(Some),
-        Err(ReadError::OtherJson | ReadError::StateAsPlan) if may_be_other => Ok(None),
-        Err(error) => Err(input.failure(error)),
-    }
-}
-
 /// What the reviews of one run have in common.
 struct Reviews<'r, 'c> {
     cx: &'r Context<'c>,
     is_verbose: bool,
+    shows_sensitive: bool,
     unused_rows: UnusedRows,
 }
 
 impl<'r, 'c> Reviews<'r, 'c> {
     fn new(args: &PlanArgs, cx: &'r Context<'c>) -> Self {
-        Self { cx, is_verbose: args.verbose, unused_rows: UnusedRows::default() }
+        Self {
+            cx,
+            is_verbose: args.verbose,
+            shows_sensitive: args.show_sensitive,
+            unused_rows: UnusedRows::default(),
+        }
     }
 
     fn report_on(
@@ -190,12 +150,19 @@ impl<'r, 'c> Reviews<'r, 'c> {
         previous: Option<&Plan<'_>>,
         root: &Path,
     ) -> Result<PlanReport, Failure> {
-        let (config, files) = (self.cx.config_of(root)?, &self.cx.disk);
-        let (catalog, source) = (&config.settings.catalog, Source { files, root: &run_folder(root) });
-        let options =
-            ReviewOptions { catalog, source: Some(source), previous, accept_rows: &config.accept_rows };
-        let mut report = review(plan, options).map_err(|error| input.failure(error))?;
-        cures::try_cures(&mut report, plan, files, root, catalog);
+        let config = self.cx.config_of(root)?;
+        let catalog = &config.settings.catalog;
+        let files = &self.cx.disk;
+        let runner = DryRunner { plan, files, root, catalog };
+        let options = ReviewOptions {
+            catalog,
+            source: Some(Source { files, root: &run_folder(root) }),
+            previous,
+            accept_rows: &config.accept_rows,
+            dry_run: &|run, addresses| runner.objections(run, addresses),
+            shows_sensitive: self.shows_sensitive,
+        };
+        let report = review(plan, options).map_err(|error| input.failure(error))?;
         if self.is_verbose {
             self.unused_rows.see_plan(&config, plan, &report);
         }

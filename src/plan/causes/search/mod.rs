@@ -7,8 +7,7 @@ use foldhash::HashMap;
 use super::origins::Traced;
 use super::reads::Reads;
 use super::resolver::{BlockInstance, Resolver};
-use crate::lang::{Function, Handling, ModulePath, Reference, Step};
-use crate::plan::classify::AttributePath;
+use crate::lang::{Function, Handling, ModulePath, Reference, Step, ValuePath};
 use crate::plan::report::{Cause, CauseKind};
 use crate::tfjson::{Action, Instance, Mode, ReadError, ResourceChange};
 use crate::value::Value;
@@ -70,12 +69,13 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
     pub fn of_argument(
         resolver: &'w Resolver<'a>,
         resource: &ResourceChange<'_>,
-        place: &AttributePath,
+        place: &ValuePath,
+        block_name: Option<&str>,
     ) -> Result<Self, ReadError> {
         let mut search = Self::new(resolver);
-        let (block, path) = (BlockInstance::of(resource), place.pattern.split('.').collect::<Vec<_>>());
-        let argument = format!("{}.{}", resource.address, place.path);
-        let is_complete = match resolver.argument(&block, &path, place.block_name.as_deref(), &[]) {
+        let (block, path) = (BlockInstance::of(resource), place.keys().collect::<Vec<_>>());
+        let argument = format!("{}.{place}", resource.address);
+        let is_complete = match resolver.argument(&block, &path, block_name, &[]) {
             Some(reads) => search.reads(&block.scope, &reads, Goal::Unknown).map(|()| reads.is_complete)?,
             // A nested argument that the plan does not list may come from a dynamic block.
             None => resolver.has_source(&block) || (path.len() == 1 && resolver.config(&block).is_some()),
@@ -139,6 +139,7 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
             self.found(CauseKind::ProviderFunction, format!("{function}()"));
         }
         if self.hits > hits {
+            self.traced.lacks_source |= !reads.is_complete;
             self.traced.templates.extend_from_slice(&reads.templates);
             self.is_mixed |= self.resources_passed == 0 && reads.is_template;
             for handling in reads.functions.iter().map(handling) {

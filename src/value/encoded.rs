@@ -4,27 +4,31 @@ use std::io::Read;
 use std::ops::Range;
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
+use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use flate2::read::MultiGzDecoder;
 
-use crate::value::Value;
+use super::Value;
 
 /// Four bytes take six digits.
 const SHORTEST_RUN: usize = 6;
+/// A shorter word may be valid Base64 by chance.
+const SHORTEST_ENCODED: usize = 16;
 /// A longer text stays encoded. A few bytes of gzip can stand for gigabytes.
 const MAX_DECODED_BYTES: usize = 1 << 20;
 /// The first three bytes of gzip, in Base64.
 const GZIP_START: &str = "H4sI";
 
 impl Value {
-    /// The text that a string holds in Base64, compressed with gzip or not.
-    pub fn base64_text(&self) -> Option<String> {
-        decoded(self.as_str()?).filter(|text| text.len() <= MAX_DECODED_BYTES)
+    /// The readable text that a string holds in Base64, compressed with gzip or not.
+    pub fn base64_text(&self) -> Option<Self> {
+        let text = decode_base64(self.as_str().filter(|text| text.len() >= SHORTEST_ENCODED)?)?;
+        let is_binary = text.contains(|c: char| c.is_control() && !matches!(c, '\n' | '\r' | '\t'));
+        if is_binary || text.len() > MAX_DECODED_BYTES { None } else { Some(text.into()) }
     }
 }
 
 /// What `text` encodes, if it is all Base64 and that is text.
-pub fn decoded(text: &str) -> Option<String> {
+pub fn decode_base64(text: &str) -> Option<String> {
     let mut bytes = STANDARD.decode(text).ok()?;
     if text.starts_with(GZIP_START) {
         bytes = inflated(&bytes).ok()?;
@@ -39,6 +43,19 @@ fn inflated(gzip: &[u8]) -> Result<Vec<u8>, Vec<u8>> {
         Ok(..=MAX_DECODED_BYTES) => Ok(bytes),
         _ => Err(bytes),
     }
+}
+
+/// Four digits of which Base64 must hold one set if it holds `text`, whatever stands before that. `text` has at least
+/// four bytes.
+pub fn base64_traces(text: &str) -> impl Iterator<Item = [u8; 4]> {
+    let start = &text.as_bytes()[..text.len().min(4)];
+    // Each pair is a number of bytes before the text, and the number of digits that those have a part in.
+    let traces = [(0, 0), (1, 2), (2, 3)].into_iter().flat_map(move |(bytes, digits)| {
+        let shifted = [&[0; 2][..bytes], start].concat();
+        [STANDARD_NO_PAD.encode(&shifted), URL_SAFE_NO_PAD.encode(&shifted)]
+            .map(|encoded| encoded.as_bytes()[digits..].first_chunk().copied())
+    });
+    traces.flatten().chain(GZIP_START.as_bytes().first_chunk().copied())
 }
 
 /// The runs of Base64 digits in `text`, of either alphabet, that encode something that `is_wanted` accepts.
@@ -72,4 +89,14 @@ fn decode_run(run: &[u8]) -> Vec<u8> {
     // Zeros complete the last group, so that every run decodes.
     digits.resize(run.len().next_multiple_of(4), b'A');
     STANDARD_NO_PAD.decode(digits).unwrap_or_default()
+}
+
+#[test]
+fn a_text_leaves_a_trace_wherever_it_starts() {
+    for before in ["", "a", "ab", "abc", "abcd"] {
+        let encoded = STANDARD.encode(format!("{before}~?>x and more"));
+        assert!(
+            base64_traces("~?>x").any(|trace| encoded.as_bytes().windows(4).any(|digits| digits == trace))
+        );
+    }
 }

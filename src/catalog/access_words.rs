@@ -1,6 +1,6 @@
-//! Which arguments decide who may do what. No catalogue knows every provider, so this goes by the words in names.
-//! A wrong yes only holds an edit back.
+//! The words by which the name of a type or an argument suggests access, for any provider.
 
+use super::AccessKind;
 use crate::text::words_of;
 
 /// In a type, these say that the whole resource is about access: `google_project_iam_member`.
@@ -57,15 +57,38 @@ const FIREWALL_PHRASES: &[&str] = &[
     "network_rule", "security_group", "security_list", "security_policy", "security_rule", "source_ranges",
 ];
 
+/// What the argument at a dotted path may have to do with access.
+pub fn suggested_kind(resource_type: &str, path: &str) -> Option<AccessKind> {
+    if concerns_access(resource_type, path) {
+        Some(AccessKind::Grant)
+    } else if may_open_access(resource_type, path) {
+        Some(AccessKind::Setting)
+    } else if concerns_firewall(resource_type, path) {
+        Some(AccessKind::Firewall)
+    } else {
+        None
+    }
+}
+
+/// Whether the name of a type says that it grants access or filters traffic.
+pub fn is_access_type(resource_type: &str) -> bool {
+    is_grant_type(resource_type)
+        || is_firewall_phrase(resource_type)
+        || has_word(resource_type, &["firewall"])
+}
+
+fn is_grant_type(resource_type: &str) -> bool {
+    (has_phrase(resource_type, TYPE_PHRASES) || has_word(resource_type, TYPE_WORDS))
+        && !has_phrase(resource_type, CREDENTIAL_TYPES)
+}
+
 /// Whether the argument at a dotted path is part of a policy, a binding or an attachment of one.
-pub fn concerns_access(resource_type: &str, path: &str) -> bool {
+fn concerns_access(resource_type: &str, path: &str) -> bool {
     if is_firewall_phrase(resource_type) || is_firewall_phrase(path) {
         return false;
     }
     let top_level = path.split('.').next().unwrap_or_default();
-    let is_access_type = (has_phrase(resource_type, TYPE_PHRASES) || has_word(resource_type, TYPE_WORDS))
-        && !has_phrase(resource_type, CREDENTIAL_TYPES);
-    (is_access_type && !has_word(top_level, DESCRIPTIVE_WORDS))
+    (is_grant_type(resource_type) && !has_word(top_level, DESCRIPTIVE_WORDS))
         || (!has_word(top_level, &["labels", "tags"])
             && (has_word(path, ARGUMENT_WORDS) || has_phrase(path, ARGUMENT_PHRASES)))
         || top_level == "access"
@@ -83,7 +106,7 @@ pub fn is_policy_text(resource_type: &str, path: &str) -> bool {
 }
 
 /// Whether the argument at a dotted path is a setting that may let someone in.
-pub fn may_open_access(resource_type: &str, path: &str) -> bool {
+fn may_open_access(resource_type: &str, path: &str) -> bool {
     if is_firewall_phrase(resource_type) || is_firewall_phrase(path) || has_word(path, DESCRIPTIVE_WORDS) {
         return false;
     }
@@ -100,7 +123,7 @@ pub fn may_open_access(resource_type: &str, path: &str) -> bool {
 }
 
 /// Whether the argument at a dotted path may decide which traffic passes.
-pub fn concerns_firewall(resource_type: &str, path: &str) -> bool {
+fn concerns_firewall(resource_type: &str, path: &str) -> bool {
     let names_firewall = |name| has_word(name, FIREWALL_WORDS) || is_firewall_phrase(name);
     let top_level = path.split('.').next().unwrap_or_default();
     !has_word(top_level, DESCRIPTIVE_WORDS) && (names_firewall(resource_type) || names_firewall(path))
@@ -117,31 +140,4 @@ fn has_phrase(name: &str, listed: &[&str]) -> bool {
 
 fn has_word(name: &str, listed: &[&str]) -> bool {
     words_of(name).iter().any(|word| listed.contains(&word.as_str()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{concerns_access, concerns_firewall};
-
-    #[test]
-    fn access_and_firewalls_are_told_by_their_words() {
-        for (resource_type, path, access, firewall) in [
-            ("aws_iam_role", "managed_policy_arns", true, false),
-            ("aws_iam_role", "tags.Owner", false, false),
-            ("google_project_iam_member", "condition.expression", true, false),
-            ("azurerm_role_assignment", "scope", true, false),
-            ("azurerm_key_vault", "access_policy.object_id", true, false),
-            ("acme_queue", "policy", true, false),
-            ("acme_queue", "tags.role", false, false),
-            ("azurerm_storage_account", "access_tier", false, false),
-            ("cloudflare_notification_policy", "mechanisms.pagerduty", false, false),
-            ("aws_network_acl", "ingress", false, true),
-            ("aws_instance", "vpc_security_group_ids", false, true),
-            ("aws_wafv2_ip_set", "addresses", false, true),
-            ("aws_security_group", "description", false, false),
-        ] {
-            let found = (concerns_access(resource_type, path), concerns_firewall(resource_type, path));
-            assert_eq!(found, (access, firewall), "{resource_type}.{path}");
-        }
-    }
 }

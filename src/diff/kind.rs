@@ -2,6 +2,7 @@
 //! a real change can look just the same.
 
 use super::quantity::is_same_quantity;
+use crate::compare::last_part;
 use crate::value::Value;
 
 /// Free text, in which a change of case is an author's.
@@ -108,11 +109,6 @@ fn is_implied_path(prefix: &str, short: &str) -> bool {
         [_] => names_collection && short.parse::<u64>().is_ok(),
         _ => names_collection && parts.len() % 2 == 1,
     }
-}
-
-/// The name at the end of a path or an ARN.
-pub(super) fn last_part(text: &str) -> &str {
-    text.rsplit(['/', ':']).next().unwrap_or(text)
 }
 
 /// A short name means the resource's own project or account. `projects/shared/global/networks/main` is another

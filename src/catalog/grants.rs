@@ -51,27 +51,3 @@ fn is_value_of_key(start: &str, text: &str) -> bool {
     let is_padding = |character: char| character.is_whitespace() || "\"'\\".contains(character);
     text.match_indices(start).any(|(at, _)| text[..at].trim_end_matches(is_padding).ends_with(':'))
 }
-
-/// Whether two values of an attribute differ in what they grant as a Kubernetes role, binding or config map.
-pub fn changes_grant(before: &Value, after: &Value) -> bool {
-    granting_members(before) != granting_members(after)
-}
-
-/// Looks no deeper than a manifest's `data`, since this runs for every value that a report shows.
-fn granting_members(value: &Value) -> Vec<(String, Value)> {
-    match value {
-        Value::Secret(content) => granting_members(content),
-        Value::String(text) if text.contains(KUBERNETES_RBAC) => {
-            value.json_or_yaml().as_ref().map(granting_members).unwrap_or_default()
-        }
-        _ => {
-            let mut found = Vec::new();
-            for object in [value, value.at("data")] {
-                let is_in_grant = is_grant(object);
-                let granting = object.members().iter().filter(|(key, _)| is_granting_key(key, is_in_grant));
-                found.extend(granting.map(|(key, member)| (key.clone(), member.revealed())));
-            }
-            found
-        }
-    }
-}

@@ -105,7 +105,7 @@ pub const MIRRORS: &[Mirror] = &[
 ];
 
 /// The attributes of a resource type that mirror other resources.
-pub fn attributes_of(resource_type: &str) -> Vec<&'static str> {
+pub fn mirroring_attributes(resource_type: &str) -> Vec<&'static str> {
     let of_type = MIRRORS.iter().filter(|mirror| mirror.parent == resource_type);
     let mut attributes: Vec<_> = of_type.map(|mirror| mirror.attribute).collect();
     attributes.sort_unstable();

@@ -1,0 +1,15 @@
+//! The diff tree: the one walk over the two sides of a resource.
+//!
+//! A [`Node`] is a place at which they differ. It knows its row in the catalogue, how the items of its lists pair up,
+//! what kind of difference it is, and what it has to do with access. Verdicts, the edits of a report, hints and the
+//! edits of `align` all read these nodes, so they cannot disagree about what belongs to what.
+
+mod access;
+mod kind;
+mod mismatch;
+mod quantity;
+mod tree;
+
+pub use kind::{MismatchKind, says_nothing};
+pub use mismatch::{Adoption, Comparer, Mismatch, SENSITIVE};
+pub use tree::{Inside, Items, Language, Node, Resource};
