@@ -6,6 +6,7 @@
 mod blank;
 mod learn;
 mod secrets;
+mod traces;
 mod wrap;
 
 pub use secrets::Secrets;

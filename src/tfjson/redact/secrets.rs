@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 
+use super::traces::Traces;
 use crate::iam::{holds_iam_words, is_iam_word};
 use crate::tfjson::{Change, is_marked};
 use crate::value::{Value, base64_traces, decode_base64, runs_encoding};
@@ -35,7 +36,7 @@ pub struct Secrets {
     /// The lengths of the longer texts by their first bytes, so that a search need not try each text.
     lengths: HashMap<[u8; SHORTEST_FRAGMENT], BTreeSet<usize>>,
     /// A text that has none of these holds none of the longer texts, plain or encoded. Most have none.
-    traces: HashSet<[u8; SHORTEST_FRAGMENT]>,
+    traces: Traces,
     short: Vec<String>,
     /// Values that count only as a whole: chiefly lists, maps and parsed documents, which may recur in another layout.
     wholes: HashSet<Value>,
@@ -174,7 +175,7 @@ impl Secrets {
             match text.as_bytes().first_chunk() {
                 Some(prefix) => {
                     self.lengths.entry(*prefix).or_default().insert(text.len());
-                    self.traces.extend(base64_traces(text).chain([*prefix]));
+                    base64_traces(text).chain([*prefix]).for_each(|trace| self.traces.insert(trace));
                 }
                 None => self.short.push(text.to_owned()),
             }
@@ -200,8 +201,7 @@ impl Secrets {
     }
 
     pub(super) fn has_trace_in(&self, text: &str) -> bool {
-        let mut windows = text.as_bytes().windows(SHORTEST_FRAGMENT).filter_map(<[u8]>::first_chunk);
-        !self.traces.is_empty() && windows.any(|window| self.traces.contains(window))
+        self.traces.any_in(text)
     }
 
     /// Whether every secret is a text that is long enough to leave a trace.
