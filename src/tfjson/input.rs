@@ -41,13 +41,21 @@ pub fn decode_text(mut bytes: Vec<u8>) -> Result<String, ReadError> {
     }
 }
 
+/// Terraform writes `format_version` first, but a tool such as `jq -S` may have moved it.
+#[rustfmt::skip]
+const PLAN_KEYS: &[&str] = &[
+    "action_invocations", "applyable", "checks", "complete", "configuration", "deferred_changes", "errored",
+    "format_version", "output_changes", "planned_values", "prior_state", "relevant_attributes", "resource_changes",
+    "resource_drift", "terraform_version", "timestamp", "variables",
+];
+
 /// Whether the first bytes of a file may be those of a plan as JSON, or of one that OpenTofu has encrypted.
 pub fn starts_like_plan(head: &[u8]) -> bool {
     // Leaving out the zero bytes reads UTF-16 well enough.
     let text: String =
         head.iter().filter(|byte| byte.is_ascii_graphic()).map(|byte| char::from(*byte)).collect();
-    text.starts_with('{')
-        && (text.contains("\"format_version\":") || text.starts_with("{\"meta\":{\"key_provider"))
+    let first_key = text.strip_prefix("{\"").and_then(|rest| rest.split_once("\":")).map(|(key, _)| key);
+    first_key.is_some_and(|key| PLAN_KEYS.contains(&key)) || text.starts_with("{\"meta\":{\"key_provider")
 }
 
 /// The top-level members of a plan, a shown state and a raw state. One pass reads any of them, and values

@@ -222,6 +222,8 @@ fn a_gate_passes_over_no_plan_in_a_folder() {
     };
     assert_eq!(gate("plans/prod/.terragrunt-stack/db/tfplan.json", &destroys), 1);
     assert_eq!(gate("plans/db/.terragrunt-cache/x/out.json", &destroys), 1);
+    let sorted = destroys.replacen('{', &format!(r#"{{"configuration":{{"x":"{}"}},"#, "x".repeat(600)), 1);
+    assert_eq!(gate("plans/db/.terragrunt-cache/x/sorted.json", &sorted), 1);
     assert_eq!(gate("plans/db/plan.txt", &destroys), 1);
     assert_eq!(gate("plans/db/plan.out", &archive("tfplan")), 2);
     assert_eq!(gate("plans/app/other.out", &archive("tfplan")), 2);
