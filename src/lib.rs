@@ -3,7 +3,6 @@
 //! The command line is the supported interface; this library only runs it.
 
 mod align;
-mod calls;
 mod catalog;
 mod cli;
 mod compare;

@@ -1,16 +1,17 @@
 //! What the readers of each literal need, and whether they agree.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::OR_IGNORE;
 use super::disclosure::SensitiveText;
 use super::placement::positions_in;
 use crate::eval::Spot;
-use crate::paths::PathUse;
-use crate::workspace::FileError;
+use crate::paths::{Claims, Place};
+use crate::text::Span;
+use crate::workspace::{FileError, Files, file_name_of};
 
 /// One list in one planned resource.
 pub struct ListReader {
@@ -55,13 +56,39 @@ pub struct Constraints {
     pub other_readers: HashMap<Spot, String>,
     /// Planned reorderings that the source cannot cure, with the reason.
     pub left: Vec<(Rc<ListReader>, String)>,
-    /// Uses of files whose result was not followed, each with the name of the file it stands in.
-    pub path_uses: Vec<(String, PathUse)>,
+    pub path_uses: Vec<PathUses>,
     pub unreadable: Vec<FileError>,
     /// The real paths of the files of modules that an unfollowed call may use, each with that call.
     pub shared_files: HashMap<PathBuf, String>,
     pub sensitive: SensitiveText,
     pub is_incomplete: bool,
+}
+
+/// What one module does with files.
+pub struct PathUses {
+    pub claims: Claims,
+    /// The calls whose result was followed, each with the real path of the file that it stands in.
+    pub followed: HashSet<(Rc<Path>, Span)>,
+    /// The call of the module, if that could not be followed.
+    pub unfollowed_call: Option<String>,
+}
+
+impl PathUses {
+    /// Names something that may use a file in a way that was not followed.
+    pub fn other_user_of(&self, files: &dyn Files, real_path: &Path) -> Option<String> {
+        let claims = self.claims.on(&[real_path.into()]);
+        let is_followed = |place: &&Place| {
+            files
+                .real_path(place.file.path())
+                .is_some_and(|path| self.followed.contains(&(path.into(), place.span)))
+        };
+        let place = claims.iter().flat_map(|(claim, _)| &claim.places).find(|place| !is_followed(place))?;
+        Some(
+            self.unfollowed_call
+                .clone()
+                .unwrap_or_else(|| file_name_of(place.file.path()).display().to_string()),
+        )
+    }
 }
 
 impl Constraints {

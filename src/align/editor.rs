@@ -1,19 +1,22 @@
 //! The files that align may edit: finding nodes in them, and turning fixes and remarks into a result.
 
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::constraints::Constraints;
 use super::{AlignOptions, AlignedFile};
 use crate::diagnostic::{Diagnostic, Level, Located, locate};
 use crate::edit::{self, Notation, Unverified};
 use crate::eval::{Documents, Evaluator, Spot};
+use crate::paths;
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Span, Text};
 use crate::tfjson::PlanIndex;
-use crate::workspace::{FileKind, Files, UNIT_FILE, Workspace, is_download_folder};
+use crate::workspace::{
+    FileError, FileKind, Files, FolderFiles, Listing, UNIT_FILE, Workspace, is_download_folder,
+};
 
 /// Something done or left, and where.
 pub type Remark = (Option<Spot>, Level, String);
@@ -39,7 +42,7 @@ impl Files for EditedFiles<'_> {
         }
     }
 
-    fn list(&self, folder: &Path) -> Vec<OsString> {
+    fn list(&self, folder: &Path) -> Arc<Listing> {
         self.files.list(folder)
     }
 
@@ -51,8 +54,8 @@ impl Files for EditedFiles<'_> {
         self.files.repository_root(folder)
     }
 
-    fn for_each_file(&self, root: &Path, visit: &mut dyn FnMut(&Path, &OsStr, bool)) {
-        self.files.for_each_file(root, visit);
+    fn repository_files(&self, root: &Path) -> Result<Vec<FolderFiles>, FileError> {
+        self.files.repository_files(root)
     }
 }
 
@@ -64,12 +67,13 @@ pub struct Editor<'e> {
 
 impl<'e> Editor<'e> {
     pub fn new(files: &'e dyn Files, options: &'e AlignOptions<'e>) -> Self {
-        Self { workspace: Workspace::new(files), documents: Documents::default(), options }
+        Self { workspace: paths::workspace(files), documents: Documents::default(), options }
     }
 
     pub fn evaluator(&'e self, index: &'e PlanIndex<'e>) -> Evaluator<'e> {
         let AlignOptions { root, module, files, .. } = *self.options;
-        let unit = if files.list(root).iter().any(|name| name == UNIT_FILE) { Some(root) } else { None };
+        let unit =
+            if files.list(root).file_names().any(|name| name == UNIT_FILE) { Some(root) } else { None };
         Evaluator::new(&self.workspace, &self.documents, index, module, unit)
     }
 
@@ -103,9 +107,12 @@ impl<'e> Editor<'e> {
             return Err(format!("{what} is written in JSON syntax, so change it there yourself"));
         }
         if self.documents.get(&spot.path).is_some() {
-            let other_use = constraints.path_uses.iter().find(|(_, used)| used.pattern.may_cover(&spot.path));
+            let other_use = constraints
+                .path_uses
+                .iter()
+                .find_map(|uses| uses.other_user_of(self.workspace.files(), &spot.path));
             return other_use
-                .map_or(Ok(()), |(file, _)| Err(format!("{file} may also use the bytes of its file")));
+                .map_or(Ok(()), |file| Err(format!("{file} may also use the bytes of its file")));
         }
         if self.workspace.file(&spot.path).directives().fences(spot.span) {
             return Err("`# tfnorm: off` or `skip-file` protects it".into());

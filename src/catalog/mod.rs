@@ -33,9 +33,6 @@ pub use set_blocks::are_blocks_a_set;
 pub use source::ModuleSource;
 pub use version::{Upgrade, Version};
 
-/// The first edition that follows values into modules.
-const MODULES_EDITION: u8 = 2;
-
 static BUILT_IN: LazyLock<Table> = LazyLock::new(|| built_in_lines().filter_map(Row::parse).collect());
 
 fn built_in_lines() -> impl Iterator<Item = &'static str> {
@@ -87,7 +84,6 @@ impl Table {
 pub struct Catalog {
     user: Table,
     user_inputs: Vec<ModuleInput>,
-    edition: u8,
 }
 
 impl Default for Catalog {
@@ -98,22 +94,16 @@ impl Default for Catalog {
 
 impl Catalog {
     pub fn with_user_rows(rows: impl IntoIterator<Item = Row>) -> Self {
-        Self { user: rows.into_iter().collect(), user_inputs: Vec::new(), edition: 1 }
+        Self { user: rows.into_iter().collect(), user_inputs: Vec::new() }
     }
 
     pub fn with_user_inputs(self, user_inputs: Vec<ModuleInput>) -> Self {
         Self { user_inputs, ..self }
     }
 
-    /// Adds the rows of later editions, up to this one.
-    pub fn in_edition(self, edition: u8) -> Self {
-        Self { edition, ..self }
-    }
-
     /// Every row of a resource type (`data.` before a data source), the user's first.
     pub fn rows_of<'a>(&'a self, resource_type: &str) -> impl Iterator<Item = &'a Row> {
-        let built_in = BUILT_IN.rows_of(resource_type).filter(|row| row.edition <= self.edition);
-        self.user.rows_of(resource_type).chain(built_in)
+        self.user.rows_of(resource_type).chain(BUILT_IN.rows_of(resource_type))
     }
 
     /// The same, followed by the generated rows, which tell what is noise and allow no rewrite.
@@ -129,9 +119,6 @@ impl Catalog {
     /// The readers that an input has in the releases that a call allows. A user's row replaces the built-in ones
     /// of its path.
     pub fn module_inputs(&self, source: &ModuleSource, name: &str) -> Vec<&ModuleInput> {
-        if self.edition < MODULES_EDITION {
-            return Vec::new();
-        }
         let own = self.user_inputs.iter().filter(|input| {
             input.module.address == source.address
                 && input.name() == name
@@ -155,9 +142,7 @@ mod tests {
     fn every_line_is_a_row_and_none_is_shadowed() {
         for line in built_in_lines() {
             let row = Row::parse(line).unwrap_or_else(|| panic!("malformed row: {line}"));
-            let in_edition = |edition| Catalog::default().in_edition(edition);
-            assert_eq!(in_edition(row.edition).row(&row.resource_type, &row.attribute), Some(&row));
-            assert_eq!(in_edition(row.edition - 1).row(&row.resource_type, &row.attribute), None);
+            assert_eq!(Catalog::default().row(&row.resource_type, &row.attribute), Some(&row));
         }
     }
 

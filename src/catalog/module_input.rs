@@ -145,7 +145,7 @@ mod tests {
     const KMS: &str = "terraform-aws-modules/kms/aws";
     const S3: &str = "terraform-aws-modules/s3-bucket/aws";
 
-    /// What the rows of edition 2 take the value at these steps for, and where it ends.
+    /// What the rows take the value at these steps for, and where it ends.
     fn readers(
         catalog: &Catalog,
         (source, version): (&str, Option<&str>),
@@ -155,10 +155,6 @@ mod tests {
         let inputs = catalog.module_inputs(&ModuleSource::parse(source, version).unwrap(), name);
         let matching = inputs.iter().filter(|input| input.steps_taken(steps.to_vec()) == Some(steps.len()));
         matching.map(|input| (input.holds, input.row.resource_type.to_string())).collect()
-    }
-
-    fn edition_2() -> Catalog {
-        Catalog::default().in_edition(2)
     }
 
     #[test]
@@ -174,7 +170,7 @@ mod tests {
 
     #[test]
     fn a_statement_has_sets_and_condition_values_and_nothing_else() {
-        let found = |steps| readers(&edition_2(), (KMS, Some("3.1.1")), "key_statements", steps);
+        let found = |steps| readers(&Catalog::default(), (KMS, Some("3.1.1")), "key_statements", steps);
         assert_eq!(found(&[Item, Key("actions")]), [(Holds::DocumentSet, DOCUMENT.to_owned())]);
         assert_eq!(found(&[AnyKey, Key("principals"), Item, Key("identifiers")]).len(), 1);
         let values = found(&[Item, Key("conditions"), Item, Key("values")]);
@@ -185,22 +181,22 @@ mod tests {
     }
 
     #[test]
-    fn a_row_needs_edition_2_and_a_release_that_was_checked() {
+    fn a_row_needs_a_release_that_was_checked() {
         let applies =
             |catalog, call| !readers(&catalog, call, "key_statements", &[Item, Key("actions")]).is_empty();
-        assert!(!applies(Catalog::default(), (KMS, Some("3.1.1"))));
         for version in [None, Some("~> 4.0"), Some(">= 1"), Some("4.9.0")] {
-            assert!(applies(edition_2(), (KMS, version)), "{version:?}");
+            assert!(applies(Catalog::default(), (KMS, version)), "{version:?}");
         }
         for version in ["1.1.0", "5.0.0", ">= 5", "~> 0.1"] {
-            assert!(!applies(edition_2(), (KMS, Some(version))), "{version}");
+            assert!(!applies(Catalog::default(), (KMS, Some(version))), "{version}");
         }
     }
 
     #[test]
     fn every_release_that_a_call_allows_adds_its_reader() {
-        let found =
-            |call| Vec::from_iter(readers(&edition_2(), call, "policy", &[]).into_iter().map(|it| it.0));
+        let found = |call| {
+            Vec::from_iter(readers(&Catalog::default(), call, "policy", &[]).into_iter().map(|it| it.0))
+        };
         assert_eq!(found((S3, Some("~> 4.0"))), [Holds::MergedDocument]);
         assert_eq!(found((S3, Some("1.17.0"))), [Holds::Policy]);
         assert_eq!(found((S3, Some("~> 1.17"))), [Holds::Policy, Holds::MergedDocument]);
@@ -211,7 +207,7 @@ mod tests {
     #[test]
     fn a_policy_keeps_the_bounds_and_outputs_of_its_argument() {
         let source = ModuleSource::parse("terraform-aws-modules/iam/aws//modules/iam-policy", None).unwrap();
-        let catalog = edition_2();
+        let catalog = Catalog::default();
         let [input] = catalog.module_inputs(&source, "policy")[..] else { panic!("not one row") };
         assert_eq!(input.row.rewrite_on(Version::parse("3.50")), Rewrite::Update);
         assert_eq!(input.outputs, ["policy"]);
@@ -221,7 +217,7 @@ mod tests {
     fn a_user_row_must_cover_every_release_that_the_call_allows() {
         let module = ModuleSource::parse("example/thing/aws", Some(">= 2, < 3, != 2.5.0")).unwrap();
         let row = ModuleInput::from_user(module, "statements.actions".into(), Holds::Sorted);
-        let catalog = edition_2().with_user_inputs(vec![row]);
+        let catalog = Catalog::default().with_user_inputs(vec![row]);
         let applies = |version, steps: &[_]| {
             !readers(&catalog, ("example/thing/aws", version), "statements", steps).is_empty()
         };

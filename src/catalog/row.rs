@@ -77,8 +77,6 @@ pub struct Row {
     pub is_set: bool,
     /// The provider release from which another order no longer shows in a plan.
     pub fixed_in: Option<Version>,
-    /// The first edition that knows the row.
-    pub edition: u8,
 }
 
 impl Row {
@@ -102,7 +100,6 @@ impl Row {
             traits: Traits::empty(),
             is_set: false,
             fixed_in: None,
-            edition: 1,
         }
     }
 
@@ -120,7 +117,6 @@ impl Row {
         for name in cell()?.split(',').filter(|name| *name != "-") {
             match name.split_once(':') {
                 Some(("fixed-in", version)) => row.fixed_in = Some(Version::parse(version)?),
-                Some(("edition", edition)) => row.edition = edition.parse().ok()?,
                 None if name == "set" => row.is_set = true,
                 _ => row.traits |= Traits::from_name(&name.to_ascii_uppercase().replace('-', "_"))?,
             }

@@ -86,7 +86,10 @@ impl Releases {
                 _ => return None,
             };
             releases.oldest = releases.oldest.max(oldest);
-            releases.newest = releases.newest.min(Version::upper_bound(clause).unwrap_or(releases.newest));
+            // For a module, unlike a provider, `~> 2` has no upper bound.
+            let is_open = operator.trim() == "~>" && !clause.contains('.');
+            let newest = Version::upper_bound(clause).filter(|_| !is_open);
+            releases.newest = releases.newest.min(newest.unwrap_or(releases.newest));
         }
         (releases.oldest <= releases.newest).then_some(releases)
     }
@@ -144,6 +147,7 @@ mod tests {
         let range = |releases: Releases| format!("{} to {}", releases.oldest, releases.newest);
         let parsed = |constraint| Releases::parse(constraint).map(range);
         assert_eq!(parsed("v1.2.3").unwrap(), "1.2.3 to 1.2.3");
+        assert!(Releases::parse("~> 2").unwrap().allows(Version([3, 0, 0])));
         assert_eq!(parsed("~> 1.2").unwrap(), "1.2.0 to 1.x");
         assert_eq!(parsed("> 1.2.3, < 3").unwrap(), "1.2.4 to 2.x");
         for constraint in ["", "latest", "^1.2", "=> 1", ">= 2, < 2", ">= 1,", "1.x"] {

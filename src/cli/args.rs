@@ -75,7 +75,7 @@ pub struct FormatArgs {
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub output: OutputArgs,
-    /// Which rewrites are made: 1, or 2, which follows values into modules, loops and Terragrunt [default: 1]
+    /// Pin the canonical form, so that a later release rewrites no more [default: 2]
     #[arg(long, value_name = "NUMBER")]
     pub edition: Option<Edition>,
     /// Also make rewrites that may plan one in-place update

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::types::Comparison;
-use super::{Clue, Env, Evaluator, Item, List, Reader, Sequence, Shape};
-use crate::lang::{FileFunction, Function as F};
+use super::{Env, Evaluator, Item, List, Reader, Sequence, Shape};
+use crate::lang::{FileFunction, Function as F, PathFunction};
 use crate::syntax::{Kind, Node};
 use crate::value::Value;
 
@@ -13,29 +13,14 @@ impl<'a> Evaluator<'a> {
     pub(super) fn call(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
         let (function, arguments) = (F::named(node.name()), self.arguments(env, node));
         let reader = || env.describe(&format!("`{}()`", node.name()));
-        if self.plan.is_some() {
-            self.read_whole_values(function, &arguments, &reader);
-            self.note_conversions_of(function, &arguments);
-        }
-        if self.plan.is_none()
-            && let Some(result) = self.possible_result(env, node, &arguments)
-        {
-            return result;
-        }
-        // Without a plan the parts of a list are kept apart, since a gap would not say what may stand in it.
-        let makes_list = matches!(function, F::Concat | F::Flatten | F::ToList | F::Compact | F::Distinct)
-            || matches!(function, F::ToSet | F::SetUnion | F::Sort | F::FormatList);
-        if (self.plan.is_some() || !makes_list)
-            && let Some(result) = self.compute(env, node, &arguments, &reader)
-        {
+        self.read_whole_values(function, &arguments, &reader);
+        self.note_conversions_of(function, &arguments);
+        if let Some(result) = self.compute(env, node, &arguments, &reader) {
             // `sort(x)`, `can(x)` and `contains(x, y)` need no order of their arguments, but they need the values.
             if matches!(result, Shape::Unknown(_)) || function == F::Sort {
                 self.record(&arguments, &reader);
             }
             return result;
-        }
-        if self.plan.is_none() {
-            return Shape::with_clue(Clue::Result(function, arguments));
         }
         let result = self.consume(&arguments, &reader);
         if matches!(function, F::FormatList | F::Split) {
@@ -53,7 +38,7 @@ impl<'a> Evaluator<'a> {
         arguments: &[Shape],
         reader: Reader<'_>,
     ) -> Option<Shape> {
-        let (function, has_plan) = (F::named(call.name()), self.plan.is_some());
+        let function = F::named(call.name());
         let only = if let [only] = arguments { Some(only) } else { None };
         let members = if let Some(Shape::Map(members)) = arguments.first() { Some(members) } else { None };
         Some(match function {
@@ -94,14 +79,14 @@ impl<'a> Evaluator<'a> {
                 found.cloned().or_else(default).unwrap_or_else(Shape::unknown)
             }
             F::Element => self.element(env, arguments.first()?, arguments.get(1)?)?,
-            F::One if has_plan && only?.as_list().is_some_and(|it| it.is_exact() && it.items.is_empty()) => {
+            F::One if only?.as_list().is_some_and(|it| it.is_exact() && it.items.is_empty()) => {
                 Shape::of(&Value::Null)
             }
-            F::One if has_plan => only_item(only?)?.clone(),
-            F::ToString if has_plan => only
+            F::One => only_item(only?)?.clone(),
+            F::ToString => only
                 .filter(|it| matches!(it, Shape::Encoded(_) | Shape::Scalar(Value::String(_), _)))?
                 .clone(),
-            F::Join if has_plan && arguments.len() == 2 => {
+            F::Join if arguments.len() == 2 => {
                 only_item(&arguments[1]).filter(|it| it.as_encoded().is_some())?.clone()
             }
             F::Values => List::of(members?.values().map(|member| member.shape.clone())).into(),
@@ -113,11 +98,13 @@ impl<'a> Evaluator<'a> {
             F::Can | F::Contains | F::Aggregate => Shape::unknown(),
             F::Try | F::Coalesce | F::CoalesceList => self.first_that_serves(env, function, arguments)?,
             // Here a path is absolute, while Terraform gives `.` for `basename(path.module)` in the root module.
-            F::Path(_) if has_plan && !is_part_of_path(call) => return None,
+            F::Path(_) if !is_part_of_path(call) => return None,
             F::Format => self.join(env, &format_parts(arguments)?, true),
-            F::Path(function) => self.path(env, function, arguments.first(), &[])?,
-            F::File(_) | F::Hash | F::Impure | F::Join | F::Split | F::ToString => return None,
-            F::One | F::ReadTerragruntConfig | F::Respell | F::YamlEncode | F::Other => return None,
+            // A relative path starts at the root module anyway.
+            F::Path(PathFunction::Absolute) => only?.clone(),
+            F::Path(function) => Shape::text(function.part_of(only?.as_text()?)?),
+            F::File(_) | F::Hash | F::Impure | F::Join | F::Split => return None,
+            F::ReadTerragruntConfig | F::Respell | F::YamlEncode | F::Other => return None,
         })
     }
 
@@ -157,9 +144,8 @@ impl<'a> Evaluator<'a> {
 
     /// The argument that `try`, `coalesce` or `coalescelist` returns.
     fn first_that_serves(&self, env: &Env<'a, '_>, function: F, arguments: &[Shape]) -> Option<Shape> {
-        let is_skipped = |shape: &&Shape| {
-            self.plan.is_some() && function == F::Coalesce && (shape.is_null() || shape.as_text() == Some(""))
-        };
+        let is_skipped =
+            |shape: &&Shape| function == F::Coalesce && (shape.is_null() || shape.as_text() == Some(""));
         let (first, rest) = arguments[arguments.iter().take_while(is_skipped).count()..].split_first()?;
         let serves = match first {
             Shape::Map(_) | Shape::Encoded(_) => true,
@@ -167,7 +153,7 @@ impl<'a> Evaluator<'a> {
             Shape::Scalar(..) => function != F::CoalesceList,
             Shape::Unknown(_) => false,
         };
-        let others = if serves && self.plan.is_some() { &[] } else { rest };
+        let others = if serves { &[] } else { rest };
         Some(others.iter().fold(first.clone(), |so_far, next| self.either(env, [so_far, next.clone()])))
     }
 
@@ -208,12 +194,11 @@ impl<'a> Evaluator<'a> {
                     self.consume_positions(&list, &|| env.describe("`...`"));
                     list.items.iter().map(|item| item.shape.clone()).collect()
                 }
-                other if self.plan.is_none() => vec![self.possible_member(&other, &Shape::unknown())],
                 other => vec![self.consume([&other], &|| env.describe("`...`"))],
             },
             _ => vec![self.evaluate(env, argument)],
         };
-        call.arguments().flat_map(expand).map(|argument| self.evaluated(argument)).collect()
+        call.arguments().flat_map(expand).collect()
     }
 
     fn flatten(&self, list: &List) -> List {
@@ -276,7 +261,7 @@ fn format_parts(arguments: &[Shape]) -> Option<Vec<Shape>> {
     let mut parts = vec![Shape::text(literals.next()?)];
     for literal in literals {
         let (value, (verb, rest)) = (values.next()?, literal.split_at_checked(1)?);
-        if !value.choices().iter().all(|choice| prints_as_written(choice, verb)) {
+        if !prints_as_written(value, verb) {
             return None;
         }
         parts.extend([value.clone(), Shape::text(rest)]);

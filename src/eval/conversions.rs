@@ -16,9 +16,8 @@ impl Shape {
 }
 
 impl Evaluator<'_> {
-    /// Without a plan conversions are not followed, so any scalar that can be converted may have been.
     pub(super) fn may_be_converted(&self, shape: &Shape) -> bool {
-        id_of(shape).is_some_and(|id| self.plan.is_none() || self.converted.borrow().contains(&id))
+        id_of(shape).is_some_and(|id| self.converted.borrow().contains(&id))
     }
 
     /// Notes that `values` are given one type, which may make a string of any number or boolean in them.
@@ -44,8 +43,7 @@ impl Evaluator<'_> {
     /// The default of `lookup`, unless the map may respell it: a map of numbers makes `1` of `"1.0"`.
     pub(super) fn as_default_in(&self, map: &Shape, default: &Shape) -> Shape {
         let is_respelled = |name| as_primitive(default, name).as_text() != default.as_text();
-        let is_string =
-            |member: &&Shape| matches!(self.evaluated((*member).clone()), Shape::Scalar(Value::String(_), _));
+        let is_string = |member: &&Shape| matches!(member, Shape::Scalar(Value::String(_), _));
         if ["number", "bool"].into_iter().any(is_respelled) && !map.children().first().is_some_and(is_string)
         {
             Shape::unknown()

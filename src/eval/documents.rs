@@ -4,13 +4,12 @@ use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Env, Evaluator, Shape};
-use crate::paths::{PathUse, Usage, path_uses};
 use crate::syntax::{Dialect, Kind, Node, Part, Tree};
 use crate::text::Span;
-use crate::workspace::{Files, Module, file_name_of};
+use crate::workspace::Files;
 
 /// The JSON and template files read so far, by real path.
 #[derive(Default)]
@@ -75,9 +74,6 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn join(&self, env: &Env<'a, '_>, parts: &[Shape], is_plain: bool) -> Shape {
-        if is_plain && self.plan.is_none() {
-            return self.possible_texts(parts);
-        }
         let text = parts
             .iter()
             .map(Shape::as_text)
@@ -117,13 +113,13 @@ impl<'a> Evaluator<'a> {
         path: &Shape,
         variables: Option<&Shape>,
     ) -> Option<Shape> {
-        let (files, plan) = (self.workspace.files(), self.plan?);
+        let files = self.workspace.files();
         // Terragrunt copies a unit's files over the module, which may read them under another path.
-        if env.scope.unit.is_some() {
+        if env.scope.module.is_terragrunt() {
             return None;
         }
-        let path: Rc<Path> = files.real_path(&plan.root.join(path.as_text()?))?.into();
-        let tree = plan.documents.load(files, &path, variables.is_some())?;
+        let path: Rc<Path> = files.real_path(&self.plan.root.join(path.as_text()?))?.into();
+        let tree = self.plan.documents.load(files, &path, variables.is_some())?;
         let mut inside = Env { path, bindings: Vec::new(), holes: &[], is_in_resource: false, ..env.clone() };
         match variables {
             Some(Shape::Map(members)) => inside
@@ -136,20 +132,9 @@ impl<'a> Evaluator<'a> {
         Some(if variables.is_some() { content } else { Shape::Encoded(Rc::new(content)) })
     }
 
-    /// The uses of paths in a module that were not followed, each with the name of its file.
-    pub fn other_path_uses(&self, module: &Module<'_>) -> Vec<(String, PathUse)> {
-        let files = self.workspace.files();
-        let mut uses = Vec::new();
-        for file in module.members() {
-            let (Ok(tree), Some(path)) = (file.tree(), files.real_path(file.path())) else { continue };
-            let is_followed =
-                |span: Span| self.followed_calls.borrow().contains(&(path.as_path().into(), span));
-            let others = path_uses(tree, module.folder(), files)
-                .into_iter()
-                .filter(|used| !matches!(used.usage, Usage::List | Usage::Module) && !is_followed(used.span));
-            uses.extend(others.map(|used| (file_name_of(&path).display().to_string(), used)));
-        }
-        uses
+    /// The `file()` and `templatefile()` calls whose file was evaluated, each with the real path of the file it stands in.
+    pub fn followed_calls(&self) -> HashSet<(Rc<Path>, Span)> {
+        self.followed_calls.borrow().clone()
     }
 }
 

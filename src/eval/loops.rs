@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Clue, Env, Evaluator, Item, List, Member, Sequence, Shape};
+use super::{Env, Evaluator, Item, List, Member, Sequence, Shape};
 use crate::syntax::{Kind, Node};
 
 impl<'a> Evaluator<'a> {
@@ -44,13 +44,6 @@ impl<'a> Evaluator<'a> {
                     members.iter().filter_map(|(key, member)| result(Shape::text(key), member.shape.clone())),
                 );
             }
-            _ if self.plan.is_none() => {
-                let elements = self.elements(collection).into_iter();
-                results = List {
-                    is_filtered: true,
-                    ..List::of(elements.filter_map(|(key, value)| result(key, value)))
-                };
-            }
             _ => results = List::unknown(Sequence::Tuple),
         }
         if !results.gaps.is_empty() {
@@ -85,11 +78,6 @@ impl<'a> Evaluator<'a> {
         if result.kind() == Kind::Spread || !results.gaps.is_empty() {
             self.record(&keys, &|| env.describe("a `for` expression"));
             return self.consume([&Shape::List(Rc::new(results))], &|| env.describe("a `for` expression"));
-        }
-        if self.plan.is_none() && results.is_filtered {
-            // These are possible members: one may be missing, and two may have the same key.
-            let values = results.items.into_iter().map(|item| item.shape);
-            return Shape::with_clue(Clue::Elements(keys.into_iter().zip(values).collect()));
         }
         self.keyed(
             env,

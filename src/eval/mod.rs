@@ -1,21 +1,16 @@
-//! From expressions to shapes, with or without a plan.
+//! From expressions to shapes, given a plan.
 //!
-//! This follows where values come from and computes little. With a plan, a list that goes into something whose
-//! result may depend on order is recorded as `consumed`. Without one, an unknown value keeps a `Clue`.
+//! This follows where values come from and computes little. A list that goes into something whose result may depend
+//! on order is recorded as `consumed`.
 
 mod blocks;
 mod calls;
 mod conversions;
-mod deferred;
 mod documents;
-mod elements;
 mod fit;
-mod instances;
 mod loops;
 mod operators;
 mod overrides;
-mod paths;
-mod possible;
 mod recording;
 mod scope;
 mod shape;
@@ -23,9 +18,9 @@ mod terragrunt;
 mod types;
 mod variables;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
@@ -34,14 +29,13 @@ pub use documents::Documents;
 pub use fit::{MAX_COMPARISONS, fit};
 pub use recording::Recording;
 pub use scope::{Env, Scope};
-pub use shape::{Clue, Item, List, MapMembers, Member, Sequence, Shape, Spot, Unknown};
+pub use shape::{Item, List, MapMembers, Member, Sequence, Shape, Spot, Unknown};
 
-use crate::lang::Function;
 use crate::syntax::{Dialect, Kind, Node};
 use crate::text::Span;
 use crate::tfjson::PlanIndex;
 use crate::value::Value;
-use crate::workspace::{Module, Workspace};
+use crate::workspace::Workspace;
 
 /// Bounds on the work for one plan, far above real use. Past them nothing is changed.
 const MAX_DEPTH: usize = 600;
@@ -51,9 +45,6 @@ const MAX_FRAGMENTS: usize = 16;
 
 /// Names what reads a value, if a message needs that.
 type Reader<'r> = &'r dyn Fn() -> String;
-
-/// A Terragrunt file, and the unit for which it is read.
-type FileInUnit = (PathBuf, Rc<Path>);
 
 /// A plan, with the root module that it is of.
 #[derive(Clone, Copy)]
@@ -67,14 +58,11 @@ struct Planned<'a> {
 
 pub struct Evaluator<'a> {
     pub workspace: &'a Workspace<'a>,
-    plan: Option<Planned<'a>>,
-    /// Gives the value of the nodes that are not to be evaluated.
-    stand_in: fn(Node<'_>) -> Option<Shape>,
+    plan: Planned<'a>,
     /// Every module instance met so far, by address.
     scopes: RefCell<BTreeMap<String, Rc<Scope<'a>>>>,
-    /// Every Terragrunt file met so far.
-    terragrunt_scopes: RefCell<HashMap<FileInUnit, Rc<Scope<'a>>>>,
-    deferred: RefCell<Vec<deferred::Deferred<'a>>>,
+    /// The file of the Terragrunt unit that was planned.
+    unit_scope: OnceCell<Rc<Scope<'a>>>,
     /// The literals whose order something depends on, each with what that is.
     consumed: RefCell<HashMap<Spot, String>>,
     /// The list literals of root variables whose items the plan shows in another order.
@@ -96,36 +84,19 @@ impl<'a> Evaluator<'a> {
         root: &'a Path,
         unit: Option<&'a Path>,
     ) -> Self {
-        Self { plan: Some(Planned { values, root, unit, documents }), ..Self::without_plan(workspace) }
-    }
-
-    pub fn without_plan(workspace: &'a Workspace<'a>) -> Self {
-        let (scopes, terragrunt_scopes, consumed, followed_calls, recording, depth, steps) =
-            Default::default();
         Self {
             workspace,
-            plan: None,
-            stand_in: |_| None,
-            scopes,
-            terragrunt_scopes,
-            deferred: RefCell::default(),
-            consumed,
+            plan: Planned { values, root, unit, documents },
+            scopes: RefCell::default(),
+            unit_scope: OnceCell::new(),
+            consumed: RefCell::default(),
             reordered: RefCell::default(),
             converted: RefCell::default(),
-            followed_calls,
-            recording,
-            depth,
-            steps,
+            followed_calls: RefCell::default(),
+            recording: None,
+            depth: Cell::new(0),
+            steps: Cell::new(0),
         }
-    }
-
-    pub fn with_stand_ins(self, stand_in: fn(Node<'_>) -> Option<Shape>) -> Self {
-        Self { stand_in, ..self }
-    }
-
-    /// The value of an expression of a module whose callers are not known.
-    pub fn value_in(&self, module: &Rc<Module<'a>>, node: Node<'_>) -> Shape {
-        self.evaluate(&Env::new(Scope::alone(module.clone(), None), module.folder().into()), node)
     }
 
     /// Whether the bounds were passed, so that a reader may have been missed.
@@ -146,9 +117,6 @@ impl<'a> Evaluator<'a> {
     /// Records that `reader` may depend on the order of any list in `shape`. The result is what it computes.
     pub fn consume<'s>(&self, shapes: impl IntoIterator<Item = &'s Shape>, reader: Reader<'_>) -> Shape {
         let mut pending: Vec<_> = shapes.into_iter().collect();
-        if self.plan.is_none() {
-            return Shape::with_clue(Clue::Result(Function::Other, pending.into_iter().cloned().collect()));
-        }
         self.record(pending.iter().copied(), reader);
         let mut fragments = Vec::new();
         while let Some(shape) = pending.pop()
@@ -166,7 +134,7 @@ impl<'a> Evaluator<'a> {
             fragments.truncate(MAX_FRAGMENTS);
             pending.extend(shape.children());
         }
-        Shape::Unknown(Rc::new(Unknown { fragments, clue: Clue::Nothing }))
+        Shape::Unknown(Rc::new(Unknown { fragments }))
     }
 
     /// Records that `reader` depends on the order of this list, though not on that of lists inside it.
@@ -193,9 +161,6 @@ impl<'a> Evaluator<'a> {
         if !self.spend(if self.depth.get() < MAX_DEPTH { 1 } else { usize::MAX }) {
             return Shape::unknown();
         }
-        if let Some(shape) = (self.stand_in)(node) {
-            return shape;
-        }
         self.depth.set(self.depth.get() + 1);
         let mut shape = match node.kind() {
             Kind::Null | Kind::Bool | Kind::Number => self.constant(node),
@@ -212,7 +177,6 @@ impl<'a> Evaluator<'a> {
             Kind::Operation => self.operation(env, node),
             _ => self.consume(&self.children(env, node), &|| env.describe("an expression")),
         };
-        shape = self.evaluated(shape);
         self.depth.set(self.depth.get() - 1);
         if let Shape::Scalar(_, origin) = &mut shape
             && (node.is_constant_string() || matches!(node.kind(), Kind::Null | Kind::Bool | Kind::Number))
@@ -225,7 +189,7 @@ impl<'a> Evaluator<'a> {
     fn constant(&self, node: Node<'_>) -> Shape {
         let parse = |text: &str| Value::parse(text).unwrap_or(Value::Unknown);
         // In JSON text that is compared with a plan, a number keeps its spelling.
-        let is_respelled = self.plan.is_none() || node.tree().dialect() == Dialect::Hcl;
+        let is_respelled = node.tree().dialect() == Dialect::Hcl;
         match parse(node.word()) {
             // As a key or in a string, `1.0` is "1".
             Value::Number(number) if is_respelled => Shape::of(&parse(&number.exact())),
@@ -261,17 +225,11 @@ impl<'a> Evaluator<'a> {
         let entries = node
             .children()
             .filter_map(|entry| Some((self.first_child(env, entry), self.member(env, entry.value()?))));
-        let entries = self.deferred_entries(env, node).unwrap_or_else(|| entries.collect());
-        self.keyed(env, entries, Some(Spot::new(&env.path, node)))
+        self.keyed(env, entries.collect(), Some(Spot::new(&env.path, node)))
     }
 
     /// A map, if all its keys are known.
     fn keyed(&self, env: &Env<'a, '_>, entries: Vec<(Shape, Member)>, literal: Option<Spot>) -> Shape {
-        if self.plan.is_none() && entries.iter().any(|(key, _)| key.as_text().is_none()) {
-            return Shape::with_clue(Clue::Elements(
-                entries.into_iter().map(|(key, it)| (key, it.shape)).collect(),
-            ));
-        }
         let members = entries.iter().map(|(key, member)| Some((key.as_text()?.to_owned(), member.clone())));
         members.collect::<Option<_>>().map_or_else(
             || {
@@ -286,9 +244,6 @@ impl<'a> Evaluator<'a> {
     fn conditional(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
         let reader = || env.describe("a conditional, which matches types by position,");
         let Some(parts) = node.as_conditional() else { return Shape::unknown() };
-        if self.plan.is_none() {
-            return Shape::one_of(parts.branches.map(|branch| self.evaluate(env, branch)));
-        }
         let [if_true, if_false] = parts.branches;
         let (taken, other) = match self.evaluate(env, parts.condition).as_text() {
             Some("true") => (self.evaluate(env, if_true), if_false),
@@ -309,7 +264,6 @@ impl<'a> Evaluator<'a> {
     /// One of two values. The items of two lists are later told apart by their values.
     fn either(&self, env: &Env<'a, '_>, choices: [Shape; 2]) -> Shape {
         match &choices {
-            _ if self.plan.is_none() => Shape::one_of(choices),
             [only, other] | [other, only] if other.is_null() && only.as_text().is_none() => only.clone(),
             [Shape::List(_), Shape::List(_) | Shape::Unknown(_)] | [Shape::Unknown(_), Shape::List(_)] => {
                 let lists = choices.iter().flat_map(|choice| match choice {
@@ -349,7 +303,7 @@ impl<'a> Evaluator<'a> {
 
     fn steps_from(&self, env: &Env<'a, '_>, mut shape: Shape, mut next: Option<Node<'_>>) -> Shape {
         while let Some(step) = next {
-            (shape, next) = (self.evaluated(shape), step.next_sibling());
+            next = step.next_sibling();
             // After `.*`, an index picks from the resulting list.
             let takes_all_steps = || {
                 let mut rest = std::iter::successors(next, |step| step.next_sibling());
@@ -365,9 +319,6 @@ impl<'a> Evaluator<'a> {
                     };
                     return list.with_items(list.items.iter().map(each).collect()).into();
                 }
-                _ if self.seeks_paths(env) && takes_all_steps() => {
-                    return self.possible_splat(&shape, &|item| self.steps_from(env, item, next));
-                }
                 _ => self.consume([&shape], &|| env.describe("a splat")),
             };
         }
@@ -377,7 +328,6 @@ impl<'a> Evaluator<'a> {
     fn select(&self, env: &Env<'a, '_>, collection: &Shape, key: &Shape) -> Shape {
         let reader = || env.describe("an index");
         match (collection, key.as_text()) {
-            _ if self.plan.is_none() => self.possible_member(collection, key),
             (Shape::Map(members), Some(key)) => {
                 let member = members
                     .get(key)

@@ -14,7 +14,7 @@ impl Evaluator<'_> {
         written: Option<Shape>,
         typed: &dyn Fn(Shape) -> Shape,
     ) -> Option<Shape> {
-        let Some(planned) = self.plan?.values.variable(&symbol.name) else { return written };
+        let Some(planned) = self.plan.values.variable(&symbol.name) else { return written };
         // A plan holds some values as they were given and some as they were converted.
         let fits_plan = |written: &Shape| match planned.scalar_text().map(|_| typed(Shape::of(&planned))) {
             Some(Shape::Scalar(converted, _)) => self.is_source_of(&typed(written.clone()), &converted),

@@ -8,15 +8,15 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{Evaluator, List, Shape};
-use crate::calls::called_module;
 use crate::lang::{Symbol, address_in, has_instances};
+use crate::paths::called_module;
 use crate::syntax::{Kind, Node};
 use crate::text::Span;
 use crate::value::Value;
-use crate::workspace::{FileKind, Module, Site, SourceFile, file_name_of};
+use crate::workspace::{FileKind, Module, Site, SourceFile, file_name_of, slashed};
 
 /// Modules call each other at most this deep, which also ends a module that calls itself.
-pub(super) const MAX_MODULE_DEPTH: usize = 24;
+const MAX_MODULE_DEPTH: usize = 24;
 
 /// One instance of a module.
 pub struct Scope<'a> {
@@ -25,42 +25,17 @@ pub struct Scope<'a> {
     pub address: String,
     /// The calling instance, its `module` block, and this instance's key.
     pub(super) call: Option<(Rc<Scope<'a>>, Site, Value)>,
-    /// The folder of the Terragrunt unit for which it is read.
-    pub unit: Option<Rc<Path>>,
-    /// Where relative paths start, for a root module that is evaluated without a plan.
-    pub working_folder: Option<Rc<Path>>,
     symbols: RefCell<HashMap<Symbol<'static>, Shape>>,
     real_paths: RefCell<HashMap<PathBuf, Rc<Path>>>,
 }
 
 impl<'a> Scope<'a> {
-    /// A module, or a Terragrunt file, that nothing calls.
-    pub fn alone(module: Rc<Module<'a>>, unit: Option<Rc<Path>>) -> Rc<Self> {
-        let (address, call, working_folder, symbols, real_paths) = Default::default();
-        Rc::new(Self { module, address, call, unit, working_folder, symbols, real_paths })
-    }
-
-    /// A root module that is run in `folder`.
-    pub(super) fn root(module: &Rc<Module<'a>>, folder: Rc<Path>, unit: Option<Rc<Path>>) -> Rc<Self> {
-        // The address only has to differ from that of every other root.
-        let address = [module.folder(), &folder, unit.as_deref().unwrap_or("".as_ref())]
-            .map(Path::to_string_lossy)
-            .join("\0");
-        let (call, symbols, real_paths) = Default::default();
-        Rc::new(Self {
-            module: module.clone(),
-            address,
-            call,
-            unit,
-            working_folder: Some(folder),
-            symbols,
-            real_paths,
-        })
-    }
-
-    /// The instance of the root module.
-    pub fn top(&self) -> &Self {
-        self.and_callers().last().unwrap_or(self)
+    pub(super) fn new(
+        module: Rc<Module<'a>>,
+        address: String,
+        call: Option<(Rc<Self>, Site, Value)>,
+    ) -> Rc<Self> {
+        Rc::new(Self { module, address, call, symbols: RefCell::default(), real_paths: RefCell::default() })
     }
 
     /// This instance, the one that calls it, and so on up to the root.
@@ -138,13 +113,8 @@ impl<'a> Env<'a, '_> {
 }
 
 impl<'a> Evaluator<'a> {
-    /// The folder of the root module, which without a plan is spelled as Terraform does.
-    pub(super) fn root(&self) -> &'a Path {
-        self.plan.map_or(Path::new("."), |plan| plan.root)
-    }
-
     pub fn root_scope(&self) -> Rc<Scope<'a>> {
-        self.scope(String::new(), self.workspace.module(self.root()), None)
+        self.scope(String::new(), self.workspace.module(self.plan.root), None)
     }
 
     pub(super) fn scope(
@@ -153,26 +123,13 @@ impl<'a> Evaluator<'a> {
         module: Rc<Module<'a>>,
         call: Option<(Rc<Scope<'a>>, Site, Value)>,
     ) -> Rc<Scope<'a>> {
-        let (unit, working_folder, symbols, real_paths) = Default::default();
-        let new = || {
-            Rc::new(Scope {
-                module,
-                address: address.clone(),
-                call,
-                unit,
-                working_folder,
-                symbols,
-                real_paths,
-            })
-        };
+        let new = || Scope::new(module, address.clone(), call);
         self.scopes.borrow_mut().entry(address.clone()).or_insert_with(new).clone()
     }
 
     pub fn env(&self, scope: &Rc<Scope<'a>>, file: &Arc<SourceFile>) -> Env<'a, 'static> {
-        let resolve = |path: &PathBuf| match self.plan {
-            Some(_) => self.workspace.files().real_path(path).as_ref().unwrap_or(path).as_path().into(),
-            None => path.as_path().into(),
-        };
+        let resolve =
+            |path: &PathBuf| self.workspace.files().real_path(path).as_ref().unwrap_or(path).as_path().into();
         let path =
             scope.real_paths.borrow_mut().entry(file.path().into()).or_insert_with_key(resolve).clone();
         Env::new(scope.clone(), path)
@@ -218,16 +175,12 @@ impl<'a> Evaluator<'a> {
         if scope.is_overridden(&symbol) {
             return None;
         }
-        // A `source` is evaluated without callers, and must not ask for the outputs of other calls.
-        if self.plan.is_none() && scope.top().working_folder.is_none() {
-            return None;
-        }
         let module = called_module(self.workspace, &scope.module, block.node())?;
         if scope.and_callers().count() >= MAX_MODULE_DEPTH || !self.spend(64) {
             return None;
         }
         let call = address_in(&scope.address, symbol);
-        let instances = self.plan.iter().flat_map(|plan| plan.values.module_instances(&call));
+        let instances = self.plan.values.module_instances(&call).into_iter();
         let mut instances: Vec<_> = instances.map(|(address, key)| (address.to_owned(), key)).collect();
         if instances.is_empty() {
             let is_repeated = has_instances(block.node());
@@ -276,25 +229,17 @@ impl<'a> Evaluator<'a> {
             // One output alone, since another may depend on the value being computed.
             return Some((self.symbol(only, Symbol::new("output", output.word())), output.next_sibling()));
         }
-        if scope.top().working_folder.is_some()
-            && let Some(found) = self.written_argument(scope, &symbol, step)
-        {
-            return Some(found);
-        }
         Some((self.symbol(scope, symbol), step))
     }
 
     pub fn symbol(&self, scope: &Rc<Scope<'a>>, symbol: Symbol<'_>) -> Shape {
         self.cached(scope, symbol.clone(), || match (&*symbol.scope, &*symbol.name) {
-            ("path", name) => self.path_value(scope, name),
-            ("include", name) if scope.unit.is_some() => {
-                self.included(scope, name).unwrap_or_else(Shape::unknown)
-            }
+            ("path", "module") => Shape::text(slashed(scope.module.folder())),
+            ("path", _) => Shape::text(slashed(self.plan.root)),
             ("local" | "output", _) => self.defined_value(scope, &symbol),
             ("var", _) => self.variable(scope, &symbol),
             ("module", _) => self.module_outputs(scope, &symbol).unwrap_or_else(Shape::unknown),
             _ => {
-                let Some(plan) = self.plan else { return Shape::unknown() };
                 let block = if symbol.is_data { None } else { scope.module.definition(&symbol) };
                 let instance = |(key, planned): (Value, Value)| {
                     let is_new = *planned.at("id") == Value::Unknown;
@@ -311,7 +256,7 @@ impl<'a> Evaluator<'a> {
                     )
                 };
                 by_instance(
-                    plan.values.attributes(&scope.address, &symbol).into_iter().map(instance).collect(),
+                    self.plan.values.attributes(&scope.address, &symbol).into_iter().map(instance).collect(),
                 )
             }
         })
@@ -325,7 +270,6 @@ impl<'a> Evaluator<'a> {
         };
         match &scope.module.definitions(symbol).iter().filter_map(evaluate).collect::<Vec<_>>()[..] {
             [only] => only.clone(),
-            several @ [_, ..] if self.plan.is_none() => Shape::one_of(several.iter().cloned()),
             several => self.consume(several, &|| format!("{symbol}, which is defined twice,")),
         }
     }

@@ -5,9 +5,8 @@ use std::ops::Deref;
 use std::path::Path;
 use std::rc::Rc;
 
-use crate::lang::Function;
 use crate::syntax::{Kind, Node};
-use crate::text::{Pattern, Span, nfc};
+use crate::text::{Span, nfc};
 use crate::value::Value;
 
 /// A node of a file: a literal, the body that holds repeated blocks, or an expression to wrap.
@@ -41,23 +40,6 @@ pub enum Shape {
 pub struct Unknown {
     /// Strings that went into it, by which it is recognised in a plan.
     pub fragments: Vec<String>,
-    pub clue: Clue,
-}
-
-/// What the source tells about an unknown value. With a plan it is always `Nothing`.
-#[derive(Default)]
-pub enum Clue {
-    #[default]
-    Nothing,
-    Text(Pattern),
-    OneOf(Vec<Shape>),
-    /// A member of a map that nothing has asked for yet, by its number in the evaluator.
-    /// Whoever takes a part out of a collection and looks inside it calls `Evaluator::evaluated` first.
-    Deferred(usize),
-    /// A collection with some of these keys and values.
-    Elements(Vec<(Shape, Shape)>),
-    /// The result of a function with these arguments.
-    Result(Function, Vec<Shape>),
 }
 
 #[derive(Clone, Default)]
@@ -264,11 +246,7 @@ impl Shape {
             Self::List(list) => list.items.iter().map(|item| &item.shape).collect(),
             Self::Map(members) => members.values().map(|member| &member.shape).collect(),
             Self::Encoded(inner) => vec![inner],
-            Self::Scalar(..) | Self::Unknown(_) => match self.clue() {
-                Clue::OneOf(parts) | Clue::Result(_, parts) => parts.iter().collect(),
-                Clue::Elements(elements) => elements.iter().map(|(_, value)| value).collect(),
-                Clue::Nothing | Clue::Text(_) | Clue::Deferred(_) => Vec::new(),
-            },
+            Self::Scalar(..) | Self::Unknown(_) => Vec::new(),
         }
     }
 }

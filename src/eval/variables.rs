@@ -8,7 +8,7 @@ use super::conversions::as_primitive;
 use super::types::Comparison;
 use super::{Env, Evaluator, Item, List, Scope, Sequence, Shape};
 use crate::lang::Symbol;
-use crate::syntax::{Kind, Node, Tree};
+use crate::syntax::{Kind, Node};
 use crate::value::Value;
 use crate::workspace::{FileKind, Site, SourceFile};
 
@@ -30,21 +30,11 @@ impl<'a> Evaluator<'a> {
         let shape = match &scope.call {
             Some((caller, block, key)) => {
                 let argument = block.node().attribute(&symbol.name);
-                let env = |value| match self.plan {
-                    Some(_) => self.instance_env(caller, block, key),
-                    None => self.inside_loops(self.env(caller, block.file()), value),
-                };
-                let given = argument.map(|value| self.evaluate(&env(value), value));
-                if self.plan.is_none() && !is_nullable && given.is_some() {
-                    return typed(Shape::one_of(given.into_iter().chain(default())));
-                }
+                let given =
+                    argument.map(|value| self.evaluate(&self.instance_env(caller, block, key), value));
                 given.filter(|given| is_nullable || !given.is_null()).or_else(default)
             }
             // `-var`, `-var-file` and the environment may have set it, and only the plan knows.
-            None if self.plan.is_none() => {
-                let given = self.possible_root_value(scope, symbol, default());
-                Some(Shape::one_of([given].into_iter().chain(default().filter(|_| !is_nullable))))
-            }
             None => {
                 let written =
                     self.automatic_value(scope, &symbol.name).or_else(|| self.planned_input(&symbol.name));
@@ -58,10 +48,10 @@ impl<'a> Evaluator<'a> {
 
     /// The `.tfvars` files that Terraform loads by itself, of which the last wins.
     fn automatic_files(&self, scope: &Scope<'a>) -> Vec<Arc<SourceFile>> {
-        let root = self.workspace.module(self.root());
+        let root = self.workspace.files().list(self.plan.root);
         let is_automatic =
             |name: &&str| name.ends_with(".auto.tfvars") || name.ends_with(".auto.tfvars.json");
-        let automatic = root.names().iter().filter_map(|name| name.to_str()).filter(is_automatic);
+        let automatic = root.file_names().filter_map(|name| name.to_str()).filter(is_automatic);
         let names = ["terraform.tfvars", "terraform.tfvars.json"].into_iter().chain(automatic);
         names.map(|name| scope.module.open(name.as_ref())).collect()
     }
@@ -73,20 +63,14 @@ impl<'a> Evaluator<'a> {
         file: &SourceFile,
         read: impl FnOnce(Node<'_>) -> Option<T>,
     ) -> Option<T> {
-        match self.plan {
-            _ if file.kind() == FileKind::Variables => read(file.tree().ok()?.root()),
-            Some(plan) => read(plan.documents.load(self.workspace.files(), &env.path, false)?.root()),
-            None => read(Tree::parse_json(file.text().ok()?.clone()).ok()?.root()),
+        if file.kind() == FileKind::Variables {
+            return read(file.tree().ok()?.root());
         }
+        read(self.plan.documents.load(self.workspace.files(), &env.path, false)?.root())
     }
 
     /// What a `.tfvars` file gives to the variable `name`.
-    pub(super) fn assigned_value(
-        &self,
-        scope: &Rc<Scope<'a>>,
-        file: &Arc<SourceFile>,
-        name: &str,
-    ) -> Option<Shape> {
+    fn assigned_value(&self, scope: &Rc<Scope<'a>>, file: &Arc<SourceFile>, name: &str) -> Option<Shape> {
         let env = self.env(scope, file);
         self.with_assignments(&env, file, |root| {
             Some(self.evaluate(&env, root.get(name).or_else(|| root.attribute(name))?))
@@ -110,30 +94,24 @@ impl<'a> Evaluator<'a> {
 
     /// What a type constraint does: a set has no order, and an optional attribute may have a default.
     pub(super) fn convert(&self, env: &Env<'a, '_>, shape: &Shape, constraint: Node<'_>) -> Shape {
-        let (shape, reader) = (&self.evaluated(shape.clone()), || env.describe("a variable's type"));
+        let reader = || env.describe("a variable's type");
         // A bare `list` or `map` is short for `list(any)` or `map(any)`.
         let collection = if constraint.kind() == Kind::Call { constraint.name() } else { constraint.word() };
         let is_open =
             || constraint.argument(0).is_none() || constraint.subtree().any(|node| node.source() == b"any");
-        if self.plan.is_some() && matches!(collection, "list" | "set" | "map") && is_open() {
+        if matches!(collection, "list" | "set" | "map") && is_open() {
             self.unify(shape.children(), &reader);
         }
         let (Some(inner), true) = (constraint.argument(0), constraint.kind() == Kind::Call && self.spend(1))
         else {
             return as_primitive(shape, constraint.word());
         };
-        if self.plan.is_none()
-            && matches!(shape, Shape::Unknown(_))
-            && let Some(converted) = self.convert_possible(env, shape, constraint)
-        {
-            return converted;
-        }
         match (constraint.name(), shape) {
             ("optional", _) => match inner.next_sibling() {
                 Some(default) if shape.is_null() => {
                     let default = self.evaluate(env, default);
                     // It shares its type with what the other items of a collection give.
-                    if self.plan.is_some() && inner.subtree().any(|node| node.source() == b"any") {
+                    if inner.subtree().any(|node| node.source() == b"any") {
                         self.note_common_type([&default]);
                     }
                     self.convert(env, &default, inner)
@@ -151,9 +129,7 @@ impl<'a> Evaluator<'a> {
                 if sequence == "list" {
                     return converted.into();
                 }
-                if self.plan.is_some() {
-                    self.compare_items(&converted, Comparison::Set, &reader);
-                }
+                self.compare_items(&converted, Comparison::Set, &reader);
                 converted.as_set().into()
             }
             ("tuple", Shape::List(list)) => {
@@ -175,9 +151,15 @@ impl<'a> Evaluator<'a> {
                 .iter()
                 .map(|(key, member)| (key.clone(), self.convert(env, &member.shape, inner)))
                 .collect(),
-            ("object", Shape::Map(members)) => self.object(env, inner, &|key| {
-                members.get(key).map_or(Shape::of(&Value::Null), |member| member.shape.clone())
-            }),
+            ("object", Shape::Map(members)) => {
+                let attribute = |entry: Node<'_>| {
+                    let key = entry.key()?.into_owned();
+                    let given =
+                        members.get(&key).map_or(Shape::of(&Value::Null), |member| member.shape.clone());
+                    Some((key, self.convert(env, &given, entry.value()?)))
+                };
+                inner.children().filter_map(attribute).collect()
+            }
             _ => shape.clone(),
         }
     }

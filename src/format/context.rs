@@ -1,46 +1,25 @@
 //! What a rule is given: a way to ask for a value's readers, and a place for its findings.
 
-use std::cell::OnceCell;
-use std::path::PathBuf;
+use std::path::Path;
 use std::rc::Rc;
 
-use super::policy_file::FileReaders;
-use super::relevance::Relevant;
-use super::{Formatter, Rule, Target, rules};
-use crate::catalog::{Catalog, Traits, Version};
+use super::code_file::CodeFile;
+use super::obstacle::Obstacle;
+use super::policy_file::PolicyFile;
+use super::{Formatter, Rule, rules};
+use crate::catalog::{Catalog, Version};
 use crate::diagnostic::{Diagnostic, Level};
 use crate::edit::Fix;
 use crate::lang::Argument;
-use crate::readers::{Advice, Change, Effect, Exit, Flow, Readers, Route, repeated_entity};
+use crate::readers::{Advice, Change, Effect, Exit, Flow, Passage, Readers, Reason, Route, repeated_entity};
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Span, mentions_statement};
-use crate::workspace::{Directives, FileKind, Module};
-use crate::{calls, eval::Evaluator};
+use crate::workspace::{Directives, Module, folder_of};
 
 /// Where the values of a file go once they leave their expressions.
 pub enum Origin<'a> {
-    /// An HCL file, which belongs to its own module and to any that link to it.
-    Hcl {
-        path: PathBuf,
-        real_path: PathBuf,
-        home: Rc<Module<'a>>,
-        others: OnceCell<Vec<Rc<Module<'a>>>>,
-        /// The only parts of the module that are worth checking, or `None` for all.
-        relevant: Option<Rc<Relevant>>,
-    },
-    PolicyFile(FileReaders<'a>),
-}
-
-impl<'a> Origin<'a> {
-    pub fn in_module(target: &Target<'_>, home: Rc<Module<'a>>, relevant: Option<Rc<Relevant>>) -> Self {
-        Self::Hcl {
-            path: target.path.into(),
-            real_path: target.real_path.into(),
-            home,
-            others: OnceCell::new(),
-            relevant,
-        }
-    }
+    Code(CodeFile<'a>),
+    Policy(PolicyFile),
 }
 
 /// Whether no item of the list is written as a list or a map.
@@ -50,6 +29,7 @@ pub fn is_list_of_values(list: Node<'_>) -> bool {
 
 pub struct Context<'c, 'a> {
     formatter: &'c Formatter<'a>,
+    path: &'c Path,
     origin: &'c Origin<'a>,
     directives: &'c Directives,
     /// The string that holds the JSON being checked.
@@ -61,7 +41,12 @@ pub struct Context<'c, 'a> {
 
 impl<'c, 'a> Context<'c, 'a> {
     /// Runs the enabled rules over a file.
-    pub fn findings(formatter: &Formatter<'a>, origin: &Origin<'a>, tree: &Tree) -> Vec<Diagnostic> {
+    pub fn findings(
+        formatter: &Formatter<'a>,
+        path: &Path,
+        origin: &Origin<'a>,
+        tree: &Tree,
+    ) -> Vec<Diagnostic> {
         formatter.tracer.begin_file();
         let directives = Directives::of(tree);
         let fault = |(span, message): &(Span, String)| {
@@ -70,7 +55,7 @@ impl<'c, 'a> Context<'c, 'a> {
         let findings = directives.faults().iter().map(fault).collect();
         let has_policy = mentions_statement(tree.text());
         let mut context =
-            Context { formatter, origin, directives: &directives, host: None, has_policy, findings };
+            Context { formatter, path, origin, directives: &directives, host: None, has_policy, findings };
         rules::check_file(&mut context, tree.root());
         context.findings.sort_by_key(|finding| finding.span.start());
         context.findings
@@ -88,33 +73,12 @@ impl<'c, 'a> Context<'c, 'a> {
         self.formatter.settings.enables(rule)
     }
 
-    pub fn reaches_further(&self) -> bool {
-        self.formatter.settings.reaches_further()
-    }
-
     pub fn has_policy(&self) -> bool {
         self.has_policy
     }
 
-    /// Whether edition 2's ways apply to this change: to any in a file with a policy, and elsewhere to lists of values.
-    fn follows_further(&self, node: Node<'_>, change: Change) -> bool {
-        let is_list = node.kind() == Kind::List;
-        self.reaches_further()
-            && ((is_list && change != Change::Spelling && is_list_of_values(node))
-                || (self.has_policy
-                    && (!is_list
-                        || change == Change::Spelling
-                        || node.children().any(|it| it.get("Effect").is_some()))))
-    }
-
     pub fn catalog(&self) -> &'a Catalog {
         &self.formatter.settings.catalog
-    }
-
-    /// False for a local whose value is known to reach nothing that a rule looks at.
-    pub fn is_relevant_local(&self, name: &str) -> bool {
-        let Origin::Hcl { relevant: Some(relevant), .. } = self.origin else { return true };
-        relevant.locals.contains(name)
     }
 
     pub fn host(&self) -> Option<Node<'c>> {
@@ -123,29 +87,18 @@ impl<'c, 'a> Context<'c, 'a> {
 
     /// The module of an HCL file.
     pub fn module(&self) -> Option<&'c Rc<Module<'a>>> {
-        if let Origin::Hcl { home, .. } = self.origin { Some(home) } else { None }
+        if let Origin::Code(file) = self.origin { Some(&file.home) } else { None }
     }
 
     /// Every module that an HCL file is part of. This may take a search of the repository.
     pub fn all_modules(&self) -> impl Iterator<Item = &'c Rc<Module<'a>>> + use<'c, 'a> {
-        self.module().into_iter().chain(self.linking_modules())
-    }
-
-    fn linking_modules(&self) -> &'c [Rc<Module<'a>>] {
-        let Origin::Hcl { path, real_path, others, .. } = self.origin else { return &[] };
-        others.get_or_init(|| {
-            let names = self.formatter.repository.names_of(real_path, path);
-            let is_other = |name: &&PathBuf| *name != path && FileKind::of(name) == FileKind::of(path);
-            names.iter().filter(is_other).map(|name| self.formatter.workspace.module_of(name)).collect()
-        })
+        let others =
+            if let Origin::Code(file) = self.origin { file.linking_modules(self.formatter) } else { &[] };
+        self.module().into_iter().chain(others)
     }
 
     pub fn newest_version(&self, module: &Module<'a>, provider: &str) -> Option<Version> {
-        calls::newest_version(self.formatter.workspace, module, provider)
-    }
-
-    pub fn evaluator(&self) -> Evaluator<'a> {
-        Evaluator::without_plan(self.formatter.workspace)
+        self.formatter.workspace.newest_version(module, provider)
     }
 
     pub fn repeated_entity(&self, argument: &Argument<'_>) -> Option<String> {
@@ -153,7 +106,7 @@ impl<'c, 'a> Context<'c, 'a> {
     }
 
     pub fn names_entity_twice(&self, list: Node<'_>) -> bool {
-        self.module().is_some_and(|module| repeated_entity(self.formatter.workspace, module, list).is_some())
+        self.module().is_some_and(|module| repeated_entity(module, list).is_some())
     }
 
     /// Who would see this change to `node`.
@@ -162,64 +115,46 @@ impl<'c, 'a> Context<'c, 'a> {
     }
 
     /// The same for a value that `flow` places inside `node`.
-    pub fn readers_with(&self, node: Node<'_>, flow: Flow, change: Change) -> Readers {
-        let mut readers =
-            self.by_best_way(node, flow, change, |exit, flow| self.readers_after(exit, flow, change));
+    pub fn readers_with(&self, node: Node<'_>, mut flow: Flow, change: Change) -> Readers {
+        let exit = flow.climb(node, self.host);
+        let mut readers = self.within_reach(node, change, self.readers_after(&exit, flow, change));
         // After one rendering, `$${a}` is an interpolation, and could stand for several items.
         let text = node.tree().text();
         let has_escapes =
             || [b"$${", b"%%{"].iter().any(|escape| memchr::memmem::find(text, *escape).is_some());
         if readers.is_in_template && self.module().is_some() && has_escapes() {
-            readers.forbid(|| "`template_file` renders it a second time".into());
+            readers.forbid(|| Reason::RenderedTwice);
         }
         readers
     }
 
     /// A first look, which tells what the value is taken for and is not enough to allow a rewrite.
-    pub fn readers_in_module(&self, node: Node<'_>, flow: Flow, change: Change) -> Readers {
-        self.by_best_way(node, flow, change, |exit, flow| self.trace(exit, &Route::new(flow, change)).0)
+    pub fn readers_in_module(&self, node: Node<'_>, mut flow: Flow, change: Change) -> Readers {
+        let exit = flow.climb(node, self.host);
+        self.within_reach(node, change, self.trace(&exit, &Route::new(flow, change)).0)
     }
 
-    fn by_best_way(
-        &self,
-        node: Node<'_>,
-        flow: Flow,
-        change: Change,
-        find: impl Fn(&Exit<'_>, Flow) -> Readers,
-    ) -> Readers {
-        let follow = |reaches_further| {
-            let mut flow = Flow { reaches_further, ..flow.clone() };
-            let exit = flow.climb(node, self.host);
-            find(&exit, flow)
+    /// The order of a list of values is canonical wherever it goes. Any other change to a value that travels far is
+    /// made only where a policy is in sight, since its author may not have meant it for one.
+    fn within_reach(&self, node: Node<'_>, change: Change, readers: Readers) -> Readers {
+        let is_changed_as_list = node.kind() == Kind::List && change != Change::Spelling;
+        let holds_statements = || node.children().any(|item| item.get("Effect").is_some());
+        let may_travel = match is_changed_as_list {
+            true => is_list_of_values(node) || (self.has_policy && holds_statements()),
+            false => self.has_policy,
         };
-        if !self.follows_further(node, change) {
-            return follow(false);
-        }
-        let readers = follow(true);
-        // Edition 1 trusts a whole policy to a module under `--unsafe`, even if nothing is seen to read it there.
-        if self.has_policy && readers.roles.is_empty() {
-            let before = follow(false);
-            if !before.roles.is_empty()
-                && before.effect != Effect::Forbidden
-                && readers.effect != Effect::Forbidden
-            {
-                return before;
-            }
-        }
-        readers
+        if may_travel || !readers.passage.contains(Passage::FAR) { readers } else { Readers::default() }
     }
 
     pub fn readers_after(&self, exit: &Exit<'_>, flow: Flow, change: Change) -> Readers {
         let route = Route::new(flow, change);
         let (readers, needs_repository) = self.trace(exit, &route);
         // Searching the repository is slow, and but for the callers of a module it can only object.
-        let callers_may_allow = route.flow.reaches_further
-            && readers.leaves_by_output
+        let callers_may_allow = readers.leaves_by_output
             && (readers.effect == Effect::Nothing || self.formatter.settings.allows_unsafe);
-        if needs_repository
-            && readers.effect != Effect::Forbidden
-            && (!readers.roles.is_empty() || callers_may_allow)
-        {
+        let may_be_rewritten =
+            readers.effect != Effect::Forbidden && (!readers.roles.is_empty() || callers_may_allow);
+        if needs_repository && may_be_rewritten {
             return self.trace(exit, &Route { searches_repository: true, ..route }).0;
         }
         readers
@@ -227,21 +162,12 @@ impl<'c, 'a> Context<'c, 'a> {
 
     /// The readers, and whether other files could add to them.
     fn trace(&self, exit: &Exit<'_>, route: &Route) -> (Readers, bool) {
-        let tracer = &self.formatter.tracer;
-        let (path, real_path, home) = match self.origin {
-            Origin::Hcl { path, real_path, home, .. } => (path, real_path, home),
-            Origin::PolicyFile(file) => return (file.readers(tracer, exit, route), true),
+        let (mut readers, needs_repository) = match self.origin {
+            Origin::Code(file) => file.readers(self.formatter, exit, route),
+            Origin::Policy(file) => (file.readers(self.formatter, exit, route), true),
         };
-        let (mut readers, uses_module) = tracer.readers(home, path, exit, route.clone());
-        let is_pending = readers.effect != Effect::Forbidden
-            && (route.change != Change::Spelling || readers.traits_of_all != Traits::empty());
-        // Finding the other modules may take a walk of the repository, so they are asked only if they could differ.
-        if is_pending && (uses_module || path != real_path) {
-            for module in self.linking_modules() {
-                readers.merge(&tracer.readers(module, path, exit, route.clone()).0);
-            }
-        }
-        (readers, uses_module)
+        readers.trust_unseen();
+        (readers, needs_repository)
     }
 
     pub fn is_protected(&self, span: Span) -> bool {
@@ -260,18 +186,8 @@ impl<'c, 'a> Context<'c, 'a> {
         }
     }
 
-    pub fn leave(&mut self, rule: Rule, span: Span, problem: &str, reason: &str, advice: Advice) {
-        self.push(rule, span, Level::LeftAlone, self.left_alone(problem, reason, advice));
-    }
-
-    fn left_alone(&self, problem: &str, reason: &str, advice: Advice) -> String {
-        let is_about_order = problem.ends_with("is not sorted") || advice != Advice::ByHand;
-        let advice = if self.reaches_further() && is_about_order {
-            format!("; {}", advice.text())
-        } else {
-            String::new()
-        };
-        format!("{problem}; left alone because {reason}{advice}")
+    pub fn leave(&mut self, rule: Rule, span: Span, problem: &str, obstacle: &Obstacle) {
+        self.push(rule, span, Level::LeftAlone, left_alone(rule, problem, obstacle));
     }
 
     /// Reports a departure from the canonical form, with its fix or the reason why there is none.
@@ -281,10 +197,10 @@ impl<'c, 'a> Context<'c, 'a> {
         span: Span,
         problem: &str,
         readers: &Readers,
-        fix: Result<Fix, &str>,
+        fix: Result<Fix, Obstacle>,
     ) {
         if self.is_protected(span) {
-            return self.leave(rule, span, problem, "a `# tfnorm:` comment protects it", Advice::Unprotect);
+            return self.leave(rule, span, problem, &Obstacle::Protected);
         }
         self.offer(rule, span, Level::LeftAlone, problem, readers, fix);
     }
@@ -296,13 +212,14 @@ impl<'c, 'a> Context<'c, 'a> {
         span: Span,
         problem: &str,
         readers: &Readers,
-        fix: Result<Fix, &str>,
+        fix: Result<Fix, Obstacle>,
     ) {
         if !self.is_protected(span) {
             self.offer(rule, span, Level::Warning, problem, readers, fix);
         }
     }
 
+    /// The only way to a finding with a fix.
     fn offer(
         &mut self,
         rule: Rule,
@@ -310,22 +227,37 @@ impl<'c, 'a> Context<'c, 'a> {
         unfixed: Level,
         problem: &str,
         readers: &Readers,
-        fix: Result<Fix, &str>,
+        fix: Result<Fix, Obstacle>,
     ) {
-        let reason = readers.reason.as_deref().unwrap_or_default();
-        let is_unsafe = readers.effect == Effect::Update;
-        match if readers.effect == Effect::Forbidden { Err(reason) } else { fix } {
-            Err(reason) => {
-                self.push(rule, span, unfixed, self.left_alone(problem, reason, readers.advice));
-            }
-            Ok(_) if is_unsafe && !self.formatter.settings.allows_unsafe => {
+        let fix = match (readers.effect, &readers.reason) {
+            (Effect::Forbidden, Some(reason)) => Err(Obstacle::Reader(reason.clone())),
+            _ => fix.and_then(|fix| self.obstacle_in_file().map_or(Ok(fix), Err)),
+        };
+        match (fix, &readers.reason) {
+            (Err(obstacle), _) => drop(self.push(rule, span, unfixed, left_alone(rule, problem, &obstacle))),
+            (Ok(_), Some(reason)) if !self.formatter.settings.allows_unsafe => {
                 let message = format!("{problem}; waits for --unsafe because {reason}");
                 self.push(rule, span, unfixed, message).is_unsafe = true;
             }
-            Ok(fix) => {
+            (Ok(fix), _) => {
                 let finding = self.push(rule, span, Level::Change, problem.to_owned());
-                (finding.fix, finding.is_unsafe) = (Some(fix), is_unsafe);
+                finding.fix = Some(fix);
+                finding.is_unsafe = readers.effect == Effect::Update;
             }
         }
     }
+
+    fn obstacle_in_file(&self) -> Option<Obstacle> {
+        if self.formatter.workspace.repository(folder_of(self.path)).error.is_some() {
+            return Some(Obstacle::UnlistedRepository);
+        }
+        // For a policy file, whatever needs its bytes is among its readers.
+        if let Origin::Code(file) = self.origin { file.obstacle(self.formatter) } else { None }
+    }
+}
+
+fn left_alone(rule: Rule, problem: &str, obstacle: &Obstacle) -> String {
+    let applies = |advice: &Advice| *advice != Advice::SortByHand || rule.sorts_values();
+    let advice = obstacle.advice().filter(applies).map(|advice| format!("; {advice}")).unwrap_or_default();
+    format!("{problem}; left alone because {obstacle}{advice}")
 }

@@ -1,65 +1,109 @@
 //! Policies in files of their own: who reads the file, and how.
 
-use std::path::Path;
+use std::cell::{OnceCell, RefCell};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::context::{Context, Origin};
-use super::{Analysis, Formatter, Rule, Target};
+use super::{Analysis, Doubt, Formatter, Rule, Target};
 use crate::catalog::Traits;
 use crate::diagnostic::{Diagnostic, Level};
-use crate::paths::{Usage, Use, Uses};
+use crate::paths::{Claim, Claims, Naming, Place, Sought, Usage, claims_in_module};
 use crate::readers::{
-    Advice, Change, Effect, Exit, Flow, Readers, Role, Route, Step, Tracer, position_in_policy,
+    Change, Effect, Exit, FileName, Flow, Readers, Reason, Role, Route, Step, position_in_policy,
 };
 use crate::syntax::{Kind, SyntaxError, Tree};
 use crate::text::{Span, Text, mentions_statement};
-use crate::workspace::{FileError, Module, Site, SourceFile, folder_of};
+use crate::workspace::{FileError, ModuleId, SourceFile, folder_of, up_to_repository_root};
 
-/// The readers of one policy file.
+/// What is done with one policy file.
 #[derive(Default)]
-pub struct FileReaders<'a> {
+pub struct PolicyFile {
+    /// The top of its repository.
+    root: PathBuf,
     /// The `file()` and `templatefile()` calls that read it.
-    calls: Vec<(Rc<Module<'a>>, Site)>,
-    /// The calls whose computed path may be the file's, each with the reason to give if one objects.
-    possible_calls: Vec<(Rc<Module<'a>>, Site, String)>,
-    /// Whether `template_file` renders what a `file()` call reads.
-    is_rendered_later: bool,
+    calls: Vec<Arc<Claim>>,
+    /// The calls whose path only may be the file's. They can object to a rewrite, and allow none.
+    possible_calls: Vec<Arc<Claim>>,
     /// Why it must keep its bytes, whatever the calls do with it.
-    obstacle: Option<(Advice, String)>,
+    obstacle: Option<Reason>,
+    /// The first place that held a rewrite back although it only may name the file.
+    doubt: OnceCell<Doubt>,
     is_declared: bool,
 }
 
-impl<'a> FileReaders<'a> {
-    pub fn readers(&self, tracer: &Tracer<'a>, exit: &Exit<'_>, route: &Route) -> Readers {
+/// What many policy files share, since one call may read any of them.
+#[derive(Default)]
+pub struct SharedReaders {
+    /// By the address of the claim, which lives as long as the formatter.
+    of_calls: RefCell<HashMap<(*const Claim, Route), Rc<CallReaders>>>,
+    in_modules: RefCell<HashMap<ModuleId, Claims>>,
+}
+
+/// The readers of what the calls of one claim read.
+#[derive(Default)]
+struct CallReaders {
+    readers: Readers,
+    /// The first call behind which a change would show.
+    objector: Option<Place>,
+}
+
+impl PolicyFile {
+    fn new(root: PathBuf, claims: &[(Arc<Claim>, Naming)], paths: &[PathBuf], is_declared: bool) -> Self {
+        let mut file = Self { root, is_declared, ..Self::default() };
+        let mut doubts = Vec::new();
+        for (claim, naming) in claims {
+            // A file may hold its own name.
+            let Some(place) =
+                claim.places.iter().find(|place| !paths.iter().any(|it| it == place.file.path()))
+            else {
+                continue;
+            };
+            match (claim.usage().reads(), naming) {
+                // `policy-files` answers for every path that only may name the file.
+                (_, Naming::Possible) if is_declared => {}
+                (true, Naming::Known) => file.calls.push(claim.clone()),
+                (true, Naming::Possible) => file.possible_calls.push(claim.clone()),
+                (false, Naming::Known) if file.obstacle.is_some() => {}
+                (false, Naming::Known) => file.obstacle = Some(Reason::BytesUsed(file.name_of(place))),
+                (false, Naming::Possible) => doubts.push((claim.usage(), place)),
+            }
+        }
+        if let (None, Some(&(usage, place))) = (&file.obstacle, doubts.first()) {
+            let reason = if usage == Usage::Mention { Reason::Mentioned } else { Reason::MayBeCovered };
+            file.obstacle = Some(reason(file.name_of(place)));
+            file.doubt = Doubt::at(place, usage).into();
+        }
+        file
+    }
+
+    fn name_of(&self, place: &Place) -> FileName {
+        FileName::below(&self.root, place.file.path())
+    }
+
+    pub fn readers(&self, formatter: &Formatter<'_>, exit: &Exit<'_>, route: &Route) -> Readers {
         let mut readers = Readers::default();
-        if let Exit::Opaque(what) = exit {
-            readers.forbid(|| format!("it goes into {what}"));
+        if let Exit::Opaque(consumer) = exit {
+            readers.forbid(|| Reason::ConsumedInPolicyFile(consumer.clone()));
         }
         if !matches!(exit, Exit::FileContent) {
             return readers;
         }
-        for (module, call) in &self.calls {
-            let mut route = route.clone();
-            let exit = route.flow.climb(call.node(), None);
-            readers.merge(&tracer.readers(module, call.file().path(), &exit, route).0);
-            if call.file().directives().protects(call.node().span()) {
-                readers.forbid(|| "a `# tfnorm:` comment protects the call that reads the file".into());
+        for claim in &self.calls {
+            readers.merge(&formatter.call_readers(claim, route).readers);
+        }
+        for claim in &self.possible_calls {
+            let other = formatter.call_readers(claim, &Route { only_vetoes: true, ..route.clone() });
+            readers.passage |= other.readers.passage;
+            if let Some(place) = &other.objector {
+                self.hold_back(&mut readers, place, Reason::MayBeCovered);
             }
         }
-        for (module, call, reason) in &self.possible_calls {
-            let mut route = Route { only_vetoes: true, ..route.clone() };
-            let exit = route.flow.climb(call.node(), None);
-            let other = tracer.readers(module, call.file().path(), &exit, route).0;
-            readers.typing |= other.typing;
-            if other.effect != Effect::Nothing || call.file().directives().protects(call.node().span()) {
-                readers.forbid_with(Advice::DeclareFile, || reason.clone());
-            }
-        }
-        if self.calls.is_empty()
-            && let Some((.., reason)) = self.possible_calls.first()
-        {
-            readers.forbid_with(Advice::DeclareFile, || format!("only {reason}"));
+        if let (true, Some(claim)) = (self.calls.is_empty(), self.possible_calls.first()) {
+            self.hold_back(&mut readers, &claim.places[0], Reason::OnlyCovered);
         }
         if self.is_declared
             && readers.roles.is_empty()
@@ -67,35 +111,37 @@ impl<'a> FileReaders<'a> {
         {
             readers.add_role(Role::Policy(position), Traits::empty());
             if route.change == Change::Content {
-                readers.raise(Effect::Update, || "its reader would plan an update".into());
+                readers.raise(Effect::Update, || Reason::DeclaredFile);
             }
         }
-        if let Some((advice, obstacle)) = &self.obstacle {
-            readers.forbid_with(*advice, || obstacle.clone());
+        if let Some(obstacle) = &self.obstacle {
+            readers.forbid(|| obstacle.clone());
         }
         readers
     }
 
-    fn is_read_by(&self, function: &str) -> bool {
-        self.calls.iter().any(|(_, call)| call.node().name() == function)
+    fn hold_back(&self, readers: &mut Readers, place: &Place, reason: fn(FileName) -> Reason) {
+        self.doubt.get_or_init(|| Doubt::at(place, Usage::Read));
+        readers.forbid(|| reason(self.name_of(place)));
     }
 
     /// The file as its readers see it: `${` is text to `file()` and an interpolation to `templatefile()`.
-    fn parse(&mut self, text: &Text) -> Result<Tree, SyntaxError> {
-        let has_sequences = [b"${", b"%{"].iter().any(|opener| memchr::memmem::find(text, *opener).is_some());
-        match (self.is_read_by("file"), has_sequences && self.is_read_by("templatefile")) {
-            // Whole items of a template are whole items to `file()` too, wherever that gives JSON.
-            _ if has_sequences && self.is_rendered_later => Tree::parse_template(text.clone()),
-            (true, true) => {
-                self.obstacle
-                    .get_or_insert_with(|| (Advice::ByHand, "both file() and templatefile() read it".into()));
+    fn parse(&mut self, formatter: &Formatter<'_>, text: &Text) -> Result<Tree, SyntaxError> {
+        if [b"${", b"%{"].iter().all(|opener| memchr::memmem::find(text, *opener).is_none()) {
+            return Tree::parse_json(text.clone());
+        }
+        let is_read_by = |usage| self.calls.iter().any(|claim| claim.usage() == usage);
+        let may_be_rendered = self.possible_calls.iter().any(|claim| claim.usage() == Usage::Render)
+            || self.calls.iter().chain(&self.possible_calls).any(|claim| formatter.reaches_template(claim));
+        match (is_read_by(Usage::Read), is_read_by(Usage::Render)) {
+            (true, true) if !may_be_rendered => {
+                self.obstacle.get_or_insert(Reason::ReadBothWays);
                 Tree::parse_json(text.clone())
             }
-            (false, true) => Tree::parse_template(text.clone()),
-            (false, false) if has_sequences => {
-                Tree::parse_template(text.clone()).or_else(|_| Tree::parse_json(text.clone()))
-            }
-            _ => Tree::parse_json(text.clone()),
+            (true, false) if !may_be_rendered => Tree::parse_json(text.clone()),
+            (false, false) => Tree::parse_template(text.clone()).or_else(|_| Tree::parse_json(text.clone())),
+            // Whole items of a template are whole items to `file()` too, wherever that gives JSON.
+            _ => Tree::parse_template(text.clone()),
         }
     }
 }
@@ -106,112 +152,115 @@ impl<'a> Formatter<'a> {
         target: &Target<'_>,
         file: Arc<SourceFile>,
     ) -> Result<Option<Analysis<'a>>, FileError> {
-        let text = match file.text() {
+        match file.text() {
             Err(error) if target.is_declared_policy => return Err(error.clone()),
-            Ok(text) if mentions_statement(text) => text,
+            Ok(text) if mentions_statement(text) => {}
             _ => return Ok(None),
-        };
-        let above = self.file_readers(target, self.uses_above.of(self.workspace, target.real_path));
-        let is_read_above = !above.calls.is_empty();
-        let analyse = |mut readers: FileReaders<'a>| {
-            let (parsed, is_read) = (readers.parse(text), !readers.calls.is_empty());
-            let origin = Origin::PolicyFile(readers);
-            let findings = match &parsed {
-                Ok(tree) => Context::findings(self, &origin, tree),
-                Err(error) if target.is_declared_policy || (is_read && error.is_conflict()) => {
-                    return Err(FileError::syntax(target.path, text, error));
-                }
-                Err(error) if is_read => vec![not_json(error)],
-                Err(_) => Vec::new(),
-            };
-            Ok(Analysis { findings, file: file.clone(), document: parsed.ok(), origin })
-        };
-        let first_look = analyse(above)?;
+        }
+        let reads_above = self.reads_above(target.real_path);
+        let first_look = self.analyse_with(target, &file, &reads_above, &[])?;
         let is_pending = |finding: &Diagnostic| finding.level == Level::Change || finding.is_unsafe;
-        let needs_search = if is_read_above {
-            first_look.findings.iter().any(is_pending)
-        } else {
+        let needs_search = match &first_look.document {
+            _ if !reads_above.is_empty() => first_look.findings.iter().any(is_pending),
             // Until its reader is found, there is no telling which rules a policy breaks.
-            first_look.document.as_ref().is_some_and(|tree| {
-                tree.root().kind() == Kind::Template || tree.root().get("Statement").is_some()
-            })
+            Some(tree) => tree.root().kind() == Kind::Template || tree.root().get("Statement").is_some(),
+            None => false,
         };
         if !needs_search {
-            return Ok(if is_read_above || target.is_declared_policy { Some(first_look) } else { None });
+            return Ok((!reads_above.is_empty() || target.is_declared_policy).then_some(first_look));
         }
-        let evaluated_uses = || {
-            self.tracer.begin_file();
-            self.repository.evaluated_uses_of(self.workspace, &self.tracer, target.real_path, target.path)
-        };
-        if self.settings.reaches_further() {
-            return analyse(self.file_readers(target, evaluated_uses())).map(Some);
+        let paths = self.index.paths_to(target.real_path, target.path);
+        let mut claims = self.index.claims(target.path, Sought::Opened).on(&paths);
+        let mut analysis = self.analyse_with(target, &file, &claims, &paths)?;
+        if analysis.findings.iter().any(is_pending) {
+            claims.extend(self.index.claims(target.path, Sought::Handed).on(&paths));
+            analysis = self.analyse_with(target, &file, &claims, &paths)?;
         }
-        let mut uses = self.repository.uses_of(target.real_path, target.path, target.is_declared_policy);
-        let analysis = analyse(self.file_readers(target, uses.clone()))?;
-        if target.is_declared_policy || !analysis.findings.iter().any(is_pending) {
-            return Ok(Some(analysis));
+        if let Origin::Policy(policy) = &analysis.origin
+            && let Some(doubt) = policy.doubt.get()
+        {
+            let declared =
+                self.analyse_with(&Target { is_declared_policy: true, ..*target }, &file, &claims, &paths);
+            let changes =
+                |analysis: &Analysis<'_>| analysis.findings.iter().filter(|it| it.fix.is_some()).count();
+            analysis.waits_for =
+                declared.is_ok_and(|it| changes(&it) > changes(&analysis)).then(|| doubt.clone());
         }
-        // In edition 1, a use that only evaluation finds can hold the file back, and is never its reader.
-        let mut others = evaluated_uses().paths;
-        others.retain(|other| {
-            !uses.paths.iter().any(|used| used.file == other.file && used.span == other.span)
-        });
-        if others.is_empty() {
-            return Ok(Some(analysis));
-        }
-        uses.paths.extend(others.into_iter().map(|other| Use { usage: Usage::Bytes, ..other }));
-        analyse(self.file_readers(target, uses)).map(Some)
+        Ok(Some(analysis))
     }
 
-    fn reaches_template(&self, module: &Rc<Module<'a>>, call: &Site) -> bool {
-        if !self.settings.reaches_further() {
-            return false;
-        }
-        let mut flow = Flow { steps: vec![Step::Encoded], reaches_further: true, ..Flow::default() };
-        let exit = flow.climb(call.node(), None);
-        self.tracer
-            .readers(module, call.file().path(), &exit, Route::new(flow, Change::Order))
-            .0
-            .is_in_template
-    }
-
-    fn file_readers(&self, target: &Target<'_>, uses: Uses) -> FileReaders<'a> {
-        let is_declared = target.is_declared_policy;
-        let mut readers = FileReaders { is_declared, ..FileReaders::default() };
+    fn analyse_with(
+        &self,
+        target: &Target<'_>,
+        file: &Arc<SourceFile>,
+        claims: &[(Arc<Claim>, Naming)],
+        paths: &[PathBuf],
+    ) -> Result<Analysis<'a>, FileError> {
+        let text = file.text().map_err(Clone::clone)?;
         let root = self.workspace.files().repository_root(folder_of(target.path));
-        let shown = |path: &Path| path.strip_prefix(&root).unwrap_or(path).display().to_string();
-        for Use { file, span, usage, is_exact, may_be_anywhere } in uses.paths {
-            // Declaring a file answers for listings, and for paths elsewhere that could be any file at all.
-            let is_above = target.real_path.starts_with(folder_of(&file));
-            if is_declared && (usage == Usage::List || (may_be_anywhere && !is_above)) {
-                continue;
+        let mut policy = PolicyFile::new(root, claims, paths, target.is_declared_policy);
+        let parsed = policy.parse(self, text);
+        let is_read = !policy.calls.is_empty();
+        let origin = Origin::Policy(policy);
+        let findings = match &parsed {
+            Ok(tree) => Context::findings(self, target.path, &origin, tree),
+            Err(error) if target.is_declared_policy || (is_read && error.is_conflict()) => {
+                return Err(FileError::syntax(target.path, text, error));
             }
-            let is_read = matches!(usage, Usage::Read | Usage::Render);
-            let call = if is_read { self.workspace.site(&file, Kind::Call, span) } else { None };
-            // Edition 2 adds its advice to every reason.
-            let see = if self.settings.reaches_further() { "" } else { " (see `policy-files`)" };
-            let computed = || format!("a computed path in {} may cover it{see}", shown(&file));
-            match (call, self.workspace.module_of(&file)) {
-                (Some(call), module) if is_exact || is_declared => {
-                    readers.is_rendered_later |= self.reaches_template(&module, &call);
-                    readers.calls.push((module, call));
-                }
-                (Some(call), module) if self.settings.reaches_further() => {
-                    readers.is_rendered_later |=
-                        usage == Usage::Render || self.reaches_template(&module, &call);
-                    readers.possible_calls.push((module, call, computed()));
-                }
-                _ if readers.obstacle.is_some() => {}
-                _ if is_exact || is_declared => {
-                    readers.obstacle = Some((Advice::ByHand, format!("{} may use its bytes", shown(&file))))
-                }
-                _ => readers.obstacle = Some((Advice::DeclareFile, computed())),
-            }
+            Err(error) if is_read => vec![not_json(error)],
+            Err(_) => Vec::new(),
+        };
+        Ok(Analysis { findings, waits_for: None, file: file.clone(), document: parsed.ok(), origin })
+    }
+
+    /// The calls in the modules at and above a file that read it. Finding these takes no search of the repository.
+    fn reads_above(&self, real_path: &Path) -> Vec<(Arc<Claim>, Naming)> {
+        let mut known = self.shared.in_modules.borrow_mut();
+        let mut reads = Vec::new();
+        for folder in up_to_repository_root(self.workspace.files(), folder_of(real_path)) {
+            let module = self.workspace.module(folder);
+            let claims = known
+                .entry(module.id)
+                .or_insert_with(|| claims_in_module(self.workspace, &module, folder, &[Sought::Opened]));
+            reads.extend(
+                claims
+                    .on(&[real_path.into()])
+                    .into_iter()
+                    .filter(|(claim, naming)| claim.usage().reads() && *naming == Naming::Known),
+            );
         }
-        if !is_declared && let Some(path) = uses.mentioned_in {
-            readers
-                .obstacle
-                .get_or_insert_with(|| (Advice::DeclareFile, format!("{} mentions its name", shown(&path))));
+        reads
+    }
+
+    /// Whether `template_file` renders what a call reads.
+    fn reaches_template(&self, claim: &Arc<Claim>) -> bool {
+        let flow = Flow { steps: vec![Step::Encoded], ..Flow::default() };
+        self.call_readers(claim, &Route::new(flow, Change::Order)).readers.is_in_template
+    }
+
+    fn call_readers(&self, claim: &Arc<Claim>, route: &Route) -> Rc<CallReaders> {
+        let mut known = self.shared.of_calls.borrow_mut();
+        let find = || {
+            let mut found = CallReaders::default();
+            for place in &claim.places {
+                let readers = self.readers_of_call(place, route.clone());
+                if readers.effect != Effect::Nothing {
+                    found.objector.get_or_insert_with(|| place.clone());
+                }
+                found.readers.merge(&readers);
+            }
+            Rc::new(found)
+        };
+        known.entry((Arc::as_ptr(claim), route.clone())).or_insert_with(find).clone()
+    }
+
+    fn readers_of_call(&self, Place { file, span }: &Place, mut route: Route) -> Readers {
+        let call = file.tree().ok().and_then(|tree| tree.find(Kind::Call, *span));
+        let exit = call.map_or(Exit::FileContent, |call| route.flow.climb(call, None));
+        let mut readers =
+            self.tracer.readers(&self.workspace.module_of(file.path()), file.path(), &exit, route).0;
+        if file.directives().protects(*span) {
+            readers.forbid(|| Reason::ProtectedCall);
         }
         readers
     }

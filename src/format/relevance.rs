@@ -1,23 +1,18 @@
-//! Cheap tests that spare most files the parser and most locals the tracing.
+//! Cheap tests that spare most files the parser.
 //!
 //! They only save time: what they rule out could not have led to a finding.
 
 use std::borrow::Cow;
-use std::ffi::OsString;
-use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use memchr::memmem::Finder;
 
 use super::Rule;
 use crate::catalog::{Catalog, Row};
-use crate::lang::{Argument, Symbol};
-use crate::syntax::{Kind, Node};
-use crate::text::{Words, is_name_byte, may_start_labels, mentions_statement, uses_shortcuts};
-use crate::workspace::{FileKind, Module, SourceFile, file_name_of};
-
-/// Past this many names, parsing the remaining files is cheaper than searching them for each.
-const MAX_SEARCHES: usize = 64;
+use crate::lang::Symbol;
+use crate::syntax::Node;
+use crate::text::{Words, is_name_byte, may_start_labels, mentions_statement};
+use crate::workspace::{FileKind, Module, Site, SourceFile};
 
 fn is_acted_on(row: &Row) -> bool {
     Rule::any_looks_at(row.holds)
@@ -34,8 +29,8 @@ pub fn is_known_resource(block: Node<'_>, catalog: &Catalog) -> bool {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Work {
     None,
-    /// Only locals, which matter if something else reads them.
-    Locals,
+    /// Only values such as locals, which matter if something else reads them.
+    Values,
     Arguments,
 }
 
@@ -49,7 +44,7 @@ pub fn work_in(text: &[u8], catalog: &Catalog) -> Work {
     let work = WORDS.find_in(text).find_map(|(word, after)| match word {
         "resource" => may_name_known_type("", after, catalog).then_some(Work::Arguments),
         "data" => may_name_known_type("data.", after, catalog).then_some(Work::Arguments),
-        "locals" => Some(Work::Locals),
+        "locals" => Some(Work::Values),
         _ => Some(Work::Arguments),
     });
     work.unwrap_or(Work::None)
@@ -57,7 +52,7 @@ pub fn work_in(text: &[u8], catalog: &Catalog) -> Work {
 
 /// Whether the text may hold a list that is out of order or repeats an item.
 pub fn may_hold_list(text: &[u8]) -> bool {
-    !uses_shortcuts() || !memchr::memchr_iter(b'[', text).all(|start| is_in_order(&text[start + 1..]))
+    !memchr::memchr_iter(b'[', text).all(|start| is_in_order(&text[start + 1..]))
 }
 
 /// Whether what follows a `[` is certainly one item, a `for` expression, or plain strings in ascending order.
@@ -104,90 +99,27 @@ fn may_define(text: &[u8], name: &Finder<'_>) -> bool {
     })
 }
 
-/// The parts of a module in which a rule could find something.
-#[derive(Default)]
-pub struct Relevant {
-    /// The locals from which a value could reach a catalogued argument or a policy.
-    pub locals: HashSet<String>,
-    /// The names of the files that hold those.
-    pub files: HashSet<OsString>,
-}
-
-/// `None` if a file that might tell cannot be parsed.
-pub fn relevant_parts(module: &Module<'_>, catalog: &Catalog) -> Option<Relevant> {
-    let (relevant, definitions, readers) = Default::default();
-    let mut search = Search { catalog, relevant, definitions, readers };
-    let mut unparsed = Vec::new();
-    for file in module.members().iter().filter(|file| file.kind() == FileKind::Configuration) {
-        match work_in(file.text().ok()?, catalog) {
-            Work::None => {}
-            Work::Locals => unparsed.push(file),
-            Work::Arguments => search.add(file)?,
-        }
+/// Whether a file that does not parse may define a local which a policy or a catalogued resource of its module uses.
+pub fn may_define_needed_local(file: &SourceFile, module: &Module<'_>, catalog: &Catalog) -> bool {
+    let (FileKind::Configuration, Ok(text)) = (file.kind(), file.text()) else { return false };
+    let mut pending = Vec::new();
+    for member in module.members().iter().filter(|member| member.kind() == FileKind::Configuration) {
+        let blocks = member.tree().into_iter().flat_map(|tree| tree.root().members());
+        let readers =
+            blocks.filter(|block| is_known_resource(*block, catalog) || mentions_statement(block.source()));
+        pending.extend(readers.map(|block| Site::new(member, block.id())));
     }
-    let mut wanted = HashSet::default();
-    while let Some(reader) = search.readers.pop() {
-        if reader.kind() == Kind::Attribute && Symbol::defined_by(reader).is_some() {
-            search.relevant.locals.insert(reader.name().to_owned());
-        }
-        let references = reader.subtree().filter(|node| is_local_keyword(*node));
-        let references = references.filter_map(|keyword| Symbol::referred_to_by(keyword.parent()?));
-        for (local, _) in references {
-            if !wanted.insert(local.name.clone()) {
-                continue;
+    let mut needed = HashSet::default();
+    while let Some(reader) = pending.pop() {
+        let symbols = reader.node().subtree().filter_map(Symbol::referred_to_by).map(|(symbol, _)| symbol);
+        for local in
+            symbols.filter(|symbol| symbol.scope == "local" && needed.insert(symbol.name.to_string()))
+        {
+            if may_define(text, &Finder::new(&*local.name)) {
+                return true;
             }
-            let name = Finder::new(local.name.as_bytes());
-            let is_wanted = |file: &mut &Arc<SourceFile>| {
-                wanted.len() > MAX_SEARCHES || file.text().is_ok_and(|text| may_define(text, &name))
-            };
-            unparsed.extract_if(.., is_wanted).try_for_each(|file| search.add(file))?;
-            search.readers.extend(search.definitions.remove(&*local.name).unwrap_or_default());
+            pending.extend(module.definitions(&local));
         }
     }
-    Some(search.relevant)
-}
-
-struct Search<'m> {
-    catalog: &'m Catalog,
-    relevant: Relevant,
-    definitions: HashMap<&'m str, Vec<Node<'m>>>,
-    /// Attributes and blocks whose references remain to be followed.
-    readers: Vec<Node<'m>>,
-}
-
-impl<'m> Search<'m> {
-    fn add(&mut self, file: &'m Arc<SourceFile>) -> Option<()> {
-        self.relevant.files.insert(file_name_of(file.path()).into());
-        let has_policy = mentions_statement(file.text().ok()?);
-        let holds_policy = |node: &Node<'_>| has_policy && mentions_statement(node.source());
-        for block in file.tree().ok()?.root().members() {
-            if block.name() == "locals" {
-                block
-                    .members()
-                    .for_each(|local| self.definitions.entry(local.name()).or_default().push(local));
-                self.readers.extend(block.members().filter(holds_policy));
-            } else if block.name() == "check" || holds_policy(&block) {
-                self.readers.push(block);
-            } else if is_known_resource(block, self.catalog) {
-                self.readers.extend(block.members().filter(|member| leads_to_row(*member, self.catalog)));
-            }
-        }
-        Some(())
-    }
-}
-
-fn is_local_keyword(node: Node<'_>) -> bool {
-    node.kind() == Kind::Variable && node.source() == b"local"
-}
-
-/// Whether a resource's attribute or block is, or holds, an argument that a rule looks at.
-fn leads_to_row(member: Node<'_>, catalog: &Catalog) -> bool {
-    // Only a reference to a local makes it worth asking.
-    member.subtree().any(is_local_keyword)
-        && Argument::of(member).is_some_and(|argument| {
-            let resource_type = argument.resource.resource_type();
-            catalog
-                .rows_of(&resource_type)
-                .any(|row| is_acted_on(row) && row.attribute.starts_with(&argument.path))
-        })
+    false
 }

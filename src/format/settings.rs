@@ -3,12 +3,13 @@
 use super::Rule;
 use crate::catalog::Catalog;
 
-/// A set of rewrites that never grows, so that a repository which passes `--check` goes on passing.
+/// The number by which a project pins the canonical form.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(try_from = "toml::Value")]
 pub enum Edition {
-    One = 1,
-    Two = 2,
+    /// It is still read where users stored it, and means the same as the second.
+    One,
+    Two,
 }
 
 impl std::str::FromStr for Edition {
@@ -18,7 +19,7 @@ impl std::str::FromStr for Edition {
         match number {
             "1" => Ok(Self::One),
             "2" => Ok(Self::Two),
-            _ => Err(format!("unknown edition `{number}`; this release of tfnorm has editions 1 and 2")),
+            _ => Err(format!("unknown edition `{number}`; this release of tfnorm has edition 2")),
         }
     }
 }
@@ -37,8 +38,6 @@ impl TryFrom<toml::Value> for Edition {
 
 #[derive(Debug)]
 pub struct Settings {
-    /// `None` if the user chose none, which means the first.
-    pub edition: Option<Edition>,
     pub rules: Vec<Rule>,
     /// Whether rewrites that may plan one in-place update are made.
     pub allows_unsafe: bool,
@@ -48,10 +47,5 @@ pub struct Settings {
 impl Settings {
     pub fn enables(&self, rule: Rule) -> bool {
         self.rules.contains(&rule)
-    }
-
-    /// Whether values are followed through loops, into modules and from Terragrunt's inputs.
-    pub fn reaches_further(&self) -> bool {
-        self.edition == Some(Edition::Two)
     }
 }

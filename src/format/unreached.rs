@@ -38,7 +38,7 @@ fn unsorted_actions(text: &[u8]) -> impl Iterator<Item = Span> {
 impl Formatter<'_> {
     /// The file's text, and a note for each such list that `found` does not cover.
     pub fn unreached(&self, target: &Target<'_>, found: &[Diagnostic]) -> Option<(Text, Vec<Diagnostic>)> {
-        if !self.settings.reaches_further() || !self.settings.enables(Rule::PolicyOrder) {
+        if !self.settings.enables(Rule::PolicyOrder) {
             return None;
         }
         let text = self.workspace.files().read(target.path).ok()?;
@@ -70,7 +70,7 @@ impl Formatter<'_> {
                     "they stand in text that is not read as a JSON policy; write it with `jsonencode`, or sort them by hand",
                 )
             }
-            FileKind::JsonConfiguration | FileKind::Test => {
+            FileKind::JsonConfiguration | FileKind::Test | FileKind::Companion => {
                 Some("tests and files in JSON syntax are never rewritten; sort them by hand")
             }
             _ => Some("the file is not read as a JSON policy; correct it if it is one, or sort them by hand"),

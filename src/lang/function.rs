@@ -2,6 +2,8 @@
 //!
 //! Every analysis matches on `Function` without a wildcard, so the compiler asks each what a new function does.
 
+use std::path::Path;
+
 use crate::syntax::{Kind, Node};
 
 /// What a function does with the strings that it is given.
@@ -35,6 +37,7 @@ pub enum PathFunction {
     LastPart,
     Parent,
     Unit,
+    OriginalUnit,
     IncludedFolder,
     RepositoryRoot,
     FromIncludedToUnit,
@@ -42,6 +45,18 @@ pub enum PathFunction {
     FromRootToUnit,
     FromUnitToRoot,
     FindAbove,
+}
+
+impl PathFunction {
+    /// What `basename` or `dirname` gives for a path.
+    pub fn part_of(self, path: &str) -> Option<String> {
+        let part = match self {
+            Self::LastPart => Path::new(path).file_name()?,
+            Self::Parent => Path::new(path).parent()?.as_os_str(),
+            _ => return None,
+        };
+        Some(if part.is_empty() { ".".into() } else { part.to_string_lossy().replace('\\', "/") })
+    }
 }
 
 macro_rules! functions {
@@ -141,7 +156,8 @@ impl Function {
             "abspath" => Self::Path(PathFunction::Absolute),
             "basename" => Self::Path(PathFunction::LastPart),
             "dirname" => Self::Path(PathFunction::Parent),
-            "get_terragrunt_dir" | "get_original_terragrunt_dir" => Self::Path(PathFunction::Unit),
+            "get_terragrunt_dir" => Self::Path(PathFunction::Unit),
+            "get_original_terragrunt_dir" => Self::Path(PathFunction::OriginalUnit),
             "get_parent_terragrunt_dir" => Self::Path(PathFunction::IncludedFolder),
             "get_repo_root" => Self::Path(PathFunction::RepositoryRoot),
             "get_path_from_repo_root" => Self::Path(PathFunction::FromRootToUnit),

@@ -1,63 +1,61 @@
-//! Where a file's name goes: only into calls whose paths are evaluated, or also to something else that may open it.
+//! The names of policy files in scripts and data, which are not resolved.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use crate::readers::{Change, Flow, Readers, Route, Step, Tracer};
-use crate::syntax::{Kind, Node, Part};
-use crate::workspace::{FileKind, Workspace, file_name_of};
+use super::claims::{Extent, Target};
+use super::words::Surroundings;
+use super::{Place, Usage};
+use crate::text::{Pattern, Span, Words, is_name_byte};
+use crate::workspace::{SourceFile, file_name_of};
 
-/// Who takes the path that `node` gives. Any that may open it unseen forbids.
-pub fn takers<'a>(workspace: &Workspace<'a>, tracer: &Tracer<'a>, file: &Path, node: Node<'_>) -> Readers {
-    let mut flow =
-        Flow { steps: vec![Step::Derived], is_file_name: true, reaches_further: true, ..Flow::default() };
-    let exit = flow.climb(node, None);
-    let route = Route { searches_repository: true, ..Route::new(flow, Change::Order) };
-    tracer.readers(&workspace.module_of(file), file, &exit, route).0
+const LONGEST_NAME: usize = 255;
+
+/// Whether the file is prose, our own settings, or a state, which has the names that `fileset` found.
+pub(super) fn opens_nothing(path: &Path) -> bool {
+    const ENDS: [&str; 7] =
+        [".md", ".markdown", ".rst", ".adoc", ".tfstate", ".tfstate.backup", "tfnorm.toml"];
+    ENDS.iter().any(|end| file_name_of(path).as_encoded_bytes().ends_with(end.as_bytes()))
 }
 
-/// The same for every place where `file` has the name of the file at `named`.
-pub fn takers_of_mentions<'a>(
-    workspace: &Workspace<'a>,
-    tracer: &Tracer<'a>,
-    file: &Path,
-    named: &Path,
-) -> Readers {
-    let (mut found, source) = (Readers::default(), workspace.file(file));
-    let is_hcl =
-        matches!(source.kind(), FileKind::Configuration | FileKind::Terragrunt | FileKind::Variables);
-    if is_hcl && let Ok(tree) = source.tree() {
-        let has_name = |part: Part<'_>| matches!(part, Part::Literal(span) if may_name(&tree.text().lossy(span.range()), named));
-        let mentions = |node: &Node<'_>| {
-            matches!(node.kind(), Kind::String | Kind::Heredoc)
-                && node.parent().is_some_and(|parent| parent.kind() != Kind::Block)
-                && node.parts().into_iter().any(has_name)
-        };
-        tree.nodes().filter(mentions).for_each(|node| found.merge(&takers(workspace, tracer, file, node)));
-    } else if !opens_nothing(file)
-        && source.text().ok().is_none_or(|text| may_name(&String::from_utf8_lossy(text), named))
-    {
-        found.forbid(|| "a script may open it".into());
+pub(super) fn mentions_in(file: &Arc<SourceFile>, surroundings: &Surroundings) -> Vec<(Target, Place)> {
+    static EXTENSIONS: Words = Words::new(&[".json", ".JSON", ".tpl", ".tftpl", ".tmpl"]);
+    let Ok(text) = file.text() else { return Vec::new() };
+    let names =
+        EXTENSIONS.find_in(text).map(|(end, after)| name_around(text, text.len() - after.len() - end.len()));
+    let mention = |span: Span| {
+        // Behind the name of another folder, as in `/other/a.json`, it is a namesake.
+        let folder =
+            folder_before(&text[..span.start()]).map(|folder| [b"/", folder].concat()).unwrap_or_default();
+        let path =
+            Pattern::unknown().and(String::from_utf8_lossy(&folder)).and("/").and(text.lossy(span.range()));
+        (
+            Target { usage: Usage::Mention, extent: Extent::File, path, is_known: false },
+            Place { file: file.clone(), span },
+        )
+    };
+    let mut mentions: Vec<_> =
+        names.filter(|name| surroundings.may_have(&text.lossy(name.range()))).map(mention).collect();
+    mentions.sort_by(|(a, _), (b, _)| a.path.cmp(&b.path));
+    mentions.dedup_by(|(a, _), (b, _)| a == b);
+    mentions
+}
+
+/// The run of file-name characters around `offset`, without a sentence's full stop.
+fn name_around(text: &[u8], offset: usize) -> Span {
+    let in_name = |byte: &&u8| is_name_byte(**byte) || **byte == b'.';
+    let start = offset - text[..offset].iter().rev().take(LONGEST_NAME).take_while(in_name).count();
+    let mut end = offset + text[offset..].iter().take(LONGEST_NAME).take_while(in_name).count();
+    while matches!(text[end - 1], b'.' | b'-') {
+        end -= 1;
     }
-    found
+    Span::new(start, end)
 }
 
-/// Whether the file is prose, or a state, which has the names that `fileset` found.
-fn opens_nothing(file: &Path) -> bool {
-    let name = file_name_of(file).to_string_lossy();
-    [".md", ".markdown", ".rst", ".adoc", ".tfstate", ".tfstate.backup"].iter().any(|end| name.ends_with(end))
-}
-
-/// Whether the text has the file's name, other than behind the name of another folder, as in `/other/a.json`.
-fn may_name(text: &str, file: &Path) -> bool {
-    let lowercase =
-        |part: Option<&std::ffi::OsStr>| part.unwrap_or_default().to_string_lossy().to_lowercase();
-    let (name, folder) = (lowercase(file.file_name()), lowercase(file.parent().and_then(Path::file_name)));
-    let is_in_name = |character: char| character.is_alphanumeric() || "_-".contains(character);
-    let text = text.to_lowercase();
-    text.match_indices(&name).any(|(offset, _)| {
-        let before = &text[..offset];
-        let Some(path) = before.strip_suffix('/') else { return !before.ends_with(is_in_name) };
-        let start = path.trim_end_matches(is_in_name);
-        !start.ends_with('/') || start.len() == path.len() || path[start.len()..] == folder
-    })
+/// The `other` of a text that ends in `/other/`.
+fn folder_before(text: &[u8]) -> Option<&[u8]> {
+    let path = text.strip_suffix(b"/")?;
+    let length = path.iter().rev().take(LONGEST_NAME).take_while(|byte| is_name_byte(**byte)).count();
+    let (before, folder) = path.split_at(path.len() - length);
+    (before.ends_with(b"/") && !folder.is_empty()).then_some(folder)
 }

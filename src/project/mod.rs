@@ -1,8 +1,8 @@
 //! The user's files on disk: walking them, selecting those to format, their configuration, and writing them.
 
+mod access;
 mod config;
 mod disk;
-mod ignores;
 mod open_files;
 pub mod plans;
 mod selection;

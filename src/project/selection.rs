@@ -9,10 +9,10 @@ use rayon::prelude::*;
 
 use super::config::{Config, Configs, Patterns};
 use super::disk::Disk;
-use super::walk::{EntryKind, Listing};
 use crate::format::Target;
-use crate::paths::Link;
-use crate::workspace::{FileError, FileKind, file_name_of, folder_of, is_hidden};
+use crate::workspace::{
+    EntryKind, FileError, FileKind, Files, FolderFiles, Link, file_name_of, folder_of, is_hidden,
+};
 
 /// A file to format.
 pub struct Job {
@@ -117,27 +117,31 @@ impl<'a> Selection<'a> {
     }
 
     fn walk(&self, root: &Path, found: &mut Vec<Found>) {
-        let walk = self.disk.walk(root, |listing| {
-            let config = self.configs.of_listing(listing).ok();
-            let folders = listing.folders().filter(|entry| !is_hidden(&entry.name));
-            let paths = folders.map(|entry| listing.path_of(entry));
-            paths.filter(|path| !self.is_excluded(config.as_deref(), path, true)).collect()
-        });
-        match &walk.listings[..] {
-            [only] => found.extend(self.jobs_in(only)),
-            listings => found.par_extend(listings.par_iter().flat_map_iter(|listing| self.jobs_in(listing))),
+        let enters = |folder: &Path| {
+            let config = self.configs.of_listing(&self.disk.list(folder_of(folder))).ok();
+            !is_hidden(file_name_of(folder)) && !self.is_excluded(config.as_deref(), folder, true)
+        };
+        match self.disk.walk(root, &enters).as_deref() {
+            Ok([only]) => found.extend(self.jobs_in(only)),
+            Ok(folders) => found.par_extend(folders.par_iter().flat_map_iter(|folder| self.jobs_in(folder))),
+            Err(error) => found.push(Err(error.clone())),
         }
-        found.extend(walk.errors.into_iter().map(Err));
     }
 
-    fn jobs_in(&self, listing: &Listing) -> Vec<Found> {
+    fn jobs_in(&self, folder: &FolderFiles) -> Vec<Found> {
+        let listing = &folder.listing;
+        // Git still lists the files of a folder that was deleted.
+        if let Some(error) = listing.error.as_ref().filter(|_| listing.folder.is_dir()) {
+            return vec![Err(FileError::new(&listing.folder, format!("cannot read: {error}")))];
+        }
         let config = match self.configs.of_listing(listing) {
             Ok(config) => config,
             Err(error) => return vec![Err(error)],
         };
-        let visible = listing.files().filter(|entry| !is_hidden(&entry.name));
+        let is_file = |kind: EntryKind| kind.is_readable_file() || kind == EntryKind::BrokenLink;
+        let visible = folder.entries().filter(|entry| is_file(entry.kind) && !is_hidden(&entry.name));
         let jobs = visible
-            .map(|entry| (listing.path_of(entry), entry.kind != EntryKind::File))
+            .map(|entry| (listing.path_of(entry), entry.kind.is_link()))
             .filter(|(path, _)| !self.is_excluded(Some(&config), path, false))
             .filter_map(|(path, is_link)| self.job_with(&config, &listing.folder, path, is_link).transpose());
         jobs.collect()
@@ -159,15 +163,17 @@ impl<'a> Selection<'a> {
         let kind = FileKind::of(&path);
         let is_declared_policy = matches!(kind, FileKind::Document | FileKind::Other)
             && config.policy_files.matches_file_or_folder_above(&path);
-        // Edition 2 says which lists it leaves in these.
-        let is_only_read = matches!(kind, FileKind::JsonConfiguration | FileKind::Test);
-        if (kind == FileKind::Other && !is_declared_policy)
-            || (is_only_read && !config.settings.reaches_further())
-        {
+        if kind == FileKind::Other && !is_declared_policy {
             return Ok(None);
         }
-        let (folder, config) = (folder.clone(), config.clone());
-        let job = Job { path, folder, link_target: None, config, is_declared_policy, leads_outside: false };
+        let job = Job {
+            path,
+            folder: folder.clone(),
+            link_target: None,
+            config: config.clone(),
+            is_declared_policy,
+            leads_outside: false,
+        };
         if !is_link {
             return Ok(Some(job));
         }

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use super::access;
 use crate::text::Text;
 use crate::workspace::{FileError, folder_of};
 
@@ -36,24 +37,45 @@ fn replace(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
         tempfile::Builder::new().prefix(".tfnorm-").suffix(".tmp").tempfile_in(folder).map_err(|error| {
             io::Error::other(format!("cannot create a file in its folder: {}", error.kind()))
         })?;
+    access::copy(path, &metadata, &temporary)?;
     temporary.as_file_mut().write_all(new)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only a privileged user may give a file away, and only such a user needs to.
-        let _ = fchown(temporary.as_file(), Some(metadata.uid()), Some(metadata.gid()));
-    }
-    temporary.as_file().set_permissions(metadata.permissions())?;
     temporary.as_file().sync_all()?;
     if fs::read(path)? != old {
         return Err(io::Error::other("the file was changed by something else after tfnorm read it"));
     }
-    temporary.persist(path).map(drop).map_err(|failure| failure.error)
+    access::replace(path, temporary)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// `user::rw- user:1234:rw- group::--- mask::rw- other::---`, as Linux stores it.
+    #[cfg(target_os = "linux")]
+    fn acl() -> Vec<u8> {
+        let entries =
+            [(1u16, 6u16, u32::MAX), (2, 6, 1234), (4, 0, u32::MAX), (16, 6, u32::MAX), (32, 0, u32::MAX)];
+        let entry = |(tag, mode, id): (u16, u16, u32)| {
+            [&tag.to_le_bytes()[..], &mode.to_le_bytes(), &id.to_le_bytes()].concat()
+        };
+        2u32.to_le_bytes().into_iter().chain(entries.into_iter().flat_map(entry)).collect()
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_file_keeps_its_acl_and_gains_none_from_its_folder() {
+        let folder = tempfile::tempdir().unwrap();
+        let [with, without] = ["with.tf", "without.tf"].map(|name| folder.path().join(name));
+        for path in [&with, &without] {
+            fs::write(path, "old").unwrap();
+        }
+        xattr::set(&with, "system.posix_acl_access", &acl()).unwrap();
+        replace(&with, b"old", b"new").unwrap();
+        assert_eq!(xattr::get(&with, "system.posix_acl_access").unwrap(), Some(acl()));
+        xattr::set(folder.path(), "system.posix_acl_default", &acl()).unwrap();
+        replace(&without, b"old", b"new").unwrap();
+        assert_eq!(xattr::get(&without, "system.posix_acl_access").unwrap(), None);
+    }
 
     #[test]
     fn a_file_edited_since_it_was_read_keeps_the_edit() {

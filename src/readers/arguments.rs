@@ -4,8 +4,9 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::tracer::Frontier;
-use super::{Advice, Change, Effect, Role, Route, Step, Tracer, position_in_policy, uses_of};
-use crate::calls;
+use super::{
+    Change, Effect, Passage, Pin, Reason, Role, Route, Source, Step, Tracer, position_in_policy, uses_of,
+};
 use crate::catalog::{Holds, Rewrite, Row, Traits, Version, organizations_type_is_iam, provider_of};
 use crate::lang::Argument;
 use crate::syntax::Node;
@@ -40,16 +41,6 @@ impl Target<'_, '_> {
         steps
     }
 
-    /// Whether a file's name may be opened here, or by a provisioner that reads the argument back.
-    fn may_open_file(&self) -> bool {
-        const WORDS: &[&str] =
-            &["file", "path", "source", "dir", "program", "command", "script", "context", "chart"];
-        let Argument { resource, path, .. } = self.argument;
-        self.argument.is_meta()
-            || matches!(&*resource.scope, "terraform_data" | "null_resource" | "external")
-            || path.split(['.', '_']).any(|word| WORDS.iter().any(|start| word.starts_with(start)))
-    }
-
     fn may_be_iam_organizations_policy(&self) -> bool {
         let merged = self.module.merged_blocks(&self.argument.resource);
         let types =
@@ -65,12 +56,6 @@ impl<'a> Tracer<'a> {
         target: &Target<'_, 'a>,
         mut route: Route,
     ) {
-        if route.flow.is_file_name {
-            if target.may_open_file() {
-                frontier.readers.forbid(|| format!("{} may open the file", target.name()));
-            }
-            return;
-        }
         let as_given = route.clone();
         let row = self.row(target.argument, &mut route.flow.steps);
         let steps = &mut route.flow.steps;
@@ -84,13 +69,14 @@ impl<'a> Tracer<'a> {
             }
             Some(holds @ (Holds::DocumentValues | Holds::DocumentStatements)) => {
                 if holds == Holds::DocumentValues {
-                    frontier.readers.is_rendered |= !as_given.flow.is_read_back;
+                    frontier.readers.is_rendered |= !as_given.flow.is_read_back();
                     steps.extend([Step::AnyKey, Step::AnyKey, key("Condition"), Step::Item]);
                 }
                 steps.extend([key("Statement"), Step::Encoded]);
                 return self.follow_rendered(frontier, target, route);
             }
-            Some(Holds::Template) if steps.ends_with(&[Step::Encoded]) && route.flow.reaches_further => {
+            Some(Holds::Template) if steps.ends_with(&[Step::Encoded]) => {
+                route.flow.passage |= Passage::FAR;
                 frontier.readers.is_in_template = true;
                 return self.follow_results(frontier, target, &["rendered"], route);
             }
@@ -104,19 +90,14 @@ impl<'a> Tracer<'a> {
             _ => None,
         };
         match (row, role) {
-            _ if as_given.flow.is_read_back && target.argument.is_meta() => {}
-            _ if as_given.flow.is_stored_text => self.read_back(frontier, target, as_given),
+            _ if as_given.flow.is_read_back() && target.argument.is_meta() => {}
+            _ if as_given.flow.source == Source::StoredText => self.read_back(frontier, target, as_given),
             (Some(row), Some(role)) => self.arrive_at_row(frontier, target, row, role, as_given),
             _ if as_given.is_invisible() => {}
-            (Some(row), None)
-                if as_given.flow.reaches_further
-                    && matches!(row.holds, Holds::Policy | Holds::DocumentSet) =>
-            {
-                frontier.readers.forbid(|| format!("its place in {} cannot be told", target.name()));
+            (Some(row), None) if matches!(row.holds, Holds::Policy | Holds::DocumentSet) => {
+                frontier.readers.forbid(|| Reason::UnknownPlace(target.name()));
             }
-            _ => frontier.readers.forbid_with(Advice::ArgumentRow, || {
-                format!("{} is not known to ignore such a change", target.name())
-            }),
+            _ => frontier.readers.forbid(|| Reason::UnknownArgument(target.name())),
         }
     }
 
@@ -132,12 +113,10 @@ impl<'a> Tracer<'a> {
         if row.holds == Holds::Acl
             && let Some(entity) = self.repeated_entity(module, &argument.resource, argument.member)
         {
-            frontier.readers.forbid(|| format!("{} names `{entity}` twice", target.name()));
+            frontier.readers.forbid(|| Reason::RepeatedEntity { acl: target.name(), entity });
         }
         if row.holds == Holds::Acl && route.flow.is_mapped {
-            frontier
-                .readers
-                .forbid(|| format!("a `for` expression could make {} name an entity twice", target.name()));
+            frontier.readers.forbid(|| Reason::MappedAcl(target.name()));
         }
         frontier.readers.is_acl |= row.holds == Holds::Acl;
         match self.weigh(frontier, module, &|| target.name(), row, role, route) {
@@ -162,41 +141,40 @@ impl<'a> Tracer<'a> {
             readers.add_role(role, row.traits);
         }
         if route.change == Change::Spelling && row.traits == Traits::empty() {
-            readers.forbid(|| format!("{} keeps what it is sent", name()));
+            readers.forbid(|| Reason::KeepsSpelling(name()));
             return None;
         }
         if role == Role::DocumentSet {
             return None;
         }
         frontier.uses_module = true;
-        if route.flow.reaches_further && route.is_invisible() {
+        if route.is_invisible() {
             return None;
         }
         let provider = provider_of(&row.resource_type);
-        let depends_on_version = route.searches_repository && row.older.is_some() && !route.flow.is_read_back;
-        let version =
-            if depends_on_version { calls::newest_version(self.workspace, module, provider) } else { None };
+        let depends_on_version =
+            route.searches_repository && row.older.is_some() && !route.flow.is_read_back();
+        let version = if depends_on_version { self.workspace.newest_version(module, provider) } else { None };
         let rewrite = row.rewrite_on(version);
-        let reason = |what: &str| match version {
-            Some(version) if rewrite != row.rewrite => {
-                format!("{} would plan {what} with {provider} {version}", name())
-            }
-            _ => format!("{} would plan {what}", name()),
+        let pin = || {
+            version
+                .filter(|_| rewrite != row.rewrite)
+                .map(|version| Pin { provider: provider.into(), version })
         };
         match (rewrite, route.change) {
             _ if version == Some(Version::UNREADABLE) => {
-                readers.forbid(|| format!("a file that may pin the {provider} provider cannot be read"));
+                readers.forbid(|| Reason::UnreadablePin { provider: provider.into() });
             }
             (Rewrite::None | Rewrite::NoneOrReplace, Change::Order | Change::Spelling) => {
-                if route.searches_repository && !row.is_set && !route.is_invisible() {
+                if route.searches_repository && !row.is_set {
                     return Some((Stored::AsBefore, route));
                 }
             }
             (Rewrite::None | Rewrite::Update, _) => {
-                readers.raise(Effect::Update, || reason("an update"));
+                readers.raise(Effect::Update, || Reason::PlansUpdate(name(), pin()));
                 return Some((Stored::Anew, Route { only_vetoes: true, ..route }));
             }
-            _ => readers.forbid(|| reason("a replacement")),
+            _ => readers.forbid(|| Reason::PlansReplacement(name(), pin())),
         }
         None
     }
@@ -246,8 +224,9 @@ impl<'a> Tracer<'a> {
             frontier.readers.merged_at = frontier.readers.merged_at.or(position_in_policy(&route.flow.steps));
         }
         if route.change == Change::Spelling {
-            let document = &target.argument.resource;
-            frontier.readers.forbid(|| format!("{document} merges it, where its spelling can change access"));
+            frontier
+                .readers
+                .forbid(|| Reason::MergedByDocument(target.argument.resource.clone().into_owned()));
         }
         self.follow_rendered(frontier, target, route);
     }

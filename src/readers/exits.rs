@@ -4,9 +4,10 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::arguments::Target;
-use super::tracer::{Frontier, file_name};
-use super::{Advice, Change, Exit, Loop, Route, Tracer};
-use crate::lang::{Function, Symbol};
+use super::tracer::Frontier;
+use super::{Change, Consumer, Exit, FileName, Loop, Reason, Route, Source, Tracer};
+use crate::lang::Symbol;
+use crate::syntax::Node;
 use crate::workspace::{FileKind, Module};
 
 /// Loops within loops multiply the ways that one value takes. Real blocks have far fewer.
@@ -21,31 +22,28 @@ impl<'a> Tracer<'a> {
         exit: &Exit<'_>,
         route: Route,
     ) {
-        let route = Route { only_vetoes: route.only_vetoes || route.flow.is_under_respelled_key, ..route };
         let readers = &mut frontier.readers;
-        readers.typing |= route.flow.typing;
-        readers.is_given_to_template |= route.flow.is_given_to_template;
+        readers.passage |= route.flow.passage;
+        readers.is_used |= !matches!(exit, Exit::Dropped | Exit::Local(_));
+        let consumed = |consumer: Consumer| match route.flow.is_read_back() {
+            true => Reason::ReadBack(consumer, FileName::of(file)),
+            false => Reason::Consumed(consumer, FileName::of(file)),
+        };
         match exit {
             Exit::Dropped => {}
-            Exit::PathOf(call) => readers.add_path_call(&(file.into(), call.span())),
-            Exit::Counted if route.change == Change::Order || route.flow.is_stored_text => {}
-            Exit::Counted => {
-                readers.forbid(|| format!("its size or its items are tested in {}", file_name(file)))
-            }
+            Exit::Counted if route.change == Change::Order || route.flow.source == Source::StoredText => {}
+            Exit::Counted => readers.forbid(|| Reason::Counted(FileName::of(file))),
             Exit::Opaque(_) | Exit::OtherAttribute(_) if route.is_invisible() => {}
-            Exit::OtherAttribute(_) if route.flow.is_read_back => {}
-            Exit::Opaque(what) if route.flow.is_read_back => {
-                readers
-                    .forbid(|| format!("it is read back from its resource by {what} in {}", file_name(file)));
-            }
-            Exit::Opaque(what) | Exit::OtherAttribute(what) => {
-                let is_hash = Function::named(what.trim_matches(['`', '(', ')'])) == Function::Hash;
-                let advice = if is_hash { Advice::HashAttribute } else { Advice::ByHand };
-                readers.forbid_with(advice, || format!("it goes into {what} in {}", file_name(file)))
-            }
+            Exit::Opaque(consumer) => readers.forbid(|| consumed(consumer.clone())),
+            Exit::OtherAttribute(_) if route.flow.source == Source::StoredText => {}
+            Exit::OtherAttribute(attribute) if route.flow.is_read_back() && takes_address(*attribute) => {}
+            Exit::OtherAttribute(attribute) => readers.forbid(|| {
+                let block = attribute.enclosing_block().map_or("", Node::name).into();
+                consumed(Consumer::Attribute { block, name: attribute.name().into() })
+            }),
             Exit::Local(local) => frontier.follow(module, local.clone(), route),
             Exit::Argument(_) | Exit::Loop(_) if frontier.arrivals > MAX_ARRIVALS => {
-                readers.forbid(|| "it has too many readers to follow".into());
+                readers.forbid(|| Reason::TooManyReaders);
             }
             Exit::Argument(argument) => {
                 frontier.arrivals += usize::from(!argument.is_meta() && route.only_vetoes);
@@ -63,7 +61,7 @@ impl<'a> Tracer<'a> {
                 let file = if module.is_terragrunt() { module.members()[0].path() } else { file };
                 self.set_inputs(frontier, file, route)
             }
-            Exit::TopLevel(_) | Exit::FileContent => readers.forbid(|| "its reader is not known".into()),
+            Exit::TopLevel(_) | Exit::FileContent => readers.forbid(|| Reason::UnknownReader),
         }
     }
 
@@ -77,16 +75,19 @@ impl<'a> Tracer<'a> {
     ) {
         if let Loop::Block(block) = looping
             && let Some(symbol) = Symbol::defined_by(block)
-            && route.flow.follows_elements()
             && !module.merged_blocks(&symbol).is_empty()
         {
-            return frontier.readers.forbid(|| format!("an override file changes {symbol}"));
+            return frontier.readers.forbid(|| Reason::Overridden(symbol.into_owned()));
         }
-        if route.flow.follows_elements() {
-            frontier.arrivals += 1;
-        }
+        frontier.arrivals += 1;
         for (flow, exit) in looping.exits(&route.flow) {
             self.arrive(frontier, module, file, &exit, Route { flow, ..*route });
         }
     }
+}
+
+/// Whether an attribute names a resource and reads none of its values, as `to` in a `moved` block does.
+fn takes_address(attribute: Node<'_>) -> bool {
+    let block = attribute.enclosing_block().map_or("", Node::name);
+    matches!(block, "moved" | "removed" | "import") || attribute.name() == "target"
 }

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::cell::RefCell;
 
-use super::flow::{PAIRED, Passed, opaque};
-use super::{Exit, Flow, Step, Typing};
+use super::flow::{Passed, opaque};
+use super::{Consumer, Exit, Flow, Passage, Source, Step};
 use crate::lang::Function;
 use crate::syntax::{Kind, Node};
 use crate::text::{Span, Text};
@@ -27,66 +27,59 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
     let is_item = outermost == Some(Step::Item);
     let is_map = matches!(outermost, Some(Step::Key(_) | Step::AnyKey | Step::Instance));
     let is_text = outermost == Some(Step::Encoded);
-    let stop = || opaque(format!("`{}()`", call.name()));
+    let stop = || opaque(Consumer::Function(call.name().into()));
+    let makes_set = matches!(function, F::ToSet | F::SetUnion);
     match function {
-        F::JsonEncode => flow.steps.push(Step::Encoded),
+        F::JsonEncode => {
+            flow.steps.push(Step::Encoded);
+            return Ok(());
+        }
         F::JsonDecode if is_text => {
             flow.steps.pop();
-            flow.is_stored_text = false;
+            if flow.source == Source::StoredText {
+                flow.source = Source::Attribute;
+            }
         }
         F::Trim | F::ToString if is_text => {}
-        F::Mark | F::Try => {}
-        F::Concat | F::CoalesceList if is_own => flow.note(Typing::NEEDS_LIST),
-        F::Concat | F::CoalesceList if is_item => {}
-        F::Merge if is_own => flow.note(Typing::EXTENDED),
+        F::Mark | F::Try | F::ToMap | F::Coalesce => {}
+        F::Concat | F::CoalesceList if is_own || is_item => {}
+        F::Merge if is_own => flow.note(Passage::EXTENDED),
         F::Merge if is_map => {}
-        F::Flatten if is_own || is_item => return flatten(flow),
+        F::Flatten if is_own && flow.passage.contains(Passage::BESIDE_MIXED) => {
+            return opaque(Consumer::MixedConditional);
+        }
+        F::Flatten if is_own || is_item => {
+            flatten(flow);
+            return Ok(());
+        }
         F::Compact | F::Distinct | F::ToList | F::ToSet | F::SetUnion if is_own => {
-            flow.note(Typing::UNIFIED | Typing::NEEDS_LIST);
-            flow.became_set |= matches!(function, F::ToSet | F::SetUnion);
+            flow.became_set |= makes_set
         }
         F::Distinct | F::ToSet | F::SetUnion if flow.was_referenced || may_become_equal(call) => {
-            return opaque(format!("`{}()`, which could then drop an item", call.name()));
+            return opaque(Consumer::Deduplication(call.name().into()));
         }
-        // A set of strings is sorted by their text.
         F::ToSet | F::SetUnion if is_item && flow.is_encoded() => {
-            return opaque(format!("`{}()`, which could then move an item", call.name()));
+            return opaque(Consumer::TextOrder(call.name().into()));
         }
         F::Compact | F::Distinct | F::ToList | F::ToSet | F::SetUnion if is_item => {
-            flow.note(Typing::UNIFIED | Typing::PAIRED);
-            flow.is_in_set |= matches!(function, F::ToSet | F::SetUnion);
+            flow.is_in_set |= makes_set
         }
-        F::ToMap | F::Coalesce => flow.note(Typing::UNIFIED | Typing::PAIRED),
         F::Values if is_map => {
             flow.steps.pop();
             flow.steps.push(Step::Item);
         }
-        F::Lookup if is_first => {
-            if call.argument(2).is_some() && flow.typing.contains(Typing::PAIRED) {
-                flow.note(Typing::SIZED);
-            }
-            return flow.select(call.argument(1).and_then(Node::word_or_string).as_deref());
-        }
-        F::Lookup if call.argument(2) == Some(argument) => {
-            flow.note(Typing::UNIFIED | Typing::PAIRED | Typing::SIZED)
-        }
-        F::Element if is_first && !is_own && flow.follows_elements() => return flow.select(None),
+        F::Lookup if is_first => flow.select(call.argument(1).and_then(Node::word_or_string).as_deref())?,
+        F::Lookup if call.argument(2) == Some(argument) => {}
+        F::Element if is_first && !is_own => flow.select(None)?,
         // Both spell "the instance, if there is one" for a resource with `count`.
-        F::One if is_item || (outermost == Some(Step::Instance) && flow.follows_elements()) => {
-            drop(flow.steps.pop())
-        }
+        F::One if is_item || outermost == Some(Step::Instance) => drop(flow.steps.pop()),
         F::Join if flow.steps.ends_with(&[Step::Encoded, Step::Item]) && joins_without_separator(call) => {
             flow.steps.pop();
         }
-        F::FormatList
-            if is_own
-                && flow.reaches_further
-                && call.arguments().all(|it| it == argument || is_text_literal(it)) =>
-        {
-            flow.note(Typing::UNIFIED | Typing::NEEDS_LIST);
+        F::FormatList if is_own && call.arguments().all(|it| it == argument || is_text_literal(it)) => {
             flow.is_mapped = true;
         }
-        F::Aggregate if is_own && flow.reaches_further => return Err(Exit::Counted),
+        F::Aggregate if is_own => return Err(Exit::Counted),
         F::Keys if is_map => return Err(Exit::Dropped),
         F::Length if is_map || is_item => return Err(Exit::Dropped),
         F::Length | F::Can => return Err(Exit::Counted),
@@ -100,23 +93,21 @@ pub(super) fn enter<'t>(flow: &mut Flow, call: Node<'t>, argument: Node<'t>) -> 
             return stop();
         }
     }
+    flow.note(Passage::CONVERTED);
     Ok(())
 }
 
 /// A nested list dissolves into the result; anything else becomes one of its items.
-fn flatten<'t>(flow: &mut Flow) -> Passed<'t> {
+fn flatten(flow: &mut Flow) {
     let nesting = flow.steps.iter().rev().take_while(|step| **step == Step::Item).count();
     let inside = flow.steps.len() - nesting;
     if inside > 0 {
         flow.steps.truncate(inside + 1);
-        return Ok(());
+        flow.note(Passage::CONVERTED);
+    } else {
+        flow.steps.clear();
+        flow.note(Passage::FLATTENED);
     }
-    if flow.steps.is_empty() && flow.typing.contains(Typing::BESIDE_MIXED) {
-        return opaque(PAIRED);
-    }
-    flow.steps.clear();
-    flow.note(Typing::FLATTENED | Typing::NEEDS_LIST);
-    Ok(())
 }
 
 fn is_text_literal(node: Node<'_>) -> bool {

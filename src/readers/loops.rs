@@ -1,8 +1,6 @@
 //! Following a value from the collection of a loop to the places that use the loop's variables.
 
-use std::borrow::Cow;
-
-use super::{Exit, Flow, Step, Typing};
+use super::{Consumer, Exit, Flow, Passage, Step};
 use crate::syntax::{Kind, Node};
 
 #[derive(Clone, Copy)]
@@ -14,8 +12,6 @@ pub enum Loop<'t> {
 }
 
 impl<'t> Loop<'t> {
-    pub(super) const FOR: &'static str = "a `for` expression, as its collection, key or filter";
-
     /// The `for` expression whose collection this clause is.
     pub(super) fn over(clause: Node<'t>) -> Option<Self> {
         let expression = clause.parent()?;
@@ -24,13 +20,12 @@ impl<'t> Loop<'t> {
 
     /// Where the value goes from here, each place with its own flow.
     pub fn exits(self, flow: &Flow) -> Vec<(Flow, Exit<'t>)> {
-        let mut flow = Flow { was_referenced: true, ..flow.clone() };
-        let is_followed = flow.follows_elements() && !flow.is_in_set;
+        let mut flow = Flow { was_referenced: true, passage: flow.passage | Passage::FAR, ..flow.clone() };
+        let is_followed = !flow.is_in_set;
         let outermost = flow.steps.pop();
         let is_in_element =
             matches!(outermost, Some(Step::Item | Step::Key(_) | Step::AnyKey | Step::Instance));
         let (scope, variable) = match self {
-            _ if flow.is_file_name && !(is_followed && is_in_element) => return self.exits_of_name(&flow),
             Self::For(expression) if is_followed && outermost.is_none() && !flow.became_set => {
                 let exit = through_own_items(&mut flow, expression);
                 return vec![(flow, exit)];
@@ -44,8 +39,9 @@ impl<'t> Loop<'t> {
             }
             _ => {
                 flow.steps.extend(outermost);
-                let what = if matches!(self, Self::For(_)) { Self::FOR } else { "`for_each`" };
-                return vec![(flow, Exit::Opaque(what.into()))];
+                let consumer =
+                    if matches!(self, Self::For(_)) { Consumer::ForClause } else { Consumer::ForEach };
+                return vec![(flow, Exit::Opaque(consumer))];
             }
         };
         let climb = |used: Node<'t>| {
@@ -55,31 +51,16 @@ impl<'t> Loop<'t> {
         };
         uses_of(&variable, scope).map(climb).collect()
     }
-
-    /// A name that stands somewhere in the collection may be in the key and in the value.
-    fn exits_of_name(self, flow: &Flow) -> Vec<(Flow, Exit<'t>)> {
-        let (Self::For(scope) | Self::Block(scope)) = self;
-        let variables = match scope.as_for().map(|it| it.variables()) {
-            Some((key, value)) => key.into_iter().chain([value]).map(Cow::from).collect(),
-            None => vec![scope.as_dynamic_block().map_or("each".into(), |dynamic| dynamic.iterator)],
-        };
-        let climb = |used: Node<'t>| {
-            let mut flow = Flow { steps: vec![Step::Derived], is_in_set: false, ..flow.clone() };
-            let exit = flow.climb(used, None);
-            (flow, exit)
-        };
-        variables.iter().flat_map(|variable| uses_of(variable, scope)).map(climb).collect()
-    }
 }
 
 /// `[for action in ours : "s3:${action}"]` has the order of `ours`, and a map made from it has none.
 fn through_own_items<'t>(flow: &mut Flow, expression: Node<'t>) -> Exit<'t> {
-    flow.note(Typing::NEEDS_LIST | Typing::UNIFIED);
-    let Some(view) = expression.as_for() else { return Exit::Opaque(Loop::FOR.into()) };
+    flow.note(Passage::CONVERTED);
+    let Some(view) = expression.as_for() else { return Exit::Opaque(Consumer::ForClause) };
     if view.variables().0.is_some_and(|index| uses_of(index, expression).next().is_some()) {
-        Exit::Opaque("a `for` expression that uses the index".into())
+        Exit::Opaque(Consumer::ForIndex)
     } else if view.result.kind() == Kind::Spread {
-        Exit::Opaque("a `for` expression that groups its results".into())
+        Exit::Opaque(Consumer::ForGroup)
     } else if view.result_key.is_some() {
         Exit::Counted
     } else {

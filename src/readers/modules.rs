@@ -3,11 +3,15 @@
 use std::rc::Rc;
 
 use super::arguments::{Stored, instance_step};
-use super::tracer::{Caller, Frontier, file_name, position_in_document};
-use super::{Advice, Change, Effect, Flow, Readers, Role, Route, Step, Tracer, Typing, position_in_policy};
-use crate::calls::{self, Callee};
+use super::tracer::{Caller, Frontier, position_in_document};
+use super::{
+    Border, Change, Effect, Exit, FileName, Flow, Passage, Readers, Reason, Role, Route, Source, Step,
+    Tracer, position_in_policy,
+};
 use crate::catalog::{Holds, InputStep, ModuleInput, ModuleSource, Traits};
+use crate::iam::Position;
 use crate::lang::Symbol;
+use crate::paths::{self, Callee};
 use crate::syntax::Node;
 use crate::workspace::{Module, up_to_repository_root};
 
@@ -24,19 +28,16 @@ impl<'a> Tracer<'a> {
             return;
         };
         let variable = Symbol::new("var", input.name());
-        let callee = if route.flow.reaches_further {
-            calls::callee(self.workspace, module, block)
-        } else {
-            Callee::Unknown
-        };
         let caller = |route: &Route| Caller {
             module: module.clone(),
             call: call.clone().into_owned(),
             instance: instance_step(block),
             is_in_call: route.is_in_call,
         };
-        match callee {
-            Callee::Local(called) => return frontier.follow_input(&called, variable, caller(&route), route),
+        match paths::callee(self.workspace, module, block) {
+            Callee::Local(called) => {
+                return frontier.follow_input(&called, variable, caller(&route), route.far());
+            }
             Callee::Remote(source)
                 if self.enter_catalogued(frontier, &source, input.name(), &caller(&route), &route) =>
             {
@@ -44,11 +45,8 @@ impl<'a> Tracer<'a> {
             }
             _ => {}
         }
-        if route.flow.is_file_name && is_label(input.name()) {
-            return;
-        }
-        if let Some(route) = past_unseen_reader(&mut frontier.readers, "a module argument", route) {
-            for called in calls::possible_modules(self.workspace, module, block) {
+        if let Some(route) = past_unseen_reader(&mut frontier.readers, Border::ModuleArgument, route) {
+            for called in paths::possible_modules(self.workspace, module, block) {
                 frontier.follow(&called, variable.clone(), Route { is_in_call: false, ..route.clone() });
             }
         }
@@ -64,17 +62,17 @@ impl<'a> Tracer<'a> {
         route: &Route,
     ) -> bool {
         let mut has_row = false;
-        if route.flow.is_read_back || route.flow.is_file_name {
+        if route.flow.is_read_back() {
             return false;
         }
         for input in self.catalog.module_inputs(source, name) {
             let Some(taken) = input.steps_taken(route.flow.steps.iter().rev().map_while(input_step)) else {
                 continue;
             };
-            let mut route = route.clone();
+            let mut route = route.clone().far();
             route.flow.steps.truncate(route.flow.steps.len() - taken);
-            route.flow.note(Typing::UNIFIED | Typing::NEEDS_LIST);
-            frontier.readers.typing |= route.flow.typing;
+            route.flow.note(Passage::CONVERTED);
+            frontier.readers.passage |= route.flow.passage;
             let Some(role) = role_in(input, &mut frontier.readers, &mut route) else { continue };
             has_row = true;
             let name = || format!("{} in {}", input.path, caller.call);
@@ -99,24 +97,37 @@ impl<'a> Tracer<'a> {
         output: &Symbol<'_>,
         mut route: Route,
     ) {
+        for declaration in module.definitions(output) {
+            let Some(constraint) = declaration.node().attribute("type") else { continue };
+            // A caller is still taken to see all of the value, in its order.
+            let mut converted = route.flow.clone();
+            if let Err(exit @ Exit::Opaque(_)) = converted.convert(constraint) {
+                return self.arrive(frontier, module, declaration.file().path(), &exit, route);
+            }
+            route.flow.passage = converted.passage;
+            frontier.readers.passage |= converted.passage;
+        }
         let key = Step::Key(output.name.as_ref().into());
         if route.is_in_call {
             route.flow.steps.push(key);
             return frontier.readers.add_return(route);
         }
-        let Some(mut route) = past_exposure(&mut frontier.readers, "an output", route) else { return };
-        (frontier.uses_module, frontier.readers.leaves_by_output) = (true, true);
+        let Some(mut route) = past_exposure(&mut frontier.readers, Border::Output, route) else { return };
+        frontier.uses_module = true;
+        frontier.readers.leaves_by_output = true;
         if !route.searches_repository {
             return;
         }
-        let elsewhere = calls::readers_elsewhere(self.workspace, module);
+        let elsewhere = self.workspace.readers_elsewhere(module);
         if !route.is_invisible()
             && let Some(test) = module.members().iter().chain(&elsewhere).find(|file| file.may_read(output))
         {
-            frontier.readers.forbid(|| format!("{} may read {output}", file_name(test.path())));
+            frontier
+                .readers
+                .forbid(|| Reason::MayRead(FileName::of(test.path()), output.clone().into_owned()));
         }
         route.flow.steps.push(key);
-        for (caller, call) in calls::callers(self.workspace, module) {
+        for (caller, call) in self.workspace.callers(module) {
             let mut route = route.clone();
             route.flow.steps.extend(caller.definitions(&call).iter().find_map(|it| instance_step(it.node())));
             frontier.follow(&caller, call, route);
@@ -131,14 +142,13 @@ impl<'a> Tracer<'a> {
         mut route: Route,
     ) {
         // With `type = set(string)`, nobody sees the order of the default.
-        if route.flow.reaches_further
-            && let Some(declaration) = module.definition(variable)
+        if let Some(declaration) = module.definition(variable)
             && let Some(constraint) = declaration.node().attribute("type")
         {
             let mut converted = route.flow.clone();
             route.flow.became_set |= converted.convert(constraint).is_ok() && converted.became_set;
         }
-        if let Some(route) = past_exposure(&mut frontier.readers, "a variable's default", route) {
+        if let Some(route) = past_exposure(&mut frontier.readers, Border::Default, route) {
             frontier.follow(module, variable.clone(), route);
         }
     }
@@ -155,7 +165,7 @@ impl<'a> Tracer<'a> {
         let mut modules =
             up_to_repository_root(files, module.folder()).map(|folder| self.workspace.module(folder));
         let owner = modules.find(|module| !module.members().is_empty()).unwrap_or_else(|| module.clone());
-        let route = past_exposure(&mut frontier.readers, "a variable's value", route);
+        let route = past_exposure(&mut frontier.readers, Border::VariableValue, route);
         if let Some(route) = route {
             frontier.follow(&owner, Symbol::new("var", name), route);
         }
@@ -192,7 +202,7 @@ fn role_in(input: &ModuleInput, readers: &mut Readers, route: &mut Route) -> Opt
         Holds::MergedDocument => {
             readers.merged_at = readers.merged_at.or(Some(position_in_policy(steps)?));
             if route.change == Change::Spelling {
-                readers.forbid(|| "the module merges it, where its spelling can change access".into());
+                readers.forbid(|| Reason::MergedByModule);
             }
         }
         Holds::Policy => {}
@@ -201,54 +211,47 @@ fn role_in(input: &ModuleInput, readers: &mut Readers, route: &mut Route) -> Opt
     position_in_policy(steps).map(Role::Policy)
 }
 
-/// Whether an input of this name describes something, and so opens no file that its value names.
-pub fn is_label(input: &str) -> bool {
-    !input.contains("file")
-        && ["name", "name_prefix", "description", "tags", "delimiter", "separator"]
-            .iter()
-            .any(|end| input.ends_with(end))
-}
-
 /// Counts the readers that a module may have outside the repository, and returns the route to those inside it.
-fn past_exposure(readers: &mut Readers, reader: &str, route: Route) -> Option<Route> {
-    let Flow { reaches_further, is_read_back, is_file_name, .. } = route.flow;
-    if !reaches_further || is_read_back {
-        return past_unseen_reader(readers, reader, route);
+fn past_exposure(readers: &mut Readers, border: Border, route: Route) -> Option<Route> {
+    if route.flow.is_read_back() {
+        return past_unseen_reader(readers, border, route);
     }
-    if !route.is_invisible() && !is_file_name {
-        readers.raise(Effect::Update, || format!("it is in {reader}, whose reader cannot be seen"));
+    if !route.is_invisible() {
+        readers.raise(Effect::Update, || Reason::Exposed(border));
+        readers.exposed_at =
+            readers.exposed_at.or(position_in_whole_policy(&route.flow).filter(|_| !route.only_vetoes));
     }
-    Some(route)
+    Some(route.far())
 }
 
 /// Counts a reader that cannot be seen, and returns the route to the visible ones behind it if they matter.
 /// Only a value shaped like a policy may be trusted to such a reader.
-pub(super) fn past_unseen_reader(readers: &mut Readers, reader: &str, route: Route) -> Option<Route> {
+pub(super) fn past_unseen_reader(readers: &mut Readers, border: Border, route: Route) -> Option<Route> {
     if route.is_invisible() {
         return None;
     }
-    if route.flow.is_stored_text {
+    if route.flow.source == Source::StoredText {
         return Some(route);
     }
-    if route.flow.is_read_back {
-        readers.forbid(|| format!("it is read back from its resource into {reader}"));
+    if route.flow.is_read_back() {
+        readers.forbid(|| Reason::ReadBackInto(border));
         return None;
     }
     if !route.only_vetoes {
-        let steps = &route.flow.steps;
-        let document = steps.iter().position(|step| matches!(step, Step::Key(key) if &**key == "Statement"));
-        match document.and_then(|outermost| position_in_document(&steps[..=outermost])) {
-            Some(position) if route.flow.has_effect && !steps.contains(&Step::Derived) => {
-                readers.add_role(Role::Policy(position), Traits::empty());
-            }
-            _ => {
-                readers.forbid_with(Advice::ModuleRow, || {
-                    format!("it is {reader}, whose reader cannot be seen")
-                });
-                return None;
-            }
-        }
+        let Some(position) = position_in_whole_policy(&route.flow) else {
+            readers.forbid(|| Reason::Unseen(border));
+            return None;
+        };
+        readers.add_role(Role::Policy(position), Traits::empty());
     }
-    readers.raise(Effect::Update, || format!("it is in {reader}, whose reader cannot be seen"));
+    readers.raise(Effect::Update, || Reason::Exposed(border));
     Some(Route { only_vetoes: true, ..route })
+}
+
+/// The value's place in the policy around it, if that has a `Statement` and an `Effect`.
+fn position_in_whole_policy(flow: &Flow) -> Option<Position> {
+    let outermost =
+        flow.steps.iter().position(|step| matches!(step, Step::Key(key) if &**key == "Statement"))?;
+    position_in_document(&flow.steps[..=outermost])
+        .filter(|_| flow.has_effect && !flow.steps.contains(&Step::Derived))
 }

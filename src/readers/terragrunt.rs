@@ -4,30 +4,21 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::modules::past_unseen_reader;
-use super::tracer::{Caller, Frontier, file_name};
-use super::{Route, Step, Tracer, Typing};
-use crate::calls::{self, Callee};
+use super::tracer::{Caller, Frontier};
+use super::{Border, FileName, Passage, Reason, Route, Step, Tracer};
 use crate::lang::Symbol;
+use crate::paths::{self, Callee};
 use crate::syntax::Kind;
 use crate::workspace::{Import, Module, UNIT_FILE, folder_of};
-
-const UNSEEN: &str = "a Terragrunt input";
 
 impl<'a> Tracer<'a> {
     /// The value lies in the `inputs` of `file`.
     pub(super) fn set_inputs(&self, frontier: &mut Frontier<'a>, file: &Path, route: Route) {
         let own = self.workspace.module(folder_of(file));
-        if !route.flow.reaches_further {
-            if let Some(mut route) = past_unseen_reader(&mut frontier.readers, UNSEEN, route)
-                && let Some(Step::Key(name)) = route.flow.steps.pop()
-            {
-                frontier.follow(&own, Symbol::new("var", &*name), route);
-            }
-            return;
-        }
+        let route = route.far();
         frontier.uses_module = true;
         let is_unit = file.ends_with(UNIT_FILE);
-        let callee = if is_unit { calls::unit_callee(self.workspace, own.folder()) } else { Callee::Unknown };
+        let callee = if is_unit { paths::unit_callee(self.workspace, own.folder()) } else { Callee::Unknown };
         let is_unknown = matches!(callee, Callee::Unknown);
         let mut is_included = false;
         if route.searches_repository || is_unknown {
@@ -48,7 +39,7 @@ impl<'a> Tracer<'a> {
     ) {
         let mut route = whole.clone();
         let Some(Step::Key(name)) = route.flow.steps.pop() else {
-            return drop(past_unseen_reader(&mut frontier.readers, UNSEEN, whole));
+            return drop(past_unseen_reader(&mut frontier.readers, Border::TerragruntInput, whole));
         };
         let variable = Symbol::new("var", &*name);
         let caller = Caller {
@@ -62,7 +53,7 @@ impl<'a> Tracer<'a> {
             Callee::Local(module) if module.id != unit.id => modules.push(module),
             Callee::Local(_) => {}
             Callee::Remote(source) if self.enter_catalogued(frontier, source, &name, &caller, &route) => {}
-            _ => match past_unseen_reader(&mut frontier.readers, UNSEEN, route) {
+            _ => match past_unseen_reader(&mut frontier.readers, Border::TerragruntInput, route) {
                 Some(behind) => route = behind,
                 None => return,
             },
@@ -80,16 +71,14 @@ impl<'a> Tracer<'a> {
         part: &'static str,
         route: &Route,
     ) -> bool {
-        if let Some(reader) = calls::unfollowed_terragrunt_reader(self.workspace, file) {
-            frontier
-                .readers
-                .forbid(|| format!("{} may read it in a way that is not followed", file_name(&reader)));
+        if let Some(reader) = self.workspace.unfollowed_reader(file) {
+            frontier.readers.forbid(|| Reason::UnfollowedRead(FileName::of(&reader)));
         }
-        let imports = calls::imports_of(self.workspace, file);
+        let imports = self.workspace.imports_of(file);
         for Import { site, is_certain } in &imports {
             let (path, node) = (site.file().path(), site.node());
             let module = self.workspace.module_of(path);
-            let mut route = Route { only_vetoes: route.only_vetoes || !is_certain, ..route.clone() };
+            let mut route = Route { only_vetoes: route.only_vetoes || !is_certain, ..route.clone().far() };
             route.flow.was_referenced = true;
             if path == file {
                 continue;
@@ -98,9 +87,9 @@ impl<'a> Tracer<'a> {
                 let mut route = route.clone();
                 if node.attribute("merge_strategy").is_some() {
                     // A deep merge joins our lists and maps with the including file's.
-                    route.flow.note(Typing::NEEDS_LIST | Typing::EXTENDED | Typing::UNIFIED);
+                    route.flow.note(Passage::CONVERTED | Passage::EXTENDED);
                 }
-                frontier.follow(&module, Symbol::new(INPUTS, file_name(path).to_string()), route);
+                frontier.follow(&module, Symbol::new(INPUTS, FileName::of(path).to_string()), route);
             }
             match (node.kind(), node.label(0)) {
                 (Kind::Block, None) => frontier.follow(&module, Symbol::new("include", part), route),
@@ -129,7 +118,6 @@ fn through_environment(module: &Module<'_>, variable: &Symbol<'_>, mut route: Ro
         .iter()
         .any(|declaration| declaration.node().attribute("type").is_some_and(|it| it.source() != b"string"));
     match route.flow.outermost() {
-        _ if route.flow.is_file_name => {}
         Some(Step::Encoded) if is_complex => drop(route.flow.steps.pop()),
         Some(Step::Encoded) => {}
         _ if !is_complex => route.flow.steps.push(Step::Encoded),

@@ -8,13 +8,12 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::terragrunt::INPUTS;
-use super::{Advice, Change, Exit, Flow, Readers, Step};
-use crate::calls;
+use super::{Change, Exit, FileName, Flow, Passage, Readers, Reason, Source, Step};
 use crate::catalog::Catalog;
 use crate::iam::Position;
 use crate::lang::Symbol;
 use crate::syntax::Node;
-use crate::workspace::{FileKind, Module, ModuleId, References, Site, UNIT_FILE, Workspace, file_name_of};
+use crate::workspace::{FileKind, Module, ModuleId, References, Site, UNIT_FILE, Workspace};
 
 /// Locals that each wrap the one before twice have exponentially many paths. Real files add far fewer states.
 const MAX_STATES_PER_FILE: usize = 400_000;
@@ -39,11 +38,16 @@ impl Route {
 
     /// The route of whoever reads the attribute that stores the value. A new resource has the source's text there.
     pub(super) fn read_back(self) -> Self {
-        let Flow { steps, is_in_set, reaches_further, .. } = self.flow.clone();
-        let is_stored_text = self.flow.is_stored_text || self.flow.is_encoded();
-        let flow =
-            Flow { steps, is_in_set, reaches_further, is_read_back: true, is_stored_text, ..Flow::default() };
+        let is_text = self.flow.source == Source::StoredText || self.flow.is_encoded();
+        let source = if is_text { Source::StoredText } else { Source::Attribute };
+        let flow = Flow { steps: self.flow.steps, is_in_set: self.flow.is_in_set, source, ..Flow::default() };
         Self { flow, only_vetoes: true, ..self }
+    }
+
+    /// The same route once it has crossed the border of a module.
+    pub(super) fn far(mut self) -> Self {
+        self.flow.passage |= Passage::FAR;
+        self
     }
 
     /// Whoever reads a set sees the same, whatever order its items were written in.
@@ -195,10 +199,10 @@ impl<'a> Tracer<'a> {
             match known.numbers.entry(state) {
                 Entry::Occupied(met) => match &known.readers[*met.get()] {
                     Some(readers) => frontier.take_in(readers, caller.as_deref()),
-                    None => frontier.readers.forbid(|| format!("{} refers to itself", met.key().symbol)),
+                    None => frontier.readers.forbid(|| Reason::Cycle(met.key().symbol.clone())),
                 },
                 Entry::Vacant(_) if number >= known.before_file + MAX_STATES_PER_FILE => {
-                    frontier.readers.forbid(|| "it has too many readers to follow".into())
+                    frontier.readers.forbid(|| Reason::TooManyReaders)
                 }
                 Entry::Vacant(new) => {
                     let inner = self.references(&module, new.key());
@@ -241,14 +245,8 @@ impl<'a> Tracer<'a> {
             let mut route = route.clone();
             let exit = route.flow.climb_from_reference(site.node());
             let is_protected = || site.file().directives().protects(site.node().span());
-            if !matches!(exit, Exit::Dropped)
-                && !route.flow.is_read_back
-                && !route.flow.is_file_name
-                && is_protected()
-            {
-                frontier.readers.forbid_with(Advice::Unprotect, || {
-                    format!("a `# tfnorm:` comment protects a reader of {symbol}")
-                });
+            if !matches!(exit, Exit::Dropped) && !route.flow.is_read_back() && is_protected() {
+                frontier.readers.forbid(|| Reason::ProtectedReader(symbol.clone()));
             }
             self.arrive(&mut frontier, module, site.file().path(), &exit, route);
         }
@@ -267,26 +265,26 @@ impl<'a> Tracer<'a> {
             "local" if module.is_terragrunt() && module.members()[0].reads_locals_whole() => {
                 frontier
                     .readers
-                    .forbid(|| format!("{} reads `local` as a whole", file_name(module.members()[0].path())));
+                    .forbid(|| Reason::ReadsLocalsWhole(FileName::of(module.members()[0].path())));
             }
             INPUTS => {
                 self.set_inputs(frontier, &module.folder().join(&*symbol.name), route.clone());
                 return false;
             }
-            "local" if route.flow.reaches_further && module.is_terragrunt() => {
+            "local" if module.is_terragrunt() => {
                 let (file, mut route) = (module.members()[0].path(), route.clone());
                 route.flow.steps.push(Step::Key(symbol.name.as_ref().into()));
                 if route.searches_repository || !file.ends_with(UNIT_FILE) {
                     self.export(frontier, file, "locals", &route);
                 }
             }
-            "var" if !route.flow.is_file_name => {
+            "var" => {
                 let declarations = module.definitions(symbol);
-                if declarations.len() > 1 && route.flow.reaches_further && !route.flow.is_read_back {
+                if declarations.len() > 1 && !route.flow.is_read_back() {
                     // Either type may be the one that counts, and only one may hide the order or drop the key.
                     let types = declarations.iter().filter_map(|it| it.node().attribute("type"));
                     if types.count() > 1 {
-                        frontier.readers.forbid(|| format!("an override file changes the type of {symbol}"));
+                        frontier.readers.forbid(|| Reason::OverriddenType(symbol.clone().into_owned()));
                     }
                 }
                 for declaration in declarations {
@@ -297,7 +295,7 @@ impl<'a> Tracer<'a> {
                         return false;
                     }
                 }
-                frontier.readers.typing |= route.flow.typing;
+                frontier.readers.passage |= route.flow.passage;
             }
             _ => {}
         }
@@ -320,21 +318,21 @@ impl<'a> Tracer<'a> {
         // Tests and Terragrunt run a module as the root, with values of their own.
         hidden.retain(|file| !route.is_in_call || file.kind() != FileKind::Test);
         let elsewhere = if route.searches_repository && !route.is_in_call && !module.is_terragrunt() {
-            calls::readers_elsewhere(self.workspace, module)
+            self.workspace.readers_elsewhere(module)
         } else {
             Vec::new()
         };
         for file in hidden.into_iter().chain(elsewhere.iter().filter(|file| file.may_read(symbol))) {
             // Nearly every test names a resource, so here it pays to see which attribute it reads.
-            if route.flow.is_read_back
+            if route.flow.is_read_back()
                 && let Ok(references) = file.references(symbol)
             {
                 sites.extend(references);
                 continue;
             }
-            readers.forbid(|| format!("{} may read {symbol}", file_name(file.path())));
+            readers.forbid(|| Reason::MayRead(FileName::of(file.path()), symbol.clone().into_owned()));
             let is_needed = file.kind() == FileKind::Configuration
-                && !route.flow.is_read_back
+                && !route.flow.is_read_back()
                 && file.path().parent() == Some(module.folder());
             if is_needed && let Err(error) = file.tree() {
                 let error = error.needed_because(format!("it may read {symbol}"));
@@ -357,7 +355,7 @@ impl<'a> Tracer<'a> {
         attribute: Node<'_>,
     ) -> Option<String> {
         let key = (module.id, resource.to_string());
-        let find = || super::acl::repeated_entity(self.workspace, module, attribute.value()?);
+        let find = || super::acl::repeated_entity(module, attribute.value()?);
         self.repeated_entities.borrow_mut().entry(key).or_insert_with(find).clone()
     }
 }
@@ -375,8 +373,4 @@ pub(super) fn position_in_document(steps: &[Step]) -> Option<Position> {
         Step::Item => position.item(),
         Step::Instance | Step::Encoded | Step::Derived => None,
     })
-}
-
-pub(super) fn file_name(path: &Path) -> std::ffi::os_str::Display<'_> {
-    file_name_of(path).display()
 }

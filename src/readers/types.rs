@@ -1,7 +1,7 @@
 //! Types: what a variable's constraint does to a value, and what can be told about the items of a list.
 
 use super::flow::{Passed, opaque};
-use super::{Exit, Flow, Step, Typing};
+use super::{Consumer, Exit, Flow, Passage, Step};
 use crate::lang::Symbol;
 use crate::syntax::{Kind, Node};
 use crate::workspace::Module;
@@ -10,52 +10,35 @@ use crate::workspace::Module;
 const MAX_LOCALS: usize = 32;
 
 impl Flow {
-    /// Passes the value through the `type` of a variable.
-    pub fn convert<'t>(&mut self, constraint: Node<'_>) -> Passed<'t> {
-        let (mut constraint, mut depth, mut is_in_collection) = (constraint, self.steps.len(), false);
+    /// Passes the value through a `type`, which may drop its key or make a set of it.
+    pub fn convert<'t>(&mut self, mut constraint: Node<'_>) -> Passed<'t> {
+        if constraint.source() == b"any" {
+            return Ok(());
+        }
+        self.note(Passage::CONVERTED);
+        let mut outer_steps = self.steps.iter().rev();
         loop {
-            let (step, inner) = (self.steps[..depth].last().cloned(), constraint.argument(0));
-            (constraint, is_in_collection) = match (constraint.name(), step, inner) {
-                ("optional", _, Some(inner)) => {
-                    constraint = inner;
-                    continue;
-                }
+            if constraint.name() == "optional"
+                && let Some(inner) = constraint.argument(0)
+            {
+                constraint = inner;
+            }
+            constraint = match (constraint.name(), outer_steps.next(), constraint.argument(0)) {
                 (_, Some(Step::Encoded | Step::Derived), _) => return Ok(()),
                 (collection @ ("list" | "set"), None, _) => {
-                    self.note_inside(depth, Typing::UNIFIED | Typing::NEEDS_LIST);
-                    self.became_set |= collection == "set" && self.follows_elements();
+                    self.became_set |= collection == "set";
                     return Ok(());
                 }
-                (collection @ ("list" | "set" | "map"), Some(_), Some(inner)) => {
-                    if collection == "set" && !self.became_set {
-                        return opaque(
-                            "a variable whose type is a set, which could then drop or move an item",
-                        );
-                    }
-                    (inner, true)
+                ("set", Some(_), Some(_)) if !self.became_set => return opaque(Consumer::SetType),
+                ("list" | "set" | "map", Some(_), Some(inner)) => inner,
+                ("object", Some(Step::Key(key)), Some(attributes)) => {
+                    attributes.get(key).ok_or(Exit::Dropped)?
                 }
-                ("object", Some(Step::Key(key)), Some(attributes)) => match attributes.get(&key) {
-                    Some(inner) => (inner, is_in_collection),
-                    None if self.follows_elements() => return Err(Exit::Dropped),
-                    None => return Ok(()),
-                },
-                // The elements of `list(any)` must have one type.
-                _ if constraint.source() == b"any" && !is_in_collection => return Ok(()),
                 _ if constraint.subtree().any(|node| matches!(node.name(), "tuple" | "set")) => {
-                    return opaque("a variable whose type depends on order");
+                    return opaque(Consumer::TupleType);
                 }
-                _ => {
-                    self.note_inside(depth, Typing::UNIFIED | Typing::PAIRED);
-                    return Ok(());
-                }
+                _ => return Ok(()),
             };
-            depth -= 1;
-        }
-    }
-
-    fn note_inside(&mut self, depth: usize, typing: Typing) {
-        if !self.steps[..depth].contains(&Step::Encoded) {
-            self.typing |= typing;
         }
     }
 }

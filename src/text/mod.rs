@@ -9,7 +9,7 @@ mod words;
 
 pub use content::{Text, nfc};
 pub use line_diff::diff_lines;
-pub use pattern::Pattern;
+pub use pattern::{Pattern, lowercase};
 pub use printable::{all_bytes, is_unprintable, printable};
 pub use span::{LineIndex, Span, line_end, line_start};
 pub use words::{

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 const GAP: char = '\0';
 
 /// The known pieces of a text, with any text between each two: `"a/${x}.json"` is `a/` and `.json`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pattern(String);
 
 impl<T: Into<String>> From<T> for Pattern {
@@ -18,6 +18,11 @@ impl<T: Into<String>> From<T> for Pattern {
 impl Pattern {
     pub fn unknown() -> Self {
         GAP.into()
+    }
+
+    /// `text`, with an unknown part wherever `marker` stands in it.
+    pub fn with_gaps_for(text: &str, marker: &str) -> Self {
+        Self(text.replace(marker, GAP.encode_utf8(&mut [0; 4])))
     }
 
     pub fn pieces(&self) -> impl DoubleEndedIterator<Item = &str> {
@@ -51,9 +56,43 @@ impl Pattern {
         self.pieces().map(rewrite).reduce(|text, next| text.and(GAP).and(next)).unwrap_or_else(Self::unknown)
     }
 
+    pub fn with_forward_slashes(&self) -> Self {
+        Self(self.0.replace('\\', "/"))
+    }
+
+    /// The same with `new` in place of `old`, if it starts with that.
+    pub fn with_start_replaced(&self, old: &str, new: &str) -> Self {
+        self.0.strip_prefix(old).map_or_else(|| self.clone(), |rest| Self([new, rest].concat()))
+    }
+
     /// The text up to the first known `separator`.
     pub fn before(&self, separator: char) -> Self {
         self.0.split(separator).next().unwrap_or_default().into()
+    }
+
+    /// The stretches between the known characters that `is_separator` accepts.
+    pub fn split(&self, is_separator: impl Fn(char) -> bool) -> impl DoubleEndedIterator<Item = Self> {
+        self.0.split(is_separator).filter(|part| !part.is_empty()).map(Self::from)
+    }
+
+    /// Those stretches between the `separators` that are wholly known.
+    pub fn known_stretches<'p>(&'p self, separators: &'p [char]) -> impl DoubleEndedIterator<Item = &'p str> {
+        self.0.split(separators).filter(|part| !part.contains(GAP))
+    }
+
+    /// The text before and after the last known `separator`.
+    pub fn rsplit_once(&self, separator: char) -> Option<(Self, Self)> {
+        self.0.rsplit_once(separator).map(|(before, after)| (before.into(), after.into()))
+    }
+
+    /// Whether a known character is one that `is_wanted` accepts.
+    pub fn contains(&self, is_wanted: impl Fn(char) -> bool) -> bool {
+        self.0.contains(|character| character != GAP && is_wanted(character))
+    }
+
+    /// The number of bytes that it takes to keep.
+    pub fn size(&self) -> usize {
+        self.0.len()
     }
 
     /// For a path with forward slashes: the same without `.`, `..` and doubled slashes.
@@ -84,7 +123,7 @@ impl Pattern {
     }
 }
 
-fn lowercase(text: &str) -> Cow<'_, str> {
+pub fn lowercase(text: &str) -> Cow<'_, str> {
     let is_lowercase = text.is_ascii() && !text.bytes().any(|byte| byte.is_ascii_uppercase());
     if is_lowercase { text.into() } else { text.to_lowercase().into() }
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::index::{Index, Role};
+use super::symbols::{Role, SymbolIndex};
 use super::{
     FileError, FileKind, Files, Graph, Site, SourceFile, file_name_of, folder_of, is_hidden, path_in,
     providers,
@@ -36,12 +36,11 @@ pub struct Module<'f> {
     pub(super) files: &'f dyn Files,
     folder: PathBuf,
     opened: RefCell<HashMap<OsString, Arc<SourceFile>>>,
-    names: OnceCell<Vec<OsString>>,
     members: OnceCell<Vec<Arc<SourceFile>>>,
     graph: OnceCell<Arc<Graph>>,
     has_overrides: OnceCell<bool>,
-    references: RefCell<Index>,
-    definitions: RefCell<Index>,
+    references: RefCell<SymbolIndex>,
+    definitions: RefCell<SymbolIndex>,
     errors: RefCell<BTreeSet<FileError>>,
     /// By provider.
     versions: RefCell<HashMap<String, Option<Version>>>,
@@ -49,21 +48,18 @@ pub struct Module<'f> {
 
 impl<'f> Module<'f> {
     pub(super) fn of_folder(id: ModuleId, files: &'f dyn Files, folder: &Path) -> Self {
-        let (opened, names, members, graph, has_overrides, references, errors, versions) = Default::default();
-        let (folder, definitions) = (folder.to_owned(), Index::of_definitions().into());
         Self {
             id,
             files,
-            folder,
-            opened,
-            names,
-            members,
-            graph,
-            has_overrides,
-            references,
-            definitions,
-            errors,
-            versions,
+            folder: folder.into(),
+            opened: RefCell::default(),
+            members: OnceCell::new(),
+            graph: OnceCell::new(),
+            has_overrides: OnceCell::new(),
+            references: RefCell::default(),
+            definitions: SymbolIndex::of_definitions().into(),
+            errors: RefCell::default(),
+            versions: RefCell::default(),
         }
     }
 
@@ -90,44 +86,28 @@ impl<'f> Module<'f> {
         if let Some(file) = self.opened.borrow().get(name) {
             return file.clone();
         }
-        let file = self.files.open(path_in(&self.folder, name));
+        let file = self.files.open(&path_in(&self.folder, name));
         self.opened.borrow_mut().insert(name.to_owned(), file.clone());
         file
     }
 
-    /// Takes files of the folder that were read elsewhere, before anything is asked of it.
-    pub fn adopt(&self, files: &[Arc<SourceFile>]) {
-        let by_name = files.iter().map(|file| (file_name_of(file.path()).to_owned(), file.clone()));
-        self.opened.borrow_mut().extend(by_name);
-    }
-
     /// Whether Terraform loads a file of this name.
     pub fn loads(name: &OsStr) -> bool {
-        matches!(
-            FileKind::of(name.as_ref()),
-            FileKind::Configuration | FileKind::JsonConfiguration | FileKind::Test
-        ) && !is_hidden(name)
-    }
-
-    /// The names of all the folder's files, sorted.
-    pub fn names(&self) -> &[OsString] {
-        self.names.get_or_init(|| self.files.list(&self.folder))
+        let kind = FileKind::of(name.as_ref());
+        (kind.is_configuration() || matches!(kind, FileKind::Test | FileKind::Companion)) && !is_hidden(name)
     }
 
     /// The graph that holds it, which `find` is asked for only once.
-    pub fn graph(&self, find: impl FnOnce() -> Arc<Graph>) -> &Graph {
+    pub(super) fn graph(&self, find: impl FnOnce() -> Arc<Graph>) -> &Graph {
         self.graph.get_or_init(find)
     }
 
     /// The files that Terraform loads from this folder.
     pub fn members(&self) -> &[Arc<SourceFile>] {
         self.members.get_or_init(|| {
-            self.names()
-                .iter()
-                .filter(|name| Self::loads(name))
-                .map(|name| self.open(name))
-                .filter(|file| !file.is_missing())
-                .collect()
+            let listing = self.files.list(&self.folder);
+            let files = listing.file_names().filter(|name| Self::loads(name)).map(|name| self.open(name));
+            files.filter(|file| !file.is_missing()).collect()
         })
     }
 
@@ -197,7 +177,7 @@ impl<'f> Module<'f> {
     }
 
     /// The newest release of a provider that it can run with.
-    pub fn newest_version(&self, provider: &str, graph: &Graph) -> Option<Version> {
+    pub(super) fn newest_version(&self, provider: &str, graph: &Graph) -> Option<Version> {
         let find = || providers::newest_version(self, graph, provider);
         *self.versions.borrow_mut().entry(provider.into()).or_insert_with(find)
     }

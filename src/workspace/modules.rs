@@ -1,85 +1,33 @@
-//! Modules, loaded on demand from whatever stands for the file system.
+//! Modules, loaded on demand, and what the rest of their repository has to do with them.
 
 use std::cell::RefCell;
-use std::ffi::{OsStr, OsString};
-use std::io;
+use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{FileKind, Graphs, Module, ModuleId, Site, SourceFile, file_name_of, folder_of, normalize_path};
-use crate::syntax::{Kind, SyntaxError};
-use crate::text::{LineIndex, Span, Text};
-
-/// Read access to files, by absolute path.
-pub trait Files: Sync {
-    fn read(&self, path: &Path) -> io::Result<Text>;
-    fn open(&self, path: PathBuf) -> Arc<SourceFile> {
-        let text = self.read(&path);
-        Arc::new(SourceFile::new(path, text))
-    }
-    /// The names of the folder's regular files and of links to such, sorted.
-    fn list(&self, folder: &Path) -> Vec<OsString>;
-    /// The path without symbolic links, if it exists.
-    fn real_path(&self, path: &Path) -> Option<PathBuf>;
-    /// The top of the repository that holds `folder`; without one, the working directory. It is at or above `folder`.
-    fn repository_root(&self, folder: &Path) -> PathBuf;
-    /// Visits each file and link below `root` that is not ignored, in a fixed order: its folder, its name, and whether
-    /// it is a link.
-    fn for_each_file(&self, root: &Path, visit: &mut dyn FnMut(&Path, &OsStr, bool));
-}
-
-/// `folder` and each one above it, as far as the top of its repository.
-pub fn up_to_repository_root<'p>(
-    files: &dyn Files,
-    folder: &'p Path,
-) -> impl Iterator<Item = &'p Path> + use<'p> {
-    let root = files.repository_root(folder);
-    folder.ancestors().take_while(move |folder| folder.starts_with(&root))
-}
-
-/// A file that was needed and could not be used.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct FileError {
-    pub path: PathBuf,
-    /// The line and the column.
-    pub place: Option<(usize, usize)>,
-    pub cause: String,
-    /// For a file that was not asked for.
-    pub needed_because: Option<String>,
-}
-
-impl FileError {
-    pub fn new(path: &Path, cause: impl Into<String>) -> Self {
-        Self { path: path.to_owned(), place: None, cause: cause.into(), needed_because: None }
-    }
-
-    pub fn needed_because(&self, reason: String) -> Self {
-        Self { needed_because: Some(reason), ..self.clone() }
-    }
-
-    pub fn syntax(path: &Path, text: &[u8], error: &SyntaxError) -> Self {
-        Self { place: Some(LineIndex::new(text).locate(error.offset)), ..Self::new(path, &error.cause) }
-    }
-}
+use super::{
+    FileError, FileKind, Files, Graph, Import, Module, ModuleId, Repositories, Repository, Site, SourceFile,
+    file_name_of, folder_of, normalize_path,
+};
+use crate::catalog::Version;
+use crate::lang::Symbol;
 
 /// One thread's view of the modules it has needed so far.
 pub struct Workspace<'f> {
     files: &'f dyn Files,
     modules: RefCell<HashMap<OsString, Rc<Module<'f>>>>,
-    graphs: Arc<Graphs>,
+    repositories: Arc<Repositories>,
+    /// Why a repository that was needed could not be listed.
+    unlisted: RefCell<BTreeSet<FileError>>,
 }
 
 impl<'f> Workspace<'f> {
-    pub fn new(files: &'f dyn Files) -> Self {
-        Self::sharing(files, Arc::default())
-    }
-
-    /// A workspace that shares what it learns about whole repositories with other threads.
-    pub fn sharing(files: &'f dyn Files, graphs: Arc<Graphs>) -> Self {
-        Self { files, modules: RefCell::default(), graphs }
+    pub fn new(files: &'f dyn Files, repositories: Arc<Repositories>) -> Self {
+        Self { files, modules: RefCell::default(), repositories, unlisted: RefCell::default() }
     }
 
     pub fn files(&self) -> &'f dyn Files {
@@ -111,20 +59,69 @@ impl<'f> Workspace<'f> {
         self.module_of(path).open(file_name_of(path))
     }
 
-    pub fn graphs(&self) -> &Graphs {
-        &self.graphs
-    }
-
-    /// The node of this kind and span in an HCL file.
-    pub fn site(&self, path: &Path, kind: Kind, span: Span) -> Option<Site> {
-        let file = self.file(path);
-        let id = file.tree().ok()?.find(kind, span)?.id();
-        Some(Site::new(&file, id))
-    }
-
     /// The files that a look-up needed and could not read.
     pub fn errors(&self) -> Vec<FileError> {
-        self.modules.borrow().values().flat_map(|module| module.errors()).collect()
+        let modules = self.modules.borrow();
+        modules.values().flat_map(|module| module.errors()).chain(self.unlisted.borrow().clone()).collect()
+    }
+}
+
+/// The questions that take a search of the repository. They wait until a rewrite depends on them.
+impl<'f> Workspace<'f> {
+    pub fn repository(&self, folder: &Path) -> Arc<Repository> {
+        let repository = self.repositories.holding(self.files, folder);
+        self.unlisted.borrow_mut().extend(repository.error.clone());
+        repository
+    }
+
+    pub fn graph<'m>(&self, module: &'m Module<'_>) -> &'m Graph {
+        module.graph(|| {
+            let repository = self.repository(module.folder());
+            let build = || Arc::new(Graph::of(self.files, &self.repositories, &repository));
+            repository.graph.get_or_init(build).clone()
+        })
+    }
+
+    /// The file's real path, and every link to it, in its own repository or in that of its name `path`.
+    pub fn names_of(&self, real_path: &Path, path: &Path) -> Vec<PathBuf> {
+        let mut links = self.repository(folder_of(path)).links_to(real_path).to_vec();
+        if real_path != path {
+            links.extend_from_slice(self.repository(folder_of(real_path)).links_to(real_path));
+        }
+        links.sort_unstable();
+        links.dedup();
+        std::iter::once(real_path.to_owned()).chain(links).collect()
+    }
+
+    /// The `module` blocks that may call a module, each as its module and its symbol.
+    pub fn callers(&self, module: &Module<'f>) -> Vec<(Rc<Module<'f>>, Symbol<'static>)> {
+        let blocks = self.graph(module).calling_blocks(module.folder());
+        let caller = |block: &Site| {
+            let call = Symbol::defined_by(block.node())?.into_owned();
+            Some((self.module(folder_of(block.file().path())), call))
+        };
+        blocks.filter_map(caller).collect()
+    }
+
+    /// The files outside a module that can read its values: its tests, and what Terragrunt puts beside it.
+    pub fn readers_elsewhere(&self, module: &Module<'_>) -> Vec<Arc<SourceFile>> {
+        self.graph(module).readers_of(module.folder()).cloned().collect()
+    }
+
+    /// The places in other Terragrunt files that may include or read this one.
+    pub fn imports_of(&self, file: &Path) -> Vec<Import> {
+        let real_path = self.files.real_path(file);
+        self.graph(&self.module(folder_of(file))).imports_of(real_path.as_deref().unwrap_or(file))
+    }
+
+    /// A Terragrunt file that may read this one in a way that is not followed.
+    pub fn unfollowed_reader(&self, file: &Path) -> Option<PathBuf> {
+        self.graph(&self.module(folder_of(file))).unfollowed_reader_of(file).map(Path::to_owned)
+    }
+
+    /// The newest release of a provider, such as `aws`, that a module can run with.
+    pub fn newest_version(&self, module: &Module<'_>, provider: &str) -> Option<Version> {
+        module.newest_version(provider, self.graph(module))
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::PoisonError;
 
 use foldhash::HashMap;
 
-use super::graph::{Folder, Graph};
+use super::graph::{Folder, Graph, Vertex};
 use super::{FileError, FileKind, Files, Module, SourceFile, UNKNOWN_TEXT, folder_of, up_to_repository_root};
 use crate::catalog::Version;
 use crate::syntax::{Kind, Node, Tree};
@@ -16,16 +16,20 @@ use crate::text::{Words, may_start_labels, uses_shortcuts};
 pub(super) type Bound = (Version, Option<FileError>);
 
 pub(super) fn newest_version(module: &Module<'_>, graph: &Graph, provider: &str) -> Option<Version> {
-    let (files, folder) = (module.files, module.folder());
+    let folder = module.folder();
+    // Only a repository that cannot be listed lacks a module that a value reaches.
+    let Some(vertex) = graph.vertex(folder) else { return Some(Version::UNREADABLE) };
     let mut bounds = graph.bounds.lock().unwrap_or_else(PoisonError::into_inner);
     let bounds = bounds.entry(provider.into()).or_default();
-    if !bounds.contains_key(folder) {
-        bounds.extend(bounds_around(graph, files, folder, provider));
+    if !bounds.contains_key(&vertex) {
+        bounds.extend(bounds_around(graph, module.files, vertex, provider));
     }
-    let (version, error) = bounds.get(folder)?.clone()?;
+    let (version, error) = bounds.get(&vertex)?.clone()?;
     if error.is_some() {
-        let own =
-            [pinned(graph, folder, provider), locked_above(files, folder, provider, &mut HashMap::default())];
+        let own = [
+            graph.folder_at(vertex).and_then(|folder| pinned(folder, provider)),
+            locked_above(module.files, folder, provider, &mut HashMap::default()),
+        ];
         for error in own.into_iter().flatten().filter_map(|(_, error)| error).chain(error) {
             // Only a file that belongs to the module, or stands above it, is this module's error.
             if folder.starts_with(folder_of(&error.path)) && FileKind::of(&error.path) != FileKind::Terragrunt
@@ -42,35 +46,33 @@ pub(super) fn newest_version(module: &Module<'_>, graph: &Graph, provider: &str)
 fn bounds_around(
     graph: &Graph,
     files: &dyn Files,
-    start: &Path,
+    start: Vertex,
     provider: &str,
-) -> Vec<(PathBuf, Option<Bound>)> {
-    let connected = graph.reachable(vec![start], |it| it.callers().chain(it.callees()));
-    let pins = connected.iter().filter_map(|folder| Some((pinned(graph, folder, provider)?, *folder)));
-    let upwards = spread(graph, pins.collect(), Folder::callers);
+) -> Vec<(Vertex, Option<Bound>)> {
+    let connected =
+        graph.reachable(vec![start], |vertex| [graph.above(vertex), graph.below(vertex)].concat());
+    let folders = || connected.iter().filter_map(|vertex| Some((graph.folder_at(*vertex)?, *vertex)));
+    let pins = folders().filter_map(|(folder, vertex)| Some((pinned(folder, provider)?, vertex)));
+    let upwards = spread(pins.collect(), |vertex| graph.above(vertex));
     let mut locks = HashMap::default();
-    let locked = connected
-        .iter()
-        .filter_map(|folder| Some((locked_above(files, folder, provider, &mut locks)?, *folder)));
-    let starts = upwards.into_iter().map(|(folder, bound)| (bound, folder)).chain(locked);
-    let mut bounds = spread(graph, starts.collect(), Folder::callees);
-    connected.into_iter().map(|folder| (folder.into(), bounds.remove(folder))).collect()
+    let locked = folders().filter_map(|(folder, vertex)| {
+        Some((locked_above(files, &folder.path, provider, &mut locks)?, vertex))
+    });
+    let starts = upwards.into_iter().map(|(vertex, bound)| (bound, vertex)).chain(locked);
+    let mut bounds = spread(starts.collect(), |vertex| graph.below(vertex));
+    connected.iter().map(|vertex| (*vertex, bounds.remove(vertex))).collect()
 }
 
-/// For each folder, the lowest of the bounds from which `next` leads to it.
-fn spread<'g, I: Iterator<Item = &'g Path>>(
-    graph: &'g Graph,
-    mut starts: Vec<(Bound, &'g Path)>,
-    next: impl Fn(&'g Folder) -> I,
-) -> HashMap<&'g Path, Bound> {
+/// For each vertex, the lowest of the bounds from which `next` leads to it.
+fn spread(mut starts: Vec<(Bound, Vertex)>, next: impl Fn(Vertex) -> Vec<Vertex>) -> HashMap<Vertex, Bound> {
     starts.sort_unstable();
     let mut bounds = HashMap::default();
     for (bound, start) in starts {
         let mut pending = vec![start];
-        while let Some(folder) = pending.pop() {
-            if let Entry::Vacant(new) = bounds.entry(folder) {
+        while let Some(vertex) = pending.pop() {
+            if let Entry::Vacant(new) = bounds.entry(vertex) {
                 new.insert(bound.clone());
-                pending.extend(graph.folder(folder).into_iter().flat_map(&next));
+                pending.extend(next(vertex));
             }
         }
     }
@@ -81,12 +83,12 @@ fn unreadable(error: &FileError) -> Option<Bound> {
     Some((Version::UNREADABLE, Some(error.clone())))
 }
 
-fn pinned(graph: &Graph, folder: &Path, provider: &str) -> Option<Bound> {
-    let trees: Result<Vec<_>, _> = graph.folder(folder)?.pins.iter().map(|file| file.tree()).collect();
+fn pinned(folder: &Folder, provider: &str) -> Option<Bound> {
+    let trees: Result<Vec<_>, _> = folder.pins.iter().map(|file| file.tree()).collect();
     trees.map_or_else(unreadable, |trees| Some((constrained(&trees, provider)?, None)))
 }
 
-pub fn may_pin_provider(file: &SourceFile) -> bool {
+pub(super) fn may_pin_provider(file: &SourceFile) -> bool {
     static REQUIRED: Words = Words::new(&["required_providers"]);
     static PROVIDER: Words = Words::new(&["provider"]);
     static VERSION: Words = Words::new(&["version"]);
@@ -167,7 +169,7 @@ fn locked_above(
             break;
         }
         passed.push(above);
-        let lock = files.open(above.join(".terraform.lock.hcl"));
+        let lock = files.open(&above.join(".terraform.lock.hcl"));
         if !lock.is_missing() {
             bound = lock.tree().map_or_else(unreadable, |tree| Some((locked(tree, provider)?, None)));
             break;

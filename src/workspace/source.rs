@@ -14,6 +14,8 @@ use crate::text::{Text, word_offsets};
 
 /// The file that makes a folder a Terragrunt unit.
 pub const UNIT_FILE: &str = "terragrunt.hcl";
+/// The file from which Terragrunt generates units.
+pub const STACK_FILE: &str = "terragrunt.stack.hcl";
 
 /// What a file's name says about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +26,8 @@ pub enum FileKind {
     JsonConfiguration,
     /// A test of either tool, in either syntax.
     Test,
+    /// Any other kind that is named like those of either tool, such as `.tfquery.hcl`. It may read the module's values.
+    Companion,
     /// What a Terragrunt `generate` block writes.
     Generated,
     /// `.tfvars`.
@@ -45,12 +49,28 @@ impl FileKind {
             b".json" if follows([b".tf", b".tofu"]) => Self::JsonConfiguration,
             b".hcl" | b".json" if follows([b".tftest", b".tofutest"]) => Self::Test,
             b".hcl" if follows([b".lock", b".pkr"]) => Self::Other,
+            b".hcl" | b".json" if ends_in_own_suffix(&name[..dot]) => Self::Companion,
             b".hcl" => Self::Terragrunt,
             b".tfvars" => Self::Variables,
             b".json" | b".tpl" | b".tftpl" | b".tmpl" => Self::Document,
             _ => Self::Other,
         }
     }
+
+    /// Whether it is part of a module's configuration, in either syntax.
+    pub fn is_configuration(self) -> bool {
+        matches!(self, Self::Configuration | Self::JsonConfiguration)
+    }
+}
+
+/// Whether a name ends as `find.tfquery` does. Variables, states, plans and templates are data that no module loads.
+fn ends_in_own_suffix(stem: &[u8]) -> bool {
+    let Some(dot) = stem.iter().rposition(|byte| *byte == b'.') else { return false };
+    let suffix = &stem[dot + 1..];
+    let Some(word) = suffix.strip_prefix(b"tf").or_else(|| suffix.strip_prefix(b"tofu")) else {
+        return false;
+    };
+    word.iter().all(u8::is_ascii_lowercase) && !matches!(word, b"vars" | b"state" | b"plan" | b"tpl")
 }
 
 /// What stands in a generated file for a part that cannot be evaluated.
@@ -83,7 +103,7 @@ impl SourceFile {
                 Ok(text)
             });
         let mut file = Self::of_kind(FileKind::of(&path), path, text, is_missing);
-        if matches!(file.kind, FileKind::JsonConfiguration | FileKind::Test)
+        if matches!(file.kind, FileKind::JsonConfiguration | FileKind::Test | FileKind::Companion)
             && file.path.extension().is_some_and(|extension| extension == "json")
         {
             file.translate_json();
@@ -139,7 +159,8 @@ impl SourceFile {
 
     /// False for the files that can read a module's values and are never rewritten.
     pub fn is_native(&self) -> bool {
-        !matches!(self.kind, FileKind::JsonConfiguration | FileKind::Test | FileKind::Generated)
+        use FileKind::{Companion, Generated, JsonConfiguration, Test};
+        !matches!(self.kind, JsonConfiguration | Test | Companion | Generated)
     }
 
     pub fn is_missing(&self) -> bool {
@@ -198,7 +219,8 @@ impl SourceFile {
     pub fn may_read(self: &Arc<Self>, symbol: &Symbol<'_>) -> bool {
         if symbol.scope == "output" {
             // A test says `output.name` or `run.label.name`.
-            return self.kind == FileKind::Test && self.may_mention(&Finder::new(&*symbol.name));
+            return matches!(self.kind, FileKind::Test | FileKind::Companion)
+                && self.may_mention(&Finder::new(&*symbol.name));
         }
         self.may_mention(&Finder::new(&symbol.to_string()))
             || self.references(symbol).ok().is_none_or(|sites| !sites.is_empty())

@@ -43,9 +43,6 @@ impl Case {
                 rewrite.stderr
             ));
         }
-        if self.arguments.contains("--edition 2") && scratch.run("--check").code != 0 {
-            return Some("edition 1 would change what edition 2 wrote".into());
-        }
         let codes = [check.code, rewrite.code, run("--check").code];
         match self.messages.iter().find(|message| !is_met(message)) {
             Some(message) => Some(format!("`!{message}` does not hold for\n{printed}")),
@@ -253,5 +250,4 @@ macro_rules! scenarios {
 }
 
 scenarios!(types other_readers moving reach directives readers policy_files versions catalogue forms lasting_diffs align align_harm align_values align_ignore);
-scenarios!(edition_2_modules edition_2_loops edition_2_files edition_2_terragrunt edition_2_hidden_readers);
-scenarios!(edition_2_hidden_folders);
+scenarios!(modules loops terragrunt computed_paths unknown_paths hidden_readers hidden_folders hashed_code);

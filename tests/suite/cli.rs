@@ -13,12 +13,21 @@ fn changed(scratch: &Scratch, arguments: &str) -> serde_json::Value {
 }
 
 #[test]
-fn the_flag_wins_over_the_edition_in_the_file_and_an_unknown_one_is_an_error() {
+fn every_known_edition_means_the_same_and_the_first_is_told_its_upgrade_step() {
     let role = "resource \"google_project_iam_custom_role\" \"r\" { permissions = [\"b\", \"a\"] }\n";
     let with = |config: &str| Scratch::with([("main.tf", role), ("tfnorm.toml", config)]);
-    assert_eq!(changed(&with("edition = 2"), ""), json!(["main.tf"]));
-    assert_eq!(changed(&with("edition = 2"), "--edition 1"), json!([]));
-    assert_eq!(with("edition = 1").run("--check").stdout, "1 file left unchanged\n");
+    for (config, flag, is_told) in [
+        ("", "", false),
+        ("edition = 2", "", false),
+        ("edition = 1", "--edition 2", false),
+        ("edition = 1", "", true),
+        ("", "--edition 1", true),
+    ] {
+        assert_eq!(changed(&with(config), flag), json!(["main.tf"]));
+        let told = with(config).run(flag).stderr;
+        assert_eq!(told.lines().count(), usize::from(is_told));
+        assert_eq!(told.contains("run `tfnorm` once, commit"), is_told);
+    }
     with("edition = 3").run("").expect(2, &["tfnorm.toml:1:11", "unknown edition `3`"]);
     with("edition = \"2\"").run("").expect(2, &["tfnorm.toml:1:11", "a number without quotes"]);
     with("").run("--edition 2024").expect(2, &["unknown edition `2024`"]);
@@ -30,11 +39,11 @@ fn check_names_the_place_the_rule_and_the_command() {
     assert_eq!(
         run_in(&scratch.path(""), &["--check", "a b", "ok.tf"], "").expect(1, &[]).stdout,
         "a b/main.tf:2:67: policy-order: `Action` is not sorted\n\
-         1 file would be reformatted, 1 file left unchanged (edition 2 sorts more). To fix, run: tfnorm 'a b'\n"
+         1 file would be reformatted, 1 file left unchanged. To fix, run: tfnorm 'a b'\n"
     );
     assert_eq!(
         scratch.run("").expect(0, &[]).stdout,
-        "reformatted a b/main.tf\n1 file reformatted, 1 file left unchanged (edition 2 sorts more)\n"
+        "reformatted a b/main.tf\n1 file reformatted, 1 file left unchanged\n"
     );
     assert_eq!(scratch.run("-q").expect(0, &[]).both(), "");
 }
@@ -66,6 +75,7 @@ fn a_walk_skips_what_is_ignored_hidden_or_excluded() {
         "x/y.tf",
         "a.txt",
     ]);
+    scratch.git("", "init");
     std::fs::write(scratch.path(".gitignore"), "gen/\n").unwrap();
     std::fs::write(scratch.path("x/tfnorm.toml"), "exclude = ['skip.tf']").unwrap();
     assert_eq!(changed(&scratch, "--exclude {old,none},other"), json!(["a.tf", "x/y.tf", "z.tofu"]));
@@ -79,6 +89,7 @@ fn an_ignored_or_excluded_sibling_is_still_a_reader() {
     let hashed = "output \"o\" { value = md5(local.x[0]) }";
     let main = format!("locals {{ x = [\"b\", \"a\"] }}\n{}", policy("local.x"));
     let scratch = Scratch::with([("main.tf", &*main), ("gen.tf", hashed), (".gitignore", "gen.tf")]);
+    scratch.git("", "init");
     assert_eq!(changed(&scratch, ""), json!([]));
     assert_eq!(changed(&scratch, "main.tf"), json!([]));
 }
@@ -233,12 +244,15 @@ fn a_file_that_looks_like_an_option_is_a_path() {
 
 #[test]
 fn in_ci_annotations_name_a_file_from_the_top_of_the_checkout() {
-    let scratch = all_unsorted(&["infra/prod/a.tf", ".git/HEAD", "infra/.git"]);
+    let scratch = all_unsorted(&["infra/prod/a.tf"]);
+    scratch.git("", "init");
+    scratch.git("infra", "init");
     let report = |format: &str, variable: &str| {
         let mut command = command(&scratch.path("infra/prod"));
         finish(command.args(["--check", "--output-format", format]).env(variable, scratch.path("")), "")
     };
-    report("github", "GITHUB_WORKSPACE").expect(1, &["file=infra/prod/a.tf,"]);
+    report("github", "GITHUB_WORKSPACE")
+        .expect(1, &["file=infra/prod/a.tf,", "::infra/prod/a.tf:2:67: `Action`"]);
     report("sarif", "GITHUB_WORKSPACE").expect(1, &[r#""uri": "infra/prod/a.tf""#]);
     report("gitlab", "CI_PROJECT_DIR").expect(1, &[r#""path": "infra/prod/a.tf""#]);
     report("json", "GITHUB_WORKSPACE").expect(1, &[r#""path": "a.tf""#]);
@@ -422,22 +436,5 @@ fn align_trusts_position_only_in_a_file_older_than_the_plan() {
     for _ in 0..2 {
         scratch.pipe("align -", plan.to_string()).expect(0, &[]);
         assert_eq!(scratch.read("main.tf"), source("[f(b), f(a)]"));
-    }
-}
-
-#[test]
-fn ignore_rules_come_from_above_and_stop_at_a_repository() {
-    let scratch = all_unsorted(&["a/gen.tf", "a/keep/gen.tf", "a/local.tf", "a/nested/gen.tf"]);
-    for (name, text) in [
-        (".gitignore", "gen.tf"),
-        (".git/info/exclude", "local.tf"),
-        ("a/keep/.gitignore", "!gen.tf"),
-        ("a/nested/.git", ""),
-    ] {
-        std::fs::create_dir_all(scratch.path(name).parent().unwrap()).unwrap();
-        std::fs::write(scratch.path(name), text).unwrap();
-    }
-    for path in ["", "a"] {
-        assert_eq!(changed(&scratch, path), json!(["a/keep/gen.tf", "a/nested/gen.tf"]));
     }
 }

@@ -47,7 +47,7 @@ fn a_pin_that_cannot_be_read_holds_the_policy_and_is_reported_once() {
         let broken = "<<<<<<< HEAD\nrequired_providers Statement\n";
         let scratch = Scratch::with([("main.tf", &*unsorted()), (name, broken)]);
         let outcome = scratch.run("--unsafe -v");
-        outcome.expect(2, &["merge conflict", "may pin the aws provider cannot be read", ", 1 error "]);
+        outcome.expect(2, &["merge conflict", "may pin the aws provider cannot be read", ", 1 error"]);
         assert_eq!(scratch.read("main.tf"), unsorted());
     }
 }
@@ -66,12 +66,10 @@ fn a_linked_file_is_held_to_the_oldest_provider_whichever_name_is_given() {
 #[test]
 fn a_link_that_the_run_meets_counts_even_from_another_repository() {
     let linked = format!("{LIST}{}", policy("local.x"));
-    let scratch = Scratch::with([
-        (".git/HEAD", ""),
-        ("common/.git", ""),
-        ("common/l.tf", &*linked),
-        ("env/o.tf", "output \"o\" { value = local.x[0] }"),
-    ]);
+    let scratch =
+        Scratch::with([("common/l.tf", &*linked), ("env/o.tf", "output \"o\" { value = local.x[0] }")]);
+    scratch.git("", "init");
+    scratch.git("common", "init");
     symlink("../common/l.tf", scratch.path("env/l.tf")).unwrap();
     for paths in ["", "env/l.tf", "common env/l.tf"] {
         scratch.run(&format!("-v {paths}")).expect(0, &["it goes into an index"]);
@@ -87,18 +85,16 @@ resource "aws_iam_policy" "a" { policy = file("${path.module}/linked/a.json") }
 resource "aws_iam_policy" "b" { policy = file("${path.module}/other/b.json") }
 data "archive_file" "site" { source_dir = "${path.module}/site" }
 "#;
-    for edition in ["--edition 1", "--edition 2"] {
-        let scratch = Scratch::with([
-            (".git/HEAD", ""),
-            ("main.tf", source),
-            ("linked/a.json", document),
-            ("other/b.json", document),
-            ("site/index.html", ""),
-        ]);
-        symlink("../linked", scratch.path("site/policies")).unwrap();
-        scratch.run(&format!("{edition} linked/a.json")).expect(0, &[]);
-        scratch.run(&format!("{edition} --check")).expect(1, &["other/b.json", "1 file would be"]);
-    }
+    let files = [
+        ("main.tf", source),
+        ("linked/a.json", document),
+        ("other/b.json", document),
+        ("site/index.html", ""),
+    ];
+    let scratch = Scratch::with(files);
+    symlink("../linked", scratch.path("site/policies")).unwrap();
+    scratch.run("linked/a.json").expect(0, &[]);
+    scratch.run("--check").expect(1, &["other/b.json", "1 file would be"]);
 }
 
 #[test]

@@ -17,7 +17,8 @@ const LAYERS: [&[&str]; 16] = [
     &["diff"],
     &["workspace"],
     &["tfjson"],
-    &["calls", "paths", "readers", "eval"],
+    &["paths"],
+    &["readers", "eval"],
     &["diagnostic"],
     &["format", "plan", "state", "align"],
     &["project"],
@@ -76,12 +77,7 @@ fn every_form_of_import_is_seen() {
 fn wrong_imports(path: &str, text: &str) -> Vec<String> {
     let module = path.split(['/', '.']).next().unwrap();
     let own_rank = rank(module).unwrap_or_else(|| panic!("`{module}` is in no layer"));
-    let is_being_untangled = |name: &str| rank(name) == rank("eval");
-    let is_wrong = |import: &&str| {
-        *import != module
-            && rank(import).is_none_or(|rank| rank >= own_rank)
-            && !(is_being_untangled(module) && is_being_untangled(import))
-    };
+    let is_wrong = |import: &&str| *import != module && rank(import).is_none_or(|rank| rank >= own_rank);
     imports(path, text)
         .into_iter()
         .filter(is_wrong)

@@ -5,6 +5,7 @@ mod cli;
 mod docs;
 #[cfg(unix)]
 mod faults;
+mod git;
 mod layers;
 mod plan;
 mod properties;

@@ -86,6 +86,19 @@ impl Scratch {
         self.0.path().join(name)
     }
 
+    /// Runs Git in `folder`, with none of the user's own settings.
+    pub fn git(&self, folder: &str, arguments: &str) {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=a", "-c", "user.email=a@example.com"]).args(arguments.split_whitespace());
+        git.current_dir(self.path(folder)).env("GIT_CONFIG_GLOBAL", "/dev/null");
+        finish(&mut git, "").expect(0, &[]);
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), text).unwrap();
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }

@@ -6,9 +6,10 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 
 use super::ReaderSearch;
+use crate::align::constraints::PathUses;
 use crate::eval::{Scope, Shape, Spot};
 use crate::lang::{Symbol, address_in, is_within, module_steps};
-use crate::paths::{Usage, path_uses};
+use crate::paths::{Sought, claims_in_module};
 use crate::tfjson::{Configuration, ReadError};
 use crate::value::Value;
 use crate::workspace::{Site, local_folder};
@@ -124,11 +125,15 @@ impl<'a> ReaderSearch<'_, 'a> {
             let call = format!("module.{}, a call that align cannot follow,", names.join(".module."));
             for file in scope.module.members() {
                 self.constraints.shared_files.insert(real(file.path()), call.clone());
-                let uses =
-                    file.tree().into_iter().flat_map(|tree| path_uses(tree, scope.module.folder(), files));
-                let reads = uses.filter(|used| !matches!(used.usage, Usage::List | Usage::Module));
-                self.constraints.path_uses.extend(reads.map(|used| (call.clone(), used)));
             }
+            let claims = claims_in_module(
+                self.evaluator.workspace,
+                &scope.module,
+                self.options.module,
+                &[Sought::Opened, Sought::Handed],
+            );
+            let uses = PathUses { claims, followed: HashSet::default(), unfollowed_call: Some(call) };
+            self.constraints.path_uses.push(uses);
         }
         Ok(())
     }

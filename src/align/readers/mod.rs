@@ -14,10 +14,11 @@ use std::rc::Rc;
 use foldhash::HashSet;
 
 use super::AlignOptions;
-use super::constraints::Constraints;
+use super::constraints::{Constraints, PathUses};
 use crate::catalog::Holds;
 use crate::eval::{Env, Evaluator, List, Member, Scope, Shape, Spot};
 use crate::lang::{Symbol, address_in, enclosing, has_instances, is_within};
+use crate::paths::{Sought, claims_in_module};
 use crate::syntax::Node;
 use crate::tfjson::{Action, PlanIndex, RawChange, ReadError, ResourceChange, decode};
 use crate::value::Value;
@@ -99,7 +100,14 @@ pub fn search<'a>(
         search.other_files(scope);
         search.secret_variables(scope);
         if folders.insert(scope.module.folder()) {
-            search.constraints.path_uses.extend(evaluator.other_path_uses(&scope.module));
+            let claims = claims_in_module(
+                evaluator.workspace,
+                &scope.module,
+                options.module,
+                &[Sought::Opened, Sought::Handed],
+            );
+            let uses = PathUses { claims, followed: evaluator.followed_calls(), unfollowed_call: None };
+            search.constraints.path_uses.push(uses);
         }
     }
     evaluator.consume_unit_settings();

@@ -4,7 +4,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{OVERRIDE, ReaderSearch};
-use crate::calls::readers_elsewhere;
 use crate::eval::{List, Scope, Shape};
 use crate::lang::{Symbol, has_instances};
 use crate::syntax::Node;
@@ -21,7 +20,7 @@ impl<'a> ReaderSearch<'_, 'a> {
         let errors = members.iter().filter(is_configuration).filter_map(|file| file.tree().err().cloned());
         self.constraints.unreadable.extend(errors);
 
-        let mut files = readers_elsewhere(evaluator.workspace, &scope.module);
+        let mut files = evaluator.workspace.readers_elsewhere(&scope.module);
         files.extend(members.iter().filter(|file| !file.is_native()).cloned());
         if files.is_empty() {
             return;

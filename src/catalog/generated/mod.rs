@@ -44,7 +44,7 @@ mod tests {
 
     #[test]
     fn the_formatter_sees_no_generated_row() {
-        let catalog = Catalog::default().in_edition(u8::MAX);
+        let catalog = Catalog::default();
         assert!(catalog.rows_to_compare("azurerm_resource_group").any(|row| row.attribute == "location"));
         assert_eq!(catalog.rows_of("azurerm_resource_group").count(), 0);
     }

@@ -7,7 +7,6 @@ use clap::Args;
 
 use super::Context;
 use crate::align::{AlignGoal, AlignOptions, AlignedFile, Alignment, Disclosure, FormatterRewrite, align};
-use crate::calls::terragrunt_source;
 use crate::cli::args::OutputArgs;
 use crate::cli::fix_command::FixCommand;
 use crate::cli::input::Input;
@@ -16,12 +15,12 @@ use crate::cli::{Failure, Status};
 use crate::diagnostic::{Diagnostic, Level, locate};
 use crate::format::{Formatter, Rule};
 use crate::lang::is_within;
-use crate::paths::Repository;
+use crate::paths::{Index, terragrunt_source};
 use crate::project::plans::run_folder;
 use crate::project::{Configs, Disk, Overrides, Rewrite, Selection};
 use crate::text::{Span, Text};
 use crate::tfjson::Plan;
-use crate::workspace::{Files, Module, Workspace};
+use crate::workspace::{Files, Module};
 
 #[derive(Args)]
 #[command(after_help = "Example: terraform show -json plan.bin | tfnorm align\n\n\
@@ -47,8 +46,10 @@ pub struct AlignArgs {
     output: OutputArgs,
 }
 
-pub(super) fn run(args: &AlignArgs, cx: &Context<'_>) -> Result<Status, Failure> {
-    let (root, disk) = (super::source_folder(&args.source)?, &cx.disk);
+pub(super) fn run(args: &AlignArgs, mut cx: Context<'_>) -> Result<Status, Failure> {
+    let root = super::source_folder(&args.source)?;
+    cx.disk.given_folders = [root.clone()].into_iter().chain(root_module(&cx.disk, &root)).collect();
+    let disk = &cx.disk;
     let files = match &args.plans[..] {
         [] => vec![None],
         plans => plans.iter().map(|plan| Some(plan.as_path())).collect(),
@@ -87,6 +88,8 @@ pub(super) fn run(args: &AlignArgs, cx: &Context<'_>) -> Result<Status, Failure>
             "`{folder}` holds no .tf file; run this in the root module, or give it as --source"
         )));
     };
+    // Without the repository's files, a test or a unit that reads a value would be missed.
+    disk.repository_files(&disk.repository_root(&root)).map_err(|error| cx.failure(&error))?;
     let configs = cx.configs(Overrides::default())?;
     let config = configs.of_folder(&root).map_err(|error| cx.failure(&error))?;
     let options = AlignOptions {
@@ -140,7 +143,7 @@ fn report_of(Alignment { files, remarks, errors, .. }: Alignment, prints_diff: b
 
 /// The folder with the configuration that ran for `root`: itself, a unit's local module, or the copy in its cache.
 pub(super) fn root_module(files: &dyn Files, root: &Path) -> Option<PathBuf> {
-    let is_module = |folder: &PathBuf| files.list(folder).iter().any(|name| Module::loads(name));
+    let is_module = |folder: &PathBuf| files.list(folder).file_names().any(Module::loads);
     let of_unit =
         || Some(terragrunt_source(files, root).unwrap_or_else(|| run_folder(root))).filter(is_module);
     Some(root.to_owned()).filter(is_module).or_else(of_unit)
@@ -164,9 +167,9 @@ fn formatter_rewrites(
     let mut disk = Disk::new().ok()?;
     (disk.overlay, disk.given_folders) = (Some((path.to_owned(), text.clone())), vec![root.to_owned()]);
     let job = Selection::new(&disk, configs, true).of_overlay(path).jobs.pop()?;
-    let (workspace, repository) = (Workspace::new(&disk), Repository::new(&disk));
-    let analysis =
-        Formatter::new(&workspace, &repository, &job.config.settings).analyse(&job.target()).ok()??;
+    let index = Index::new(&disk, Vec::new());
+    let workspace = index.workspace();
+    let analysis = Formatter::new(&workspace, &index, &job.config.settings).analyse(&job.target()).ok()??;
     let changes = analysis.findings.iter().filter(|finding| finding.level == Level::Change);
     let moves_items = |rule| Rule::named(rule).is_some_and(Rule::moves_items);
     Some(

@@ -39,7 +39,7 @@ pub fn run(cli: &Cli, arguments: &[OsString], terminal: &Terminal) -> Result<Sta
         None => format::run(&cli.format, context()?),
         Some(Command::Plan(args)) => plan::run(args, &context()?),
         Some(Command::State(args)) => state::run(args, &context()?),
-        Some(Command::Align(args)) => align::run(args, &context()?),
+        Some(Command::Align(args)) => align::run(args, context()?),
         Some(Command::Learn(args)) => learn::run(args, &context()?),
         Some(Command::Rules(args)) => rules::run(args, terminal),
         Some(Command::Completions { shell }) => print(manual::completions(*shell)),

@@ -85,7 +85,9 @@ pub fn github(annotations: &[Annotation<'_>]) -> String {
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let command = |a: &Annotation<'_>| {
         let severity = a.severity.pick(["error", "warning", "notice"]);
-        let (file, text) = (property(&a.path), data(&a.text()));
+        let file = property(&a.path);
+        // GitHub shows ten annotations of a kind, and its log has only the messages of the rest.
+        let text = data(&format!("{}:{}:{}: {}", a.path, a.line, a.column, a.text()));
         format!(
             "::{severity} file={file},line={},col={},title=tfnorm ({})::{text}\n",
             a.line, a.column, a.rule
@@ -96,13 +98,19 @@ pub fn github(annotations: &[Annotation<'_>]) -> String {
 
 /// A SARIF 2.1.0 log.
 pub fn sarif(annotations: &[Annotation<'_>]) -> Value {
-    let describe = |id: &str| match Rule::named(id) {
-        Some(rule) => json!({
+    let describe = |id: &str| {
+        let text = Rule::named(id).map_or_else(|| text_of_other_finding(id), Rule::text);
+        let mut paragraphs =
+            text.split("\n\n").filter(|it| !it.starts_with("```")).map(|it| it.trim().replace('\n', " "));
+        let summary = paragraphs.next().unwrap_or_default();
+        // Code scanning takes 1,024 characters here.
+        let description = paragraphs.next().filter(|it| it.len() <= 1024).unwrap_or_else(|| summary.clone());
+        json!({
             "id": id,
-            "shortDescription": { "text": rule.summary() },
-            "help": { "text": rule.text(), "markdown": rule.text() },
-        }),
-        None => json!({ "id": id }),
+            "shortDescription": { "text": summary },
+            "fullDescription": { "text": description },
+            "help": { "text": text, "markdown": text },
+        })
     };
     let result = |a: &Annotation<'_>| {
         // In a SARIF message, braces mark placeholders and square brackets mark links.
@@ -131,6 +139,22 @@ pub fn sarif(annotations: &[Annotation<'_>]) -> Value {
             "results": annotations.iter().map(result).collect::<Vec<_>>(),
         }],
     })
+}
+
+/// The help for a finding that belongs to no rule of the formatter.
+fn text_of_other_finding(id: &str) -> &'static str {
+    match id {
+        "directive" => {
+            "A `# tfnorm:` comment cannot be obeyed.\n\nWrite `# tfnorm: ` and then skip, off, on or skip-file."
+        }
+        "align" => {
+            "The source differs from the form that the API returns.\n\n\
+             `tfnorm align` copies that form from a plan into the source, or says why it does not."
+        }
+        _ => {
+            "A file cannot be read, parsed or written.\n\nRepair what the message names, and run tfnorm again."
+        }
+    }
 }
 
 fn uri(path: &str) -> String {

@@ -21,8 +21,6 @@ pub struct Report {
     /// The files that changed or would, with their texts unless only `--check` asked.
     pub changed: Vec<(PathBuf, Option<Rewrite>)>,
     pub unchanged: usize,
-    /// Whether a file was formatted with no edition set.
-    pub lacks_edition: bool,
 }
 
 /// Where a report goes, and the words of the command that it is about.

@@ -14,8 +14,6 @@ pub struct Summary {
     left_alone: usize,
     waiting_for_unsafe: usize,
     errors: usize,
-    #[serde(skip)]
-    lacks_edition: bool,
 }
 
 impl Summary {
@@ -30,7 +28,6 @@ impl Summary {
             left_alone: count(|found| found.level == Level::LeftAlone),
             waiting_for_unsafe: count(|found| found.is_unsafe && found.level != Level::Change),
             errors: report.errors.len(),
-            lacks_edition: report.lacks_edition,
         }
     }
 
@@ -50,8 +47,7 @@ impl Summary {
         let parts: Vec<_> = parts
             .map(|(count, noun, rest)| format!("{count} {noun}{}{rest}", if *count == 1 { "" } else { "s" }))
             .collect();
-        let hint = if self.lacks_edition { " (edition 2 sorts more)" } else { "" };
-        let sentence = if parts.is_empty() { options.idle.to_owned() } else { parts.join(", ") + hint };
+        let sentence = if parts.is_empty() { options.idle.to_owned() } else { parts.join(", ") };
         if self.changed == 0 || options.args.writes() {
             return sentence + "\n";
         }

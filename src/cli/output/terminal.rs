@@ -70,6 +70,10 @@ impl Terminal {
         self.eprint(&format!("{} {}\n", self.stderr.paint(RED.bold(), "error:"), printable(message)));
     }
 
+    pub fn note(&self, message: &str) {
+        self.eprint(&format!("{} {}\n", self.stderr.paint(CYAN, "note:"), printable(message)));
+    }
+
     pub fn hint(&self, message: &str) {
         self.eprint(&format!("{} {}\n", self.stderr.paint(CYAN, "hint:"), printable(message)));
     }

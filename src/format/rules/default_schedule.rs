@@ -4,6 +4,7 @@ use super::Rule;
 use crate::catalog::Holds;
 use crate::edit::append_attribute;
 use crate::format::context::Context;
+use crate::format::obstacle::Obstacle;
 use crate::lang::Argument;
 use crate::readers::{Change, Exit, Flow};
 use crate::syntax::Node;
@@ -18,8 +19,7 @@ pub fn check(cx: &mut Context<'_, '_>, block: Node<'_>) {
         return;
     }
     let readers = cx.readers_after(&Exit::Argument(argument), Flow::default(), Change::Content);
-    let fix = append_attribute(rule, "schedule = \"cron(0 5 ? * * *)\"")
-        .ok_or("the block has no line to add it on");
+    let fix = append_attribute(rule, "schedule = \"cron(0 5 ? * * *)\"").ok_or(Obstacle::NoRoom);
     let problem = "the rule has no schedule, so AWS's default shows as a difference in every plan";
     cx.warn_or_fix(Rule::DefaultSchedule, name.span(), problem, &readers, fix);
 }

@@ -7,12 +7,13 @@ use std::hash::BuildHasher;
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use super::order::{keeps_types, sort_key};
+use super::order::sort_key;
 use super::{Rule, owner};
 use crate::edit::Slots;
 use crate::format::context::Context;
+use crate::format::obstacle::Obstacle;
 use crate::iam::Position;
-use crate::readers::{Change, Role, Typing};
+use crate::readers::{Change, Role};
 use crate::syntax::{Kind, Node};
 
 pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
@@ -23,13 +24,14 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
     let Some(first) = twins.first().and_then(|twins| list.child(twins[1])) else { return };
     let readers = cx.readers(list, Change::Content);
     // A set of `aws_iam_policy_document` drops the repeat itself, so the plan stays as it is.
-    let is_in_sets = cx.reaches_further() && readers.roles == [Role::DocumentSet];
+    let is_in_sets = readers.roles == [Role::DocumentSet];
     if !is_in_sets && !readers.any_at(|position| matches!(position, Position::Values(_))) {
         return;
     }
     let slots = Slots::of(list);
     let items: Vec<_> = list.children().collect();
-    let (mut removable, mut reason) = (Vec::new(), "a comment would be lost");
+    let mut removable = Vec::new();
+    let mut obstacle = Obstacle::LosesComment;
     // Removing a repeat in another Unicode form would make a file fail `--check` that passes it.
     let spelling = |index: &usize| match items[*index] {
         item if item.is_constant_string() => Some(item.decoded_as_written()),
@@ -39,7 +41,7 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
         twins.sort_by_cached_key(spelling);
         for twins in twins.chunk_by(|a, b| spelling(a) == spelling(b)) {
             if twins.len() == 1 {
-                reason = "it is written in two Unicode forms";
+                obstacle = Obstacle::TwoUnicodeForms;
             }
             let kept = twins.iter().find(|&&index| slots.has_comment(index)).unwrap_or(&twins[0]);
             let is_plain = |index: usize| !slots.has_comment(index) && !slots.touches_comment_line(index);
@@ -47,10 +49,10 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
         }
     }
     removable.sort_unstable();
-    let fix = if readers.typing.contains(Typing::SIZED) {
-        Err("`lookup` may need its default to be as long as the map's values")
+    let fix = if readers.passage.is_plain() {
+        slots.remove(&removable).ok_or(obstacle)
     } else {
-        keeps_types(cx, list, &readers).and_then(|()| slots.remove(&removable).ok_or(reason))
+        Err(Obstacle::ChangesType)
     };
     let problem = format!("{} repeats `{}`", owner(list), sort_key(first));
     if is_in_sets {

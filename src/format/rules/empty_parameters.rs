@@ -5,12 +5,15 @@ use std::rc::Rc;
 use super::{Rule, argument_holding};
 use crate::catalog::{Holds, Version};
 use crate::edit::{Edit, Fix};
-use crate::eval::Shape;
 use crate::format::context::Context;
-use crate::lang::{Function, Symbol};
+use crate::format::obstacle::Obstacle;
+use crate::lang::Function;
 use crate::readers::{Change, Exit, Flow};
 use crate::syntax::{Kind, Node};
 use crate::workspace::Module;
+
+/// How many locals that only name another are followed, which also ends cycles.
+const MAX_LOCALS: usize = 32;
 
 pub fn check<'a>(cx: &mut Context<'_, 'a>, attribute: Node<'_>) {
     let argument = argument_holding(cx, attribute, Holds::AzureParameterValues);
@@ -20,8 +23,7 @@ pub fn check<'a>(cx: &mut Context<'_, 'a>, attribute: Node<'_>) {
     let exit = Exit::Argument(argument);
     for branch in branches(value) {
         let applies = |module: &Rc<Module<'a>>| {
-            is_empty_json(&cx.evaluator().with_stand_ins(unless_plain).value_in(module, branch))
-                && null_is_stable(cx.newest_version(module, "azurerm"))
+            is_empty_json(module, branch) && null_is_stable(cx.newest_version(module, "azurerm"))
         };
         if !applies(home) || !cx.all_modules().all(applies) {
             continue;
@@ -29,7 +31,7 @@ pub fn check<'a>(cx: &mut Context<'_, 'a>, attribute: Node<'_>) {
         let span = branch.span();
         let fix = match branch.tree().comments_in(span) {
             [] => Ok(Fix::new(span, vec![Edit::replace(span, "null")]).dropping(vec![span])),
-            _ => Err("a comment would be lost"),
+            _ => Err(Obstacle::LosesComment),
         };
         let readers = cx.readers_after(&exit, Flow::default(), Change::Content);
         let problem = "`parameter_values` is an empty object, where null is the stable spelling";
@@ -51,28 +53,22 @@ fn null_is_stable(newest: Option<Version>) -> bool {
     newest.is_none_or(|version| !unstable.iter().any(|range| range.contains(&version)))
 }
 
-fn is_empty_json(value: &Shape) -> bool {
-    let is_empty = |value: &Shape| matches!(value, Shape::Map(members) if members.is_empty());
-    matches!(value, Shape::Encoded(inner) if is_empty(inner))
+/// `"{}"`, or `jsonencode({})`, whose map may stand in a local.
+fn is_empty_json(module: &Module<'_>, value: Node<'_>) -> bool {
+    let value = value.unwrapped();
+    match (value.kind(), value.argument(0)) {
+        (Kind::String | Kind::Heredoc, _) => value.decoded().split_whitespace().collect::<String>() == "{}",
+        (Kind::Call, Some(map)) if Function::of(value) == Some(Function::JsonEncode) => {
+            is_empty_map(module, map, MAX_LOCALS)
+        }
+        _ => false,
+    }
 }
 
-/// Only `"{}"` and `jsonencode({})` count, and the map may stand in a local: to find more would rewrite more.
-fn unless_plain(node: Node<'_>) -> Option<Shape> {
-    let is_in_argument = !node.ancestors().any(|outer| outer.name() == "locals");
-    let is_plain = match node.kind() {
-        Kind::String | Kind::Heredoc if node.sole_interpolation().is_none() => {
-            let is_empty = is_in_argument && node.decoded().split_whitespace().collect::<String>() == "{}";
-            return Some(if is_empty {
-                Shape::Encoded(Rc::new(Shape::from_iter([])))
-            } else {
-                Shape::unknown()
-            });
-        }
-        Kind::Call => is_in_argument && Function::of(node) == Some(Function::JsonEncode),
-        Kind::Traversal => {
-            matches!(Symbol::referred_to_by(node), Some((local, None)) if local.scope == "local")
-        }
-        kind => matches!(kind, Kind::Map | Kind::Paren | Kind::String),
-    };
-    if is_plain { None } else { Some(Shape::unknown()) }
+fn is_empty_map(module: &Module<'_>, value: Node<'_>, locals_left: usize) -> bool {
+    let value = value.unwrapped();
+    match module.local_value(value) {
+        Some(local) => locals_left > 0 && is_empty_map(module, local.node(), locals_left - 1),
+        None => value.kind() == Kind::Map && value.child(0).is_none(),
+    }
 }

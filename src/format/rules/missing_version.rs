@@ -1,13 +1,15 @@
 //! `missing-version`.
 
+use foldhash::HashSet;
+
 use super::Rule;
 use crate::catalog::Traits;
 use crate::edit::prepend_entry;
-use crate::eval::{Scope, Shape};
 use crate::format::context::Context;
+use crate::format::obstacle::Obstacle;
 use crate::iam::Position;
 use crate::lang::Symbol;
-use crate::readers::{Change, Flow, Typing};
+use crate::readers::{Change, Flow, Passage};
 use crate::syntax::{Dialect, Kind, Node, Part};
 use crate::text::Span;
 
@@ -20,20 +22,20 @@ pub fn check(cx: &mut Context<'_, '_>, map: Node<'_>) {
     }
     let readers = cx.readers_in_module(map, Flow::default(), Change::Content);
     let is_whole_policy = readers.all_at(|position| position == Position::Document)
-        && !readers.typing.contains(Typing::EXTENDED)
+        && !readers.passage.contains(Passage::EXTENDED)
         && readers.merged_at.is_none();
     if !is_whole_policy || !readers.traits_of_any.contains(Traits::NEEDS_VERSION) {
         return;
     }
     let readers = cx.readers(map, Change::Content);
     let fix = if may_hold_variable(cx, cx.host().unwrap_or(map)) {
-        Err("adding it could turn `${...}` from text into a policy variable")
+        Err(Obstacle::MakesPolicyVariable)
     } else if !is_written_out(statements) {
-        Err("its statements cannot be checked for text that would become a policy variable")
-    } else if readers.typing.contains(Typing::UNIFIED) {
-        Err("a conditional or a function above it needs the types to unify")
+        Err(Obstacle::HiddenStatements)
+    } else if !readers.passage.is_plain() {
+        Err(Obstacle::ChangesType)
     } else {
-        prepend_entry(map, "Version", "2012-10-17").ok_or("there is no place to add it")
+        prepend_entry(map, "Version", "2012-10-17").ok_or(Obstacle::NoRoom)
     };
     let brace = Span::new(map.span().start(), map.span().start() + 1);
     let problem = "the policy has no Version, so SQS adds one and apply times out";
@@ -52,17 +54,22 @@ fn is_written_out(statements: Node<'_>) -> bool {
 
 /// Whether the text `${` can be seen in the value, in a local that it uses or in a variable's default.
 fn may_hold_variable(cx: &Context<'_, '_>, value: Node<'_>) -> bool {
-    let evaluator = cx
-        .evaluator()
-        .with_stand_ins(|node| if spells_variable(node) { Some(Shape::text("${")) } else { None });
-    let is_variable = |part: &Shape| part.pattern().pieces().any(|text| text.contains("${"));
-    let refers_to_variable = |node: Node<'_>| match (Symbol::referred_to_by(node), cx.module()) {
-        (Some((symbol, _)), Some(module)) => {
-            evaluator.any_part(&evaluator.symbol(&Scope::alone(module.clone(), None), symbol), is_variable)
-        }
-        _ => false,
+    let mut seen = HashSet::default();
+    let mut pending = Vec::new();
+    let mut is_spelled_in = |value: Node<'_>, pending: &mut Vec<_>| {
+        let symbols =
+            value.subtree().filter_map(Symbol::referred_to_by).map(|(symbol, _)| symbol.into_owned());
+        let unseen = symbols.filter(|it| matches!(&*it.scope, "local" | "var") && seen.insert(it.clone()));
+        pending.extend(
+            unseen.flat_map(|symbol| cx.module().map(|it| it.definitions(&symbol)).unwrap_or_default()),
+        );
+        value.subtree().any(spells_variable)
     };
-    value.subtree().any(|node| spells_variable(node) || refers_to_variable(node))
+    let mut is_found = is_spelled_in(value, &mut pending);
+    while let (false, Some(definition)) = (is_found, pending.pop()) {
+        is_found = is_spelled_in(definition.node(), &mut pending);
+    }
+    is_found
 }
 
 fn spells_variable(node: Node<'_>) -> bool {

@@ -15,11 +15,12 @@ mod statement_order;
 use std::fmt;
 
 use super::context::{Context, is_list_of_values};
+use super::obstacle::Obstacle;
 use super::relevance::is_known_resource;
 use crate::catalog::Holds;
 use crate::iam::Position;
 use crate::lang::Argument;
-use crate::readers::{Advice, Change, Flow, Step};
+use crate::readers::{Change, Flow, Step};
 use crate::syntax::{Dialect, Kind, Node, Tree};
 use crate::text::{Span, uses_shortcuts};
 
@@ -75,8 +76,12 @@ impl Rule {
         self != Self::StatementOrder
     }
 
+    pub fn sorts_values(self) -> bool {
+        matches!(self, Self::PolicyOrder | Self::DocumentOrder | Self::ListOrder)
+    }
+
     pub fn moves_items(self) -> bool {
-        matches!(self, Self::PolicyOrder | Self::DocumentOrder | Self::ListOrder | Self::StatementOrder)
+        self.sorts_values() || self == Self::StatementOrder
     }
 
     pub fn summary(self) -> &'static str {
@@ -98,40 +103,27 @@ pub(super) fn check_file(cx: &mut Context<'_, '_>, root: Node<'_>) {
         root.subtree().for_each(|node| check_argument(cx, node));
         return check_values(cx, root);
     }
-    // In edition 2, any part of a file may lead to a reader.
-    let check_other = |cx: &mut Context<'_, '_>, part: Node<'_>| match (cx.reaches_further(), cx.has_policy())
-    {
-        (true, true) => check_values(cx, part),
-        (true, false) => {
-            // A resource gets here only if no rule looks at it, and edition 2 follows only lists of values.
-            // A list of actions is checked anyway, since `-v` must say why it is left.
-            let is_resource = matches!(part.name(), "resource" | "data") && part.kind() == Kind::Block;
-            for list in part.subtree().filter(|node| node.kind() == Kind::List) {
-                if (!is_resource && is_list_of_values(list)) || order::holds_action(list) {
-                    check_list(cx, list);
-                }
-            }
-        }
-        (false, _) => {}
-    };
     for member in root.members() {
         if member.name() == "check" {
             member.children().last().into_iter().for_each(|body| check_file(cx, body));
-        } else if member.name() == "locals" {
-            for local in member.members() {
-                if cx.is_relevant_local(local.name()) {
-                    check_values(cx, local)
-                } else {
-                    check_other(cx, local)
-                }
-            }
         } else if is_known_resource(member, cx.catalog()) {
             member.subtree().for_each(|node| check_argument(cx, node));
             check_values(cx, member);
-        } else if cx.has_policy() && mentions_statement(member) {
+        } else if member.name() == "locals" || cx.has_policy() {
             check_values(cx, member);
         } else {
-            check_other(cx, member);
+            check_lists_of_values(cx, member);
+        }
+    }
+}
+
+/// Anything else in this block either ends where no rule looks, or travels too far for its rule.
+fn check_lists_of_values(cx: &mut Context<'_, '_>, block: Node<'_>) {
+    let is_resource = block.kind() == Kind::Block && matches!(block.name(), "resource" | "data");
+    for list in block.subtree().filter(|node| node.kind() == Kind::List) {
+        // A list of actions is checked anyway, since `-v` must say why it is left.
+        if (!is_resource && is_list_of_values(list)) || order::holds_action(list) {
+            check_list(cx, list);
         }
     }
 }
@@ -209,13 +201,7 @@ fn check_text(cx: &mut Context<'_, '_>, text: Node<'_>) {
                 if error.is_conflict() {
                     cx.warn(Rule::PolicyOrder, fault, problem);
                 } else {
-                    cx.leave(
-                        Rule::PolicyOrder,
-                        fault,
-                        &problem,
-                        "its lists cannot be told apart",
-                        Advice::ByHand,
-                    );
+                    cx.leave(Rule::PolicyOrder, fault, &problem, &Obstacle::NotJson);
                 }
             }
         }

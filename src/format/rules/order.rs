@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use super::{Rule, argument_holding, is_under, owner};
 use crate::catalog::Holds;
-use crate::edit::{AMBIGUOUS, Slots};
+use crate::edit::Slots;
 use crate::format::context::Context;
+use crate::format::obstacle::Obstacle;
 use crate::format::unreached::is_action;
 use crate::iam::Position;
-use crate::readers::{Advice, Change, ItemTypes, Readers, Role, Typing};
+use crate::readers::{Change, ItemTypes, Passage, Readers, Role};
 use crate::syntax::{Kind, Node};
 
 pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
@@ -33,17 +34,17 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
         Some(rules @ [first, ..]) if rules.iter().all(|rule| cx.enables(*rule)) => {
             // A list that could not be sorted whole passes `--check`, and must go on passing.
             let fix = if slots.items_can_move(&sorted) { slots.permute(&order) } else { None };
-            let fix = keeps_types(cx, list, &readers).and(fix.ok_or(AMBIGUOUS));
+            let fix = keeps_types(cx, list, &readers).and(fix.ok_or(Obstacle::AmbiguousMove));
             // An ACL in a called module cannot see the entries that it is given.
             let fix = if readers.is_acl && cx.names_entity_twice(list) {
-                Err("it names an entity twice")
+                Err(Obstacle::RepeatedEntity)
             } else {
                 fix
             };
             cx.rewrite(*rules.iter().min().unwrap_or(first), list.span(), &problem(), &readers, fix);
         }
         Some([]) if is_under(list, "Statement") => explain(cx, list, &problem(), &readers),
-        Some([]) | None if cx.reaches_further() && holds_action(list) => {
+        Some([]) | None if holds_action(list) => {
             explain(cx, list, &problem(), &readers);
         }
         _ => {}
@@ -56,31 +57,28 @@ pub fn holds_action(list: Node<'_>) -> bool {
 
 /// Says why a list of a policy is left, which no rule's reader takes for one.
 fn explain(cx: &mut Context<'_, '_>, list: Node<'_>, problem: &str, readers: &Readers) {
-    let (reason, advice) = match &readers.reason {
-        Some(reason) => (&**reason, readers.advice),
-        None if !readers.roles.is_empty() => ("its order decides that of other values", Advice::ByHand),
-        None if cx.module().is_none() => ("nothing is seen to read it", Advice::DeclareFile),
-        None => ("nothing is seen to read it", Advice::ByHand),
+    let obstacle = match &readers.reason {
+        Some(reason) => Obstacle::Reader(reason.clone()),
+        None if !readers.roles.is_empty() => Obstacle::OrderOfOthers,
+        None if cx.module().is_none() => Obstacle::NoReaderOfFile,
+        None => Obstacle::NoReader,
     };
     if cx.enables(Rule::PolicyOrder) {
-        cx.leave(Rule::PolicyOrder, list.span(), problem, reason, advice);
+        cx.leave(Rule::PolicyOrder, list.span(), problem, &obstacle);
     }
 }
 
-/// Tuples of one length unify item by item: `c ? ["a", ["b"]] : ["c", ["d"]]` fails once one branch is reordered.
-pub fn keeps_types(cx: &Context<'_, '_>, list: Node<'_>, readers: &Readers) -> Result<(), &'static str> {
-    let is_kept = !readers.typing.contains(Typing::PAIRED)
+/// Strings may change places anywhere. Other items may not where types are matched by position:
+/// `c ? ["a", ["b"]] : ["c", ["d"]]` fails once one branch is reordered.
+fn keeps_types(cx: &Context<'_, '_>, list: Node<'_>, readers: &Readers) -> Result<(), Obstacle> {
+    let is_kept = !readers.passage.contains(Passage::CONVERTED)
         || match ItemTypes::of(list, cx.module().map(|module| &**module)) {
             ItemTypes::Same => true,
             // Every reader takes strings, so only `flatten` lets an item be a list.
-            ItemTypes::Unknown => !readers.typing.contains(Typing::FLATTENED),
+            ItemTypes::Unknown => !readers.passage.contains(Passage::FLATTENED),
             ItemTypes::Different => false,
         };
-    if is_kept {
-        Ok(())
-    } else {
-        Err("a conditional or a function above it matches the items' types by position")
-    }
+    if is_kept { Ok(()) } else { Err(Obstacle::MovesTypes) }
 }
 
 fn sorted_in_sections(keys: &[Cow<'_, str>], slots: &Slots<'_>) -> Vec<usize> {

@@ -4,8 +4,9 @@ use super::{Rule, owner};
 use crate::catalog::Traits;
 use crate::edit::{Edit, Fix, quote};
 use crate::format::context::Context;
+use crate::format::obstacle::Obstacle;
 use crate::iam::{Element, Position};
-use crate::readers::{Change, Typing};
+use crate::readers::Change;
 use crate::syntax::{Kind, Node};
 
 /// The provider compares numbers as 64-bit floats, which hold every integer of this many digits.
@@ -25,11 +26,7 @@ pub fn check(cx: &mut Context<'_, '_>, value: Node<'_>) {
         let fix = Fix::new(value.span(), ends.map(|offset| Edit::insert(offset, quote(value))).collect());
         let problem = format!("{} has a bare value, which the service returns as a string", owner(value));
         // In `tomap({ a = 1, b = 2 })`, quoting `a` turns `b` into a string too.
-        let fix = if readers.typing.contains(Typing::PAIRED) {
-            Err("a conditional or a function above it would convert other values along with it")
-        } else {
-            Ok(fix)
-        };
+        let fix = if readers.passage.is_plain() { Ok(fix) } else { Err(Obstacle::ChangesType) };
         cx.rewrite(Rule::QuotedValue, value.span(), &problem, &readers, fix);
     }
 }

@@ -4,8 +4,9 @@ use super::{Rule, owner};
 use crate::catalog::Traits;
 use crate::edit::{Edit, Fix};
 use crate::format::context::Context;
+use crate::format::obstacle::Obstacle;
 use crate::iam::Position;
-use crate::readers::{Change, Flow, Typing};
+use crate::readers::{Change, Flow};
 use crate::syntax::{Dialect, Kind, Node};
 use crate::text::Span;
 
@@ -25,13 +26,11 @@ pub fn check(cx: &mut Context<'_, '_>, list: Node<'_>) {
         readers = cx.readers(list, Change::Spelling);
     }
     let fix = if !is_one_value(item) {
-        Err("the item is not certainly one string")
+        Err(Obstacle::NotOneString)
     } else if !list.tree().comments_in(list.span()).is_empty() {
-        Err("a comment would be lost")
-    } else if readers.typing.contains(Typing::UNIFIED) {
-        Err("a conditional or a function above it needs the types to unify")
-    } else if readers.typing.contains(Typing::NEEDS_LIST) {
-        Err("a function or an operator needs it to be a list")
+        Err(Obstacle::LosesComment)
+    } else if !readers.passage.is_plain() {
+        Err(Obstacle::ChangesType)
     } else {
         let (outer, inner) = (list.span(), item.span());
         let brackets = [Span::new(outer.start(), inner.start()), Span::new(inner.end(), outer.end())];

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use super::Rule;
 use super::order::sort_key;
-use crate::edit::{AMBIGUOUS, Slots};
+use crate::edit::Slots;
 use crate::format::context::Context;
+use crate::format::obstacle::Obstacle;
 use crate::iam::Position;
 use crate::lang::Argument;
-use crate::readers::{Change, Exit, Flow, Readers, Typing};
+use crate::readers::{Change, Exit, Flow, Passage, Readers};
 use crate::syntax::{Kind, Node};
 
 const RULE: Rule = Rule::StatementOrder;
@@ -62,10 +63,10 @@ fn report(cx: &mut Context<'_, '_>, container: Node<'_>, order: &[usize], reader
     if !readers.all_at(|position| position == Position::Statements) {
         return;
     }
-    let fix = if readers.typing.contains(Typing::UNIFIED) {
-        Err("a conditional or a function above it matches the statements' types by position")
+    let fix = if readers.passage.contains(Passage::CONVERTED) {
+        Err(Obstacle::MovesTypes)
     } else {
-        Slots::of(container).permute(order).ok_or(AMBIGUOUS)
+        Slots::of(container).permute(order).ok_or(Obstacle::AmbiguousMove)
     };
     cx.rewrite(RULE, container.span(), "the statements are not in order of Sid", readers, fix);
 }

@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::reads::{Reads, Template, split_position};
-use crate::calls::terragrunt_source;
 use crate::lang::{Reference, Step, Symbol};
+use crate::paths::{self, terragrunt_source};
 use crate::syntax::{Kind, Node};
 use crate::value::Value;
 use crate::workspace::{Files, Site, Workspace, local_folder, normalize_path};
@@ -26,7 +26,7 @@ pub struct SourceModules<'a> {
 
 impl<'a> SourceModules<'a> {
     pub fn new(source: Source<'a>) -> Self {
-        Self { workspace: Workspace::new(source.files), root: source.root, root_module: OnceCell::new() }
+        Self { workspace: paths::workspace(source.files), root: source.root, root_module: OnceCell::new() }
     }
 
     pub fn root_module(&self) -> &Path {

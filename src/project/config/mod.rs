@@ -10,12 +10,11 @@ use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use toml::Spanned;
 
-use super::walk::Listing;
 use crate::format::{Edition, Rule, Settings};
 use crate::plan::AcceptRow;
 use crate::syntax::SyntaxError;
 use crate::text::content_start;
-use crate::workspace::{FileError, folder_of};
+use crate::workspace::{FileError, Listing, folder_of};
 use file::{ConfigFile, RowPlace};
 
 const FILE_NAME: &str = "tfnorm.toml";
@@ -71,13 +70,23 @@ impl Patterns {
 }
 
 pub struct Config {
+    pub edition: Option<Edition>,
     pub settings: Settings,
     pub exclude: Patterns,
     pub policy_files: Patterns,
+    /// The same, as they are written.
+    pub policy_file_patterns: Vec<String>,
     pub accept_rows: Vec<AcceptRow>,
     /// The file, and where its rows stand in it.
     pub path: PathBuf,
     pub row_places: Vec<RowPlace>,
+}
+
+impl Config {
+    /// The `tfnorm.toml` that it was read from, unless it is the defaults.
+    pub fn file(&self) -> Option<&Path> {
+        Some(&*self.path).filter(|path| *path != Path::new(FILE_NAME))
+    }
 }
 
 type Loaded = Result<Arc<Config>, FileError>;
@@ -138,15 +147,15 @@ impl Configs {
             Patterns::new(folder_of(path), patterns.iter().map(Spanned::get_ref))
                 .map_err(|(index, cause)| located(SyntaxError::new(patterns[index].span().start, cause)))
         };
-        let edition = self.overrides.edition.or(file.edition);
         let settings = Settings {
-            edition,
-            catalog: file.catalog().map_err(located)?.in_edition(edition.unwrap_or(Edition::One) as u8),
+            catalog: file.catalog().map_err(located)?,
             rules: Rule::ALL.iter().copied().filter(|rule| self.selects(&file, *rule)).collect(),
             allows_unsafe: file.r#unsafe || self.overrides.allows_unsafe,
         };
         Ok(Arc::new(Config {
+            edition: self.overrides.edition.or(file.edition),
             settings,
+            policy_file_patterns: file.policy_files.iter().map(|pattern| pattern.get_ref().clone()).collect(),
             exclude: patterns(&file.exclude)?,
             policy_files: patterns(&file.policy_files)?,
             accept_rows: file.accept_rows().map_err(located)?,

@@ -1,37 +1,38 @@
-//! The evaluator, with and without a plan.
+//! The evaluator, and the resolver of paths beside it.
 
 use std::path::Path;
 
 use super::one_file::{FOLDER, OneFile, PATH};
 use crate::eval::{Documents, Evaluator, Shape, Spot};
+use crate::paths::{self, possible_texts};
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Text, nfc};
 use crate::tfjson::{Plan, PlanIndex};
-use crate::workspace::Workspace;
 
 /// Shapes share their parts, so a small file can describe more of them than can be visited.
 const MAX_VISITS: usize = 2_000;
 
-/// Evaluates every argument of a file. Panics if a value names a literal that it did not come from, or if the two
-/// ways of evaluating give different texts. Returns how many arguments both found to be a text.
+/// Evaluates every argument of a file. Panics if a value names a literal that it did not come from, or if it is a text
+/// that the resolver rules out. Returns how many arguments are a text.
 pub fn exercise(bytes: &[u8]) -> usize {
     let files = OneFile(Text::from(bytes.to_vec()));
-    let workspace = Workspace::new(&files);
+    let workspace = paths::workspace(&files);
     let (module, file) = (workspace.module(Path::new(FOLDER)), workspace.file(Path::new(PATH)));
     let Ok(tree) = file.tree() else { return 0 };
     let plan = Plan::parse(r#"{"format_version": "1.2", "planned_values": {}}"#).expect("a plan");
     let (index, documents) = (PlanIndex::new(&plan), Documents::default());
-    let with_plan = Evaluator::new(&workspace, &documents, &index, Path::new(FOLDER), None);
-    let without_plan = Evaluator::without_plan(&workspace);
-    let env = with_plan.env(&with_plan.root_scope(), &file);
+    let evaluator = Evaluator::new(&workspace, &documents, &index, Path::new(FOLDER), None);
+    let env = evaluator.env(&evaluator.root_scope(), &file);
     let mut texts = 0;
     for value in tree.nodes().filter(|node| node.kind() == Kind::Attribute).filter_map(Node::value) {
-        let shapes = [with_plan.evaluate(&env, value), without_plan.value_in(&module, value)];
-        shapes.iter().for_each(|shape| check_origins(shape, tree));
+        let shape = evaluator.evaluate(&env, value);
+        check_origins(&shape, tree);
         // Only the plan tells where the module is.
         let may_be_path = memchr::memmem::find(bytes, b"path").is_some();
-        if let [Some(planned), Some(unplanned)] = shapes.each_ref().map(Shape::as_text) {
-            assert!(may_be_path || planned == unplanned, "{planned:?} or {unplanned:?}");
+        if let Some(text) = shape.as_text() {
+            let possible = possible_texts(&workspace, &module, value);
+            let is_possible = possible.iter().any(|pattern| pattern.matches(&text.to_lowercase()));
+            assert!(may_be_path || is_possible, "{text:?} is none of {possible:?}");
             texts += 1;
         }
     }

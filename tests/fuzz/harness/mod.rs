@@ -14,12 +14,11 @@ pub use self::evaluator::exercise as evaluator;
 use self::one_file::{OneFile, PATH};
 pub use self::plan::exercise as plan;
 use crate::catalog::Catalog;
-use crate::format::{Edition, Formatter, Rule, Settings, Target};
-use crate::paths::Repository;
+use crate::format::{Formatter, Rule, Settings, Target};
+use crate::paths::Index;
 use crate::syntax::{Kind, Tree};
 use crate::text::Text;
 use crate::value::Value;
-use crate::workspace::Workspace;
 
 /// Every span lies inside its parent's, and every string decodes.
 fn check_tree(tree: &Tree) {
@@ -59,23 +58,23 @@ pub fn json(bytes: &[u8]) {
 
 /// A rewrite passes its own checks (it parses, keeps items and comments), and a fresh run leaves it alone.
 pub fn rewrite(bytes: &[u8]) {
-    for (edition, allows_unsafe) in [(Edition::One, false), (Edition::Two, false), (Edition::Two, true)] {
-        let settings = settings(edition, allows_unsafe);
+    for allows_unsafe in [false, true] {
+        let settings = settings(allows_unsafe);
         if let Some(once) = format(Text::from(bytes.to_vec()), &settings) {
             assert_eq!(format(once, &settings), None);
         }
     }
 }
 
-fn settings(edition: Edition, allows_unsafe: bool) -> Settings {
-    let catalog = Catalog::default().in_edition(edition as u8);
-    Settings { edition: Some(edition), rules: Rule::ALL.into(), allows_unsafe, catalog }
+fn settings(allows_unsafe: bool) -> Settings {
+    Settings { rules: Rule::ALL.into(), allows_unsafe, catalog: Catalog::default() }
 }
 
 fn format(text: Text, settings: &Settings) -> Option<Text> {
     let (files, path) = (OneFile(text), Path::new(PATH));
-    let (workspace, repository) = (Workspace::new(&files), Repository::new(&files));
-    let formatter = Formatter::new(&workspace, &repository, settings);
+    let index = Index::new(&files, Vec::new());
+    let workspace = index.workspace();
+    let formatter = Formatter::new(&workspace, &index, settings);
     let analysis = formatter.analyse(&Target { path, real_path: path, is_declared_policy: false }).ok()??;
     analysis
         .would_change()

@@ -1,12 +1,11 @@
 //! A module of one file, in memory.
 
-use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::paths::RepositoryFiles;
 use crate::text::Text;
-use crate::workspace::Files;
+use crate::workspace::{Entry, EntryKind, FileError, Files, FolderFiles, Listing};
 
 pub const FOLDER: &str = "/module";
 pub const PATH: &str = "/module/main.tf";
@@ -15,11 +14,13 @@ pub struct OneFile(pub Text);
 
 impl Files for OneFile {
     fn read(&self, path: &Path) -> io::Result<Text> {
-        self.read_text(path).ok_or(io::ErrorKind::NotFound.into())
+        (path == Path::new(PATH)).then(|| self.0.clone()).ok_or(io::ErrorKind::NotFound.into())
     }
 
-    fn list(&self, _: &Path) -> Vec<OsString> {
-        vec!["main.tf".into()]
+    fn list(&self, folder: &Path) -> Arc<Listing> {
+        let file =
+            (folder == Path::new(FOLDER)).then(|| Entry { name: "main.tf".into(), kind: EntryKind::File });
+        Arc::new(Listing { folder: folder.into(), entries: Vec::from_iter(file), error: None })
     }
 
     fn real_path(&self, path: &Path) -> Option<PathBuf> {
@@ -30,22 +31,7 @@ impl Files for OneFile {
         folder.into()
     }
 
-    fn for_each_file(&self, root: &Path, visit: &mut dyn FnMut(&Path, &OsStr, bool)) {
-        visit(root, "main.tf".as_ref(), false);
-    }
-}
-
-impl RepositoryFiles for OneFile {
-    fn has_walked(&self, _: &Path) -> bool {
-        // Both ways of finding the locals to trace get their share of inputs.
-        self.0.len().is_multiple_of(2)
-    }
-
-    fn may_hold_policy(&self, _: &Path) -> bool {
-        false
-    }
-
-    fn read_text(&self, path: &Path) -> Option<Text> {
-        (path == Path::new(PATH)).then(|| self.0.clone())
+    fn repository_files(&self, _: &Path) -> Result<Vec<FolderFiles>, FileError> {
+        Ok(vec![FolderFiles { listing: self.list(Path::new(FOLDER)), positions: vec![0] }])
     }
 }

@@ -11,7 +11,6 @@ use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 
-use crate::format::Edition;
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::Text;
 
@@ -89,7 +88,7 @@ impl Counts {
         let (Ok(tree), Ok(expected)) = (Tree::parse_hcl(source.clone()), theirs(text)) else { return };
         assert_eq!(ours(&tree), expected, "in\n{text}");
         self.compared += 1;
-        let settings = super::settings(Edition::Two, true);
+        let settings = super::settings(true);
         if let Some(rewritten) = super::format(source, &settings) {
             let text = std::str::from_utf8(&rewritten).unwrap();
             let expected = theirs(text).unwrap_or_else(|error| panic!("{error} in the rewrite\n{text}"));

@@ -1,6 +1,7 @@
 //! The default command: format files, or standard input.
 
 mod run;
+mod waiting;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -13,22 +14,25 @@ use crate::cli::args::FormatArgs;
 use crate::cli::fix_command::FixCommand;
 use crate::cli::output::{Progress, Report, ReportOptions};
 use crate::cli::{Failure, Status, hints};
+use crate::format::Edition;
+use crate::paths::Index;
 use crate::project::{Disk, Overrides, Patterns, Selected, Selection, real_path};
 use crate::syntax::{MAX_FILE_BYTES, SyntaxError};
-use run::Run;
+use crate::workspace::folder_of;
+use run::{Outcome, Run};
+
+const EDITION_ONE: &str =
+    "edition 1 is now read as edition 2; run `tfnorm` once, commit, and change the 1 to 2";
 
 pub fn run(args: &FormatArgs, mut cx: Context<'_>) -> Result<Status, Failure> {
     if let Some(slip) = args.paths.first().and_then(|path| hints::guessed_subcommand(path)) {
         return Err(slip);
     }
     let stdin_path = stdin_path(args)?.map(|path| cx.disk.locate(path));
-    match &stdin_path {
-        Some(path) => cx.disk.overlay = Some((path.clone(), read_stdin()?.into())),
-        None => {
-            let folders = args.paths.iter().filter(|path| path.is_dir());
-            cx.disk.given_folders = folders.filter_map(|path| real_path(path).ok()).collect();
-        }
+    if let Some(path) = &stdin_path {
+        cx.disk.overlay = Some((path.clone(), read_stdin()?.into()));
     }
+    note_given_paths(&mut cx.disk, stdin_path.as_ref().map_or(&args.paths[..], std::slice::from_ref));
     let overrides = Overrides {
         edition: args.edition,
         select: args.select.clone(),
@@ -41,23 +45,30 @@ pub fn run(args: &FormatArgs, mut cx: Context<'_>) -> Result<Status, Failure> {
         .map_err(|(_, cause)| Failure(format!("--exclude: {cause}")))?;
     let selection = Selection { disk, configs: &configs, exclude, force_exclude: args.force_exclude };
     let mut unused_rows = UnusedRows::default();
-    let report = Progress::during(terminal, !args.output.quiet, |progress| {
-        let Selected { jobs, links, errors } = match &stdin_path {
-            Some(path) => selection.of_overlay(path),
-            None => selection.of_paths(&args.paths),
-        };
-        let mut report = Run::new(disk, links, &args.output, progress).format_all(&jobs);
-        report.errors.extend(errors);
-        report.lacks_edition = jobs.iter().any(|job| job.config.settings.edition.is_none());
-        if args.output.verbose {
-            jobs.iter().for_each(|job| unused_rows.see_file(&job.config, disk, &job.path));
-        }
-        if args.output.writes() && stdin_path.is_none() {
-            report.write_files(progress);
-        }
-        report
-    });
+    let (jobs, Outcome { report, policy_files }) =
+        Progress::during(terminal, !args.output.quiet, |progress| {
+            let Selected { jobs, links, errors } = match &stdin_path {
+                Some(path) => selection.of_overlay(path),
+                None => selection.of_paths(&args.paths),
+            };
+            let mut outcome =
+                Run { index: Index::new(disk, links), output: &args.output, progress }.format_all(&jobs);
+            outcome.report.errors.extend(errors);
+            if args.output.verbose {
+                jobs.iter().for_each(|job| unused_rows.see_file(&job.config, disk, &job.path));
+            }
+            if args.output.writes() && stdin_path.is_none() {
+                outcome.report.write_files(progress);
+            }
+            (jobs, outcome)
+        });
     unused_rows.print(&cx);
+    if !args.output.quiet {
+        policy_files.print(terminal, disk, &jobs);
+        if jobs.iter().any(|job| job.config.edition == Some(Edition::One)) {
+            terminal.hint(EDITION_ONE);
+        }
+    }
     let stdout_is_taken = stdin_path.is_some() && args.output.writes();
     if stdout_is_taken
         && report.errors.is_empty()
@@ -85,6 +96,20 @@ pub fn run(args: &FormatArgs, mut cx: Context<'_>) -> Result<Status, Failure> {
         left_noun: "list",
         stdout_is_taken,
     })
+}
+
+/// What is named on the command line belongs to its repository, even if Git ignores it.
+fn note_given_paths(disk: &mut Disk, paths: &[PathBuf]) {
+    for path in paths {
+        match real_path(path) {
+            Ok(folder) if folder.is_dir() => disk.given_folders.push(folder),
+            real => {
+                let names = real.into_iter().chain([disk.locate(path)]);
+                disk.folders_of_given_files.extend(names.map(|file| folder_of(&file).to_owned()));
+            }
+        }
+    }
+    disk.folders_of_given_files.dedup();
 }
 
 fn without_unchanged_files<'a>(

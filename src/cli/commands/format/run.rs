@@ -1,85 +1,82 @@
 //! Running the formatter over many files, on as many threads as pay.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rayon::prelude::*;
+use foldhash::HashMap;
 
+use super::waiting::PolicyFiles;
 use crate::cli::args::OutputArgs;
 use crate::cli::output::{Progress, Report};
 use crate::diagnostic::{Level, locate};
-use crate::format::{Formatter, preload};
-use crate::paths::{Link, Repository};
-use crate::project::{Disk, Job, Rewrite};
-use crate::workspace::{FileError, FileKind, SourceFile};
+use crate::format::Formatter;
+use crate::paths::Index;
+use crate::project::{Job, Rewrite};
+use crate::workspace::{FileError, FileKind};
 
-/// The most files that one thread takes together. A folder that has more is shared among all threads.
-const FILES_PER_TASK: usize = 256;
-/// A smaller task takes in the next folder too, so that what lies above both is read once.
+/// A thread takes whole folders, so that it alone looks up their names, until it has about this many files.
 const SMALL_TASK: usize = 48;
+/// A folder with more files than this is shared among the threads.
+const LARGE_TASK: usize = 256;
 
 pub struct Run<'r> {
-    disk: &'r Disk,
-    repository: Repository<'r>,
-    output: &'r OutputArgs,
-    progress: &'r Progress,
+    pub index: Index<'r>,
+    pub output: &'r OutputArgs,
+    pub progress: &'r Progress,
 }
 
-impl<'r> Run<'r> {
-    pub fn new(disk: &'r Disk, links: Vec<Link>, output: &'r OutputArgs, progress: &'r Progress) -> Self {
-        Self { disk, repository: Repository::new(disk).knowing(links), output, progress }
-    }
+#[derive(Default)]
+pub struct Outcome {
+    pub report: Report,
+    pub policy_files: PolicyFiles,
+}
 
+impl Outcome {
+    fn merge(mut self, other: Self) -> Self {
+        self.policy_files.extend(other.policy_files);
+        Self { report: self.report.merge(other.report), ..self }
+    }
+}
+
+impl Run<'_> {
     /// Nothing is written until every file has been analysed, so all of them see the same siblings.
-    pub fn format_all(&self, jobs: &[Job]) -> Report {
+    pub fn format_all(&self, jobs: &[Job]) -> Outcome {
         self.progress.add_work(jobs.len());
         let tasks = tasks(jobs);
-        let format = |task: &&[Job]| self.format_task(task);
-        match &tasks[..] {
-            // Starting threads would take longer than the hook's usual work.
-            [] => Report::default(),
-            [task] => format(task),
-            _ => tasks.iter().par_bridge().map(format).reduce(Report::default, Report::merge),
+        let next = AtomicUsize::new(0);
+        let take = || tasks.get(next.fetch_add(1, Ordering::Relaxed)).copied();
+        let work = || self.format_each(std::iter::from_fn(take).flatten());
+        // Starting threads would take longer than the hook's usual work.
+        if tasks.len() <= 1 {
+            return work();
         }
+        rayon::broadcast(|_| work()).into_iter().fold(Outcome::default(), Outcome::merge)
     }
 
-    fn format_task(&self, jobs: &[Job]) -> Report {
-        if jobs.len() <= FILES_PER_TASK {
-            return self.format_share(jobs, &[]);
-        }
-        // Every thread needs the whole module, so its files are read and parsed once for all.
-        let members = jobs.par_iter().filter(|job| FileKind::of(&job.path) == FileKind::Configuration);
-        let members: Vec<_> =
-            members.map(|job| preload(self.disk, &job.path, &job.config.settings)).collect();
-        let shares = jobs.par_chunks(jobs.len().div_ceil(rayon::current_num_threads()));
-        let report =
-            shares.map(|share| self.format_share(share, &members)).reduce(Report::default, Report::merge);
-        members.into_par_iter().for_each(drop);
-        report
-    }
-
-    /// `preloaded` are files of the first job's folder.
-    fn format_share(&self, jobs: &[Job], preloaded: &[Arc<SourceFile>]) -> Report {
-        let workspace = self.repository.workspace();
-        workspace.module(&jobs[0].folder).adopt(preloaded);
-        let formatter = Formatter::new(&workspace, &self.repository, &jobs[0].config.settings);
-        let mut report = Report::default();
+    /// What one thread learns about a module serves all its files, since thousands may call that module.
+    fn format_each<'j>(&self, jobs: impl Iterator<Item = &'j Job>) -> Outcome {
+        let workspace = self.index.workspace();
+        let mut formatters = HashMap::default();
+        let mut outcome = Outcome::default();
         for job in jobs {
-            if let Err(error) = self.format_file(&formatter, job, &mut report) {
-                report.errors.push(error);
+            let new = || Formatter::new(&workspace, &self.index, &job.config.settings);
+            let formatter = formatters.entry(Arc::as_ptr(&job.config)).or_insert_with(new);
+            if let Err(error) = self.format_file(formatter, job, &mut outcome) {
+                outcome.report.errors.push(error);
             }
             self.progress.advance();
         }
-        report.errors.extend(workspace.errors());
-        self.disk.open_files.close(jobs.iter().map(|job| job.path.as_path()));
-        report
+        outcome.report.errors.extend(workspace.errors());
+        outcome
     }
 
     fn format_file(
         &self,
         formatter: &Formatter<'_>,
         job: &Job,
-        report: &mut Report,
+        outcome: &mut Outcome,
     ) -> Result<(), FileError> {
+        let report = &mut outcome.report;
         let analysis = formatter.analyse(&job.target())?;
         let found = analysis.as_ref().map_or(&[][..], |analysis| &analysis.findings);
         if self.output.verbose
@@ -91,6 +88,11 @@ impl<'r> Run<'r> {
             report.unchanged += usize::from(FileKind::of(&job.path) == FileKind::Configuration);
             return Ok(());
         };
+        if let Some(doubt) = analysis.waits_for.take() {
+            outcome.policy_files.add_waiting(job, doubt);
+        } else if analysis.is_canonical_policy() {
+            outcome.policy_files.add_canonical(job);
+        }
         if !analysis.would_change() {
             report.unchanged += 1;
         } else if job.leads_outside {
@@ -103,7 +105,8 @@ impl<'r> Run<'r> {
         } else if self.output.check && !self.output.diff {
             report.changed.push((job.path.clone(), None));
         } else {
-            let (old, new) = (analysis.text().clone(), formatter.rewrite(&analysis)?);
+            let old = analysis.text().clone();
+            let new = formatter.rewrite(&analysis)?;
             let rewrite = Rewrite { real_path: job.real_path().into(), old, new, shows_context: true };
             report.changed.push((job.path.clone(), Some(rewrite)));
         }
@@ -113,28 +116,16 @@ impl<'r> Run<'r> {
     }
 }
 
-/// Groups files that will ask about the same modules: a folder's, and those of the folders below it.
 fn tasks(jobs: &[Job]) -> Vec<&[Job]> {
-    let is_configured_alike = |a: &Job, b: &Job| Arc::ptr_eq(&a.config, &b.config);
-    // The current task is `start..end`, and `top` is its latest job that is below no earlier one's folder.
-    let (mut tasks, mut start, mut end, mut top) = (Vec::new(), 0, 0, 0);
-    for files in jobs.chunk_by(|a, b| a.by_folder(b).is_eq() && is_configured_alike(a, b)) {
-        let is_below = files[0].folder.starts_with(&jobs[top].folder);
-        let joins_task = end + files.len() - start <= FILES_PER_TASK
-            && is_configured_alike(&jobs[start], &files[0])
-            && (is_below || end - start < SMALL_TASK);
-        if !joins_task {
-            tasks.push(&jobs[start..end]);
-            start = end;
-        }
-        if !joins_task || !is_below {
-            top = end;
-        }
-        end += files.len();
+    let mut tasks = Vec::new();
+    let mut rest = jobs;
+    while !rest.is_empty() {
+        let longest = &rest[..rest.len().min(LARGE_TASK)];
+        let starts_folder = |end: &usize| rest[*end].by_folder(&rest[end - 1]).is_ne();
+        let (task, later) =
+            rest.split_at((SMALL_TASK..longest.len()).find(starts_folder).unwrap_or(longest.len()));
+        tasks.push(task);
+        rest = later;
     }
-    tasks.push(&jobs[start..end]);
-    tasks.retain(|task| !task.is_empty());
-    // Largest first, so that no thread is left with a long task at the end.
-    tasks.sort_by_key(|task| std::cmp::Reverse(task.len()));
     tasks
 }

@@ -1,0 +1,201 @@
+//! The places in a file where a string may be taken for a path.
+
+use std::rc::Rc;
+
+use super::Sought;
+use super::calls::certain_module;
+use crate::lang::{FileFunction, Function};
+use crate::syntax::{Kind, Node, Tree};
+use crate::text::{Words, uses_shortcuts};
+use crate::workspace::{FileKind, Module, SourceFile, Workspace};
+
+/// Without one of these words, no argument of a file is certain to open a path.
+static OPENING_ARGUMENTS: Words =
+    Words::new(&["source_dir", "source_path", "_file", "_object", "_blob", "provisioner"]);
+
+/// What is done with the file that a path names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Usage {
+    /// `file()`.
+    Read,
+    /// `templatefile()`.
+    Render,
+    /// It is hashed, encoded, uploaded or written.
+    Bytes,
+    /// The same for a folder, with all that lies below it.
+    Archive,
+    /// Something that cannot be seen is given it as a path, as in `base_dir = var.folder`.
+    UnseenPath,
+    /// Something that cannot be seen is given a value that may hold a path.
+    UnseenInput,
+    /// The same for a command line, in which `.` and `*` are paths too.
+    Command,
+    /// A script or a data file holds its name.
+    Mention,
+}
+
+impl Usage {
+    /// Whether the file's content is a value that can be followed to its readers.
+    pub fn reads(self) -> bool {
+        matches!(self, Self::Read | Self::Render)
+    }
+
+    /// Whether the file is certainly opened.
+    pub(super) fn opens(self) -> bool {
+        matches!(self, Self::Read | Self::Render | Self::Bytes | Self::Archive)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct PathUse<'t> {
+    pub usage: Usage,
+    /// The call, or the attribute.
+    pub place: Node<'t>,
+    /// What gives the path.
+    pub operand: Node<'t>,
+}
+
+/// The calls that open a file, or that may.
+pub(super) fn calls_in(tree: &Tree) -> impl Iterator<Item = PathUse<'_>> {
+    tree.nodes().filter(|node| node.kind() == Kind::Call).flat_map(|call| {
+        let (usage, operands) = match Function::named(call.name()) {
+            Function::File(FileFunction::Read) => (Usage::Read, 1),
+            Function::File(FileFunction::Render) => (Usage::Render, 1),
+            Function::File(FileFunction::Digest) => (Usage::Bytes, 1),
+            Function::Other if call.name() == "run_cmd" => (Usage::Command, usize::MAX),
+            // Such as `sops_decrypt_file`, or a provider's function.
+            Function::Other if call.name().contains("file") && !call.name().ends_with("exists") => {
+                (Usage::UnseenInput, usize::MAX)
+            }
+            _ => (Usage::UnseenInput, 0),
+        };
+        call.arguments().take(operands).map(move |operand| PathUse { usage, place: call, operand })
+    })
+}
+
+/// The arguments of a file of `module` that hand a value to something which may open it.
+pub(super) fn arguments_in<'t, 'w>(
+    workspace: &'w Workspace<'w>,
+    module: &Rc<Module<'w>>,
+    tree: &'t Tree,
+    sought: Sought,
+) -> Vec<PathUse<'t>> {
+    let mut uses = Vec::new();
+    if sought != Sought::Handed && uses_shortcuts() && !OPENING_ARGUMENTS.any_in(tree.text()) {
+        return uses;
+    }
+    for block in tree.root().members().filter(|member| member.kind() == Kind::Block) {
+        let mut add = |usage_of: &dyn Fn(Node<'_>) -> Option<Usage>| {
+            let found =
+                |place: Node<'t>| Some(PathUse { usage: usage_of(place)?, place, operand: place.value()? });
+            uses.extend(block.subtree().filter(|node| node.kind() == Kind::Attribute).filter_map(found));
+        };
+        match block.name() {
+            "locals" | "variable" | "output" | "moved" | "import" | "include" | "dependency"
+            | "dependencies" => {}
+            "generate" | "run" | "variables" | "remote_state" => {}
+            "module" if certain_module(workspace, module, block).is_some() => {}
+            "module" => {
+                add(&|input| usage_of_input(input.name()).filter(|_| !is_meta_argument(input.name())))
+            }
+            "terraform" => add(&|attribute| {
+                matches!(attribute.name(), "execute" | "working_dir").then_some(Usage::Command)
+            }),
+            _ => add(&|attribute| usage_of_argument(block, attribute)),
+        }
+    }
+    uses
+}
+
+fn is_meta_argument(name: &str) -> bool {
+    matches!(name, "source" | "version" | "providers" | "provider" | "depends_on" | "count" | "for_each")
+}
+
+/// What a module that cannot be seen may do with an input.
+pub(super) fn usage_of_input(name: &str) -> Option<Usage> {
+    match name {
+        "source_dir" | "source_path" => Some(Usage::Archive),
+        _ if ["_dir", "_file", "file_path"].iter().any(|end| name.ends_with(end)) => Some(Usage::UnseenPath),
+        _ if is_label(name) => None,
+        _ => Some(Usage::UnseenInput),
+    }
+}
+
+/// Whether an input of this name describes something, and so opens no file that its value names.
+pub(super) fn is_label(name: &str) -> bool {
+    const ENDS: [&str; 6] = ["name", "name_prefix", "description", "tags", "delimiter", "separator"];
+    !name.contains("file") && ENDS.iter().any(|end| name.ends_with(end))
+}
+
+/// What a resource, a provider or a block that is not known may do with an argument.
+fn usage_of_argument(block: Node<'_>, attribute: Node<'_>) -> Option<Usage> {
+    const PATH_WORDS: [&str; 7] = ["file", "path", "source", "dir", "script", "context", "chart"];
+    let name = attribute.name();
+    let resource_type = block.label(0).unwrap_or_default();
+    let is_own = attribute.enclosing_block() == Some(block);
+    let provisioner = attribute.ancestors().find(|outer| outer.name() == "provisioner");
+    let names =
+        || std::iter::once(attribute).chain(attribute.ancestors().take_while(|outer| *outer != block));
+    let words = || names().flat_map(|node| node.name().split('_'));
+    let uploads = ["_object", "_blob", "_file"].iter().any(|end| resource_type.ends_with(end));
+    match name {
+        "source_dir" | "source_path" => Some(Usage::Archive),
+        "source_file" => Some(Usage::Bytes),
+        "source" if provisioner.is_some() => Some(Usage::Archive),
+        "source" | "filename" if is_own && uploads => Some(Usage::Bytes),
+        "for_each" | "count" | "depends_on" | "condition" | "error_message" => None,
+        _ if provisioner.is_some() || matches!(name, "provisioner" | "program") => Some(Usage::Command),
+        _ if is_label(name) => None,
+        // These hold any value, for a provisioner or a program to read.
+        _ if matches!(&*resource_type, "terraform_data" | "null_resource" | "external") => {
+            Some(Usage::UnseenInput)
+        }
+        _ if words().any(|word| word.starts_with("command")) => Some(Usage::UnseenInput),
+        _ if words().any(|word| PATH_WORDS.iter().any(|start| word.starts_with(start))) => {
+            Some(Usage::UnseenInput)
+        }
+        _ => attribute.subtree().any(is_path_value).then_some(Usage::UnseenInput),
+    }
+}
+
+/// `path.module`, `path.root` or `path.cwd`.
+fn is_path_value(node: Node<'_>) -> bool {
+    node.kind() == Kind::Variable && node.source() == b"path"
+}
+
+impl PathUse<'_> {
+    /// False if it cannot be of a file of this kind, by its usage or by the end of its path as that is spelled.
+    pub(super) fn may_be_of(&self, sought: Sought) -> bool {
+        let source = self.operand.source();
+        let has_other_end = || {
+            let name =
+                source.rsplit(|byte| b"/}".contains(byte)).next().and_then(|it| it.strip_suffix(b"\""));
+            let name = String::from_utf8_lossy(name.unwrap_or_default()).to_lowercase();
+            self.operand.kind() == Kind::String
+                && name.contains('.')
+                && !matches!(
+                    FileKind::of(name.as_ref()),
+                    FileKind::Configuration | FileKind::Terragrunt | FileKind::Variables
+                )
+        };
+        // A template may hash any file, so only a path that is read or hashed is ruled out by its end.
+        let may_be_skipped = sought == Sought::Code && matches!(self.usage, Usage::Read | Usage::Bytes);
+        sought.includes(self.usage) && !(may_be_skipped && uses_shortcuts() && has_other_end())
+    }
+}
+
+/// False if no use in the file can be of a file of this kind.
+pub(super) fn may_hold_use(file: &SourceFile, sought: Sought) -> bool {
+    let Ok(text) = file.text() else { return true };
+    sought == Sought::Handed
+        || !uses_shortcuts()
+        || calls_file_function(text)
+        || OPENING_ARGUMENTS.any_in(text)
+}
+
+/// Whether the text may call `file`, `templatefile` or a hash of a file.
+pub(super) fn calls_file_function(text: &[u8]) -> bool {
+    static FILE: Words = Words::new(&["file"]);
+    let is_hash = |after: &[u8]| ["md5", "sha", "base64"].iter().any(|end| after.starts_with(end.as_bytes()));
+    FILE.find_in(text).any(|(_, after)| after.trim_ascii_start().starts_with(b"(") || is_hash(after))
+}
