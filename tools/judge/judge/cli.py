@@ -31,11 +31,11 @@ def main() -> int:
 
     findings = sorted(tally.findings, key=size)
     for finding in findings[: options.show]:
-        print(describe(finding, options.seed, options.edition))
+        print(describe(finding, options.seed))
     if findings[options.show :]:
         print("Larger findings:", *(finding.chain.name for finding in findings[options.show :]))
     if options.keep:
-        _keep(options.keep, findings, options.seed, options.edition)
+        _keep(options.keep, findings, options.seed)
     if options.routes:
         print(tally.route_table())
     print(tally.summary())
@@ -55,7 +55,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--chains", type=int, default=2000, metavar="N", help="how many chains to judge (2000)")
     add("--seed", type=int, default=0, metavar="S", help="another seed gives other chains (0)")
     add("--first", type=int, default=0, metavar="N", help="the number of the first chain (0)")
-    add("--edition", type=int, choices=[1, 2], default=1, help="the formatter's edition; the chains are the same (1)")
     add("--only", type=Job, choices=list(Job), help="make every chain one for this command")
     add(
         "--binary",
@@ -86,11 +85,11 @@ def _judge(options: argparse.Namespace, format_flags: Sequence[str]) -> Tally:
     tfnorm = _program(options.binary)
     terraform = Terraform(Path(_program(options.terraform)), Path(_program(options.terragrunt)))
     numbers = range(options.first, options.first + options.chains)
-    tally = Tally(options.edition)
+    tally = Tally()
     for start in range(0, len(numbers), CHAINS_PER_BATCH):
         chains = [generate(options.seed, number, options.only) for number in numbers[start : start + CHAINS_PER_BATCH]]
         if to_format := [chain for chain in chains if chain.job is Job.FORMAT]:
-            tally.add(to_format, judge_formatter(terraform, [tfnorm, *format_flags], options.edition, to_format))
+            tally.add(to_format, judge_formatter(terraform, [tfnorm, *format_flags], to_format))
         if to_align := [chain for chain in chains if chain.job is not Job.FORMAT]:
             tally.add(to_align, judge_align(terraform, [tfnorm, "align", *options.align_flags], to_align))
         print(f"{start + len(chains)} of {len(numbers)} chains, {len(tally.findings)} findings", file=sys.stderr)
@@ -104,9 +103,9 @@ def _program(name: str | Path) -> str:
     return os.path.abspath(found)
 
 
-def _keep(folder: Path, findings: Sequence[Outcome], seed: int, edition: int) -> None:
+def _keep(folder: Path, findings: Sequence[Outcome], seed: int) -> None:
     for finding in findings:
         own = folder / finding.chain.name
-        write_files(own, finding.inputs | {"finding.txt": describe(finding, seed, edition)})
+        write_files(own, finding.inputs | {"finding.txt": describe(finding, seed)})
         write_files(own / "before", finding.chain.files)
         write_files(own / "after", finding.after)

@@ -13,5 +13,5 @@ def write_files(folder: Path, files: Files) -> None:
 
 
 def read_files(folder: Path) -> Files:
-    paths = (path for path in folder.rglob("*") if path.is_file())
+    paths = (path for path in folder.rglob("*") if path.is_file() and not path.is_relative_to(folder / ".git"))
     return {path.relative_to(folder).as_posix(): path.read_bytes().decode() for path in paths}

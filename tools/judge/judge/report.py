@@ -9,9 +9,7 @@ from judge.chain import Chain, Job, Outcome
 from judge.drift import api_habit
 
 # A tool that edits nothing breaks nothing, so at least this share of the chains must be valid and edited.
-FLOORS = {Job.FORMAT: 0.15, Job.ALIGN: 0.25, Job.VALUES: 0.15}
-# Edition 1 stays well below this, so edition 2 has to reach further.
-FORMAT_FLOOR_OF_EDITION_2 = 0.4
+FLOORS = {Job.FORMAT: 0.3, Job.ALIGN: 0.25, Job.VALUES: 0.15}
 # In fewer chains, the share is left to chance.
 FLOOR_APPLIES_FROM = 200
 
@@ -33,7 +31,6 @@ class Counts:
 
 @dataclass
 class Tally:
-    edition: int
     jobs: dict[Job, Counts] = field(default_factory=dict)
     routes: dict[str, Counts] = field(default_factory=dict)
     findings: list[Outcome] = field(default_factory=list)
@@ -46,14 +43,11 @@ class Tally:
                 self.routes.setdefault(route, Counts()).add(by_name.get(chain.name))
         self.findings += [outcome for outcome in outcomes if outcome.faults]
 
-    def floor(self, job: Job) -> float:
-        return FORMAT_FLOOR_OF_EDITION_2 if job is Job.FORMAT and self.edition == 2 else FLOORS[job]
-
     def jobs_below_floor(self) -> list[Job]:
         return [
             job
             for job, counts in self.jobs.items()
-            if counts.generated >= FLOOR_APPLIES_FROM and counts.edited < self.floor(job) * counts.generated
+            if counts.generated >= FLOOR_APPLIES_FROM and counts.edited < FLOORS[job] * counts.generated
         ]
 
     def summary(self) -> str:
@@ -63,9 +57,7 @@ class Tally:
             f" {counts.faulty} findings"
             for job, counts in self.jobs.items()
         ]
-        lines += [
-            f"{job}: fewer than {self.floor(job):.0%} of the chains were edited" for job in self.jobs_below_floor()
-        ]
+        lines += [f"{job}: fewer than {FLOORS[job]:.0%} of the chains were edited" for job in self.jobs_below_floor()]
         return "\n".join(lines)
 
     def route_table(self) -> str:
@@ -80,11 +72,11 @@ def size(outcome: Outcome) -> int:
     return sum(map(len, outcome.chain.files.values()))
 
 
-def describe(finding: Outcome, seed: int, edition: int) -> str:
+def describe(finding: Outcome, seed: int) -> str:
     """The fault, the files that show it, and what tfnorm did to them."""
     chain = finding.chain
     number = chain.name.removeprefix("chain")
-    again = f"--seed {seed} --first {number} --chains 1 --only {chain.job} --edition {edition}"
+    again = f"--seed {seed} --first {number} --chains 1 --only {chain.job}"
     parts = [f"==== {chain.job}: {chain.name} (again: {again})"]
     parts += [textwrap.indent(fault, "  ") for fault in finding.faults]
     if chain.job is Job.ALIGN:

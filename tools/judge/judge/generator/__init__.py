@@ -8,6 +8,7 @@ from random import Random
 
 from judge.chain import Chain, Job
 from judge.generator.builder import Builder
+from judge.generator.hashed_sources import hash_source
 from judge.generator.hops import travel
 from judge.generator.looped_targets import end_in_loop
 from judge.generator.origins import start, widen
@@ -16,8 +17,9 @@ from judge.generator.values import Kind
 
 # A chain for `align` takes several times as long, because it needs a saved plan.
 ALIGN_SHARE = 0.15
-# Of the chains that may take the routes of edition 2.
-LOOP_SHARE = 0.35
+# Of the formatter's chains.
+LOOP_SHARE = 0.25
+HASHED_SOURCE_SHARE = 0.1
 
 
 def generate(seed: int, number: int, job: Job | None = None) -> Chain:
@@ -33,8 +35,10 @@ def generate(seed: int, number: int, job: Job | None = None) -> Chain:
         value.kind in builder.final_kinds and builder.chance(builder.final_share)
     ):
         value = travel(builder, widen(builder, value))
-    if value.kind is Kind.PATH or (builder.edition == 2 and builder.chance(LOOP_SHARE)):
+    if value.kind is Kind.PATH or (builder.is_for_formatter and builder.chance(LOOP_SHARE)):
         end_in_loop(builder, value)
     else:
         end(builder, value)
+    if builder.is_for_formatter and builder.chance(HASHED_SOURCE_SHARE):
+        hash_source(builder)
     return replace(builder.finish(), job=job)

@@ -11,9 +11,6 @@ from judge.generator.values import ANY, Kind, bare
 
 Step = TypeVar("Step")
 
-# The share of the formatter's chains that may take the routes of edition 2.
-EDITION_2_SHARE = 0.6
-
 
 @dataclass(frozen=True)
 class Route(Generic[Step]):
@@ -22,12 +19,12 @@ class Route(Generic[Step]):
     weight: float
     step: Step
     kinds: frozenset[Kind] = ANY
-    edition: int = 1
+    suits_align: bool = True
 
 
-def in_edition_2(*routes: Route[Step]) -> list[Route[Step]]:
-    """Routes that test what edition 2 adds. Both editions are judged on them, but only some chains may take them."""
-    return [replace(route, edition=2) for route in routes]
+def for_formatter(*routes: Route[Step]) -> list[Route[Step]]:
+    """Routes that chains for `align` do not take. Those need one target, and a plan that Terraform makes alone."""
+    return [replace(route, suits_align=False) for route in routes]
 
 
 @dataclass
@@ -41,6 +38,8 @@ class Module:
     probes: dict[str, str] = field(default_factory=dict)
     # If the call has `count` or `for_each`, an expression for the instance that the chain goes through.
     instance: str = ""
+    # For a root module: the variables that its command line sets, which tfnorm does not see.
+    command_line: dict[str, str] = field(default_factory=dict)
 
     def output(self, name: str) -> str:
         return f"{self.instance}.{name}" if self.instance else f"module.{self.calls[0]}.{name}"
@@ -57,7 +56,7 @@ class Builder:
         self.final_kinds = {Kind.STRINGS, Kind.STATEMENTS} if chain.job is Job.ALIGN else {Kind.STRINGS, Kind.PATH}
         # How often a value of such a kind goes to the target as it is.
         self.final_share = 0.35
-        self.edition = 2 if chain.job is Job.FORMAT and self.chance(EDITION_2_SHARE) else 1
+        self.is_for_formatter = chain.job is Job.FORMAT
         # All statements of a chain have their list at this path, and all mixed lists have their lists in the same
         # places, so that their types can unify.
         self.element = random.choice(
@@ -73,14 +72,14 @@ class Builder:
         self.mixed_pattern = random.choice([[False, True], [True, False], [False, True, False], [True, False, True]])
         # The items of the literal that the chain starts from, as written.
         self.first_items: list[str] = []
-        self.steps_left = random.randint(1, 7 if self.edition == 1 else 4)
+        self.steps_left = random.randint(1, 7)
         self._names = 0
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
     def choose(self, table: str, routes: Sequence[Route[Step]], kind: Kind) -> Step:
-        fitting = [route for route in routes if kind in route.kinds and route.edition <= self.edition]
+        fitting = [route for route in routes if kind in route.kinds and (self.is_for_formatter or route.suits_align)]
         step = self.random.choices(fitting, [route.weight for route in fitting])[0].step
         self.chain.routes.append(f"{table}: {getattr(step, '__name__', step)}")
         return step
@@ -123,7 +122,19 @@ class Builder:
 
     def finish(self) -> Chain:
         self.chain.report = self._report(self.root, [""])
+        self._pass_command_lines()
         return self.chain
+
+    def _pass_command_lines(self) -> None:
+        """Terraform evaluates a further root module as a call, with its variables as arguments."""
+        files = self.chain.probe_files
+        if self.root.command_line:
+            files[f"{self.chain.name}_command_line.auto.tfvars"] = _assignments(self.root.command_line)
+        for module in self.root.children:
+            if module.caller is None:
+                (name,) = module.calls
+                arguments = _assignments({"source": f"./{name}"} | module.command_line)
+                files[f"{name}_call.tf"] = f'module "{name}" {{\n{arguments}}}\n'
 
     def _report(self, module: Module, prefixes: list[str]) -> str:
         """An expression for the probes of a module and of those that it calls."""
@@ -140,6 +151,10 @@ class Builder:
                 calls += [f"{call} = module.{call}.probes" for call in child.calls]
         values = [f"{name} = {expression}" for name, expression in module.probes.items()]
         return f"{{ values = {{ {', '.join(values)} }}, calls = {{ {', '.join(calls)} }} }}"
+
+
+def _assignments(strings: dict[str, str]) -> str:
+    return "".join(f'{name} = "{value}"\n' for name, value in strings.items())
 
 
 def first_instances(repeated: str) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from judge.generator.builder import Builder, Route, in_edition_2, interpolated
+from judge.generator.builder import Builder, Route, for_formatter, interpolated
 from judge.generator.literals import as_record, fill, other, out_of_record, type_of
 from judge.generator.loops import FOR_EXPRESSIONS, Loop, Repetition, over_holder, over_itself
 from judge.generator.modules import into_instances, into_module, out_of_modules
@@ -331,7 +331,7 @@ HOPS: list[Route[Hop]] = [
     Route(0.3, 'replace(<x>, "[\\"s3:", "[\\"s4:")', TEXT),
     Route(0.2, "base64decode(base64encode(<x>))", TEXT),
 ]
-HOPS += in_edition_2(
+HOPS += for_formatter(
     Route[Hop](8, into_module),
     Route[Hop](8, through_module),
     Route[Hop](4, into_repeated_module),

@@ -3,7 +3,7 @@
 import json
 import re
 
-from judge.chain import Job, Json
+from judge.chain import Json
 from judge.generator.builder import Builder, Route
 from judge.generator.values import Kind, Value
 
@@ -90,7 +90,7 @@ def other(builder: Builder, like: Value) -> str:
 
 def other_literal(builder: Builder, like: Value) -> str:
     strings = some(builder, OTHER_ITEMS)
-    if builder.chain.job is Job.FORMAT and builder.chance(0.15):
+    if builder.is_for_formatter and builder.chance(0.15):
         # Sorting makes this equal to the chain's own list, which `distinct` or a set would notice.
         strings = sorted(builder.first_items)
     if like.carried is not None:
@@ -121,7 +121,7 @@ def type_of(builder: Builder, value: Value) -> str:
         inner = type_of(builder, value.carried)
         if value.kind is Kind.RECORD:
             return builder.choose("type of a record", RECORD_TYPES, value.kind).replace("<inner>", inner)
-        if builder.edition == 2 and builder.chance(0.2):
+        if builder.is_for_formatter and builder.chance(0.2):
             return builder.random.choice(["any", f"set({inner})" if value.kind is Kind.LIST else "map(any)"])
         return f"{value.kind.name.lower()}({inner})"
     choices = {
@@ -131,8 +131,8 @@ def type_of(builder: Builder, value: Value) -> str:
         Kind.TEXT: ["string"],
         Kind.PATH: ["string"],
     }
-    if builder.edition == 2 and value.kind in (Kind.STATEMENT, Kind.STATEMENTS) and builder.chance(0.6):
-        return _statement_type(builder, value)
+    if builder.is_for_formatter and value.kind in (Kind.STATEMENT, Kind.STATEMENTS) and builder.chance(0.6):
+        return statement_type(builder, value.kind)
     return builder.random.choice([*choices.get(value.kind, []), "any"])
 
 
@@ -144,14 +144,15 @@ RECORD_TYPES = [
 ]
 
 
-def _statement_type(builder: Builder, value: Value) -> str:
+def statement_type(builder: Builder, kind: Kind) -> str:
+    """The type of one of the chain's statements, or of several."""
     inner = builder.random.choice(["list(string)", "list(string)", "set(string)", "any"])
     outermost, *keys = builder.element
     for key in reversed(keys):
         inner = builder.random.choice([f"map({inner})", f"object({{ {key} = {inner} }})"])
     members = dict.fromkeys(["Sid", "Effect", "Action", "Resource"], "string") | {outermost: inner}
     one = "object({ " + ", ".join(f"{key} = optional({type_})" for key, type_ in members.items()) + " })"
-    return one if value.kind is Kind.STATEMENT else f"{builder.random.choice(['list', 'list', 'set'])}({one})"
+    return one if kind is Kind.STATEMENT else f"{builder.random.choice(['list', 'list', 'set'])}({one})"
 
 
 def fill(builder: Builder, template: str, value: Value) -> str:

@@ -15,7 +15,7 @@ def into_module(builder: Builder, value: Value) -> Value:
     arguments = {name: value.expression}
     if builder.chance(0.3):
         shared = builder.local(value.expression)
-        differs = builder.edition == 2 and builder.chance(0.6)
+        differs = builder.is_for_formatter and builder.chance(0.6)
         arguments = {name: shared, f"{name}_again": other(builder, value) if differs else shared}
     for call, argument in arguments.items():
         builder.choose("call", CALLS, value.kind)(builder, call, f"./{name}", argument)
@@ -38,7 +38,11 @@ def out_of_modules(builder: Builder, value: Value, caller: Module) -> Value:
     """Hands the value up from output to output, until it is back in `caller`."""
     while builder.module is not caller and builder.module.caller is not None:
         called = builder.module
-        builder.block('output "result"', {"value": value.expression})
+        arguments = {"value": value.expression}
+        if builder.is_for_formatter and builder.chance(0.25):
+            builder.chain.routes.append("output with a type")
+            arguments["type"] = type_of(builder, value)
+        builder.block('output "result"', arguments)
         value = value.written(called.output("result"))
         builder.module = called.caller or caller
         if called.calls[1:] and builder.chance(0.6):
@@ -53,7 +57,7 @@ def _enter(builder: Builder, called: Module, value: Value) -> Value:
     builder.module = called
     given = value.written("var.given")
     lines = [f"  type = {type_of(builder, value)}"]
-    if builder.edition == 2 and builder.chance(0.4):
+    if builder.is_for_formatter and builder.chance(0.4):
         lines.append(builder.choose("declaration", DECLARATIONS, value.kind)(builder, given))
     builder.write("\n".join(['variable "given" {', *lines, "}"]))
     return given

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from judge.chain import Job, Json
-from judge.generator.builder import Builder, Route, in_edition_2
+from judge.generator.builder import Builder, Route, for_formatter
 from judge.generator.inputs import automatic_values, terragrunt_inputs, typed_default
 from judge.generator.literals import (
     OTHER_ITEMS,
@@ -18,8 +18,13 @@ from judge.generator.literals import (
     statement,
     tuple_of,
 )
-from judge.generator.policy_files import computed_policy_file
+from judge.generator.policy_files import (
+    computed_policy_file,
+    policy_file_with_converted_name,
+    policy_file_with_unknown_start,
+)
 from judge.generator.readers import add_reader
+from judge.generator.typed_outputs import typed_output
 from judge.generator.values import DOCUMENT, MIXED, PATH, STATEMENT, STATEMENTS, STRINGS, Kind, Value
 
 
@@ -32,8 +37,8 @@ def start(builder: Builder) -> Value:
             order = sorted(items) if builder.chance(0.2) else random.sample(items, len(items))
         builder.chain.api_order = order
     else:
-        # What edition 2 adds is mostly about order, which a list of one does not have.
-        items = some(builder, OWN_ITEMS) if builder.edition == 1 else random.sample(OWN_ITEMS, random.randint(2, 3))
+        # A list of one may lose its brackets, but most rewrites are about order.
+        items = random.sample(OWN_ITEMS, random.choices([1, 2, 3], [1, 3, 3])[0])
         if items == sorted(items):
             items.reverse()
     builder.first_items = items
@@ -143,12 +148,15 @@ ORIGINS: list[Route[Callable[[Builder, list[str]], Value]]] = [
     Route(0.4, policy_string),
     Route(0.7, policy_file),
 ]
-ORIGINS += in_edition_2(
-    Route(5, repeated_item),
+ORIGINS += for_formatter(
+    Route(4, repeated_item),
     Route(2.5, typed_default),
     Route(3, automatic_values),
-    Route(5, terragrunt_inputs),
-    Route(9, computed_policy_file),
+    Route(4, terragrunt_inputs),
+    Route(7, computed_policy_file),
+    Route(4, policy_file_with_unknown_start),
+    Route(1.5, policy_file_with_converted_name),
+    Route(2.5, typed_output),
 )
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from judge.chain import Job
-from judge.generator.builder import Builder, Route, in_edition_2, interpolated
+from judge.generator.builder import Builder, Route, for_formatter, interpolated
 from judge.generator.literals import fill
 from judge.generator.values import (
     LISTS,
@@ -62,7 +62,7 @@ READINGS = [
     Route(0.5, 'alltrue([for v in <x> : v != ""])', STRINGS),
     Route(2, "keys(<x>)", OBJECTS),
 ]
-READINGS += in_edition_2(
+READINGS += for_formatter(
     # Tests of presence in a chain of operators, and comparisons that look like them.
     Route(2, "(<true> && <x> != null)"),
     Route(2, '(<x> != null && <x> != "" && <true>)'),

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from judge.chain import Comparison, Job
-from judge.generator.builder import Builder, Route, in_edition_2, interpolated
+from judge.generator.builder import Builder, Route, for_formatter, interpolated
 from judge.generator.literals import other
 from judge.generator.readers import add_reader, assertion, reading
 from judge.generator.values import STRINGS, TEXT, Kind, Value, bare
@@ -37,7 +37,7 @@ FORMATTED = [
     Route(0.3, Argument("aws_organizations_policy", "content", Comparison.EXACT), TEXT),
     Route(0.3, Argument("aws_lambda_function", "layers", Comparison.EXACT), STRINGS),
 ]
-FORMATTED += in_edition_2(
+FORMATTED += for_formatter(
     Route(8, DOCUMENT_ACTIONS, STRINGS),
     Route(1.5, Argument("aws_iam_role", "policy", Comparison.POLICY, block="inline_policy"), TEXT),
     Route(1, Argument("google_project_iam_custom_role", "permissions", Comparison.UNORDERED), STRINGS),
