@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,10 +21,13 @@ class Command:
     folder: Path
     # Formatters and grep report what they found through their exit code.
     exit_codes: tuple[int, ...] = (0,)
+    # Runs before each measurement, to undo what the last one wrote.
+    prepare: Callable[[], object] | None = None
 
 
 @dataclass(frozen=True)
 class Cost:
+    # With that of the programs that the command starts and waits for, such as Git.
     cpu_seconds: float
     wall_seconds: float
     peak_megabytes: float
@@ -49,6 +52,8 @@ def _peak_megabytes(command: Command) -> float:
 
 
 def _times(command: Command, wrapper: Sequence[str] = ()) -> tuple[float, float]:
+    if command.prepare:
+        command.prepare()
     # Output goes to a file because grep stops at the first match when it writes to /dev/null.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         start = time.perf_counter()

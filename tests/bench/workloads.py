@@ -3,7 +3,8 @@
 import json
 import os
 import random
-from collections.abc import Iterable, Sequence
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 FILES_PER_MODULE = 20
@@ -88,11 +89,10 @@ def _module_ladder(folders: Sequence[Path]) -> None:
             f'output "result" {{\n  value = {returned}\n}}\n',
         ]
         if not below:
-            blocks.append('resource "aws_iam_policy" "file" {\n  policy = file("${path.root}/${var.name}.json")\n}\n')
+            blocks.append(_policy_from_file('"${path.root}/${var.name}.json"'))
         folder.mkdir(exist_ok=True)
         (folder / "main.tf").write_text("".join(blocks))
-    statement = {"Effect": "Allow", "Action": ["s3:PutObject", "s3:GetObject"], "Resource": "*"}
-    (folders[0] / "read.json").write_text(json.dumps({"Version": "2012-10-17", "Statement": [statement]}))
+    (folders[0] / "read.json").write_text(_unsorted_policy_file())
 
 
 def statements_in_distinct(folder: Path, statements: int) -> None:
@@ -103,6 +103,55 @@ def statements_in_distinct(folder: Path, statements: int) -> None:
     )
     document = f'{{\n    Version = "2012-10-17"\n    Statement = distinct([\n{lines}    ])\n  }}'
     (folder / "main.tf").write_text(f'resource "aws_iam_policy" "all" {{\n  policy = jsonencode({document})\n}}\n')
+
+
+def computed_sources(folder: Path, roots: int) -> None:
+    """As many modules as root modules, each of which could call any of them."""
+    call = 'variable "name" {\n  const = true\n}\nmodule "called" {\n  source = "../modules/${var.name}"\n}\n'
+    for number in range(roots):
+        _write_files(folder / f"root-{number}", {"main.tf": call})
+        _write_files(folder / f"modules/module-{number}", {"main.tf": _policy("own", '["b", "a"]')})
+    track_in_git(folder)
+
+
+def policy_files_and_paths(folder: Path, roots: int) -> None:
+    """Each root module has a policy file, and another path that every policy file has to be held against."""
+    main = _policy_from_file('"${path.module}/policy.json"')
+    main += 'resource "terraform_data" "build" {\n  input = "${path.module}/build"\n}\n'
+    for number in range(roots):
+        _write_files(folder / f"root-{number}", {"main.tf": main, "policy.json": _unsorted_policy_file()})
+    track_in_git(folder)
+
+
+def policy_files_to_one_module(folder: Path, roots: int) -> None:
+    """Each root module hands the path of its own `policy.json` to the same module."""
+    reader = 'variable "policy_file" {}\n' + _policy_from_file("var.policy_file")
+    _write_files(folder / "modules/policy", {"main.tf": reader})
+    call = 'module "policy" {\n  source      = "../modules/policy"\n  policy_file = "${path.module}/policy.json"\n}\n'
+    for number in range(roots):
+        _write_files(folder / f"root-{number}", {"main.tf": call, "policy.json": _unsorted_policy_file()})
+    track_in_git(folder)
+
+
+def track_in_git(folder: Path) -> None:
+    """Makes the folder a work tree whose index lists every file."""
+    for arguments in (["init", "--quiet"], ["add", "--intent-to-add", "--force", "."]):
+        subprocess.run(["git", *arguments], cwd=folder, check=True)
+
+
+def _write_files(folder: Path, files: Mapping[str, str]) -> None:
+    folder.mkdir(parents=True)
+    for name, text in files.items():
+        (folder / name).write_text(text)
+
+
+def _policy_from_file(path: str) -> str:
+    return f'resource "aws_iam_policy" "file" {{\n  policy = file({path})\n}}\n'
+
+
+def _unsorted_policy_file() -> str:
+    statement = {"Effect": "Allow", "Action": ["s3:PutObject", "s3:GetObject"], "Resource": "*"}
+    return json.dumps({"Version": "2012-10-17", "Statement": [statement]})
 
 
 Statement = dict[str, Sequence[str]]

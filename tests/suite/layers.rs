@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::support::{files_below, project_path};
 
 /// A module may use those in the rows before its own. The commands share a row, so none uses another.
-const LAYERS: [&[&str]; 16] = [
+const LAYERS: &[&[&str]] = &[
     &["text"],
     &["value"],
     &["syntax"],
