@@ -15,38 +15,68 @@ def change(list_):
     return {change}
 
 if "--check" in sys.argv:
-    sys.exit("chain1/chain1.tf" if {failing_check!r} in sys.argv else 0)
-for path in pathlib.Path().rglob({files!r}):
-    text = re.sub(r'(?<=[=:] )\[("\w+:\w+"(, "\w+:\w+")*)\]', change, path.read_text())
-    path.write_text(text + {suffix!r})
+    sys.exit("chain1/chain1.tf" if {check_fails} else 0)
+for chain in pathlib.Path().glob("chain*") if "align" not in sys.argv else [pathlib.Path()]:
+    if {spares_hashed} and any('.tf"' in path.read_text() for path in chain.rglob("*.tf")):
+        continue
+    for path in chain.rglob({files!r}):
+        text = re.sub(r'(?<=[=:] )\[("\w+:\w+"(, "\w+:\w+")*)\]', change, path.read_text())
+        path.write_text(text + {suffix!r})
 """
 
 
-def judge(folder, *arguments, exits, change="list_[0]", suffix="", files="*.tf", failing_check=""):
+def judge(
+    folder, *arguments, exits, change="list_[0]", suffix="", files="*.tf", check_fails=False, spares_hashed=False
+):
     """Judges a program that puts `change` in the place of each list of strings, and appends `suffix` to each file.
 
-    Its `--check` passes, unless it comes with the flag `failing_check`.
+    Its `--check` passes, unless `check_fails` is set. With `spares_hashed` it leaves chains that name a `.tf` file.
     """
     stand_in = folder / "stand-in"
-    program = STAND_IN.format(change=change, suffix=suffix, files=files, failing_check=failing_check)
+    program = STAND_IN.format(
+        change=change, suffix=suffix, files=files, check_fails=check_fails, spares_hashed=spares_hashed
+    )
     stand_in.write_text(f"#!{sys.executable} -S{program}")
     stand_in.chmod(0o755)
     return run(REPOSITORY / "tools/judge/run", "--binary", stand_in, *arguments, cwd=folder, exits=exits).stdout
 
 
+def findings_by_route(report):
+    rows = re.findall(r"^ +\d+ +\d+ +\d+ +(\d+)  (.*)$", report, flags=re.MULTILINE)
+    return {route: int(findings) for findings, route in rows}
+
+
 def test_a_harmless_edit_passes_although_some_chains_are_invalid(tmp_path):
-    report = judge(tmp_path, "--only=format", "--chains=200", suffix="# Harmless.\n", exits=0)
+    report = judge(tmp_path, "--only=format", "--chains=200", suffix="# Harmless.\n", spares_hashed=True, exits=0)
     counts = re.fullmatch(
         r"format: 200 chains, (\d+) valid and edited .*, (\d+) found invalid .*, 0 findings\n", report
     )
     valid, invalid = map(int, counts.groups())
-    assert valid + invalid == 200
+    assert 160 < valid + invalid < 200
     assert 0 < invalid < 40
+
+
+def test_a_comment_in_a_hashed_source_is_caught(tmp_path):
+    report = judge(tmp_path, "--only=format", "--chains=200", "--routes", suffix="# Not harmless.\n", exits=1)
+    assert findings_by_route(report)["hashed source: own_file"] > 0
+
+
+def test_a_line_end_in_a_policy_with_a_hidden_hash_is_caught(tmp_path):
+    report = judge(tmp_path, "--only=format", "--chains=400", "--routes", files="[rv]*.json", suffix="\n", exits=1)
+    findings = findings_by_route(report)
+    assert findings["origin: policy_file_with_unknown_start"] > 0
+    assert findings["origin: policy_file_with_converted_name"] > 0
+
+
+def test_dropping_brackets_that_a_typed_output_needs_is_caught(tmp_path):
+    change = "items[0] if len(items) == 1 else list_[0]"
+    report = judge(tmp_path, "--only=format", "--chains=200", "--show=200", change=change, exits=1)
+    assert "Invalid output value" in report
 
 
 def test_a_formatter_that_edits_nothing_fails(tmp_path):
     report = judge(tmp_path, "--only=format", "--chains=200", exits=1)
-    assert "0 findings\nformat: fewer than 15% of the chains were edited" in report
+    assert "0 findings\nformat: fewer than 30% of the chains were edited" in report
 
 
 @pytest.mark.parametrize(
@@ -69,10 +99,9 @@ def test_sorting_every_input_or_policy_file_is_caught(tmp_path, files):
     assert re.search(r"_reader\d+ should be", report)
 
 
-@pytest.mark.parametrize("flag", ["--edition=1", "--edition=2"])
-def test_what_edition_2_wrote_must_pass_both_checks(tmp_path, flag):
-    report = judge(tmp_path, "--only=format", "--edition=2", "--chains=2", failing_check=flag, exits=1)
-    assert f"`{flag} --check` afterwards: chain1/chain1.tf" in report
+def test_what_the_formatter_wrote_must_pass_its_check(tmp_path):
+    report = judge(tmp_path, "--only=format", "--chains=2", check_fails=True, exits=1)
+    assert "`--check` afterwards: chain1/chain1.tf" in report
 
 
 def test_a_wrong_order_from_align_is_caught(tmp_path):

@@ -1,4 +1,4 @@
-"""Edition 2 sorts through modules, computed paths and Terragrunt, and still leaves the plan as it was."""
+"""The formatter sorts through modules, computed paths and Terragrunt, and still leaves the plan as it was."""
 
 import shutil
 from pathlib import Path
@@ -31,11 +31,8 @@ def rewritten(name: str, folder: Path) -> dict[str, str]:
 
 
 def reformat(name: str, folder: Path) -> None:
-    """Edition 1 finds nothing to do, before and after."""
-    tfnorm("--check", cwd=folder)
-    tfnorm("--edition=2", cwd=folder)
+    tfnorm(cwd=folder)
     assert rewritten(name, folder).keys() == REWRITTEN[name]
-    tfnorm("--edition=2", "--check", cwd=folder)
     tfnorm("--check", cwd=folder)
 
 
@@ -85,6 +82,6 @@ def test_files_passed_one_at_a_time_get_the_result_of_a_walk(tmp_path: Path, nam
     reformat(name, walked)
 
     for file in sorted(read_files(CONFIGURATIONS / name), reverse=backwards):
-        tfnorm("--edition=2", "--force-exclude", file, cwd=hooked)
+        tfnorm("--force-exclude", file, cwd=hooked)
 
     assert rewritten(name, hooked) == rewritten(name, walked)
