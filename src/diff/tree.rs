@@ -118,6 +118,11 @@ impl<'v> Node<'v> {
         self.holds().is_some_and(|holds| holds.is(property))
     }
 
+    /// Whether the attribute only repeats the resource's arguments, as Helm's `metadata` does.
+    pub fn repeats_arguments(&self) -> bool {
+        self.resource.is_some_and(|resource| resource.rows.review().is_echo(self.pattern()))
+    }
+
     /// Whether the row's rule proves the two sides the same.
     pub fn is_noise_by_row(&self) -> bool {
         let rule = self.holds().zip(self.resource);

@@ -2,15 +2,19 @@
 //!
 //! `review` takes each resource through `resources`. There `classify` reads its diff tree and gives every attribute that
 //! differs a verdict, `edits` and `content` choose what to show, `causes` explains what is known only after apply,
-//! `drift` tells echoes from manual edits, and `hints` looks for false differences. The findings, whose types are in
+//! `drift` tells echoes from manual edits, `matching` finds differences again in a second plan, `baseline` marks those
+//! that are not the author's, and `hints` looks for false differences. The findings, whose types are in
 //! `report`, then pass `redaction`, which is the only way to the [`PlanReport`] that `render` prints.
 
+mod baseline;
 mod causes;
 mod classify;
+mod computed;
 mod content;
 mod drift;
 mod edits;
 mod hints;
+mod matching;
 mod normalized;
 mod redaction;
 pub mod render;
@@ -19,6 +23,7 @@ mod report;
 mod resources;
 mod review;
 
+pub use baseline::Baseline;
 pub use causes::Source;
 pub use hints::{AcceptRow, AcceptScope, Objection};
 pub use normalized::normalized;

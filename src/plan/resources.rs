@@ -4,12 +4,15 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use super::baseline;
 use super::causes::{Explainer, unknown_policies};
 use super::classify::{Classifier, Difference, Mirrors, add_changed_marks, changed_marks};
+use super::computed::Computed;
 use super::content::ContentChooser;
 use super::drift::Drift;
 use super::edits::edits;
-use super::hints::Hinter;
+use super::hints::{Changed, Evidence, Hinter};
+use super::matching::OtherPlan;
 use super::replacement::mark_forcing;
 use super::report::{Attribute, Content, Entry, Fold, Hunk, Import, Section, Verdict};
 use super::review::ReviewOptions;
@@ -25,6 +28,12 @@ use crate::value::Value;
 /// An entry, with the secrets that its resource marks.
 type Reviewed = (Entry, Secrets);
 
+/// The plans in which to look for the same differences.
+pub struct OtherPlans<'a> {
+    pub previous: Option<OtherPlan<'a>>,
+    pub baseline: Option<OtherPlan<'a>>,
+}
+
 pub struct Reviewer<'a> {
     catalog: &'a Catalog,
     configuration: &'a Configuration<'a>,
@@ -37,6 +46,9 @@ pub struct Reviewer<'a> {
     explainer: Explainer<'a>,
     drift: Drift<'a>,
     hinter: Hinter<'a>,
+    others: &'a OtherPlans<'a>,
+    /// How many resources the baseline changes in a place that this plan leaves alone, beside others.
+    pub shrunk: usize,
     updates_output: bool,
     /// The noise and the accepted differences, which an output that is updated may repeat.
     pub noise: Mirrors,
@@ -48,6 +60,7 @@ impl<'a> Reviewer<'a> {
         plan: &'a Plan<'a>,
         configuration: &'a Configuration<'a>,
         redactor: Option<&'a Redactor>,
+        others: &'a OtherPlans<'a>,
         options: ReviewOptions<'a>,
     ) -> Self {
         Self {
@@ -59,7 +72,9 @@ impl<'a> Reviewer<'a> {
             newest: configuration.newest_versions(),
             explainer: Explainer::new(plan, configuration, options.source),
             drift: Drift::new(plan, configuration),
-            hinter: Hinter::new(plan, configuration, options.previous, options.accept_rows),
+            hinter: Hinter::new(plan, configuration, options.accept_rows),
+            others,
+            shrunk: 0,
             updates_output: plan.outputs.values().any(|output| output.action() == Action::Update),
             noise: Mirrors::default(),
             accepted: Mirrors::default(),
@@ -79,9 +94,7 @@ impl<'a> Reviewer<'a> {
         let action = resource.change.action();
         let is_imported = resource.change.importing.is_some();
         let changes_identity = is_imported || resource.moved_from().is_some();
-        // A data source in a `check` block is read again on every apply, and feeds nothing.
-        let is_check = resource.action_reason.as_deref() == Some("read_because_check_nested");
-        if (action == Action::NoOp && !changes_identity) || (action == Action::Read && is_check) {
+        if resource.is_idle() {
             return Ok(None);
         }
         let mut entry = bare_entry(resource, section);
@@ -91,6 +104,16 @@ impl<'a> Reviewer<'a> {
         }
         let has_values = is_imported || !matches!(action, Action::NoOp | Action::Read);
         let secrets = if has_values { self.add_values(resource, &mut entry)? } else { Secrets::default() };
+        if !has_values && self.others.baseline.is_some() {
+            let rows = self.rows(&resource.catalog_type());
+            let classifier = Classifier {
+                resource: Resource { rows: &rows, sides: [&Value::Null; 2] },
+                is_drift: section == Section::Drift,
+                may_split: &|_| false,
+                newest: None,
+            };
+            self.compare(resource, &classifier, &mut entry, &mut [])?;
+        }
         entry.verdict = match (action, entry.attributes.first()) {
             (Action::Read, _) => Verdict::Unknown,
             (Action::Update, Some(worst)) if !changes_identity => worst.verdict,
@@ -178,9 +201,7 @@ impl<'a> Reviewer<'a> {
             _ => {}
         }
         self.explainer.explain_others(resource, &mut differences)?;
-        if matches!(action, Action::Update | Action::Replace) {
-            self.hinter.annotate(resource, &classifier, &mut differences)?;
-        }
+        self.compare(resource, &classifier, entry, &mut differences)?;
         self.add_attributes(entry, &rows, differences);
         if compares {
             entry.recomputed = recomputed(classifier.resource);
@@ -192,6 +213,34 @@ impl<'a> Reviewer<'a> {
         self.add_content(resource, entry, &change, &ContentChooser { rows: &rows, may_split: &may_split });
         secrets.extend(of_documents);
         Ok(secrets)
+    }
+
+    /// Looks for the differences of a resource in the other plans, marks those of the baseline, and adds hints.
+    fn compare(
+        &mut self,
+        resource: &ResourceChange<'_>,
+        classifier: &Classifier<'_>,
+        entry: &mut Entry,
+        differences: &mut [Difference<'_>],
+    ) -> Result<(), ReadError> {
+        let has_dynamic_block =
+            |it: &ResourceChange<'_>, name: &str| self.explainer.has_dynamic_block(it, name);
+        let computed = Computed::new(self.configuration, &has_dynamic_block, resource);
+        let find = |other: &Option<OtherPlan<'a>>| match other {
+            // What a later plan will make of a deferred change is not known.
+            Some(other) if !resource.is_deferred => other.find(resource, classifier, &computed, differences),
+            _ => Ok(None),
+        };
+        let evidence =
+            Evidence { previous: find(&self.others.previous)?, baseline: find(&self.others.baseline)? };
+        if let Some(found) = &evidence.baseline {
+            entry.overlap = baseline::mark(resource, classifier, found, differences);
+            self.shrunk += usize::from(found.has_dropped_leaf && !classifier.is_drift);
+        }
+        if matches!(entry.action, Action::Update | Action::Replace) {
+            self.hinter.annotate(&Changed { resource, classifier, computed, evidence }, differences);
+        }
+        Ok(())
     }
 
     /// Adds to `differences` why each unknown policy is so. Those in new blocks have no difference yet. Returns the

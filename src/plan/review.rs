@@ -2,12 +2,14 @@
 
 use foldhash::HashMap;
 
+use super::baseline::{self, Baseline};
 use super::causes::{Source, follow_replacements};
 use super::classify::Outputs;
 use super::hints::{AcceptRow, DryRun, decide_cures};
+use super::matching::OtherPlan;
 use super::redaction::{PlanReport, Redaction};
 use super::report::{Entry, FailedCheck, Findings, Section};
-use super::resources::Reviewer;
+use super::resources::{OtherPlans, Reviewer};
 use crate::catalog::Catalog;
 use crate::tfjson::{Action, Configuration, Plan, ReadError, Redactor, Secrets};
 
@@ -18,6 +20,7 @@ pub struct ReviewOptions<'a> {
     pub source: Option<Source<'a>>,
     /// The plan that was applied before this one.
     pub previous: Option<&'a Plan<'a>>,
+    pub baseline: Option<Baseline<'a>>,
     pub accept_rows: &'a [AcceptRow],
     pub dry_run: DryRun<'a>,
     pub shows_sensitive: bool,
@@ -27,7 +30,14 @@ pub struct ReviewOptions<'a> {
 pub fn review(plan: &Plan<'_>, options: ReviewOptions<'_>) -> Result<PlanReport, ReadError> {
     let configuration = Configuration::of(plan)?;
     let redactor = if options.shows_sensitive { None } else { Some(Redactor::of_plan(plan)?) };
-    let mut reviewer = Reviewer::new(plan, &configuration, redactor.as_ref(), options);
+    let others = OtherPlans {
+        previous: options.previous.map(OtherPlan::new).transpose()?,
+        baseline: match options.baseline {
+            Some(Baseline::Plan(plan)) => Some(OtherPlan::new(plan)?),
+            Some(Baseline::Missing) | None => None,
+        },
+    };
+    let mut reviewer = Reviewer::new(plan, &configuration, redactor.as_ref(), &others, options);
 
     let mut entries = Vec::new();
     let mut own_secrets = HashMap::default();
@@ -56,7 +66,11 @@ pub fn review(plan: &Plan<'_>, options: ReviewOptions<'_>) -> Result<PlanReport,
         redactor: redactor.as_ref(),
     };
     for (name, output) in plan.outputs.iter().filter(|(_, output)| output.action() != Action::NoOp) {
-        add(outputs.review(name, output)?);
+        let (mut entry, secrets) = outputs.review(name, output)?;
+        if let Some(baseline) = &others.baseline {
+            baseline::mark_output(&mut entry, output, &configuration, baseline)?;
+        }
+        add((entry, secrets));
     }
     follow_replacements(&mut entries);
     decide_cures(&mut entries, options.dry_run);
@@ -64,6 +78,7 @@ pub fn review(plan: &Plan<'_>, options: ReviewOptions<'_>) -> Result<PlanReport,
     let failed_checks =
         plan.failed_checks().into_iter().map(|(address, message)| FailedCheck { address, message });
     let findings = Findings {
+        comparison: options.baseline.map(|baseline| baseline::compare(baseline, &entries, reviewer.shrunk)),
         entries,
         errored: plan.errored,
         complete: plan.complete,

@@ -100,6 +100,13 @@ impl<'a> Plan<'a> {
         self.changes.is_empty() && self.deferred.is_empty() && !self.errored
     }
 
+    /// Whether apply would do nothing.
+    pub fn is_idle(&self) -> bool {
+        self.changes.iter().all(ResourceChange::is_idle)
+            && self.outputs.values().all(|output| output.action() == Action::NoOp)
+            && self.invocations.is_empty()
+    }
+
     /// Planned, deferred and drifted resources alike.
     pub fn all_resources(&self) -> impl Iterator<Item = &ResourceChange<'a>> {
         let deferred = self.deferred.iter().map(|deferred| &deferred.resource_change);
@@ -208,7 +215,7 @@ pub struct ResourceChange<'a> {
     pub action_reason: Option<String>,
     pub change: RawChange<'a>,
     #[serde(skip)]
-    is_deferred: bool,
+    pub is_deferred: bool,
 }
 
 impl ResourceChange<'_> {
@@ -230,6 +237,15 @@ impl ResourceChange<'_> {
         !self.is_deferred
             && self.deposed.is_none()
             && !matches!(self.change.action(), Action::Delete | Action::Forget)
+    }
+
+    /// Whether apply does nothing to it. A data source in a `check` block is read on every apply, and feeds nothing.
+    pub fn is_idle(&self) -> bool {
+        match self.change.action() {
+            Action::NoOp => self.change.importing.is_none() && self.moved_from().is_none(),
+            Action::Read => self.action_reason.as_deref() == Some("read_because_check_nested"),
+            _ => false,
+        }
     }
 
     pub fn moved_from(&self) -> Option<&str> {

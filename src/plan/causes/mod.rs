@@ -128,6 +128,11 @@ impl<'a> Explainer<'a> {
         self.resolver.dynamic_blocks(&BlockInstance::of(resource))
     }
 
+    /// Whether `argument` is a `dynamic` block or holds one; `None` without the source.
+    pub fn has_dynamic_block(&self, resource: &ResourceChange<'_>, argument: &str) -> Option<bool> {
+        self.resolver.has_dynamic_block(&BlockInstance::of(resource), argument)
+    }
+
     pub fn causes_of_read(&self, data: &ResourceChange<'_>) -> Result<Vec<Cause>, ReadError> {
         match self.resolver.instance(&data.address) {
             Some(data) if self.resolver.config(&BlockInstance::of(data)).is_some() => {

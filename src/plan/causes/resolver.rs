@@ -196,6 +196,11 @@ impl<'a> Resolver<'a> {
         site.node().blocks("dynamic").filter_map(|it| Some(it.label(0)?.into_owned())).collect()
     }
 
+    pub fn has_dynamic_block(&self, block: &BlockInstance, argument: &str) -> Option<bool> {
+        self.definition(&block.scope, &block.address)
+            .map(|site| source::has_dynamic_block(site.node(), argument))
+    }
+
     /// Whether a block has a precondition or a postcondition; `None` without its source.
     pub fn has_condition(&self, block: &BlockInstance) -> Option<bool> {
         self.definition(&block.scope, &block.address).map(|site| source::has_condition(site.node()))

@@ -153,3 +153,12 @@ pub fn has_condition(block: Node<'_>) -> bool {
     let mut rules = block.blocks("lifecycle").flat_map(Node::members);
     rules.any(|rule| matches!(rule.name(), "precondition" | "postcondition"))
 }
+
+/// Whether `argument` of a block is a `dynamic` block, or a block with one anywhere inside.
+pub fn has_dynamic_block(block: Node<'_>, argument: &str) -> bool {
+    fn holds_one(block: Node<'_>) -> bool {
+        block.blocks("dynamic").next().is_some() || block.children().any(holds_one)
+    }
+    block.blocks("dynamic").any(|it| it.label(0).is_some_and(|label| label == argument))
+        || block.blocks(argument).any(holds_one)
+}

@@ -32,6 +32,10 @@ impl<'v> Difference<'v> {
     pub fn beside_values(attribute: Attribute, name: &str) -> Self {
         Self::new(attribute, Node::of_values(None, None).member(name), Naming::default().member(name))
     }
+
+    pub fn has_values(&self) -> bool {
+        self.node.stored.or(self.node.planned).is_some()
+    }
 }
 
 /// What a report calls a place: its path, with names for indices where blocks have names.
@@ -80,6 +84,17 @@ impl<'a> Classifier<'a> {
             self.attribute(root, Naming::default(), Typing::MayBeFreeForm, &mut differences);
         }
         differences
+    }
+
+    /// Whether two values that might stand at a node are equal but for noise.
+    pub fn means_the_same(&self, node: &Node<'_>, sides: [&Value; 2]) -> bool {
+        if sides[0] == sides[1] {
+            return true;
+        }
+        let typing = if node.path.is_top_level() { Typing::Typed } else { Typing::MayBeFreeForm };
+        let mut found = Vec::new();
+        self.attribute(node.with(sides), Naming::default(), typing, &mut found);
+        !found.is_empty() && found.iter().all(|it| it.attribute.verdict == Verdict::Noise)
     }
 
     fn members<'v>(&self, block: &Node<'v>, naming: &Naming, typing: Typing, found: &mut Found<'v>) {

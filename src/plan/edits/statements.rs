@@ -65,7 +65,7 @@ fn hunk(title: &str, statement: &Value, before: Option<&Value>, after: Option<&V
         && edits.iter().all(|edit| edit.path == "Action")
         && statement.members().iter().all(is_in_heading);
     let whole = if says_enough { None } else { Some(Box::new((change, statement.clone()))) };
-    Hunk { context: heading(title, statement), edits, readable: None, statement: whole }
+    Hunk { context: heading(title, statement), edits, statement: whole, ..Hunk::default() }
 }
 
 fn compare(

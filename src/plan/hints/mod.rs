@@ -11,14 +11,14 @@ pub use accept::{AcceptRow, AcceptScope};
 pub use cures::{DryRun, Objection, decide_cures};
 
 use super::classify::{Classifier, Difference};
+use super::computed::Computed;
+use super::matching::Match;
 use super::report::{Cure, Hint, HintKind, Lead, Verdict};
 use crate::catalog::{Holds, Property};
 use crate::compare::merged_from;
 use crate::diff::{Adoption, Comparer, Mismatch, MismatchKind, Node};
 use crate::lang::path_of;
-use crate::tfjson::{
-    Action, Configuration, Plan, PlanIndex, ReadError, ResourceChange, data_sources, decode,
-};
+use crate::tfjson::{Action, Configuration, Plan, ResourceChange, data_sources, decode};
 use crate::value::Value;
 
 /// More hints of one kind under one attribute would say nothing new.
@@ -31,8 +31,6 @@ const REPLACED: &str = "an [[accept]] row never covers a replacement";
 pub struct Hinter<'a> {
     plan: &'a Plan<'a>,
     configuration: &'a Configuration<'a>,
-    /// The plan that was applied before this one.
-    previous: Option<PlanIndex<'a>>,
     accept_rows: &'a [AcceptRow],
     /// The indices of those that matched.
     pub used_rows: HashSet<usize>,
@@ -40,10 +38,19 @@ pub struct Hinter<'a> {
     rendered: OnceCell<Option<HashSet<Value>>>,
 }
 
+/// A resource as the other plans have it.
+pub struct Evidence<'a> {
+    /// In the plan that was applied before this one.
+    pub previous: Option<Match<'a>>,
+    pub baseline: Option<Match<'a>>,
+}
+
 /// One resource with both sides of its change.
-struct Changed<'c> {
-    resource: &'c ResourceChange<'c>,
-    classifier: &'c Classifier<'c>,
+pub struct Changed<'c> {
+    pub resource: &'c ResourceChange<'c>,
+    pub classifier: &'c Classifier<'c>,
+    pub computed: Computed<'c>,
+    pub evidence: Evidence<'c>,
 }
 
 impl Changed<'_> {
@@ -64,28 +71,22 @@ impl<'a> Hinter<'a> {
     pub fn new(
         plan: &'a Plan<'a>,
         configuration: &'a Configuration<'a>,
-        previous: Option<&'a Plan<'a>>,
         accept_rows: &'a [AcceptRow],
     ) -> Self {
         let (used_rows, rendered) = Default::default();
-        Self { plan, configuration, previous: previous.map(PlanIndex::new), accept_rows, used_rows, rendered }
+        Self { plan, configuration, accept_rows, used_rows, rendered }
     }
 
     /// Adds hints, cures and acceptance to the differences of an update or a replacement.
-    pub fn annotate(
-        &mut self,
-        resource: &ResourceChange<'_>,
-        classifier: &Classifier<'_>,
-        differences: &mut [Difference<'_>],
-    ) -> Result<(), ReadError> {
-        let changed = Changed { resource, classifier };
+    pub fn annotate(&mut self, changed: &Changed<'_>, differences: &mut [Difference<'_>]) {
+        let Changed { resource, classifier, .. } = changed;
         if !classifier.is_drift {
-            self.add_mismatch_hints(&changed, differences);
-            self.add_computed_only(&changed, differences);
-            self.add_survivors(&changed, differences)?;
+            self.add_mismatch_hints(changed, differences);
+            self.add_computed_only(changed, differences);
+            self.add_survivors(changed, differences);
             let is_only_noise = differences.iter().all(|it| it.attribute.verdict == Verdict::Noise);
             for difference in differences.iter_mut() {
-                if let Some(lead) = self.lead_of(&changed, difference, is_only_noise) {
+                if let Some(lead) = self.lead_of(changed, difference, is_only_noise) {
                     difference.attribute.lead = Some(lead);
                 }
                 let Difference { attribute, node, .. } = difference;
@@ -95,9 +96,8 @@ impl<'a> Hinter<'a> {
             }
         }
         if resource.change.action() == Action::Update && !self.accept_rows.is_empty() {
-            self.accept(&changed, differences);
+            self.accept(changed, differences);
         }
-        Ok(())
     }
 
     fn add_mismatch_hints(&self, changed: &Changed<'_>, differences: &mut [Difference<'_>]) {
@@ -153,21 +153,7 @@ impl<'a> Hinter<'a> {
         attribute.verdict == Verdict::Unknown
             && attribute.causes.iter().all(|cause| !cause.needs_remedy())
             && node.certain_access().is_none()
-            && self.expressions_at(changed.resource, node.pattern()).is_some_and(|found| found.is_empty())
-            && !self.may_be_dynamic(changed, difference)
-    }
-
-    /// Whether an attribute may be a `dynamic` block or stand in one. The configuration leaves those out.
-    fn may_be_dynamic(&self, changed: &Changed<'_>, difference: &Difference<'_>) -> bool {
-        let pattern = difference.node.pattern();
-        if changed.classifier.resource.rows.review().is_echo(pattern) {
-            return false;
-        }
-        if difference.node.before().revealed().is_blocks() {
-            return true;
-        }
-        let Some((block, _)) = pattern.rsplit_once('.') else { return false };
-        self.expressions_at(changed.resource, block).is_none_or(|found| found.is_empty())
+            && changed.computed.covers(node, changed.classifier.resource.sides[1])
     }
 
     /// What the configuration has for an attribute, in each of the blocks on the way. `None` if the plan has none.
@@ -182,38 +168,20 @@ impl<'a> Hinter<'a> {
         Some(found)
     }
 
-    fn add_survivors(
-        &self,
-        changed: &Changed<'_>,
-        differences: &mut [Difference<'_>],
-    ) -> Result<(), ReadError> {
-        let earlier = self.previous.as_ref().and_then(|plan| plan.instance(&changed.resource.address));
-        let Some(earlier) =
-            earlier.filter(|it| matches!(it.change.action(), Action::Update | Action::Replace))
-        else {
-            return Ok(());
-        };
-        let change = earlier.values()?;
-        let applied = changed.classifier.of_sides([&change.before, &change.after]).differences();
-        let applied: HashSet<_> =
-            applied.iter().map(|it| (it.node.pattern(), it.node.before(), it.node.after())).collect();
+    fn add_survivors(&self, changed: &Changed<'_>, differences: &mut [Difference<'_>]) {
+        let Some(applied) = &changed.evidence.previous else { return };
         let is_replaced = changed.resource.change.action() == Action::Replace;
         for difference in differences.iter_mut() {
             let Difference { attribute, node, .. } = &*difference;
             let follows_others = (is_replaced && !attribute.forces_replacement)
                 || merged_from(node.pattern()).is_some()
                 || self.is_computed(changed, difference);
-            let [before, after] = [node.before(), node.after()].map(Value::revealed);
-            if attribute.verdict != Verdict::Noise
-                && !follows_others
-                && applied.contains(&(node.pattern(), &before, &after))
-            {
+            if attribute.verdict != Verdict::Noise && !follows_others && applied.has(difference) {
                 let lead = changed.lead(node, &Comparer::default().mismatches(node), true);
                 let hint = Hint::new(HintKind::SurvivedApply, attribute.path.clone(), lead);
                 difference.attribute.hints.push(hint);
             }
         }
-        Ok(())
     }
 
     /// The lead for noise or a reordering, where the rest of the plan tells more than the row did.

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use foldhash::HashSet;
 
+use super::baseline::ALSO_PLANNED;
 use super::hints::{cure_text, is_told_by_entry, write_entry_hints, write_hints};
 use super::layout::Heading;
 use super::lines::{Line, Tone, Writer, labelled, packed};
@@ -25,24 +26,62 @@ pub struct Piece {
     pub is_separable: bool,
 }
 
+/// The part of an entry that is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    /// What stands in the entry's own section.
+    Kept,
+    /// What the baseline has too, and stands at the end.
+    SetAside,
+}
+
 pub fn pieces(entry: &Entry, writer: &mut Writer) -> Vec<Piece> {
-    let mut builder = Builder { entry, writer, pieces: Vec::new() };
-    if entry.verdict == Verdict::Noise {
-        builder.noise();
-    } else {
-        builder.changes();
-    }
-    builder.pieces.shrink_to_fit();
-    builder.pieces
+    Builder { entry, writer, part: Part::Kept, pieces: Vec::new() }.build()
+}
+
+pub fn lines_set_aside(entry: &Entry, writer: &mut Writer) -> Vec<Line> {
+    let pieces = Builder { entry, writer, part: Part::SetAside, pieces: Vec::new() }.build();
+    pieces.into_iter().flat_map(|piece| piece.lines).collect()
 }
 
 struct Builder<'a> {
     entry: &'a Entry,
     writer: &'a mut Writer,
+    part: Part,
     pieces: Vec<Piece>,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn build(mut self) -> Vec<Piece> {
+        if self.entry.verdict == Verdict::Noise {
+            self.noise();
+        } else {
+            self.changes();
+        }
+        self.pieces.shrink_to_fit();
+        self.pieces
+    }
+
+    /// Whether an attribute, or some of its edits, belong to the part that is written.
+    fn writes(&self, attribute: &Attribute, is_in_baseline: bool) -> bool {
+        (is_in_baseline && self.entry.may_set_aside(attribute)) == (self.part == Part::SetAside)
+    }
+
+    fn attributes(&self) -> Vec<&'a Attribute> {
+        let has_edits_here = |attribute: &Attribute| match &attribute.hunks[..] {
+            [hunk] if hunk.context.is_empty() && !hunk.in_baseline.is_empty() => {
+                hunk.shown_by_path().any(|(_, is_old)| self.writes(attribute, is_old))
+            }
+            _ => self.writes(attribute, attribute.in_baseline),
+        };
+        self.entry.attributes.iter().filter(|it| has_edits_here(it)).collect()
+    }
+
+    /// Whether what is old must be marked, since it stands beside what is new.
+    fn marks_old(&self) -> bool {
+        self.part == Part::Kept && !self.entry.in_baseline() && self.entry.section != Section::Drift
+    }
+
     /// Makes a piece of the lines written since the last one.
     fn finish(&mut self, heading: Heading, is_separable: bool) {
         let lines: Box<[Line]> = self.writer.lines.drain(..).collect();
@@ -56,12 +95,8 @@ impl Builder<'_> {
     fn noise(&mut self) {
         // Where nothing else differs, this is why the resource is updated, and it has a cure.
         let is_all_folded = self.entry.attributes.iter().all(is_null_against_empty);
-        let attributes: Vec<_> = self
-            .entry
-            .attributes
-            .iter()
-            .filter(|it| is_all_folded || !self.writer.folds_null_against_empty(it))
-            .collect();
+        let mut attributes = self.attributes();
+        attributes.retain(|it| is_all_folded || !self.writer.folds_null_against_empty(it));
         let attributes = attributes.into_iter();
         let reasons: Vec<_> =
             attributes.clone().map(|it| labelled(label(it), &it.reasons.join("; "))).collect();
@@ -98,9 +133,11 @@ impl Builder<'_> {
         }
 
         let (accepted, mut attributes): (Vec<_>, Vec<_>) =
-            entry.attributes.iter().partition(|it| it.accepted.is_some());
+            self.attributes().into_iter().partition(|it| it.accepted.is_some());
+        let hinted = attributes.clone();
         // What stays of a rule belongs to all that changes in it, so those make one piece.
         if is_rule
+            && self.part == Part::Kept
             && !entry.is_accepted()
             && let Some(content) = &entry.content
         {
@@ -133,7 +170,7 @@ impl Builder<'_> {
             }
         }
         self.computed(computed);
-        write_entry_hints(self.writer, entry);
+        write_entry_hints(self.writer, entry, &hinted);
         if entry.action == Action::Update && entry.attributes.is_empty() {
             self.writer.push(
                 1,
@@ -197,7 +234,11 @@ impl Builder<'_> {
     /// Writes an attribute. With `ends_pieces`, it makes one piece of it, or one for each key that changes.
     fn attribute(&mut self, attribute: &Attribute, ends_pieces: bool) {
         let heading = Heading::of(self.entry.section, attribute.verdict, attribute.changes_access());
-        let (label, notes) = (label(attribute), notes(attribute, attribute.reverts_drift, true));
+        let label = label(attribute);
+        let mut notes = notes(attribute, attribute.reverts_drift, true);
+        if attribute.in_baseline && self.marks_old() {
+            notes += ALSO_PLANNED;
+        }
         let mut remarks = attribute.reasons.join("; ");
         // A hint stays with all that it is about.
         let splits_by_key =
@@ -213,10 +254,19 @@ impl Builder<'_> {
                     && (is_plain || hunk.shown().iter().all(|it| it.kind == EditKind::Order)) =>
             {
                 let mirrored = mirrored_edits(self.entry, attribute);
-                let (all_notes, mut end) = (notes_by_edit(attribute, hunk.shown()), 0);
-                for edits in hunk.shown().chunk_by(|a, b| a.path == b.path) {
+                let mut all_notes = notes_by_edit(attribute, hunk.shown());
+                for (at, notes) in all_notes.iter_mut().enumerate() {
+                    if self.marks_old() && (attribute.in_baseline || hunk.is_in_baseline(at)) {
+                        *notes += ALSO_PLANNED;
+                    }
+                }
+                let mut end = 0;
+                for (edits, is_old) in hunk.shown_by_path() {
                     let mut start = end;
                     end += edits.len();
+                    if !self.writes(attribute, is_old || attribute.in_baseline) {
+                        continue;
+                    }
                     if edits.iter().all(|edit| mirrored.contains(edit)) && self.writer.folds(1) {
                         continue;
                     }
@@ -247,7 +297,7 @@ impl Builder<'_> {
                     if hunk.context.is_empty() {
                         self.writer.edits(depth, ["", ""], hunk.shown(), false);
                     } else {
-                        self.writer.hunk_with_heading(depth, hunk);
+                        self.statement(depth, hunk);
                     }
                 }
             }
@@ -256,6 +306,19 @@ impl Builder<'_> {
         if ends_pieces {
             let has_hint_below = attribute.hints.iter().any(|hint| is_told_by_entry(hint, attribute));
             self.finish(heading, !attribute.forces_replacement && !has_hint_below);
+        }
+    }
+
+    /// A hunk with a heading, which says so if the baseline has all of its edits.
+    fn statement(&mut self, depth: u8, hunk: &Hunk) {
+        let first = self.writer.lines.len();
+        self.writer.hunk_with_heading(depth, hunk);
+        let is_old = !hunk.in_baseline.is_empty() && hunk.in_baseline.iter().all(|is_old| *is_old);
+        if is_old
+            && self.marks_old()
+            && let Some(line) = self.writer.lines.get_mut(first)
+        {
+            *line = Line::new(line.depth, line.tone, format!("{}{ALSO_PLANNED}", line.text));
         }
     }
 }

@@ -54,7 +54,7 @@ impl Risk {
             _ if block.is_about_access() && block.entries.iter().any(has_policy_or_rule) => {
                 Self::PolicyOrRule
             }
-            Heading::Noise => Self::Noise,
+            Heading::Noise | Heading::Baseline => Self::Noise,
             _ => Self::Routine,
         }
     }

@@ -60,9 +60,9 @@ pub fn is_told_by_entry(hint: &Hint, attribute: &Attribute) -> bool {
         || (hint.kind == HintKind::SurvivedApply && !attribute.forces_replacement)
 }
 
-pub fn write_entry_hints(writer: &mut Writer, entry: &Entry) {
+pub fn write_entry_hints(writer: &mut Writer, entry: &Entry, attributes: &[&Attribute]) {
     let mut lines = Vec::<(HintKind, String, Vec<&str>)>::new();
-    for attribute in entry.attributes.iter().filter(|attribute| attribute.accepted.is_none()) {
+    for attribute in attributes {
         for hint in attribute.hints.iter().filter(|hint| is_told_by_entry(hint, attribute)) {
             let cure = cure_text(&hint.cure, entry, attribute);
             match lines.iter_mut().find(|(kind, known, _)| *kind == hint.kind && *known == cure) {
@@ -80,4 +80,18 @@ pub fn write_entry_hints(writer: &mut Writer, entry: &Entry) {
         };
         writer.push(1, Tone::Aside, line);
     }
+}
+
+/// What ends the one line of a resource that the baseline plans too.
+pub fn short_hints(entry: &Entry) -> String {
+    let mut cures = Vec::new();
+    for attribute in entry.attributes.iter().filter(|it| it.in_baseline && entry.may_set_aside(it)) {
+        let all = attribute.hints.iter().map(|hint| &hint.cure).chain(&attribute.cure);
+        for cure in all.filter(|cure| **cure != Cure::None).map(|cure| cure.text(&entry.address)) {
+            if !cures.contains(&cure) {
+                cures.push(cure);
+            }
+        }
+    }
+    if cures.is_empty() { String::new() } else { format!(". Cure: {}", cures.join("; ")) }
 }

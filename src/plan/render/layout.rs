@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 
+use super::baseline::{self, ALSO_PLANNED};
 use super::causes::cause_blocks;
-use super::changes::{Piece, pieces};
+use super::changes::{Piece, lines_set_aside, pieces};
 use super::lines::{Line, Tone, Writer, counted, labelled, packed};
 use super::titles::{title_notes, verb};
 use crate::plan::PlanReport;
@@ -30,6 +31,7 @@ pub enum Heading {
     ReorderedDrift,
     Accepted,
     Noise,
+    Baseline,
 }
 
 impl Heading {
@@ -48,6 +50,7 @@ impl Heading {
             Self::ReorderedDrift => "Reordered outside Terraform",
             Self::Accepted => "Accepted",
             Self::Noise => "Noise",
+            Self::Baseline => "Also planned without this change",
         }
     }
 
@@ -165,8 +168,15 @@ impl<'r> Layout<'r> {
     pub fn of(report: &'r PlanReport, is_verbose: bool) -> Self {
         let mut writer = Writer { is_verbose, ..Writer::default() };
         let mut described = Vec::new();
+        let mut set_aside = Vec::new();
         for entry in &report.entries {
-            if !writer.folds_entry(entry) {
+            if let Some(mut block) = baseline::block(entry, &mut writer) {
+                if is_verbose {
+                    block.lines = lines_set_aside(entry, &mut writer);
+                }
+                set_aside.push(block);
+            }
+            if !entry.is_set_aside() && !writer.folds_entry(entry) {
                 described.push((entry, pieces(entry, &mut writer)));
             }
         }
@@ -174,17 +184,19 @@ impl<'r> Layout<'r> {
         let mut blocks = own_blocks(described, &is_sharing);
         blocks.iter_mut().for_each(|block| block.name_replaced(&mut writer));
         blocks.extend(shared);
+        blocks.extend(set_aside);
         blocks.extend(cause_blocks(report, &mut writer));
         if writer.null_against_empty > 0 {
             let count = counted(writer.null_against_empty, "attribute", "attributes");
             blocks.push(Block::of_note(Heading::Noise, format!("null against empty: {count}"), Vec::new()));
         }
-        // Deletes come before replacements, outputs after resources and reads last.
+        // What is new comes first, deletes before replacements, outputs after resources and reads last.
         blocks.sort_by_key(|block| {
             let first = block.entries.first();
             let is = |action| first.is_some_and(|entry| entry.action == action);
             (
                 block.heading,
+                block.heading != Heading::Baseline && block.entries.iter().all(|entry| entry.in_baseline()),
                 is(Action::Read),
                 first.is_some_and(|entry| entry.section == Section::Output),
                 !is(Action::Delete),
@@ -204,7 +216,9 @@ fn take_shared<'r>(described: &mut [Described<'r>]) -> (Vec<Block<'r>>, Vec<bool
     // The entries that have each piece, and its position in each.
     let mut holders = HashMap::<_, Vec<(usize, usize)>>::default();
     for (at, (entry, pieces)) in described.iter().enumerate() {
-        if entry.section != Section::Output && matches!(entry.action, Action::Update | Action::Replace) {
+        // The remark on what the baseline plans too stands in the title of its own block.
+        let may_share = entry.section != Section::Output && !is_also_planned(entry);
+        if may_share && matches!(entry.action, Action::Update | Action::Replace) {
             for (position, piece) in
                 pieces.iter().enumerate().filter(|(_, it)| it.is_exact && it.is_separable)
             {
@@ -254,19 +268,28 @@ fn take_shared<'r>(described: &mut [Described<'r>]) -> (Vec<Block<'r>>, Vec<bool
     (blocks, is_sharing)
 }
 
+fn is_also_planned(entry: &Entry) -> bool {
+    entry.in_baseline() && entry.section != Section::Drift
+}
+
 /// A block for each entry that has something of its own to say, or one for all that say the same.
 fn own_blocks<'r>(described: Vec<Described<'r>>, is_sharing: &[bool]) -> Vec<Block<'r>> {
     let (mut blocks, mut are_exact) = (Vec::new(), Vec::new());
     for ((entry, mut pieces), &is_sharing) in described.into_iter().zip(is_sharing) {
         pieces.retain(|piece| !piece.lines.is_empty());
         let (mut notes, mut heading) = (title_notes(entry), Heading::of_entry(entry));
-        if is_sharing && entry.action == Action::Update {
+        let has_lost_pieces =
+            is_sharing || entry.attributes.iter().any(|it| it.in_baseline && entry.may_set_aside(it));
+        if has_lost_pieces && entry.action == Action::Update {
             let of_notes =
                 if notes.is_empty() { None } else { Some(Heading::of(entry.section, entry.verdict, false)) };
             let Some(highest) = pieces.iter().map(|piece| piece.heading).chain(of_notes).min() else {
                 continue;
             };
             heading = highest;
+        }
+        if is_also_planned(entry) {
+            notes += ALSO_PLANNED;
         }
         if is_sharing {
             notes += " (and shared changes)";

@@ -5,12 +5,12 @@
 
 use std::io::{self, Write};
 
-use super::Options;
 use super::changes::REPLACED_BY_NOISE;
 use super::fit::{Fitted, fit, within};
 use super::layout::{Heading, Layout};
 use super::lines::{Line, Tone, counted};
 use super::summary::{action_counts, count_of, failed_checks, folded, summary, warning};
+use super::{Options, baseline};
 use crate::plan::PlanReport;
 use crate::tfjson::Action;
 
@@ -41,7 +41,7 @@ pub fn with_sections(mut text: String, layout: Layout<'_>, is_verbose: bool, bud
         let count = if count == 0 { String::new() } else { format!(" ({count})") };
         let (title, block) = (heading.text(at == 0), format!("```diff\n{body}```\n"));
         text += &match heading {
-            Heading::Accepted | Heading::Noise => {
+            Heading::Accepted | Heading::Noise | Heading::Baseline => {
                 format!("\n<details><summary>{title}{count}</summary>\n\n{block}\n</details>\n")
             }
             Heading::Destructive => format!("\n#### 🔴 {title}{count}\n\n{block}"),
@@ -61,7 +61,8 @@ pub fn with_sections(mut text: String, layout: Layout<'_>, is_verbose: bool, bud
 
 /// The counts, the warnings and, within `budget` bytes, the failed checks.
 fn opening(report: &PlanReport, budget: usize) -> String {
-    let mut text = format!("**{}**\n\n{}\n", action_counts(&[report]), summary(&[report]));
+    let mut text = against_baseline(&[report], 0);
+    text += &format!("**{}**\n\n{}\n", action_counts(&[report]), summary(&[report]));
     if let Some(dangers) = dangers(&[report]) {
         text += &format!("\n> [!CAUTION]\n> This plan {dangers}.\n");
     }
@@ -83,6 +84,14 @@ fn opening(report: &PlanReport, budget: usize) -> String {
         text += &format!("\n```diff\n{}```\n", within(&failed_checks(report), budget).0);
     }
     text
+}
+
+/// The paragraph that says what this change does; empty without `--baseline`.
+pub fn against_baseline(reports: &[&PlanReport], unpaired: usize) -> String {
+    let mut lines = baseline::opening(reports, unpaired);
+    let Some(first) = lines.first_mut() else { return String::new() };
+    *first = format!("**{first}**");
+    lines.join(" ") + "\n\n"
 }
 
 /// Such as `deletes 1 resource and replaces 2 resources`.

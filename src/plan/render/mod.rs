@@ -4,6 +4,7 @@
 //! and `statements`. `layout` gathers equal pieces into blocks and puts those under headings, and `fit` cuts
 //! them to the size of a comment.
 
+mod baseline;
 mod causes;
 mod changes;
 mod fit;
@@ -29,4 +30,6 @@ pub struct Options {
     pub is_colored: bool,
     /// Shows what is otherwise only counted.
     pub is_verbose: bool,
+    /// How many plans in a folder of baselines change something, and are the baseline of no plan.
+    pub unpaired_baselines: usize,
 }

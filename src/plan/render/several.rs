@@ -7,9 +7,9 @@ use anstyle::{AnsiColor, Style};
 use super::fit::within;
 use super::layout::{Block, Heading, Layout};
 use super::lines::{Line, Tone, counted, packed};
-use super::markdown::{MAX_BYTES, dangers, markdown_body, with_sections};
+use super::markdown::{MAX_BYTES, against_baseline, dangers, markdown_body, with_sections};
 use super::summary::{action_counts, counts_by_action, failed_checks, summary, warning};
-use super::{Options, text};
+use super::{Options, baseline, text};
 use crate::plan::PlanReport;
 use crate::text::printable;
 use crate::tfjson::Action;
@@ -66,6 +66,11 @@ impl<'r> Sorted<'r> {
         sorted
     }
 
+    /// What this change does cannot be told while a plan is unread.
+    fn against_baseline<T: Default>(&self, tell: impl Fn(&[&PlanReport]) -> T) -> T {
+        if self.unreadable.is_empty() { tell(&self.all) } else { T::default() }
+    }
+
     fn total(&self) -> String {
         action_counts(&self.all).replacen("Plan", "Total", 1)
     }
@@ -75,6 +80,7 @@ const QUIET: &str = "Quiet: nothing changes, or only noise";
 
 fn is_quiet(report: &PlanReport) -> bool {
     report.is_only_noise()
+        && report.gone() == 0
         && !report.has_outside_change()
         && !report.has_failed_check()
         && warning(report).is_none()
@@ -84,6 +90,9 @@ pub fn text_of_several(plans: &[NamedReport], options: Options, out: &mut dyn Wr
     let paint = |style| if options.is_colored { style } else { Style::new() };
     let (bold, loud) = (paint(Style::new().bold()), paint(AnsiColor::Red.on_default().bold()));
     let (banner, sorted) = (paint(Style::new().bold().invert()), Sorted::of(plans, options.is_verbose));
+    for line in sorted.against_baseline(|all| baseline::opening(all, options.unpaired_baselines)) {
+        writeln!(out, "{bold}{line}{bold:#}")?;
+    }
     writeln!(out, "{bold}{} {}{bold:#}", sorted.counts, sorted.total())?;
     for line in &sorted.unreadable {
         writeln!(out, "{loud}{}{loud:#}", line.text)?;
@@ -102,8 +111,13 @@ pub fn text_of_several(plans: &[NamedReport], options: Options, out: &mut dyn Wr
 pub fn markdown_of_several(plans: &[NamedReport], options: Options, out: &mut dyn Write) -> io::Result<()> {
     let sorted = Sorted::of(plans, options.is_verbose);
     let list = |lines: &[Line]| format!("```diff\n{}```\n", within(lines, LIST_BYTES).0);
-    let mut opening =
-        format!("### tfnorm plan\n\n**{}**\n\n{} {}\n", sorted.total(), sorted.counts, summary(&sorted.all));
+    let compared = sorted.against_baseline(|all| against_baseline(all, options.unpaired_baselines));
+    let mut opening = format!(
+        "### tfnorm plan\n\n{compared}**{}**\n\n{} {}\n",
+        sorted.total(),
+        sorted.counts,
+        summary(&sorted.all)
+    );
     if !sorted.unreadable.is_empty() {
         opening += &format!("\n> [!WARNING]\n> This report is incomplete.\n\n{}", list(&sorted.unreadable));
     }

@@ -45,7 +45,9 @@ pub fn action_counts(reports: &[&PlanReport]) -> String {
 /// Such as `Changes: 3 real, 1 noise. Drift: 6 noise, 2 echoes.`
 pub fn summary(reports: &[&PlanReport]) -> String {
     let sentence = |(section, title)| {
-        let entries = || reports.iter().flat_map(|report| &report.entries).filter(|it| it.section == section);
+        let all = || reports.iter().flat_map(|report| &report.entries).filter(|it| it.section == section);
+        let is_old = |entry: &&Entry| entry.in_baseline() && section != Section::Drift;
+        let entries = || all().filter(|entry| !is_old(entry));
         let count = |verdict: Verdict| match entries()
             .filter(|it| it.verdict == verdict && !it.is_echo() && !it.is_accepted())
             .count()
@@ -61,6 +63,10 @@ pub fn summary(reports: &[&PlanReport]) -> String {
         match entries().filter(|entry| entry.is_accepted() && !entry.is_echo()).count() {
             0 => {}
             count => counts.push(format!("{count} accepted")),
+        }
+        match all().filter(is_old).count() {
+            0 => {}
+            count => counts.push(format!("{count} in the baseline")),
         }
         match section {
             _ if !counts.is_empty() => Some(format!("{title}: {}.", counts.join(", "))),

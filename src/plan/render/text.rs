@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use super::Options;
 use super::layout::{Heading, Layout};
 use super::lines::Tone;
 use super::summary::{action_counts, failed_checks, folded, summary, warning};
+use super::{Options, baseline};
 use crate::plan::PlanReport;
 
 const BOLD: Style = Style::new().bold();
@@ -30,6 +30,9 @@ pub fn text(report: &PlanReport, options: Options, out: &mut dyn Write) -> io::R
     let paint = |style| if options.is_colored { style } else { Style::new() };
     let (bold, loud) = (paint(BOLD), paint(style(Tone::Warning, Heading::Other)));
     let layout = Layout::of(report, options.is_verbose);
+    for line in baseline::opening(&[report], 0) {
+        writeln!(out, "{bold}{line}{bold:#}")?;
+    }
     if !layout.blocks.is_empty() {
         writeln!(out, "{bold}{}{bold:#}", action_counts(&[report]))?;
     }

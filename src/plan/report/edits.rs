@@ -13,6 +13,8 @@ pub struct Hunk {
     pub readable: Option<Vec<ValueEdit>>,
     /// The whole statement, where `context` does not say enough of it.
     pub statement: Option<Box<(StatementChange, Value)>>,
+    /// For each shown edit, whether the baseline has it too. Empty unless the attribute has both old and new edits.
+    pub in_baseline: Box<[bool]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +38,21 @@ impl Hunk {
     /// The edits for people.
     pub fn shown(&self) -> &[ValueEdit] {
         self.readable.as_ref().unwrap_or(&self.edits)
+    }
+
+    /// The shown edits of each path, and whether the baseline has all of them.
+    pub fn shown_by_path(&self) -> impl Iterator<Item = (&[ValueEdit], bool)> {
+        let mut end = 0;
+        self.shown().chunk_by(|a, b| a.path == b.path).map(move |edits| {
+            let start = end;
+            end += edits.len();
+            (edits, (start..end).all(|at| self.is_in_baseline(at)))
+        })
+    }
+
+    /// Whether the baseline has the shown edit with this index.
+    pub fn is_in_baseline(&self, edit: usize) -> bool {
+        self.in_baseline.get(edit) == Some(&true)
     }
 
     pub fn all_edits(&self) -> impl Iterator<Item = &ValueEdit> {

@@ -1,11 +1,13 @@
 //! What a review found. Only `redaction` turns it into something that can be printed.
 
+mod baseline;
 mod cause;
 mod content;
 mod cure;
 mod edits;
 mod hint;
 
+pub use baseline::{Comparison, Overlap};
 pub use cause::{Cause, CauseKind};
 pub use content::{Attributes, Content};
 pub use cure::{AlignRun, Cure, Lead};
@@ -62,6 +64,8 @@ pub struct Findings {
     pub failed_checks: Vec<FailedCheck>,
     /// The indices of the `[[accept]]` rows that matched.
     pub used_accept_rows: Vec<usize>,
+    /// `None` without `--baseline`.
+    pub comparison: Option<Comparison>,
 }
 
 /// A `check` block, a condition or a validation that does not hold.
@@ -100,10 +104,7 @@ impl Findings {
     /// Whether apply would change nothing but noise and what is accepted. An errored plan does not list all that
     /// it would do.
     pub fn is_only_noise(&self) -> bool {
-        let is_harmless = |entry: &Entry| {
-            entry.section == Section::Drift || entry.verdict == Verdict::Noise || entry.is_accepted()
-        };
-        !self.errored && self.entries.iter().all(is_harmless)
+        !self.errored && self.entries.iter().all(Entry::is_harmless)
     }
 }
 
@@ -137,6 +138,7 @@ pub struct Entry {
     pub replaced: Option<Attributes>,
     /// Revisions and time stamps that turn unknown on any update. They have no verdict.
     pub recomputed: Vec<String>,
+    pub overlap: Overlap,
 }
 
 /// The object that is imported. One of the two is null.
@@ -147,6 +149,10 @@ pub struct Import {
 }
 
 impl Entry {
+    fn is_harmless(&self) -> bool {
+        self.section == Section::Drift || self.verdict == Verdict::Noise || self.is_accepted()
+    }
+
     /// An update in which all but noise is accepted.
     pub fn is_accepted(&self) -> bool {
         let does_more = self.importing.is_some()
@@ -239,6 +245,8 @@ pub struct Attribute {
     pub shares_cure: bool,
     /// The reason that `[[accept]]` rows give for it.
     pub accepted: Option<String>,
+    /// The baseline has all of it too.
+    pub in_baseline: bool,
     pub causes: Vec<Cause>,
     pub sensitive: bool,
     pub forces_replacement: bool,

@@ -17,6 +17,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
     let Ok(report) = review(
         &plan,
         ReviewOptions {
+            baseline: None,
             catalog: &catalog,
             source: None,
             previous: Some(&plan),
@@ -28,9 +29,13 @@ pub fn exercise(bytes: &[u8]) -> bool {
         return false;
     };
     let [mut colored, mut markdown, mut json] = [const { Vec::new() }; 3];
-    render::text(&report, render::Options { is_colored: true, is_verbose: true }, &mut colored)
-        .and(render::markdown(&report, render::Options::default(), &mut markdown))
-        .expect("in memory");
+    render::text(
+        &report,
+        render::Options { is_colored: true, is_verbose: true, unpaired_baselines: 0 },
+        &mut colored,
+    )
+    .and(render::markdown(&report, render::Options::default(), &mut markdown))
+    .expect("in memory");
     render::json(&report, &mut json).expect("in memory");
     let [markdown, json] = [markdown, json].map(|out| String::from_utf8(out).expect("reports are UTF-8"));
     assert!(markdown.len() < 65_000 && !markdown.contains('\x1b'));

@@ -1,6 +1,7 @@
 //! `tfnorm plan`.
 
 mod access;
+mod baseline;
 mod causes;
 mod completeness;
 mod drift;

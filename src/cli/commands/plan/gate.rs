@@ -7,7 +7,7 @@ use crate::tfjson::Action;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum FailOn {
-    /// A planned change or output that is neither noise nor accepted
+    /// A planned change or output that is not noise, accepted or in the baseline
     Change,
     /// A resource is deleted, other than to replace it
     Delete,
@@ -24,7 +24,7 @@ impl FailOn {
     pub fn is_met_by(self, report: &PlanReport) -> bool {
         report.errored
             || match self {
-                Self::Change => !report.is_only_noise(),
+                Self::Change => report.has_own_change(),
                 Self::Delete => report.plans_to(Action::Delete),
                 Self::Replace => report.plans_to(Action::Replace),
                 Self::Drift => report.has_outside_change(),

@@ -1,5 +1,6 @@
 //! `tfnorm plan`: what one plan, or each of several, really changes.
 
+mod baseline;
 mod cures;
 mod gate;
 mod several;
@@ -14,15 +15,17 @@ use super::unused_rows::UnusedRows;
 use crate::cli::input::Input;
 use crate::cli::{Failure, Status};
 use crate::plan::render;
-use crate::plan::{PlanReport, ReviewOptions, Source, normalized, review};
+use crate::plan::{Baseline, PlanReport, ReviewOptions, Source, normalized, review};
 use crate::project::plans::run_folder;
 use crate::tfjson::Plan;
+use baseline::Baselines;
 use cures::DryRunner;
 use gate::FailOn;
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  \
     tfnorm plan plan.bin\n  \
+    tfnorm plan plan.json --baseline base.json --check\n  \
     terraform show -json plan.bin | tfnorm plan --fail-on delete,replace\n  \
     terragrunt run --all --json-out-dir plans plan && tfnorm plan plans\n\n\
     Exit codes: 0 whatever the verdicts, 1 if --check or --fail-on finds what it looks for, 2 error.")]
@@ -30,7 +33,7 @@ pub struct PlanArgs {
     /// A plan file, the output of `terraform show -json PLAN`, or a folder of either; standard input by default
     #[arg(value_name = "PLAN")]
     plans: Vec<PathBuf>,
-    /// Exit with 1 if any planned change or output is neither noise nor accepted; the same as `--fail-on change`
+    /// Exit with 1 if any planned change or output is not noise, accepted or in the baseline; the same as `--fail-on change`
     #[arg(long)]
     check: bool,
     /// Exit with 1 if a plan holds any of these
@@ -46,6 +49,9 @@ pub struct PlanArgs {
     /// folder above them all
     #[arg(long, value_name = "DIR", default_value = ".")]
     source: PathBuf,
+    /// A plan of the base branch against the same state, or a folder of them. What it plans too is set apart
+    #[arg(long, value_name = "PLAN", conflicts_with = "normalized")]
+    baseline: Option<PathBuf>,
     /// The plan that was applied last. A difference that it had too gets a hint and a cure
     #[arg(long, value_name = "FILE")]
     previous: Option<PathBuf>,
@@ -85,12 +91,10 @@ fn run_on_one(
 ) -> Result<Status, Failure> {
     let input = Input::read_plan(file, "plan", root)?;
     let plan = Plan::parse(&input.text).map_err(|error| input.failure(error))?;
-    let earlier =
-        args.previous.as_deref().map(|file| Input::read_plan(Some(file), "plan", root)).transpose()?;
-    let previous =
-        earlier.as_ref().map(|it| Plan::parse(&it.text).map_err(|error| it.failure(error))).transpose()?;
-    let mut reviews = Reviews::new(args, cx);
-    let report = reviews.report_on(&input, &plan, previous.as_ref(), root)?;
+    let earlier = read_other(args.previous.as_deref(), root)?;
+    let previous = parse_other(earlier.as_ref())?;
+    let mut reviews = Reviews::new(args, cx)?;
+    let report = reviews.report_on(file, &input, &plan, previous.as_ref(), root)?;
     if args.normalized {
         let text = normalized(&input.text, &plan, &report, &cx.config_of(root)?.settings.catalog);
         cx.terminal.print(text.map_err(|error| input.failure(error))? + "\n")?;
@@ -98,7 +102,7 @@ fn run_on_one(
         // A large plan and its rendered report should not be in memory together.
         drop(plan);
         drop(input);
-        print(args, cx, |options, out| match args.output_format {
+        reviews.print(|options, out| match args.output_format {
             Format::Text => render::text(&report, options, out),
             Format::Markdown => render::markdown(&report, options, out),
             Format::Json => render::json(&report, out),
@@ -110,11 +114,11 @@ fn run_on_one(
 
 /// A plan that cannot be read is named in the report, and the others are still reviewed.
 fn run_on_several(args: &PlanArgs, cx: &Context<'_>, source: &Path) -> Result<Status, Failure> {
-    let mut reviews = Reviews::new(args, cx);
+    let mut reviews = Reviews::new(args, cx)?;
     let plans = several::review_all(&mut reviews, &args.plans, source);
     let reports: Vec<_> = plans.iter().filter_map(|plan| plan.report.as_ref().ok()).collect();
     if !reports.is_empty() {
-        print(args, cx, |options, out| match args.output_format {
+        reviews.print(|options, out| match args.output_format {
             Format::Text => render::text_of_several(&plans, options, out),
             Format::Markdown => render::markdown_of_several(&plans, options, out),
             Format::Json => render::json_of_several(&plans, out),
@@ -130,26 +134,32 @@ struct Reviews<'r, 'c> {
     cx: &'r Context<'c>,
     is_verbose: bool,
     shows_sensitive: bool,
+    baselines: Option<Baselines>,
     unused_rows: UnusedRows,
 }
 
 impl<'r, 'c> Reviews<'r, 'c> {
-    fn new(args: &PlanArgs, cx: &'r Context<'c>) -> Self {
-        Self {
+    fn new(args: &PlanArgs, cx: &'r Context<'c>) -> Result<Self, Failure> {
+        Ok(Self {
             cx,
             is_verbose: args.verbose,
             shows_sensitive: args.show_sensitive,
+            baselines: args.baseline.as_deref().map(|path| Baselines::new(path, &args.plans)).transpose()?,
             unused_rows: UnusedRows::default(),
-        }
+        })
     }
 
     fn report_on(
         &mut self,
+        file: Option<&Path>,
         input: &Input,
         plan: &Plan<'_>,
         previous: Option<&Plan<'_>>,
         root: &Path,
     ) -> Result<PlanReport, Failure> {
+        let base_file = self.baselines.as_mut().and_then(|baselines| baselines.of(file));
+        let base_input = read_other(base_file.as_deref(), root)?;
+        let base = parse_other(base_input.as_ref())?;
         let config = self.cx.config_of(root)?;
         let catalog = &config.settings.catalog;
         let files = &self.cx.disk;
@@ -158,6 +168,10 @@ impl<'r, 'c> Reviews<'r, 'c> {
             catalog,
             source: Some(Source { files, root: &run_folder(root) }),
             previous,
+            baseline: self
+                .baselines
+                .as_ref()
+                .map(|_| base.as_ref().map_or(Baseline::Missing, Baseline::Plan)),
             accept_rows: &config.accept_rows,
             dry_run: &|run, addresses| runner.objections(run, addresses),
             shows_sensitive: self.shows_sensitive,
@@ -168,16 +182,27 @@ impl<'r, 'c> Reviews<'r, 'c> {
         }
         Ok(report)
     }
+
+    fn print(
+        &self,
+        render: impl FnOnce(render::Options, &mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Failure> {
+        let options = render::Options {
+            is_colored: self.cx.terminal.stdout.is_colored,
+            is_verbose: self.is_verbose,
+            unpaired_baselines: self.baselines.as_ref().map_or(0, Baselines::unpaired),
+        };
+        let mut out = BufWriter::with_capacity(1 << 16, self.cx.terminal);
+        render(options, &mut out).and_then(|()| out.flush()).map_err(|error| Failure(error.to_string()))
+    }
 }
 
-fn print(
-    args: &PlanArgs,
-    cx: &Context<'_>,
-    render: impl FnOnce(render::Options, &mut dyn Write) -> io::Result<()>,
-) -> Result<(), Failure> {
-    let options = render::Options { is_colored: cx.terminal.stdout.is_colored, is_verbose: args.verbose };
-    let mut out = BufWriter::with_capacity(1 << 16, cx.terminal);
-    render(options, &mut out).and_then(|()| out.flush()).map_err(|error| Failure(error.to_string()))
+fn read_other(file: Option<&Path>, root: &Path) -> Result<Option<Input>, Failure> {
+    file.map(|file| Input::read_plan(Some(file), "plan", root)).transpose()
+}
+
+fn parse_other(input: Option<&Input>) -> Result<Option<Plan<'_>>, Failure> {
+    input.map(|input| Plan::parse(&input.text).map_err(|error| input.failure(error))).transpose()
 }
 
 fn status(args: &PlanArgs, cx: &Context<'_>, reports: &[&PlanReport]) -> Status {

@@ -78,7 +78,7 @@ fn review_file(reviews: &mut Reviews<'_, '_>, file: Candidate, source: &Path) ->
     let root = planned_folder(source, &file.path).unwrap_or_else(|| source.to_owned());
     let report = match Input::read_plan(Some(&file.path), "plan", &root) {
         Ok(input) => match Plan::parse(&input.text) {
-            Ok(plan) => reviews.report_on(&input, &plan, None, &root),
+            Ok(plan) => reviews.report_on(Some(&file.path), &input, &plan, None, &root),
             Err(ReadError::OtherJson | ReadError::StateAsPlan) if file.evidence == Evidence::Json => {
                 return None;
             }
