@@ -1,5 +1,6 @@
 # `files` rather than `types`, because pre-commit has no type tag for .tofu. tfnorm says nothing about a
 # JSON file or template that holds no policy. It runs its own threads, hence `require_serial`.
+# Without `verbose`, pre-commit hides the warnings of a hook that passes.
 - id: tfnorm
   name: tfnorm
   description: Give Terraform and OpenTofu policies and unordered lists one canonical form
@@ -7,6 +8,7 @@
   language: rust
   files: \.(tf|tofu|tfvars|hcl|json|tpl|tftpl|tmpl)$
   require_serial: true
+  verbose: true
 
 - id: tfnorm-check
   name: tfnorm --check
@@ -15,6 +17,7 @@
   language: rust
   files: \.(tf|tofu|tfvars|hcl|json|tpl|tftpl|tmpl)$
   require_serial: true
+  verbose: true
 
 - id: tfnorm-system
   name: tfnorm
@@ -23,3 +26,4 @@
   language: system
   files: \.(tf|tofu|tfvars|hcl|json|tpl|tftpl|tmpl)$
   require_serial: true
+  verbose: true

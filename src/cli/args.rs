@@ -16,7 +16,7 @@ Examples:
 
 A `# tfnorm: skip` comment protects the next attribute or block. Settings go in tfnorm.toml.
 
-Exit codes: 0 clean or rewritten, 1 would change (--check, --diff), 2 error.";
+Exit codes: 0 clean or rewritten, 1 would change (--check, --diff) or --fail-on, 2 error.";
 
 /// Gives the policies and unordered lists in Terraform and OpenTofu files one canonical form.
 /// Without a command, it rewrites files in place.
@@ -78,6 +78,9 @@ pub struct FormatArgs {
     /// Pin the canonical form, so that a later release rewrites no more [default: 2]
     #[arg(long, value_name = "NUMBER")]
     pub edition: Option<Edition>,
+    /// Also exit with 1 if there is a finding of this level
+    #[arg(long, value_name = "LEVEL")]
+    pub fail_on: Option<FailOnLevel>,
     /// Also make rewrites that may plan one in-place update
     #[arg(long = "unsafe")]
     pub allows_unsafe: bool,
@@ -99,6 +102,11 @@ pub struct FormatArgs {
     /// The file that standard input stands for, whose folder and settings then apply
     #[arg(long, value_name = "PATH")]
     pub stdin_filename: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailOnLevel {
+    Warning,
 }
 
 impl FormatArgs {

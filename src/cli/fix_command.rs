@@ -16,9 +16,12 @@ impl<'a> FixCommand<'a> {
         while let Some(argument) = arguments.next() {
             match argument.to_str().unwrap_or_default() {
                 "--" => kept.extend(std::iter::once(argument).chain(&mut arguments)),
-                "--output-format" | "--color" => drop(arguments.next()),
+                "--output-format" | "--color" | "--fail-on" => drop(arguments.next()),
                 "--check" | "--diff" | "-q" | "--quiet" | "-v" | "--verbose" => {}
-                option if option.starts_with("--output-format=") || option.starts_with("--color=") => {}
+                option
+                    if ["--output-format=", "--color=", "--fail-on="]
+                        .iter()
+                        .any(|it| option.starts_with(it)) => {}
                 _ => kept.push(argument),
             }
         }

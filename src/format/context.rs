@@ -14,7 +14,7 @@ use crate::lang::Argument;
 use crate::readers::{Advice, Change, Effect, Exit, Flow, Passage, Readers, Reason, Route, repeated_entity};
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Span, mentions_statement};
-use crate::workspace::{Directives, Module, folder_of};
+use crate::workspace::{Directives, Module, Workspace, folder_of};
 
 /// Where the values of a file go once they leave their expressions.
 pub enum Origin<'a> {
@@ -79,6 +79,10 @@ impl<'c, 'a> Context<'c, 'a> {
 
     pub fn catalog(&self) -> &'a Catalog {
         &self.formatter.settings.catalog
+    }
+
+    pub fn workspace(&self) -> &'a Workspace<'a> {
+        self.formatter.workspace
     }
 
     pub fn host(&self) -> Option<Node<'c>> {

@@ -2,12 +2,11 @@
 //!
 //! They only save time: what they rule out could not have led to a finding.
 
-use std::borrow::Cow;
-
 use foldhash::HashSet;
 use memchr::memmem::Finder;
 
 use super::Rule;
+use super::rules::{may_be_second_owner, may_call_varying_function};
 use crate::catalog::{Catalog, Row};
 use crate::lang::Symbol;
 use crate::syntax::Node;
@@ -29,7 +28,7 @@ pub fn is_known_resource(block: Node<'_>, catalog: &Catalog) -> bool {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Work {
     None,
-    /// Only values such as locals, which matter if something else reads them.
+    /// Only locals, which matter if something else reads them, and what may get a warning.
     Values,
     Arguments,
 }
@@ -39,15 +38,23 @@ pub fn may_hold_arguments(text: &[u8], catalog: &Catalog) -> bool {
 }
 
 pub fn work_in(text: &[u8], catalog: &Catalog) -> Work {
-    // The first word that tells decides, so `locals`, which tells least, comes last.
+    // Each word is searched in turn, so `locals`, which tells least, comes last.
     static WORDS: Words = Words::new(&["resource", "data", "Statement", "tfnorm", "locals"]);
-    let work = WORDS.find_in(text).find_map(|(word, after)| match word {
-        "resource" => may_name_known_type("", after, catalog).then_some(Work::Arguments),
-        "data" => may_name_known_type("data.", after, catalog).then_some(Work::Arguments),
-        "locals" => Some(Work::Values),
-        _ => Some(Work::Arguments),
-    });
-    work.unwrap_or(Work::None)
+    let mut work = Work::None;
+    for (word, after) in WORDS.find_in(text) {
+        let is_known = |resource_type: &str| catalog.rows_of(resource_type).any(is_acted_on);
+        match (word, first_label(after)) {
+            ("locals", _) => return Work::Values,
+            ("resource" | "data", Label::None) => {}
+            ("resource", Label::Name(name)) if may_be_second_owner(name) && !is_known(name) => {
+                work = Work::Values
+            }
+            ("resource", Label::Name(name)) if !is_known(name) => {}
+            ("data", Label::Name(name)) if !is_known(&["data.", name].concat()) => {}
+            _ => return Work::Arguments,
+        }
+    }
+    if may_call_varying_function(text) { Work::Values } else { work }
 }
 
 /// Whether the text may hold a list that is out of order or repeats an item.
@@ -78,17 +85,24 @@ fn is_in_order(after_bracket: &[u8]) -> bool {
     (name == 0 || last.is_none()) && rest[name..].trim_ascii_start().starts_with(b"]")
 }
 
-/// Whether what follows a block's keyword could be a type with an argument that a rule looks at.
-fn may_name_known_type(prefix: &str, after_keyword: &[u8], catalog: &Catalog) -> bool {
-    if !may_start_labels(after_keyword) {
-        return false;
-    }
+/// The first label of a block, as far as the text after its keyword shows it.
+enum Label<'t> {
+    /// The word is no keyword of a block.
+    None,
+    Name(&'t str),
+    BehindComment,
+}
+
+fn first_label(after_keyword: &[u8]) -> Label<'_> {
     let rest = after_keyword.trim_ascii_start();
     let label = rest.strip_prefix(b"\"").unwrap_or(rest);
     let name = &label[..label.iter().take_while(|byte| is_name_byte(**byte)).count()];
-    let name = std::str::from_utf8(name).unwrap_or_default();
-    let resource_type = || if prefix.is_empty() { Cow::from(name) } else { [prefix, name].concat().into() };
-    rest.starts_with(b"/*") || (!name.is_empty() && catalog.rows_of(&resource_type()).any(is_acted_on))
+    match std::str::from_utf8(name) {
+        _ if !may_start_labels(after_keyword) => Label::None,
+        _ if rest.starts_with(b"/*") => Label::BehindComment,
+        Ok(name) if !name.is_empty() => Label::Name(name),
+        _ => Label::None,
+    }
 }
 
 /// Whether the text has `name`, and then what could be the `=` of its definition.

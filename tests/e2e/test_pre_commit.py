@@ -82,3 +82,6 @@ def test_the_system_hook_runs_the_binary_on_path(tmp_path: Path, source: Source)
     assert "Installing environment" not in output
     assert project.files() == AFTER
     assert "Passed" in project.run_hook("tfnorm-system", exits=0)
+
+    (project.folder / "tofu/main.tofu").write_text('resource "aws_sqs_queue" "q" { name = uuid() }\n')
+    assert "tofu/main.tofu:1:39: changes-every-plan" in project.run_hook("tfnorm-system", exits=0)

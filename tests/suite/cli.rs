@@ -49,6 +49,18 @@ fn check_names_the_place_the_rule_and_the_command() {
 }
 
 #[test]
+fn a_warning_fails_a_run_only_on_request_and_is_then_always_printed() {
+    let scratch =
+        Scratch::with([("a.tf", r#"resource "a_b" "c" { name = uuid() }"#.into()), ("b.tf", sorted())]);
+    scratch.run("--check").expect(0, &["changes-every-plan"]);
+    for arguments in ["--check --fail-on warning", "--fail-on warning -q"] {
+        scratch.run(arguments).expect(1, &["changes-every-plan"]);
+    }
+    scratch.run("--fail-on warning b.tf").expect(0, &[]);
+    scratch.run("--fail-on warning --ignore changes-every-plan").expect(0, &[]);
+}
+
+#[test]
 fn diff_is_a_patch_and_writes_nothing() {
     let scratch = Scratch::with([("main.tf", unsorted().trim_end())]);
     let line = |text: String| text.lines().nth(1).unwrap().to_owned();

@@ -121,6 +121,7 @@ pub(super) fn run(args: &AlignArgs, mut cx: Context<'_>) -> Result<Status, Failu
         explains: true,
         left_noun: if options.goal == AlignGoal::Order { "list" } else { "value" },
         stdout_is_taken: false,
+        fails_on_warning: false,
     })
 }
 

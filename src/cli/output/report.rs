@@ -40,6 +40,7 @@ pub struct ReportOptions<'a> {
     pub left_noun: &'static str,
     /// Whether standard output carries a file's text, so that the report must not.
     pub stdout_is_taken: bool,
+    pub fails_on_warning: bool,
 }
 
 impl ReportOptions<'_> {
@@ -113,10 +114,12 @@ impl Report {
         if is_text && !args.quiet {
             options.print(&summary.sentence(options))?;
         }
-        Ok(match (self.errors.is_empty(), self.changed.is_empty() || args.writes()) {
-            (false, _) => Status::Failed,
-            (true, false) => Status::WouldChange,
-            (true, true) => Status::Clean,
+        let would_change = !self.changed.is_empty() && !args.writes();
+        let has_warning = || self.diagnostics.iter().any(|it| it.diagnostic.level == Level::Warning);
+        Ok(match self.errors.is_empty() {
+            false => Status::Failed,
+            true if would_change || (options.fails_on_warning && has_warning()) => Status::WouldChange,
+            true => Status::Clean,
         })
     }
 

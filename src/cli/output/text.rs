@@ -30,6 +30,8 @@ pub fn print(report: &Report, options: &ReportOptions<'_>) -> Result<(), Failure
     }
     if !args.quiet {
         options.print(&lines(Level::LeftAlone, painter))?;
+    }
+    if !args.quiet || options.fails_on_warning {
         terminal.eprint(&lines(Level::Warning, terminal.stderr));
     }
     Ok(())

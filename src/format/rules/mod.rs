@@ -1,14 +1,18 @@
 //! The rules, their texts, and the walk that offers each node to them.
 
+mod changes_every_plan;
 mod default_schedule;
 mod dropped_condition;
 mod duplicate_item;
 mod empty_parameters;
 mod execute_api;
+mod google_owners;
+mod lifecycle;
 mod missing_version;
 mod order;
 mod quoted_value;
 mod repeated_key;
+mod second_owner;
 mod single_value;
 mod statement_order;
 
@@ -26,7 +30,7 @@ use crate::text::{Span, uses_shortcuts};
 
 /// Each rule with its name and the kinds of argument that it looks at. A file with none of those is not parsed.
 macro_rules! rules {
-    ($($rule:ident $name:literal [$($holds:ident),+],)*) => {
+    ($($rule:ident $name:literal [$($holds:ident),*],)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         pub enum Rule {
             $(#[serde(rename = $name)] $rule,)*
@@ -40,7 +44,7 @@ macro_rules! rules {
             }
 
             pub(super) fn any_looks_at(holds: Holds) -> bool {
-                $($(holds == Holds::$holds)||+)||*
+                [$($(Holds::$holds,)*)*].contains(&holds)
             }
 
             /// The rule's documentation in Markdown, which starts with a one-line summary.
@@ -65,6 +69,8 @@ rules! {
     DroppedCondition "dropped-condition" [MergedDocuments, MergedDocument],
     RepeatedKey "repeated-key" [Policy, OrganizationsPolicy, MergedDocuments, MergedDocument],
     ExecuteApiShorthand "execute-api-shorthand" [Policy, DocumentSet],
+    ChangesEveryPlan "changes-every-plan" [],
+    SecondOwner "second-owner" [],
 }
 
 impl Rule {
@@ -95,17 +101,37 @@ impl fmt::Display for Rule {
     }
 }
 
+pub(super) use changes_every_plan::may_apply_to as may_call_varying_function;
+
+/// Whether a resource of this type may manage what another does.
+pub(super) fn may_be_second_owner(resource_type: &str) -> bool {
+    second_owner::looks_at(resource_type) || google_owners::looks_at(resource_type)
+}
+
 pub(super) fn check_file(cx: &mut Context<'_, '_>, root: Node<'_>) {
     if root.kind() != Kind::Body {
         return check_values(cx, root);
     }
+    if cx.enables(Rule::ChangesEveryPlan) && may_call_varying_function(root.source()) {
+        root.subtree()
+            .filter(|node| node.kind() == Kind::Call)
+            .for_each(|call| changes_every_plan::check(cx, call));
+    }
+    if cx.enables(Rule::SecondOwner) {
+        root.blocks("resource").for_each(|block| second_owner::check(cx, block));
+        google_owners::check_file(cx, root);
+    }
+    check_blocks(cx, root);
+}
+
+fn check_blocks(cx: &mut Context<'_, '_>, root: Node<'_>) {
     if !uses_shortcuts() {
         root.subtree().for_each(|node| check_argument(cx, node));
         return check_values(cx, root);
     }
     for member in root.members() {
         if member.name() == "check" {
-            member.children().last().into_iter().for_each(|body| check_file(cx, body));
+            member.children().last().into_iter().for_each(|body| check_blocks(cx, body));
         } else if is_known_resource(member, cx.catalog()) {
             member.subtree().for_each(|node| check_argument(cx, node));
             check_values(cx, member);

@@ -10,7 +10,7 @@ use foldhash::HashSet;
 
 use super::Context;
 use super::unused_rows::UnusedRows;
-use crate::cli::args::FormatArgs;
+use crate::cli::args::{FailOnLevel, FormatArgs};
 use crate::cli::fix_command::FixCommand;
 use crate::cli::output::{Progress, Report, ReportOptions};
 use crate::cli::{Failure, Status, hints};
@@ -95,6 +95,7 @@ pub fn run(args: &FormatArgs, mut cx: Context<'_>) -> Result<Status, Failure> {
         explains: false,
         left_noun: "list",
         stdout_is_taken,
+        fails_on_warning: args.fail_on == Some(FailOnLevel::Warning),
     })
 }
 
