@@ -41,7 +41,7 @@ pub fn misplaced_option(matches: &ArgMatches) -> Option<Failure> {
     )))
 }
 
-/// `tfnorm check .` would rewrite the folder that its user meant only to check.
+/// `tfnorm check .` would rewrite the folder that its user meant only to check, and so would `tfnorm plna .`.
 pub fn guessed_subcommand(first_path: &Path) -> Option<Failure> {
     let word = first_path.to_str()?;
     let command = match word {
@@ -50,9 +50,20 @@ pub fn guessed_subcommand(first_path: &Path) -> Option<Failure> {
         "diff" => "tfnorm --diff",
         "fmt" | "format" | "fix" | "run" => "tfnorm",
         "version" => "tfnorm --version",
-        _ => return None,
+        _ => return misspelt_subcommand(word),
     };
     Some(Failure(format!("`{word}` is neither a subcommand nor a path; run `{command}`")))
+}
+
+fn misspelt_subcommand(word: &str) -> Option<Failure> {
+    // `plan/` and `plan.tf` are meant as paths.
+    if !word.chars().all(char::is_alphanumeric) {
+        return None;
+    }
+    let command = Cli::command();
+    let mut names = command.get_subcommands().map(clap::Command::get_name).filter(|name| *name != word);
+    let meant = names.find(|name| strsim::osa_distance(&word.to_lowercase(), name) <= 1)?;
+    Some(Failure(format!("`{word}` is neither a subcommand nor a path; did you mean `tfnorm {meant}`?")))
 }
 
 /// What to say when a subcommand has the name of a folder that the user may have meant.

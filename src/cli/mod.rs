@@ -58,6 +58,12 @@ fn parse_and_run(arguments: &[OsString], terminal: &mut Terminal) -> Result<Stat
             hints::misplaced_option(&matches).map_or_else(|| commands::run(&cli, arguments, terminal), Err)
         }
         Err(error) => {
+            // In `tfnorm plna --source .`, the parser blames the option, which the formatter does not have.
+            if error.use_stderr()
+                && let Some(slip) = arguments.get(1).and_then(|it| hints::guessed_subcommand(Path::new(it)))
+            {
+                return Err(slip);
+            }
             // There is nowhere left to report a failure to print.
             let _ = error.print();
             Ok(if error.use_stderr() { Status::Failed } else { Status::Clean })

@@ -198,6 +198,31 @@ fn a_guessed_subcommand_writes_nothing() {
 }
 
 #[test]
+fn a_misspelt_subcommand_is_named_unless_it_is_a_path() {
+    let scratch = all_unsorted(&["a.tf", "plans/a.tf"]);
+    for (typed, meant) in [
+        ("plna", "plan"),
+        ("Plan", "plan"),
+        ("plna plan.json --source .", "plan"),
+        ("plna --output-format markdown", "plan"),
+        ("--color never stat", "state"),
+        ("allign .", "align"),
+        ("rule", "rules"),
+        ("lern", "learn"),
+        ("completion bash", "completions"),
+    ] {
+        scratch.run(typed).expect(2, &[&format!("did you mean `tfnorm {meant}`?")]);
+    }
+    assert_eq!(scratch.read("a.tf"), unsorted());
+    for path in ["plan/", "staging"] {
+        scratch.run(path).expect(2, &["cannot read"]);
+    }
+    scratch.run("--select plna").expect(2, &["invalid value 'plna'"]);
+    scratch.run("plans --source .").expect(2, &["unexpected argument '--source'"]);
+    scratch.run("plans").expect(0, &["reformatted plans/a.tf"]);
+}
+
+#[test]
 fn a_run_that_finds_no_source_says_so() {
     let scratch = Scratch::with([(
         "p.json",
