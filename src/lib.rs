@@ -11,9 +11,6 @@ mod diff;
 mod edit;
 mod eval;
 mod format;
-#[cfg(any(test, fuzzing))]
-#[path = "../tests/fuzz/harness/mod.rs"]
-pub mod fuzz;
 mod iam;
 mod lang;
 mod paths;
@@ -28,3 +25,6 @@ mod value;
 mod workspace;
 
 pub use cli::run;
+
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;

@@ -23,6 +23,7 @@ const LAYERS: &[&[&str]] = &[
     &["format", "plan", "state", "align"],
     &["project"],
     &["cli"],
+    &["fuzz"],
 ];
 
 fn rank(module: &str) -> Option<usize> {

@@ -53,10 +53,10 @@ mod tests {
     use super::exercise;
 
     const SAMPLES: [&[u8]; 4] = [
-        include_bytes!("../../../fixtures/plans/noise-and-real/plan.json"),
-        include_bytes!("../../../fixtures/plans/deferred-update/plan.json"),
-        include_bytes!("../../../fixtures/plans/known-after-apply/plan.json"),
-        include_bytes!("../../../fixtures/plans/noise-and-real/state.tfstate"),
+        include_bytes!("../../fixtures/plans/noise-and-real/plan.json"),
+        include_bytes!("../../fixtures/plans/deferred-update/plan.json"),
+        include_bytes!("../../fixtures/plans/known-after-apply/plan.json"),
+        include_bytes!("../../fixtures/plans/noise-and-real/state.tfstate"),
     ];
 
     #[test]

@@ -1,4 +1,6 @@
-//! What the fuzz targets in `tests/fuzz` call. Each function panics if a promise is broken.
+//! What the fuzz targets in `tools/fuzz` call. Each function panics if a promise is broken.
+//!
+//! It stands in the crate because it calls private code, and is compiled only for tests and for fuzzing.
 
 mod align;
 mod evaluator;

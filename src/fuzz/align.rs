@@ -49,8 +49,8 @@ fn aligned(source: &Text, plan: &Plan<'_>, goal: AlignGoal, targets: &[String]) 
 
 #[test]
 fn a_sample_is_edited_and_an_empty_module_is_not() {
-    let plan = include_str!("../../../fixtures/align/list-and-policy/in/plan.json");
+    let plan = include_str!("../../fixtures/align/list-and-policy/in/plan.json");
     let input = |source: &str| format!("{source}\0{plan}").into_bytes();
-    assert!(exercise(&input(include_str!("../../../fixtures/align/list-and-policy/in/main.tf"))));
+    assert!(exercise(&input(include_str!("../../fixtures/align/list-and-policy/in/main.tf"))));
     assert!(!exercise(&input("")));
 }
