@@ -178,6 +178,7 @@ impl<'a> Formatter<'a> {
         }
         if let Origin::Policy(policy) = &analysis.origin
             && let Some(doubt) = policy.doubt.get()
+            && !(policy.calls.is_empty() && policy.possible_calls.is_empty())
         {
             let declared =
                 self.analyse_with(&Target { is_declared_policy: true, ..*target }, &file, &claims, &paths);

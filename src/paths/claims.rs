@@ -12,7 +12,7 @@ use crate::workspace::{SourceFile, slashed};
 /// What a search is for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Sought {
-    /// The paths that are opened, and may be of a `.tf`, `.tfvars` or Terragrunt file. `terraform fmt` rewrites those
+    /// The paths that may be of a `.tf`, `.tfvars` or Terragrunt file. `terraform fmt` rewrites those
     /// too, so a path counts only if it says something about its file.
     Code,
     /// Every path that is opened.
@@ -23,8 +23,14 @@ pub enum Sought {
 
 impl Sought {
     pub(super) fn includes(self, usage: Usage) -> bool {
-        // The Lambda module also takes commands in `source_path`.
-        usage == Usage::Archive || usage.opens() != (self == Self::Handed)
+        match self {
+            Self::Code => {
+                usage.opens() || matches!(usage, Usage::UnseenPath | Usage::Forwarded | Usage::Command)
+            }
+            Self::Opened => usage.opens(),
+            // The Lambda module also takes commands in `source_path`.
+            Self::Handed => !usage.opens() || usage == Usage::Archive,
+        }
     }
 }
 
@@ -148,9 +154,11 @@ impl Claims {
             Extent::Folder => 2,
             Extent::Tree => usize::MAX,
         };
-        // For code, what is unknown of the last name is no further folder: `"${path.module}/${name}.tf"` lies beside it.
-        let folder =
-            target.path.rsplit_once('/').map(|(folder, _)| folder).filter(|_| self.sought == Sought::Code);
+        // For code, a name that is known in part is one name: `"${path.module}/${name}.tf"` lies beside the module's files.
+        let is_one_name = |(_, name): &(Pattern, Pattern)| {
+            self.sought == Sought::Code && name.contains(char::is_alphanumeric)
+        };
+        let folder = target.path.rsplit_once('/').filter(is_one_name).map(|(folder, _)| folder);
         let is_in_folder = |path: &str| {
             folder.as_ref().is_none_or(|folder| folder.matches(path.rsplit_once('/').unwrap_or_default().0))
         };

@@ -6,8 +6,11 @@ use std::sync::Arc;
 
 use super::calls::read_links;
 use super::search::claims_in_repository;
+use super::units::links_of_loose_file;
 use super::{Claims, Sought};
-use crate::workspace::{Files, Link, OnceMap, Repositories, Workspace, folder_of};
+use crate::workspace::{Files, Link, LinkReaders, OnceMap, Repositories, Workspace, folder_of};
+
+const LINK_READERS: LinkReaders = LinkReaders { of_folder: read_links, of_loose_file: links_of_loose_file };
 
 pub struct Index<'f> {
     files: &'f dyn Files,
@@ -21,7 +24,7 @@ impl<'f> Index<'f> {
     pub fn new(files: &'f dyn Files, known_links: Vec<Link>) -> Self {
         Self {
             files,
-            repositories: Arc::new(Repositories::new(read_links, known_links)),
+            repositories: Arc::new(Repositories::new(LINK_READERS, known_links)),
             claims: OnceMap::default(),
         }
     }

@@ -10,6 +10,8 @@ use crate::text::{Pattern, Span, Words, is_name_byte};
 use crate::workspace::{SourceFile, file_name_of};
 
 const LONGEST_NAME: usize = 255;
+/// How much of a name may stand before its last space or sign.
+const LONGEST_ODD_START: usize = 64;
 
 /// Whether the file is prose, our own settings, or a state, which has the names that `fileset` found.
 pub(super) fn opens_nothing(path: &Path) -> bool {
@@ -23,6 +25,7 @@ pub(super) fn mentions_in(file: &Arc<SourceFile>, surroundings: &Surroundings) -
     let Ok(text) = file.text() else { return Vec::new() };
     let names =
         EXTENSIONS.find_in(text).map(|(end, after)| name_around(text, text.len() - after.len() - end.len()));
+    let names = names.flat_map(|name| with_longer_names(text, name));
     let mention = |span: Span| {
         // Behind the name of another folder, as in `/other/a.json`, it is a namesake.
         let folder =
@@ -50,6 +53,14 @@ fn name_around(text: &[u8], offset: usize) -> Span {
         end -= 1;
     }
     Span::new(start, end)
+}
+
+/// `name`, and the names with a space or a sign in them that may end in it, such as `read + write.json`.
+fn with_longer_names(text: &[u8], name: Span) -> impl Iterator<Item = Span> {
+    let may_be_in_name = move |start: &usize| !b"/\\\"'\n".contains(&text[*start]);
+    let starts = (0..name.start()).rev().take(LONGEST_ODD_START).take_while(may_be_in_name);
+    let starts_word = move |start: &usize| *start == 0 || !is_name_byte(text[start - 1]);
+    starts.filter(starts_word).map(move |start| Span::new(start, name.end())).chain([name])
 }
 
 /// The `other` of a text that ends in `/other/`.

@@ -11,6 +11,8 @@ pub(super) enum Run<'g> {
     Root(&'g Folder),
     /// Terragrunt, in a unit.
     Unit(&'g Folder),
+    /// Terragrunt, in the copy that a stack makes of a template.
+    Generated(&'g [UnitFile]),
     /// A module that a computed `source` may name, so that nothing is known of its caller.
     Unseen(&'g Folder),
     /// The tests of a module.
@@ -32,6 +34,7 @@ pub(super) fn runs<'g>(repository: &Repository, graph: &'g Graph) -> Vec<Run<'g>
         {
             runs.push(Run::Root(folder));
         }
+        runs.extend(folder.generated_units.iter().map(|files| Run::Generated(files)));
         if folder.has_uncertain_caller() {
             runs.push(Run::Unseen(folder));
         }
@@ -39,16 +42,7 @@ pub(super) fn runs<'g>(repository: &Repository, graph: &'g Graph) -> Vec<Run<'g>
             runs.push(Run::Tests(folder));
         }
     }
-    let is_loose = |path: &PathBuf| {
-        let is_unit_file = || {
-            graph.folder(folder_of(path)).is_some_and(|it| it.unit_files.iter().any(|it| it.path == *path))
-        };
-        FileKind::of(path) == FileKind::Terragrunt && !graph.is_imported(path) && !is_unit_file()
-    };
-    let loose = repository.folders.iter().flat_map(|folder| folder.paths()).filter(is_loose);
-    runs.extend(
-        loose.map(|path| Run::LooseFile(UnitFile::first_of(&folder_of(&path).into()).including(&path))),
-    );
+    runs.extend(graph.loose_files().iter().map(|path| Run::LooseFile(UnitFile::alone(path))));
     runs
 }
 

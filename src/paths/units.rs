@@ -36,11 +36,20 @@ pub(super) fn links<'w>(workspace: &'w Workspace<'w>, folder: &Path) -> Links {
     reader.links
 }
 
+/// What a file imports if it is run as a unit of its own.
+pub(super) fn links_of_loose_file<'w>(workspace: &'w Workspace<'w>, path: &Path) -> Links {
+    let mut reader = UnitReader { resolver: Resolver::new(workspace), links: Links::default() };
+    if !path.ends_with(STACK_FILE) {
+        reader.read_files(&UnitFile::alone(path), Certainty::Uncertain);
+    }
+    Links { imports: reader.links.imports, ..Links::default() }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Certainty {
     Certain,
-    /// A unit that a stack generates can only object to a rewrite, since its `values` are not followed.
-    Generated,
+    /// It can only object to a rewrite. So it is with a unit that a stack generates, whose `values` are not followed.
+    Uncertain,
 }
 
 struct UnitReader<'w> {
@@ -126,15 +135,20 @@ impl UnitReader<'_> {
 
     /// A stack copies each template to a folder below itself, from where the template then finds its includes.
     fn read_stack(&mut self, stack: &UnitFile, depth: usize) {
-        self.read_files(
-            stack,
-            if depth == MAX_STACK_DEPTH { Certainty::Certain } else { Certainty::Generated },
-        );
+        if depth == MAX_STACK_DEPTH {
+            self.read_files(stack, Certainty::Certain);
+        } else {
+            let files = self.read_files(stack, Certainty::Uncertain);
+            self.links.generated_units.push(files);
+        }
         let source = self.resolver.workspace.file(&stack.path);
         let blocks = source.tree().into_iter().flat_map(|tree| tree.root().members());
         for block in blocks.filter(|block| matches!(block.name(), "unit" | "stack")) {
             match self.generated_by(stack, block).filter(|_| depth > 0 && self.resolver.spend(1000)) {
-                Some(unit) if block.name() == "unit" => drop(self.read_unit(&unit, Certainty::Generated)),
+                Some(unit) if block.name() == "unit" => {
+                    let files = self.read_unit(&unit, Certainty::Uncertain);
+                    self.links.generated_units.push(files);
+                }
                 Some(inner) => self.read_stack(&inner, depth - 1),
                 None => self.links.stack_with_unseen_unit = Some(stack.folder.join(STACK_FILE)),
             }

@@ -9,9 +9,9 @@ use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Words, uses_shortcuts};
 use crate::workspace::{FileKind, Module, SourceFile, Workspace};
 
-/// Without one of these words, no argument of a file is certain to open a path.
+/// Without one of these words, no argument of a `.tf` file takes a path that may be of code.
 static OPENING_ARGUMENTS: Words =
-    Words::new(&["source_dir", "source_path", "_file", "_object", "_blob", "provisioner"]);
+    Words::new(&["_dir", "_path", "_file", "file_source", "_object", "_blob", "provisioner", "program"]);
 
 /// What is done with the file that a path names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,6 +28,10 @@ pub enum Usage {
     UnseenPath,
     /// Something that cannot be seen is given a value that may hold a path.
     UnseenInput,
+    /// The same for what a stack gives to a unit, and that unit to its module.
+    Forwarded,
+    /// The same for an output, which another root module may read.
+    Output,
     /// The same for a command line, in which `.` and `*` are paths too.
     Command,
     /// A script or a data file holds its name.
@@ -56,8 +60,8 @@ pub(super) struct PathUse<'t> {
 }
 
 /// The calls that open a file, or that may.
-pub(super) fn calls_in(tree: &Tree) -> impl Iterator<Item = PathUse<'_>> {
-    tree.nodes().filter(|node| node.kind() == Kind::Call).flat_map(|call| {
+pub(super) fn calls_in<'t>(nodes: impl Iterator<Item = Node<'t>>) -> impl Iterator<Item = PathUse<'t>> {
+    nodes.filter(|node| node.kind() == Kind::Call).flat_map(|call| {
         let (usage, operands) = match Function::named(call.name()) {
             Function::File(FileFunction::Read) => (Usage::Read, 1),
             Function::File(FileFunction::Render) => (Usage::Render, 1),
@@ -78,12 +82,8 @@ pub(super) fn arguments_in<'t, 'w>(
     workspace: &'w Workspace<'w>,
     module: &Rc<Module<'w>>,
     tree: &'t Tree,
-    sought: Sought,
 ) -> Vec<PathUse<'t>> {
     let mut uses = Vec::new();
-    if sought != Sought::Handed && uses_shortcuts() && !OPENING_ARGUMENTS.any_in(tree.text()) {
-        return uses;
-    }
     for block in tree.root().members().filter(|member| member.kind() == Kind::Block) {
         let mut add = |usage_of: &dyn Fn(Node<'_>) -> Option<Usage>| {
             let found =
@@ -91,15 +91,16 @@ pub(super) fn arguments_in<'t, 'w>(
             uses.extend(block.subtree().filter(|node| node.kind() == Kind::Attribute).filter_map(found));
         };
         match block.name() {
-            "locals" | "variable" | "output" | "moved" | "import" | "include" | "dependency"
-            | "dependencies" => {}
+            "locals" | "variable" | "moved" | "import" | "include" | "dependency" | "dependencies" => {}
             "generate" | "run" | "variables" | "remote_state" => {}
+            "output" => add(&|attribute| spells_path(attribute).then_some(Usage::Output)),
+            "unit" | "stack" => add(&|attribute| (attribute.name() == "values").then_some(Usage::Forwarded)),
             "module" if certain_module(workspace, module, block).is_some() => {}
-            "module" => {
-                add(&|input| usage_of_input(input.name()).filter(|_| !is_meta_argument(input.name())))
-            }
-            "terraform" => add(&|attribute| {
-                matches!(attribute.name(), "execute" | "working_dir").then_some(Usage::Command)
+            "module" => add(&|input| usage_of_attribute(input).filter(|_| !is_meta_argument(input.name()))),
+            "terraform" => add(&|attribute| match attribute.name() {
+                "execute" | "working_dir" => Some(Usage::Command),
+                "arguments" | "env_vars" => Some(Usage::UnseenInput),
+                _ => None,
             }),
             _ => add(&|attribute| usage_of_argument(block, attribute)),
         }
@@ -111,19 +112,40 @@ fn is_meta_argument(name: &str) -> bool {
     matches!(name, "source" | "version" | "providers" | "provider" | "depends_on" | "count" | "for_each")
 }
 
+/// The same as `usage_of_input`, but a label counts too if it spells a path.
+pub(super) fn usage_of_attribute(input: Node<'_>) -> Option<Usage> {
+    usage_of_input(input.name()).or_else(|| spells_path(input).then_some(Usage::UnseenInput))
+}
+
 /// What a module that cannot be seen may do with an input.
 pub(super) fn usage_of_input(name: &str) -> Option<Usage> {
+    const PATH_ENDS: [&str; 4] = ["_dir", "_file", "file_path", "file_source"];
     match name {
-        "source_dir" | "source_path" => Some(Usage::Archive),
-        _ if ["_dir", "_file", "file_path"].iter().any(|end| name.ends_with(end)) => Some(Usage::UnseenPath),
+        "source_dir" | "source_directory" | "source_path" => Some(Usage::Archive),
+        _ if ["create_", "enable_", "use_"].iter().any(|start| name.starts_with(start)) => {
+            Some(Usage::UnseenInput)
+        }
+        _ if PATH_ENDS.iter().any(|end| name.ends_with(end)) => Some(Usage::UnseenPath),
         _ if is_label(name) => None,
         _ => Some(Usage::UnseenInput),
     }
 }
 
-/// Whether an input of this name describes something, and so opens no file that its value names.
+/// Whether an input of this name describes or identifies something, and so opens no file that its value names.
 pub(super) fn is_label(name: &str) -> bool {
-    const ENDS: [&str; 6] = ["name", "name_prefix", "description", "tags", "delimiter", "separator"];
+    const ENDS: [&str; 11] = [
+        "name",
+        "names",
+        "name_prefix",
+        "description",
+        "tags",
+        "delimiter",
+        "separator",
+        "_id",
+        "_ids",
+        "_arn",
+        "_arns",
+    ];
     !name.contains("file") && ENDS.iter().any(|end| name.ends_with(end))
 }
 
@@ -139,11 +161,13 @@ fn usage_of_argument(block: Node<'_>, attribute: Node<'_>) -> Option<Usage> {
     let words = || names().flat_map(|node| node.name().split('_'));
     let uploads = ["_object", "_blob", "_file"].iter().any(|end| resource_type.ends_with(end));
     match name {
-        "source_dir" | "source_path" => Some(Usage::Archive),
+        "source_dir" | "source_directory" | "source_path" => Some(Usage::Archive),
         "source_file" => Some(Usage::Bytes),
         "source" if provisioner.is_some() => Some(Usage::Archive),
         "source" | "filename" if is_own && uploads => Some(Usage::Bytes),
         "for_each" | "count" | "depends_on" | "condition" | "error_message" => None,
+        // `remote-exec` runs these on another machine.
+        "inline" if provisioner.is_some() => None,
         _ if provisioner.is_some() || matches!(name, "provisioner" | "program") => Some(Usage::Command),
         _ if is_label(name) => None,
         // These hold any value, for a provisioner or a program to read.
@@ -154,13 +178,18 @@ fn usage_of_argument(block: Node<'_>, attribute: Node<'_>) -> Option<Usage> {
         _ if words().any(|word| PATH_WORDS.iter().any(|start| word.starts_with(start))) => {
             Some(Usage::UnseenInput)
         }
-        _ => attribute.subtree().any(is_path_value).then_some(Usage::UnseenInput),
+        _ => spells_path(attribute).then_some(Usage::UnseenInput),
     }
 }
 
-/// `path.module`, `path.root` or `path.cwd`.
-fn is_path_value(node: Node<'_>) -> bool {
-    node.kind() == Kind::Variable && node.source() == b"path"
+/// Whether an attribute builds a path in plain sight: from `path.module`, or with `../`.
+fn spells_path(attribute: Node<'_>) -> bool {
+    let starts_path = |node: Node<'_>| match node.kind() {
+        Kind::Variable => node.source() == b"path",
+        Kind::String => node.source().starts_with(b"\"../"),
+        _ => false,
+    };
+    attribute.subtree().any(starts_path)
 }
 
 impl PathUse<'_> {
@@ -173,10 +202,7 @@ impl PathUse<'_> {
             let name = String::from_utf8_lossy(name.unwrap_or_default()).to_lowercase();
             self.operand.kind() == Kind::String
                 && name.contains('.')
-                && !matches!(
-                    FileKind::of(name.as_ref()),
-                    FileKind::Configuration | FileKind::Terragrunt | FileKind::Variables
-                )
+                && !FileKind::of(name.as_ref()).is_code()
         };
         // A template may hash any file, so only a path that is read or hashed is ruled out by its end.
         let may_be_skipped = sought == Sought::Code && matches!(self.usage, Usage::Read | Usage::Bytes);
@@ -186,11 +212,13 @@ impl PathUse<'_> {
 
 /// False if no use in the file can be of a file of this kind.
 pub(super) fn may_hold_use(file: &SourceFile, sought: Sought) -> bool {
-    let Ok(text) = file.text() else { return true };
-    sought == Sought::Handed
-        || !uses_shortcuts()
-        || calls_file_function(text)
-        || OPENING_ARGUMENTS.any_in(text)
+    may_hold_argument(file, sought) || file.text().is_ok_and(|text| calls_file_function(text))
+}
+
+/// The same for the uses that `arguments_in` finds.
+pub(super) fn may_hold_argument(file: &SourceFile, sought: Sought) -> bool {
+    let has_shortcut = sought != Sought::Handed && file.kind() != FileKind::Terragrunt && uses_shortcuts();
+    !has_shortcut || file.text().ok().is_none_or(|text| OPENING_ARGUMENTS.any_in(text))
 }
 
 /// Whether the text may call `file`, `templatefile` or a hash of a file.

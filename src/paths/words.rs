@@ -12,6 +12,8 @@ use crate::workspace::{Files, Repository};
 
 /// No path is longer.
 const LONGEST_WORD: usize = 4096;
+/// Besides white space.
+const SEPARATORS: &str = "\"'`;|&<>(){}[]=,";
 
 /// The repository that is searched.
 pub(super) struct Surroundings {
@@ -41,32 +43,13 @@ impl Surroundings {
     /// The words of a text whose last whole name may be in the repository. Its path stays whole if it has a space.
     pub fn words(&self, text: &Pattern) -> Vec<Pattern> {
         const ROOT: &str = "\u{1}";
-        let is_separator = |it: char| {
-            it.is_whitespace()
-                || matches!(
-                    it,
-                    '"' | '\''
-                        | '`'
-                        | ';'
-                        | '|'
-                        | '&'
-                        | '<'
-                        | '>'
-                        | '('
-                        | ')'
-                        | '{'
-                        | '}'
-                        | '['
-                        | ']'
-                        | '='
-                        | ','
-                )
-        };
+        let is_separator = |it: char| it.is_whitespace() || SEPARATORS.contains(it);
+        let text = &text.map(with_gaps_for_variables);
         let may_name_something = |word: &Pattern| {
             let is_whole = |name: &&str| !name.trim_matches('.').is_empty() && !name.contains(is_wildcard);
             let last = word.known_stretches(&['/', '\\']).rfind(is_whole);
             word.size() <= LONGEST_WORD
-                && last.is_none_or(|name| name.starts_with(['$', '~']) || self.may_have(name))
+                && last.is_none_or(|name| name.starts_with('~') || self.may_have(name))
         };
         let mut words = Vec::new();
         if text.contains(is_separator) && self.root.contains(is_separator) {
@@ -81,6 +64,7 @@ impl Surroundings {
         }
         // A single path may have a space too.
         words.push(text.clone());
+        words.extend(Vec::from_iter(words.iter().filter_map(path_in_option)));
         words.retain(may_name_something);
         words
     }
@@ -119,7 +103,7 @@ impl WordReader<'_> {
 
     fn add_paths(&self, word: &Pattern, paths: &mut Vec<(Pattern, Extent)>) {
         let is_absolute = Path::new(word.head()).has_root();
-        let is_from_shell = word.head().starts_with(['$', '~']);
+        let is_from_shell = word.head().starts_with('~');
         let mut exists = false;
         let has_start = if is_absolute {
             word.head().starts_with(&self.surroundings.root)
@@ -155,6 +139,39 @@ impl WordReader<'_> {
             _ => paths.push((anywhere(&names).as_normal_path(), Extent::Folder)),
         }
     }
+}
+
+/// The `policies` of `-v policies:/policies:ro`, and the `../iam` of `tar -C../iam`.
+fn path_in_option(word: &Pattern) -> Option<Pattern> {
+    match word.head().as_bytes() {
+        [b'-', letter, b'.' | b'/', ..] if letter.is_ascii_alphabetic() => {
+            Some(word.with_start_replaced(&word.head()[..2], ""))
+        }
+        _ => word.pieces().any(|piece| piece.contains(":/")).then(|| word.before(':')),
+    }
+}
+
+/// A shell or a template may put anything in the place of `$NAME`, `${NAME}` and `$(command)`.
+fn with_gaps_for_variables(text: &str) -> Pattern {
+    // The words of the command stay, since they may be paths too.
+    let text = text.replace(")/", ")$RESULT/");
+    let mut parts = text.split('$');
+    let start = Pattern::from(parts.next().unwrap_or_default());
+    parts.fold(start, |before, part| {
+        let is_in_name = |it: char| it.is_ascii_alphanumeric() || it == '_';
+        let after = match part.strip_prefix('{') {
+            Some(inside) => inside.trim_start_matches(is_in_name).strip_prefix('}').unwrap_or(part),
+            None => part.trim_start_matches(is_in_name),
+        };
+        let before = if after.len() < part.len() { before.and(Pattern::unknown()) } else { before.and("$") };
+        before.and(after)
+    })
+}
+
+/// Whether a text is the path of a file beyond doubt, as `"../iam/admin.json"` is.
+pub(super) fn spells_file_path(text: &Pattern) -> bool {
+    let has_start = ["./", "../", "/"].iter().any(|start| text.head().starts_with(start));
+    has_start && text.rsplit_once('/').is_some_and(|(_, name)| is_file_name(&name))
 }
 
 fn is_wildcard(character: char) -> bool {

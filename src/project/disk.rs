@@ -80,9 +80,12 @@ impl Disk {
             if root == top || !below.is_empty() {
                 let is_entered = |folder: &Path| folder.ancestors().take_while(|it| *it != root).all(enters);
                 let entered: Vec<_> = below.iter().filter(|(folder, _)| is_entered(folder)).collect();
-                return Ok(in_parallel(&entered, |share| {
+                let mut folders = in_parallel(&entered, |share| {
                     share.map(|(folder, names)| self.files_named(folder, names))
-                }));
+                });
+                // Git still names the files of a tracked folder that has become a link.
+                folders.retain(|files| !self.is_behind_link(&files.listing.folder, root));
+                return Ok(folders);
             }
         }
         let walk = plain_walk(root, enters);
@@ -91,6 +94,12 @@ impl Disk {
             folders.extend(self.walk(work_tree, enters)?);
         }
         Ok(folders)
+    }
+
+    fn is_behind_link(&self, folder: &Path, root: &Path) -> bool {
+        let is_link =
+            |it: &Path| self.list(folder_of(it)).kind_of(file_name_of(it)).is_some_and(EntryKind::is_link);
+        folder.ancestors().take_while(|it| it.as_os_str() != root.as_os_str()).any(is_link)
     }
 
     fn files_named(&self, folder: &Path, names: &[OsString]) -> FolderFiles {

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use foldhash::{HashMap, HashSet};
 use walkdir::WalkDir;
@@ -67,9 +68,14 @@ pub fn plan_files(folder: &Path) -> Vec<Result<Candidate, FileError>> {
     files
 }
 
-fn evidence(path: &Path, is_in_hidden_folder: bool) -> io::Result<Option<Evidence>> {
+fn head_of(path: &Path) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+fn evidence(path: &Path, is_in_hidden_folder: bool) -> io::Result<Option<Evidence>> {
+    let head = head_of(path)?;
     let has_extension = |wanted: &str| path.extension().is_some_and(|extension| extension == wanted);
     // The name of an archive's first member stands at byte 30. That tells a plan from a function's code.
     let is_binary_plan =
@@ -99,9 +105,24 @@ pub fn converted<'b>(binaries: &[&'b Path], plans: &HashSet<&Path>) -> HashSet<&
         let mut appended = binary.as_os_str().to_owned();
         appended.push(".json");
         let replaced = binary.with_extension("json");
-        plans.contains(Path::new(&appended)) || (plans.contains(&*replaced) && claims[&replaced] == 1)
+        let stands_for_it = |json: &Path| plans.contains(json) && !is_stale(json, binary);
+        stands_for_it(Path::new(&appended)) || (stands_for_it(&replaced) && claims[&replaced] == 1)
     };
     binaries.iter().copied().filter(has_json).collect()
+}
+
+/// Whether the JSON was there before the binary plan was made, and so is that of an earlier plan.
+fn is_stale(json: &Path, binary: &Path) -> bool {
+    let written = json.metadata().and_then(|metadata| metadata.modified()).ok();
+    written.zip(time_of_making(binary)).is_some_and(|(written, made)| written < made)
+}
+
+/// The time that the archive records for its first member. The file's own time changes with every download.
+fn time_of_making(binary: &Path) -> Option<SystemTime> {
+    let head = head_of(binary).ok()?;
+    // After the member's name comes a field `UT` of five bytes: a flag, and seconds since 1970.
+    let seconds = head.get(30..)?.strip_prefix(b"tfplanUT\x05\x00\x01")?.first_chunk()?;
+    Some(UNIX_EPOCH + Duration::from_secs(u32::from_le_bytes(*seconds).into()))
 }
 
 /// The root module or Terragrunt unit below `source` that one of several plans belongs to, going by its path:

@@ -25,6 +25,17 @@ fn block_mask(resource_type: &str, pattern: &str, block: &Value) -> Value {
     if block.is_map() { Value::Map(block.members().iter().map(flag).collect()) } else { Value::Null }
 }
 
+/// Marks every string that is not empty.
+pub(super) fn string_mask(value: &Value) -> Value {
+    match value {
+        Value::List(items) => items.iter().map(string_mask).collect(),
+        Value::Map(members) => {
+            Value::Map(members.iter().map(|(key, it)| (key.clone(), string_mask(it))).collect())
+        }
+        _ => value.as_str().is_some_and(|text| !text.is_empty()).into(),
+    }
+}
+
 pub(super) fn marks_anything(mask: Option<&RawValue>) -> bool {
     mask.is_some_and(|mask| mask.get().contains("true"))
 }

@@ -8,11 +8,15 @@ use serde_json::value::RawValue;
 
 use super::input::{Envelope, FileContent};
 use super::json::{or_default, or_empty};
-use super::masks::{mark_unknown, marks_anything};
+use super::masks::{mark_unknown, marks_anything, string_mask};
 use super::state::sensitive_outputs;
 use super::{ReadError, decode, decode_value, is_marked, schema_mask};
+use crate::catalog::{Version, has_known_secrets};
 use crate::lang::address_in;
 use crate::value::Value;
+
+/// From this release, a plan marks what is sensitive.
+const WRITES_MASKS: Version = Version([0, 15, 0]);
 
 pub struct Plan<'a> {
     /// Every resource instance, those without a change too.
@@ -50,8 +54,13 @@ impl<'a> Plan<'a> {
         }
         let mut deferred = envelope.deferred_changes.unwrap_or_default();
         deferred.iter_mut().for_each(|deferred| deferred.resource_change.is_deferred = true);
+        let version = decode(envelope.terraform_version).as_str().and_then(Version::parse);
+        let mut changes = envelope.resource_changes.unwrap_or_default();
+        if version.is_some_and(|version| version < WRITES_MASKS) {
+            changes.iter_mut().for_each(|change| change.predates_masks = true);
+        }
         Ok(Self {
-            changes: envelope.resource_changes.unwrap_or_default(),
+            changes,
             drift: envelope.resource_drift.unwrap_or_default(),
             deferred,
             outputs,
@@ -216,6 +225,9 @@ pub struct ResourceChange<'a> {
     pub change: RawChange<'a>,
     #[serde(skip)]
     pub is_deferred: bool,
+    /// Whether the release that made the plan knew of secrets and did not write them down.
+    #[serde(skip)]
+    predates_masks: bool,
 }
 
 impl ResourceChange<'_> {
@@ -252,12 +264,16 @@ impl ResourceChange<'_> {
         self.previous_address.as_deref().filter(|previous| !previous.is_empty() && *previous != self.address)
     }
 
-    /// Where the plan has no masks, the catalogue gives them.
+    /// Where the plan has no masks, the catalogue gives them. If that cannot either, any string may be a secret.
     pub fn values(&self) -> Result<Change, ReadError> {
         let mut change = self.change.values(&self.address)?;
         if self.change.lacks_masks() {
-            change.masks =
-                [&change.before, &change.after].map(|side| schema_mask(&self.catalog_type(), side));
+            let resource_type = self.catalog_type();
+            let has_unknown_secrets = self.predates_masks && !has_known_secrets(&resource_type);
+            let mask = |side| {
+                if has_unknown_secrets { string_mask(side) } else { schema_mask(&resource_type, side) }
+            };
+            change.masks = [&change.before, &change.after].map(mask);
         }
         Ok(change)
     }
@@ -428,7 +444,6 @@ impl RawChange<'_> {
         marks_anything(self.before_sensitive) || marks_anything(self.after_sensitive)
     }
 
-    /// Terraform writes masks since 0.15.
     fn lacks_masks(&self) -> bool {
         self.before_sensitive.is_none() && self.after_sensitive.is_none()
     }

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{SourceFile, path_in};
+use super::{FileKind, SourceFile, path_in};
 use crate::syntax::SyntaxError;
 use crate::text::{LineIndex, Text};
 
@@ -120,6 +120,12 @@ impl FolderFiles {
     /// The paths of the regular files and of the links to such.
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
         self.entries().filter(|entry| entry.kind.is_readable_file()).map(|entry| self.listing.path_of(entry))
+    }
+
+    pub fn paths_of_kind(&self, kind: FileKind) -> impl Iterator<Item = PathBuf> {
+        let is_wanted =
+            move |entry: &&Entry| entry.kind.is_readable_file() && FileKind::of(entry.name.as_ref()) == kind;
+        self.entries().filter(is_wanted).map(|entry| self.listing.path_of(entry))
     }
 }
 

@@ -52,20 +52,25 @@ impl Repository {
     }
 }
 
-/// Reads what the files of one folder say about other folders.
-pub(super) type LinkReader = for<'w> fn(&'w Workspace<'w>, &Path) -> Links;
+/// How to read what files say about other files and folders.
+#[derive(Clone, Copy)]
+pub struct LinkReaders {
+    pub of_folder: for<'w> fn(&'w Workspace<'w>, &Path) -> Links,
+    /// For a Terragrunt file that is no known part of a unit.
+    pub of_loose_file: for<'w> fn(&'w Workspace<'w>, &Path) -> Links,
+}
 
 /// The repositories that a run has needed.
 pub struct Repositories {
     by_root: OnceMap<OsString, Repository>,
-    pub(super) read_links: LinkReader,
+    pub(super) link_readers: LinkReaders,
     /// Links that a search might miss, since they may lie in another repository than their file.
     known_links: Vec<Link>,
 }
 
 impl Repositories {
-    pub fn new(read_links: LinkReader, known_links: Vec<Link>) -> Self {
-        Self { by_root: OnceMap::default(), read_links, known_links }
+    pub fn new(link_readers: LinkReaders, known_links: Vec<Link>) -> Self {
+        Self { by_root: OnceMap::default(), link_readers, known_links }
     }
 
     pub(super) fn holding(&self, files: &dyn Files, folder: &Path) -> Arc<Repository> {

@@ -57,6 +57,11 @@ impl FileKind {
         }
     }
 
+    /// Whether it is HCL that the formatter may rewrite.
+    pub fn is_code(self) -> bool {
+        matches!(self, Self::Configuration | Self::Terragrunt | Self::Variables)
+    }
+
     /// Whether it is part of a module's configuration, in either syntax.
     pub fn is_configuration(self) -> bool {
         matches!(self, Self::Configuration | Self::JsonConfiguration)

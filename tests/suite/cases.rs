@@ -250,4 +250,4 @@ macro_rules! scenarios {
 }
 
 scenarios!(types other_readers moving reach directives readers policy_files versions catalogue forms lasting_diffs align align_harm align_values align_ignore);
-scenarios!(modules loops terragrunt computed_paths unknown_paths hidden_readers hidden_folders hashed_code hook_warnings);
+scenarios!(modules loops terragrunt computed_paths unknown_paths hidden_readers hidden_folders handed_paths hashed_code hook_warnings);

@@ -30,6 +30,29 @@ fn a_tracked_file_counts_whatever_is_ignored() {
     assert_eq!(changed(&scratch, "--force-exclude env/tracked.tf"), json!(["env/tracked.tf"]));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_walk_does_not_follow_a_tracked_folder_that_has_become_a_link() {
+    let scratch = repository(&["old/deep/main.tf"]);
+    scratch.git("", "add old");
+    std::fs::rename(scratch.path("old"), scratch.path("new")).unwrap();
+    std::os::unix::fs::symlink("new", scratch.path("old")).unwrap();
+    assert_eq!(changed(&scratch, ""), json!(["new/deep/main.tf"]));
+    scratch.write(".gitignore", "new/\n");
+    assert_eq!(changed(&scratch, ""), json!([]));
+}
+
+#[test]
+fn a_test_in_an_ignored_folder_is_a_reader() {
+    let scratch = repository(&[]);
+    let document = "data \"aws_iam_policy_document\" \"d\" {\n  statement { actions = local.a }\n}\n";
+    scratch.write("main.tf", &format!("locals {{ a = [\"b\", \"a\"] }}\n{document}"));
+    scratch.write(".gitignore", "tests/\n");
+    assert_eq!(changed(&scratch, ""), json!(["main.tf"]));
+    scratch.write("tests/a.tftest.hcl", "run \"r\" {\n  assert { condition = local.a[0] == \"b\" }\n}\n");
+    assert_eq!(changed(&scratch, ""), json!([]));
+}
+
 #[test]
 fn a_tracked_reader_counts_and_a_folder_that_is_ignored_as_a_whole_does_not() {
     let scratch = repository(&["iam/main.tf"]);

@@ -12,6 +12,8 @@ pub struct Held {
     pub text: Pattern,
     /// Whether it only went into something that is not computed, and need not come out of it.
     pub is_input: bool,
+    /// Whether it lies under a key such as `name`.
+    pub is_label: bool,
 }
 
 impl Resolver<'_> {
@@ -124,31 +126,34 @@ impl Resolver<'_> {
         leaves
     }
 
-    /// Every string at any depth of `value`, except those under a key that `is_skipped` accepts.
-    pub fn strings_in(&self, value: &Possible, is_skipped: fn(&str) -> bool) -> Vec<Held> {
+    /// Every string at any depth of `value`, and every key.
+    pub fn strings_in(&self, value: &Possible, is_label_key: fn(&str) -> bool) -> Vec<Held> {
         let mut strings = Vec::new();
-        let mut pending = vec![(value.clone(), false)];
+        let mut pending = vec![(value.clone(), false, false)];
         // Values share their parts. Each is kept, so that its address stays its own.
         let mut seen = HashSet::default();
         let mut kept = Vec::new();
-        while let Some((value, is_input)) = pending.pop().filter(|_| self.spend(1)) {
-            if !seen.insert((value.address(), is_input)) {
+        while let Some((value, is_input, is_label)) = pending.pop().filter(|_| self.spend(1)) {
+            if !seen.insert((value.address(), is_input, is_label)) {
                 continue;
             }
-            let inner = |lazy: &Lazy| (self.force(lazy), is_input);
             for choice in value.choices() {
                 match choice {
-                    Choice::Text(text) => strings.push(Held { text: text.clone(), is_input }),
-                    Choice::Sequence(_, items) => pending.extend(items.iter().map(inner)),
+                    Choice::Text(text) => strings.push(Held { text: text.clone(), is_input, is_label }),
+                    Choice::Sequence(_, items) => {
+                        pending.extend(items.iter().map(|item| (self.force(item), is_input, is_label)));
+                    }
                     Choice::Map(entries) => {
-                        let wanted =
-                            entries.iter().filter(|entry| !entry.key.as_known().is_some_and(is_skipped));
-                        pending.extend(wanted.map(|entry| inner(&entry.value)));
+                        for entry in entries.iter() {
+                            let holds_label = is_label || entry.key.as_known().is_some_and(is_label_key);
+                            pending.push((self.force(&entry.value), is_input, holds_label));
+                            pending.push((entry.key.clone(), is_input, is_label));
+                        }
                     }
                     _ => {}
                 }
             }
-            pending.extend(value.inputs().iter().map(|input| (self.force(input), true)));
+            pending.extend(value.inputs().iter().map(|input| (self.force(input), true, is_label)));
             kept.push(value);
         }
         strings

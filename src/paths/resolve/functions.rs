@@ -6,6 +6,7 @@ use super::possible::Order;
 use super::{Choice, Env, Possible, Resolver};
 use crate::lang::{FileFunction, Function as F};
 use crate::syntax::{Kind, Node};
+use crate::text::Pattern;
 
 impl Resolver<'_> {
     pub(super) fn call(&self, env: &Rc<Env>, call: Node<'_>) -> Possible {
@@ -63,6 +64,27 @@ impl Resolver<'_> {
             }
             F::Join => self.join(arguments)?,
             F::Format => self.joined(&format_parts(arguments)?),
+            F::FormatList => {
+                let any_item = arguments.iter().map(|argument| self.flattened(argument));
+                let text = self.joined(&format_parts(&Vec::from_iter(any_item))?);
+                Possible::sequence(Order::Unknown, [text.into()])
+            }
+            F::Split => {
+                let separator = first?.as_known().filter(|it| call.name() == "split" && !it.is_empty())?;
+                arguments.get(1)?.flat_map(|choice| match choice {
+                    Choice::Text(text) if text.as_known().is_some() => {
+                        let parts = text.head().split(separator).map(|part| Possible::text(part).into());
+                        Possible::sequence(Order::Exact, parts)
+                    }
+                    _ => Possible::made_of([choice.clone().into()]),
+                })
+            }
+            F::Other if call.name() == "pathexpand" => {
+                let path = first?.as_known()?;
+                Possible::text(
+                    path.strip_prefix("~/").map_or(path.into(), |rest| Pattern::unknown().and("/").and(rest)),
+                )
+            }
             F::Respell => {
                 let rest: Vec<_> = arguments.iter().skip(1).map(Possible::as_known).collect::<Option<_>>()?;
                 respell(call.name(), "", &rest)?;
@@ -74,10 +96,10 @@ impl Resolver<'_> {
                 let read = self.read_terragrunt_config(env, first?)?;
                 Possible::any_of([read].into_iter().chain(arguments.get(1).cloned()))
             }
-            F::Aggregate | F::Can | F::Contains | F::File(_) | F::FormatList | F::Hash | F::Impure => {
+            F::Aggregate | F::Can | F::Contains | F::File(_) | F::Hash | F::Impure => {
                 return None;
             }
-            F::JsonDecode | F::JsonEncode | F::Length | F::Split | F::Trim | F::YamlEncode | F::Other => {
+            F::JsonDecode | F::JsonEncode | F::Length | F::Trim | F::YamlEncode | F::Other => {
                 return None;
             }
         })

@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+pub use collections::Held;
 pub use possible::{Choice, Lazy, Possible};
 pub use scope::{Caller, Root, Scope, ScopeId, Start};
 

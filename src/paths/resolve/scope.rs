@@ -63,6 +63,10 @@ pub struct Root {
 }
 
 impl Scope<'_> {
+    pub fn is_called(&self) -> bool {
+        matches!(self.caller, Caller::Module(..))
+    }
+
     pub(super) fn unit_file(&self) -> Option<&UnitFile> {
         if let Caller::Terragrunt(file) = &self.caller { Some(file) } else { None }
     }

@@ -17,6 +17,11 @@ impl UnitFile {
         Self { path: unit.join(UNIT_FILE), folder: unit.clone(), unit: unit.clone() }
     }
 
+    /// A file that is run where it lies.
+    pub fn alone(path: &Path) -> Self {
+        Self::first_of(&folder_of(path).into()).including(path)
+    }
+
     pub fn including(&self, path: &Path) -> Self {
         Self { path: path.into(), ..self.clone() }
     }
@@ -62,14 +67,9 @@ impl Resolver<'_> {
         Env::in_file(self.unit_scope(file), &self.workspace.file(&file.path))
     }
 
-    /// The inputs of a unit, with those of the files that it includes.
-    pub fn unit_inputs(&self, unit: &Arc<Path>) -> Possible {
-        self.inputs(&UnitFile::first_of(unit))
-    }
-
     /// What a unit gives to the variable `name`.
     pub(super) fn unit_input(&self, unit: &Arc<Path>, name: &str) -> Possible {
-        self.member(&self.unit_inputs(unit), &Possible::text(name))
+        self.member(&self.inputs(&UnitFile::first_of(unit)), &Possible::text(name))
     }
 
     pub(super) fn read_terragrunt_config(&self, env: &Env, path: &Possible) -> Option<Possible> {
@@ -145,7 +145,8 @@ impl Resolver<'_> {
         })
     }
 
-    fn inputs(&self, file: &UnitFile) -> Possible {
+    /// The inputs of a file, with those of the files that it includes.
+    pub fn inputs(&self, file: &UnitFile) -> Possible {
         self.part(file, "inputs", |root| {
             let mut layers = Vec::new();
             let mut is_deep = false;

@@ -1,6 +1,8 @@
 //! The search for every path that a repository's expressions may use. It goes down from each root through its calls.
 
 mod finder;
+mod handed;
+mod targets;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -12,7 +14,7 @@ use super::claims::Target;
 use super::mentions::{mentions_in, opens_nothing};
 use super::resolve::{Caller, Resolver, Root, ScopeId, Start};
 use super::runs::{Run, runs, tests_of};
-use super::uses::calls_file_function;
+use super::uses::{calls_file_function, usage_of_input};
 use super::words::{Names, Surroundings};
 use super::{Callee, Claims, Index, Place, Sought, Usage, unit_callee};
 use crate::lang::Symbol;
@@ -142,8 +144,13 @@ impl<'s> Search<'s> {
                     add_root(&finder.resolver, &folder.path, Root::default(), Start::at(&folder.path));
                 tests_of(folder).for_each(|test| finder.add_file(scope, test));
             }
+            Run::Generated(files) => {
+                finder.add_unit_files(files);
+                finder.add_inputs(&files[0], |_| Some(Usage::Forwarded));
+            }
             Run::LooseFile(file) => {
-                finder.add_file(finder.resolver.unit_scope(file), &workspace.file(&file.path))
+                finder.add_unit_files(std::slice::from_ref(file));
+                finder.add_assignments(finder.resolver.unit_scope(file), &workspace.file(&file.path));
             }
         }
         Outcome { gave_up: finder.resolver.gave_up(), found: finder.finish(), entered }
@@ -151,24 +158,28 @@ impl<'s> Search<'s> {
 
     fn in_unit(&self, finder: &mut Finder<'_>, unit: &'s Folder, entered: &mut Vec<&'s Path>) {
         let workspace = finder.resolver.workspace;
-        for file in &unit.unit_files {
-            finder.add_file(finder.resolver.unit_scope(file), &workspace.file(&file.path));
-        }
+        finder.add_unit_files(&unit.unit_files);
+        let own_variable_files = own_variable_files(workspace, unit);
         let folder: Arc<Path> = unit.path.as_path().into();
         let module = match unit_callee(workspace, &unit.path) {
             Callee::Local(module) => self.graph.folder(module.folder()).unwrap_or(unit),
             // A `terragrunt.hcl` that others include is rarely run itself.
             Callee::Unknown if self.graph.is_imported(&unit.unit_files[0].path) => unit,
             Callee::Remote(_) | Callee::Unknown => {
-                finder.add_unseen_inputs(&folder);
+                finder.add_inputs(&unit.unit_files[0], |name| {
+                    name.map_or(Some(Usage::UnseenInput), usage_of_input)
+                });
+                let scope = finder.resolver.unit_scope(&unit.unit_files[0]);
+                own_variable_files
+                    .iter()
+                    .for_each(|path| finder.add_assignments(scope, &workspace.file(path)));
                 unit
             }
         };
         let mut folders = vec![module, unit];
         folders.dedup_by_key(|folder| &folder.path);
         let starts: Vec<_> = folders.iter().map(|folder| folder.path.clone()).collect();
-        let variable_files: Vec<_> =
-            [&module.variable_files[..], &own_variable_files(workspace, unit)].concat();
+        let variable_files: Vec<_> = [&module.variable_files[..], &own_variable_files].concat();
         for code in folders {
             let root = Root { variable_files: variable_files.clone(), unit: Some(folder.clone()) };
             // Both folders are one to Terraform, so `path.module` is the same in both.

@@ -11,8 +11,8 @@ use crate::syntax::Node;
 use crate::text::Pattern;
 use crate::workspace::providers::may_pin_provider;
 use crate::workspace::{
-    FileKind, Files, Repositories, Repository, Site, SourceFile, Workspace, in_parallel, local_folder,
-    sets_variables, slashed,
+    FileKind, Files, Repositories, Repository, Site, SourceFile, Workspace, folder_of, in_parallel,
+    local_folder, sets_variables, slashed,
 };
 
 /// What the files of one folder say about other folders and files. Paths are absolute, and may have unknown parts.
@@ -21,6 +21,8 @@ pub struct Links {
     pub calls: Vec<OutgoingCall>,
     pub imports: Vec<(Pattern, Import)>,
     pub unit_files: Vec<UnitFile>,
+    /// The files of each unit and each inner stack that its stack generates.
+    pub generated_units: Vec<Vec<UnitFile>>,
     /// What `generate` blocks write, each under the path of the file that holds the block.
     pub generated: Vec<Arc<SourceFile>>,
     /// A Terragrunt file that reads others in a way that is not followed.
@@ -68,7 +70,9 @@ impl Graph {
             }
             builder.add_imports(links, &mut computed_imports);
         }
+        builder.add_loose_files(repository, &mut computed_imports);
         builder.fill_groups();
+        builder.add_ignored_tests();
         builder.add_tests();
         builder.add_variable_files(repository);
         builder.graph
@@ -89,7 +93,7 @@ impl Builder<'_> {
     }
 
     fn read<'w>(&self, workspace: &'w Workspace<'w>, path: &Path) -> (Folder, Links) {
-        let mut links = (self.repositories.read_links)(workspace, path);
+        let mut links = (self.repositories.link_readers.of_folder)(workspace, path);
         let members = workspace.module(path).members().to_vec();
         let generated = std::mem::take(&mut links.generated);
         let configuration = || members.iter().filter(|file| file.kind().is_configuration());
@@ -98,6 +102,7 @@ impl Builder<'_> {
             has_configuration: configuration().next().is_some(),
             pins: configuration().chain(&generated).filter(|file| may_pin_provider(file)).cloned().collect(),
             unit_files: std::mem::take(&mut links.unit_files),
+            generated_units: std::mem::take(&mut links.generated_units),
             readers: generated.clone(),
             generated,
             members,
@@ -192,6 +197,32 @@ impl Builder<'_> {
                 graph.computed_imports.push((path, Vec::new()));
             }
             graph.computed_imports[index].1.push(import.site);
+        }
+    }
+
+    /// Terragrunt runs any file with `--config`, and loads some by their name. What these import, they may read.
+    fn add_loose_files(&mut self, repository: &Repository, computed: &mut HashMap<Pattern, usize>) {
+        let is_loose = |path: &PathBuf| {
+            let is_own = self.graph.folder(folder_of(path)).is_some_and(|it| it.is_made_of(path));
+            !is_own && !self.graph.is_imported(path)
+        };
+        let files = repository.folders.iter().flat_map(|folder| folder.paths_of_kind(FileKind::Terragrunt));
+        self.graph.loose_files = files.filter(is_loose).collect();
+        let read = in_parallel(&self.graph.loose_files, |share| {
+            let workspace = self.workspace();
+            share.map(|path| (self.repositories.link_readers.of_loose_file)(&workspace, path))
+        });
+        read.into_iter().for_each(|links| self.add_imports(links, computed));
+    }
+
+    /// `terraform test` loads `tests/` whatever Git ignores.
+    fn add_ignored_tests(&mut self) {
+        let has_tests = |folder: &&Folder| {
+            folder.has_configuration && self.files.list(&folder.path).kind_of("tests".as_ref()).is_some()
+        };
+        let tests = self.graph.folders.iter().filter(has_tests).map(|folder| folder.path.join("tests"));
+        for path in Vec::from_iter(tests.filter(|path| self.graph.vertex(path).is_none())) {
+            self.add(self.read(&self.workspace(), &path));
         }
     }
 

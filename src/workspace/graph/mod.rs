@@ -48,6 +48,8 @@ pub struct Folder {
     pub variable_files: Vec<PathBuf>,
     /// If it is a Terragrunt unit, the files that make it up.
     pub unit_files: Vec<UnitFile>,
+    /// If it holds a stack, the files of each unit and each inner stack, as they run in their copies.
+    pub generated_units: Vec<Vec<UnitFile>>,
     /// What its unit's `generate` blocks write.
     pub generated: Vec<Arc<SourceFile>>,
     /// The files that can read its values and are none of its own: tests, and what Terragrunt puts beside them.
@@ -62,6 +64,10 @@ pub struct Folder {
 }
 
 impl Folder {
+    fn is_made_of(&self, file: &Path) -> bool {
+        self.unit_files.iter().any(|it| it.path == file)
+    }
+
     pub fn has_callers(&self) -> bool {
         !self.callers.is_empty() || !self.groups.is_empty()
     }
@@ -91,6 +97,8 @@ pub struct Graph {
     computed_imports: Vec<(Pattern, Vec<Site>)>,
     /// A Terragrunt file that may read any other: it is in JSON syntax, or takes a dependency's `inputs`.
     unfollowed_reader: Option<PathBuf>,
+    /// The Terragrunt files that no unit is seen to import.
+    loose_files: Vec<PathBuf>,
     /// The stacks that download a unit, which may read any file above the stack.
     stacks_with_unseen_units: Vec<PathBuf>,
     /// By provider, as far as they were asked for.
@@ -100,6 +108,10 @@ pub struct Graph {
 impl Graph {
     pub fn folders(&self) -> &[Folder] {
         &self.folders
+    }
+
+    pub fn loose_files(&self) -> &[PathBuf] {
+        &self.loose_files
     }
 
     pub fn folder(&self, path: &Path) -> Option<&Folder> {

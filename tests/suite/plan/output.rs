@@ -176,6 +176,20 @@ fn a_plan_without_masks_is_masked_by_the_catalogue() {
 }
 
 #[test]
+fn a_plan_from_before_masks_shows_no_string_of_a_provider_that_the_catalogue_lacks() {
+    let side = |n: u8| json!({"routing": format!("hunter2{n}"), "limit": 7000 + u16::from(n)});
+    let change = resource("pager_service.x", json!({"before": side(1), "after": side(2)}));
+    let made_by = |version: &str| {
+        let plan =
+            json!({"format_version": "0.1", "terraform_version": version, "resource_changes": [&change]});
+        all_formats(&plan.to_string())
+    };
+    let printed = made_by("0.14.11");
+    assert!(!printed.contains("hunter") && printed.contains("7002"), "{printed}");
+    assert!(made_by("0.15.0").contains("hunter22"));
+}
+
+#[test]
 fn the_words_of_iam_are_never_secrets() {
     let printed = all_formats(&read("condition-keys-masked/plan.json"));
     assert!(printed.contains("Condition.StringEqualsIfExists.aws:PrincipalOrgID"), "{printed}");

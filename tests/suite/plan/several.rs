@@ -186,3 +186,14 @@ fn a_binary_plan_goes_to_terraform_and_then_to_tofu() {
         .expect(2, &[name, "`terraform show -json` failed", "Error: no provider"]);
     review(&[]).expect(2, &["neither `terraform` nor `tofu` is on PATH"]);
 }
+
+#[test]
+fn json_that_is_older_than_the_binary_plan_beside_it_does_not_stand_for_it() {
+    let review = |made: u32| {
+        let archive = [b"PK\x03\x04", &[0; 26][..], b"tfplanUT\x05\x00\x01", &made.to_le_bytes()].concat();
+        let json = plan_of([change("x_y.r", &["no-op"])]).into_bytes();
+        Scratch::with([("plans/plan.bin", archive), ("plans/plan.json", json)]).run("plan plans")
+    };
+    review(1).expect(0, &["1 quiet"]);
+    review(u32::MAX).expect(2, &["plan.bin"]);
+}
