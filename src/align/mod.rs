@@ -1,43 +1,46 @@
 //! `tfnorm align`: copying what an API returns from plans into the source.
 //!
-//! The evaluator turns each argument into a `Shape`, which remembers the literals it came from, and `readers` visits
-//! every block of the configuration with it. Then `order` moves items, `values` respells, adds and removes, and
-//! `ignore` writes `ignore_changes`.
+//! `evaluation` turns each argument into a `Shape`, which remembers the literals it came from. `propose` lays those
+//! beside the diff tree and suggests edits: of order, of values, or of `ignore_changes`. `verify` evaluates the edited
+//! source, and is the only way to a changed file.
 
-mod constraints;
+mod command;
 mod disclosure;
 mod editor;
+mod edits;
 mod evaluation;
-mod ignore;
-mod order;
+mod evidence;
+mod outcome;
+mod overlay;
+mod place;
 mod placement;
-mod readers;
-mod values;
+mod precedence;
+mod propose;
+mod reason;
+mod verify;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::catalog::Catalog;
-use crate::diagnostic::Located;
+use crate::paths::Index;
 use crate::text::{Span, Text};
-use crate::tfjson::{Plan, PlanIndex, ReadError};
-use crate::workspace::{FileError, Files};
+use crate::tfjson::{Plan, ReadError};
+use crate::workspace::Files;
+pub use command::{AlignCommand, AlignGoal};
 pub use disclosure::Disclosure;
-use editor::{EditedFiles, Editor};
-
-const STALE: &str = "the source matches neither side of the plan, so the plan is stale; plan again";
-/// Ends a reason for which `ignore_changes` may stand in.
-const OR_IGNORE: &str = ", or use --ignore-changes unless it grants access";
+use editor::Editor;
+use evaluation::{Evaluation, Source};
+use evidence::Evidence;
+pub use outcome::Alignment;
+use overlay::Overlay;
+use propose::Proposals;
+pub use reason::{Reason, Remedy};
+pub use verify::AlignedFile;
 
 /// The index of a plan whose values cannot be read, and why.
 type PlanError = (usize, ReadError);
 
-/// What the source takes from the plans.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum AlignGoal {
-    Order,
-    OrderAndValues,
-    IgnoreChanges,
-}
+type Proposer = for<'a> fn(&'a Source<'a>) -> Result<Proposals, PlanError>;
 
 /// A place that the formatter would change.
 pub struct FormatterRewrite {
@@ -46,74 +49,45 @@ pub struct FormatterRewrite {
 }
 
 pub struct AlignOptions<'a> {
-    pub goal: AlignGoal,
+    pub command: &'a AlignCommand,
+    pub plans: &'a [Plan<'a>],
+    /// For each of the plans, the one that was applied before it; or none at all.
+    pub previous: &'a [Plan<'a>],
     pub files: &'a dyn Files,
     /// The folder of the root module or the Terragrunt unit, without symbolic links. Nothing outside it is edited.
     pub root: &'a Path,
     /// The root module's folder, which for a unit may be elsewhere.
     pub module: &'a Path,
     pub catalog: &'a Catalog,
-    /// The addresses to align; all if there is none.
-    pub targets: &'a [String],
     /// Whether a file was last written before the plan with this index was made.
     pub predates_plan: &'a dyn Fn(&Path, usize) -> bool,
     /// What the formatter would change if a file held this text.
     pub formatter_rewrites: &'a dyn Fn(&Path, &Text) -> Vec<FormatterRewrite>,
 }
 
-pub struct AlignedFile {
-    pub real_path: PathBuf,
-    pub old: Text,
-    pub new: Text,
-    pub disclosure: Disclosure,
-}
-
-#[derive(Default)]
-pub struct Alignment {
-    pub files: Vec<AlignedFile>,
-    /// What was done or left, in words that hold no sensitive value.
-    pub remarks: Vec<Located>,
-    pub errors: Vec<FileError>,
-    /// The address and path of each difference that the source as it stands cannot cure, with the reason.
-    declined: Vec<(String, String)>,
-}
-
-pub fn align(plans: &[Plan<'_>], options: &AlignOptions<'_>) -> Result<Alignment, PlanError> {
-    let indexes: Vec<_> = plans.iter().map(PlanIndex::new).collect();
-    let editor = Editor::new(options.files, options);
-    if options.goal == AlignGoal::IgnoreChanges {
-        return ignore::ignore_changes(&editor, &indexes);
-    }
-    let mut alignment = order::align_order(&editor, &indexes)?;
-    if options.goal == AlignGoal::OrderAndValues && alignment.errors.is_empty() {
-        let reordered = EditedFiles::new(options.files, &alignment.files);
-        let editor = Editor::new(&reordered, options);
-        alignment.extend(values::align_values(&editor, &indexes)?);
+/// Works out the edits, and writes nothing.
+pub fn align(options: &AlignOptions<'_>) -> Result<Alignment, PlanError> {
+    let evidence = Evidence::of_all(options)?;
+    let unedited = Overlay::new(options.files, &[]);
+    let index = Index::new(&unedited, Vec::new());
+    let proposers: &[Proposer] = match options.command.goal {
+        AlignGoal::Order => &[propose::order],
+        AlignGoal::OrderAndValues => &[propose::order, propose::values],
+        AlignGoal::IgnoreChanges => &[propose::ignore_changes],
+    };
+    let mut alignment = Alignment::default();
+    for propose in proposers {
+        let files = Overlay::new(options.files, &alignment.files);
+        let editor = Editor::new(&files, &index, options);
+        let evaluation = Evaluation::of(&editor, &evidence, None)?;
+        if !evaluation.unreadable.is_empty() {
+            // A file that cannot be read may hold a reader of anything.
+            return Ok(Alignment { errors: evaluation.unreadable, ..Alignment::default() });
+        }
+        let source = Source { editor: &editor, evidence: &evidence, evaluation };
+        let proposals = propose(&source)?;
+        let verified = verify::verify(&source, &proposals.made)?;
+        alignment.add(&editor, proposals.refused, verified);
     }
     Ok(alignment)
-}
-
-impl Alignment {
-    /// Each of `declined`, with whether `--ignore-changes` is worth trying in place of that advice.
-    pub fn declined_cures(&self) -> impl Iterator<Item = (&str, (&str, bool))> {
-        self.declined.iter().map(|(name, reason)| match reason.strip_suffix(OR_IGNORE) {
-            Some(reason) => (name.as_str(), (reason, true)),
-            None => (name.as_str(), (reason.as_str(), false)),
-        })
-    }
-
-    /// Adds what a later step did to the files as this one left them.
-    fn extend(&mut self, later: Self) {
-        for file in later.files {
-            match self.files.iter_mut().find(|earlier| earlier.real_path == file.real_path) {
-                Some(earlier) => {
-                    (earlier.new, earlier.disclosure) = (file.new, file.disclosure.max(earlier.disclosure))
-                }
-                None => self.files.push(file),
-            }
-        }
-        self.remarks.extend(later.remarks);
-        self.errors.extend(later.errors);
-        self.declined.extend(later.declined);
-    }
 }

@@ -2,6 +2,8 @@
 
 use foldhash::HashMap;
 
+use super::Reason;
+use crate::compare::Pairing;
 use crate::eval::{List, MAX_COMPARISONS, Sequence, Shape, fit};
 use crate::value::Value;
 
@@ -27,6 +29,31 @@ pub enum Unplaced {
     Stale,
     /// Nothing that can be evaluated tells the items apart.
     Indistinct,
+}
+
+impl From<Unplaced> for Reason {
+    fn from(unplaced: Unplaced) -> Self {
+        match unplaced {
+            Unplaced::Stale => Self::Stale,
+            Unplaced::Indistinct => Self::Indistinct,
+        }
+    }
+}
+
+/// The list, or the one of its choices that is the planned one, and the planned index of each of its items.
+pub fn placed<'l>(
+    list: &'l List,
+    planned: &[Value],
+    pairing: &Pairing,
+) -> Result<(&'l List, Vec<Option<usize>>), Unplaced> {
+    let order = pairing.in_old_order();
+    let place =
+        |list: &'l List| place_items(list, planned, &order, false).map(|placement| (list, placement.indices));
+    let mut possible = list.choices.iter().filter_map(|choice| place(choice).ok());
+    match (possible.next(), possible.next()) {
+        (Some(only), None) => Ok(only),
+        _ => place(list),
+    }
 }
 
 /// Places the list's items in `planned`. `api_order` is the order that they should end up in.

@@ -1,37 +1,16 @@
-//! Each place where what an API stores differs from what is planned, and whether the source may take the API's side.
+//! Each place where what an API stores differs from what is planned.
 //!
 //! `plan` words its hints from these and `align` makes its edits from them, so the two cannot disagree.
 
 use std::cell::Cell;
 
-use super::kind::{MismatchKind, is_unset, is_unspecified};
+use super::adoption::{self, Adoption};
+use super::kind::MismatchKind;
+use super::secret_like::is_secret_member;
 use super::tree::{Inside, Items, Node, holds_block};
-use crate::catalog::{AccessKind, Holds, Property, holds_grant, is_iam_policy};
-use crate::compare::differs_by_sdk;
-use crate::iam::may_widen;
+use crate::catalog::{Holds, Property, holds_grant, is_iam_policy};
 use crate::lang::Descent;
 use crate::value::Value;
-
-/// Where these are unset, the provider leaves alone what exists. `route = []` removes every route.
-#[rustfmt::skip]
-const UNSET_MEANS_UNMANAGED: &[&str] = &[
-    "address_prefixes", "dns_servers", "load_balancers", "propagating_vgws", "route", "secondary_ip_range",
-    "subnet", "subnet_ids", "target_group_arns",
-];
-
-pub const SENSITIVE: &str = "it is sensitive, and align never writes such a value";
-const WIDENS: &str = "the API's policy may grant more than the source's, and align never widens a policy";
-const GRANTS: &str = "it concerns access, and the API's value may grant more than the source's";
-
-/// When the source may take the API's value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Adoption {
-    /// With `align --values`.
-    Always,
-    /// Only if `--target` names the resource too.
-    IfNamed,
-    Never(&'static str),
-}
 
 #[derive(Clone, Debug)]
 pub struct Mismatch {
@@ -102,7 +81,7 @@ impl Comparer {
         }
         let first = found.len();
         self.value(node, found);
-        let Some(adoption) = as_a_whole(node, &found[first..]) else { return };
+        let Some(adoption) = adoption::of_whole(node, &found[first..]) else { return };
         let changes_policy =
             (node.is(Property::Policy) || is_iam_policy(node.before())) && !node.is_noise_by_row();
         for mismatch in &mut found[first..] {
@@ -128,18 +107,24 @@ impl Comparer {
             }
             Inside::Nothing => return self.leaf(node, found),
         };
-        members.iter().for_each(|member| self.whole_value(member, found));
+        for member in &members {
+            let first = found.len();
+            self.whole_value(member, found);
+            if is_secret_member(node.path.name(), node.before(), member.path.name()) {
+                found[first..].iter_mut().for_each(adoption::prohibit_as_secret);
+            }
+        }
     }
 
     fn leaf(&self, node: &Node<'_>, found: &mut Vec<Mismatch>) {
         let Some(opened) = node.opened() else {
-            return found.push(self.mismatch(node, innocent_kind(node), false));
+            return found.push(self.mismatch(node, innocent_kind(node)));
         };
         let is_respelled = node.before().document().is_none() && node.before().respells_yaml(node.after());
         if is_respelled || opened.sides.iter().any(Value::has_repeated_key) {
-            found.push(self.mismatch(node, None, false));
+            found.push(self.mismatch(node, None));
         } else if opened.sides[0] == opened.sides[1] {
-            found.push(self.mismatch(node, Some(MismatchKind::Layout), false));
+            found.push(self.mismatch(node, Some(MismatchKind::Layout)));
         } else {
             self.value(&node.within(&opened), found);
         }
@@ -152,30 +137,28 @@ impl Comparer {
         for (_, item) in items.planned() {
             match item.stored {
                 Some(_) => self.whole_value(&item, found),
-                None => found.push(self.mismatch(&item, kind, false)),
+                None => found.push(self.mismatch(&item, kind)),
             }
         }
         for item in items.removed() {
-            let extends_values = !items.new.is_empty() && !item.before().is_map();
-            found.push(self.mismatch(&item, kind, extends_values));
+            found.push(self.mismatch(&item, kind));
         }
     }
 
-    /// `extends_values` tells that an item would join a list of values that the source writes.
-    fn mismatch(&self, node: &Node<'_>, kind: Option<MismatchKind>, extends_values: bool) -> Mismatch {
+    fn mismatch(&self, node: &Node<'_>, kind: Option<MismatchKind>) -> Mismatch {
         let bare = Mismatch {
             steps: node.path.steps().to_vec(),
             stored: None,
             planned: None,
             kind,
-            adoption: Adoption::IfNamed,
+            adoption: Adoption::IfLasting,
             whole: None,
             is_exact: node.context.is_exact,
         };
         if kind.is_none() && self.skips_other_kinds {
             return bare;
         }
-        let adoption = adoption(node, kind, extends_values);
+        let adoption = adoption::of(node, kind);
         Mismatch { stored: node.stored.cloned(), planned: node.planned.cloned(), adoption, ..bare }
     }
 }
@@ -202,70 +185,6 @@ fn is_telling_block(node: &Node<'_>) -> bool {
         && (node.access_here().is_some() || node.context.is_swapped)
 }
 
-/// How noise and policies are adopted: half of either might mean something else.
-fn as_a_whole(node: &Node<'_>, parts: &[Mismatch]) -> Option<Adoption> {
-    let [stored, planned] = [node.before(), node.after()];
-    let is_in_document = |part: &Mismatch| part.steps.contains(&Descent::Document);
-    let may_be_whole = node.row.is_some() || parts.iter().any(is_in_document) || is_iam_policy(stored);
-    if parts.is_empty() || !may_be_whole {
-        return None;
-    }
-    let is_noise = node.is_noise_by_row();
-    if !is_noise && !node.is(Property::Policy) && !is_iam_policy(stored) && !is_iam_policy(planned) {
-        return None;
-    }
-    if stored.has_secret() || planned.has_secret() {
-        return Some(Adoption::Never(SENSITIVE));
-    }
-    if is_noise {
-        let needs_name = |part: &Mismatch| part.kind == Some(MismatchKind::Layout) || changes_members(part);
-        return Some(if parts.iter().any(needs_name) { Adoption::IfNamed } else { Adoption::Always });
-    }
-    let [stored, planned] = [stored, planned].map(|side| side.json_or_yaml().unwrap_or_else(|| side.clone()));
-    let is_safe = stored == planned || !may_widen(&planned, &stored);
-    Some(if is_safe { Adoption::IfNamed } else { Adoption::Never(WIDENS) })
-}
-
-fn adoption(node: &Node<'_>, kind: Option<MismatchKind>, extends_values: bool) -> Adoption {
-    let [stored, planned] = [node.before(), node.after()];
-    if stored.has_secret() || planned.has_secret() {
-        return Adoption::Never(SENSITIVE);
-    }
-    if stored.any(&is_iam_policy) || planned.any(&is_iam_policy) {
-        return Adoption::Never(WIDENS);
-    }
-    let may_open_access = || {
-        let is_written = !is_unset(planned) || extends_values || node.context.is_swapped;
-        let is_same_protocol = *stored != Value::Null && differs_by_sdk(node.path.name(), stored, planned);
-        node.all_access().iter().any(|access| match access.kind {
-            AccessKind::Grant | AccessKind::RunsAs => true,
-            AccessKind::Setting => kind.is_none() || is_written,
-            AccessKind::Firewall | AccessKind::SecurityGroups => {
-                access.is_certain && is_written && !is_same_protocol
-            }
-        })
-    };
-    let is_respelling = match kind {
-        // To AWS and to Google's federation, `Admin` and `admin` are two principals.
-        Some(MismatchKind::LetterCase) => {
-            stored.as_str().is_some_and(ignores_case) || !node.may_change_grant()
-        }
-        Some(MismatchKind::SameQuantity) => true,
-        Some(MismatchKind::ShortName | MismatchKind::Layout) => false,
-        // A boundary only takes access away.
-        None if node.pattern() == "permissions_boundary" && planned.is_blank() => false,
-        Some(MismatchKind::UnsetOrEmpty) | None if may_open_access() => return Adoption::Never(GRANTS),
-        Some(MismatchKind::UnsetOrEmpty) => {
-            is_droppable(node)
-                && !UNSET_MEANS_UNMANAGED.contains(&node.path.name())
-                && node.access_here().is_none()
-        }
-        None => false,
-    };
-    let is_literal = node.context.is_free_form || node.context.is_exact;
-    if is_respelling && !is_literal { Adoption::Always } else { Adoption::IfNamed }
-}
-
 /// Whether a mismatch in a policy is one that IAM disregards. Another case in a `Resource` is another resource.
 fn keeps_policy(mismatch: &Mismatch) -> bool {
     let is_action =
@@ -274,35 +193,5 @@ fn keeps_policy(mismatch: &Mismatch) -> bool {
         Some(MismatchKind::Layout) => true,
         Some(MismatchKind::LetterCase) => mismatch.steps.iter().any(is_action),
         _ => false,
-    }
-}
-
-/// E-mail addresses, GUIDs and Azure ids, which name the same in any case.
-fn ignores_case(text: &str) -> bool {
-    let is_guid = text.len() == 36 && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
-    let is_azure_id =
-        ["/subscriptions/", "/providers/"].iter().any(|start| text.to_ascii_lowercase().starts_with(start));
-    is_guid || is_azure_id || (text.contains('@') && !text.contains('/'))
-}
-
-/// An empty object is as telling as a block, as in `selector = {}`, unless it is a whole argument like `tags`.
-fn is_droppable(node: &Node<'_>) -> bool {
-    let is_empty = match node.after() {
-        Value::String(text) => text.is_empty() || is_unspecified(text),
-        Value::List(items) => items.is_empty(),
-        Value::Map(members) => members.is_empty() && node.path.is_top_level(),
-        _ => false,
-    };
-    is_empty
-        && node.before().is_blank()
-        && !matches!(node.path.steps().last(), Some(Descent::Item(_) | Descent::ItemAfter(_)))
-}
-
-/// Whether adopting it adds or removes a block, an argument or a document's member that says something.
-fn changes_members(mismatch: &Mismatch) -> bool {
-    match (&mismatch.stored, &mismatch.planned) {
-        (Some(only), None) | (None, Some(only)) if mismatch.is_lone_item() => only.is_map(),
-        (None, Some(planned)) => !planned.is_blank() && !planned.is_empty_collection(),
-        (_, planned) => planned.as_ref().is_none_or(|planned| *planned == Value::Null),
     }
 }

@@ -5,11 +5,15 @@
 //! edits of `align` all read these nodes, so they cannot disagree about what belongs to what.
 
 mod access;
+mod adoption;
 mod kind;
 mod mismatch;
 mod quantity;
+mod secret_like;
 mod tree;
 
+pub use adoption::{Adoption, Prohibition};
 pub use kind::{MismatchKind, says_nothing};
-pub use mismatch::{Adoption, Comparer, Mismatch, SENSITIVE};
-pub use tree::{Inside, Items, Language, Node, Resource};
+pub use mismatch::{Comparer, Mismatch};
+pub use secret_like::mask_secret_like;
+pub use tree::{Inside, Items, Language, Node, Opened, Resource};

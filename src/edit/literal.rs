@@ -1,5 +1,7 @@
 //! Values as source text, in the language of the place where they go.
 
+use hcl::expr::{Expression, ObjectKey, Variable};
+
 use crate::syntax::{Dialect, Kind, Node};
 use crate::text::is_unprintable;
 use crate::value::Value;
@@ -28,22 +30,11 @@ impl Notation {
 
     /// HCL takes a line for each member of an object, indented from column 0. JSON takes one line.
     pub fn value(self, value: &Value) -> String {
-        match (self, value) {
-            (Self::Hcl, Value::String(text)) => format!("\"{}\"", escape_string(text)),
-            (Self::Hcl, Value::Map(members)) if !members.is_empty() => {
-                let entry =
-                    |(key, member): &(String, Value)| format!("{} = {}", self.key(key), self.value(member));
-                enclosed("{", members.iter().map(entry), "}")
-            }
-            (Self::Hcl, Value::List(items)) if items.iter().any(|item| item.children().next().is_some()) => {
-                enclosed("[", items.iter().map(|item| self.value(item) + ","), "]")
-            }
-            (Self::Hcl, Value::List(items)) => {
-                format!("[{}]", items.iter().map(|item| self.value(item)).collect::<Vec<_>>().join(", "))
-            }
-            (Self::Hcl | Self::JsonFile, _) => value.to_string(),
-            (Self::JsonInTemplate, _) => escape_template(&value.to_string()),
-            (Self::JsonInString, _) => escape_string(&value.to_string()),
+        match self {
+            Self::Hcl => hcl_text(&expression_of(value)),
+            Self::JsonFile => value.to_string(),
+            Self::JsonInTemplate => escape_template(&value.to_string()),
+            Self::JsonInString => escape_string(&value.to_string()),
         }
     }
 
@@ -77,10 +68,38 @@ impl Notation {
     }
 
     fn key(self, key: &str) -> String {
-        let is_bare =
-            self == Self::Hcl && is_identifier(key) && !matches!(key, "for" | "null" | "true" | "false");
-        if is_bare { key.to_owned() } else { self.value(&key.into()) }
+        if self == Self::Hcl && is_bare_key(key) { key.to_owned() } else { self.value(&key.into()) }
     }
+}
+
+fn hcl_text(expression: &Expression) -> String {
+    let mut formatter = hcl::format::Formatter::builder().compact_arrays(true).build_vec();
+    hcl::format::Format::format_string(expression, &mut formatter).expect("writing to memory does not fail")
+}
+
+fn expression_of(value: &Value) -> Expression {
+    let verbatim = |text: String| Expression::Variable(Variable::unchecked(text));
+    match value {
+        Value::Bool(flag) => Expression::Bool(*flag),
+        // hcl-rs leaves `%${x}` an interpolation, and does not escape a character that reorders text.
+        Value::String(text) if text.contains(|c| c == '{' || is_unprintable(c)) => {
+            verbatim(format!("\"{}\"", escape_string(text)))
+        }
+        Value::String(text) => Expression::String(text.clone()),
+        Value::List(items) => items.iter().map(expression_of).collect(),
+        Value::Map(members) => {
+            let key =
+                |key: &str| if is_bare_key(key) { verbatim(key.into()) } else { expression_of(&key.into()) };
+            members.iter().map(|(name, it)| (ObjectKey::Expression(key(name)), expression_of(it))).collect()
+        }
+        Value::Null => Expression::Null,
+        // A number keeps all its digits.
+        Value::Number(_) | Value::Unknown | Value::Secret(_) => verbatim(value.to_string()),
+    }
+}
+
+fn is_bare_key(key: &str) -> bool {
+    is_identifier(key) && !matches!(key, "for" | "null" | "true" | "false")
 }
 
 pub fn is_identifier(name: &str) -> bool {
@@ -106,4 +125,21 @@ fn escape_string(text: &str) -> String {
 
 fn escape_template(text: &str) -> String {
     text.replace("${", "$${").replace("%{", "%%{")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_is_written_so_that_it_reads_back_the_same() {
+        for (json, hcl) in [
+            (r#""a\"b\\""#, r#""a\"b\\""#),
+            (r#""%${x} $${y} \u202e""#, r#""%$${x} $$${y} \u202e""#),
+            ("[123456789012345678901234567890,true,null]", "[123456789012345678901234567890, true, null]"),
+            (r#"[{"a":{},"b c":[],"for":1}]"#, "[{\n  a = {}\n  \"b c\" = []\n  \"for\" = 1\n}]"),
+        ] {
+            assert_eq!(Notation::Hcl.value(&Value::parse(json).unwrap()), hcl);
+        }
+    }
 }

@@ -18,6 +18,10 @@ impl<'a> Evaluator<'a> {
             match (member.value(), member.name()) {
                 (Some(_), name) if is_top_level && META_ARGUMENTS.contains(&name) => {}
                 (Some(_), "error_message") => {}
+                // It holds paths, and no values.
+                (Some(_), "ignore_changes") if block.name() == "lifecycle" => {}
+                (None, "lifecycle")
+                    if is_top_level && member.members().all(|it| it.name() == "ignore_changes") => {}
                 (Some(value), name) => drop(members.insert(name.to_owned(), self.member(env, value))),
                 (None, "dynamic") => {
                     if let Some(parts) = member.as_dynamic_block() {

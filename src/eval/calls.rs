@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::types::Comparison;
-use super::{Env, Evaluator, Item, List, Reader, Sequence, Shape};
+use super::conversions::is_convertible;
+use super::{Dependence, Env, Evaluator, Item, List, Reader, Sequence, Shape};
 use crate::lang::{FileFunction, Function as F, PathFunction};
 use crate::syntax::{Kind, Node};
 use crate::value::Value;
@@ -14,19 +14,48 @@ impl<'a> Evaluator<'a> {
         let (function, arguments) = (F::named(node.name()), self.arguments(env, node));
         let reader = || env.describe(&format!("`{}()`", node.name()));
         self.read_whole_values(function, &arguments, &reader);
-        self.note_conversions_of(function, &arguments);
         if let Some(result) = self.compute(env, node, &arguments, &reader) {
             // `sort(x)`, `can(x)` and `contains(x, y)` need no order of their arguments, but they need the values.
             if matches!(result, Shape::Unknown(_)) || function == F::Sort {
-                self.record(&arguments, &reader);
+                self.record(Dependence::Content, &arguments, &reader);
+                return result;
             }
-            return result;
+            return self.with_conversions(function, &arguments, result, &reader);
         }
         let result = self.consume(&arguments, &reader);
         if matches!(function, F::FormatList | F::Split) {
             List::unknown(Sequence::List).into()
         } else {
             result
+        }
+    }
+
+    /// The result of a function that passes values on, with what it may do to their types.
+    fn with_conversions(&self, function: F, arguments: &[Shape], result: Shape, reader: Reader<'_>) -> Shape {
+        match function {
+            F::JsonEncode | F::JsonDecode | F::YamlEncode | F::File(_) | F::Mark | F::Trim => result,
+            // A default takes the type of the map's values.
+            F::Lookup => {
+                self.record(Dependence::TypesInAnyOrder, arguments.first(), reader);
+                self.record(Dependence::Types, arguments.get(2), reader);
+                result
+            }
+            F::Coalesce | F::ToMap => {
+                self.record(Dependence::Types, arguments, reader);
+                self.converted(&result)
+            }
+            F::ToList | F::ToSet | F::SetUnion | F::Distinct | F::Compact => {
+                arguments.iter().for_each(|argument| self.record_item_types(argument, reader));
+                self.converted(&result)
+            }
+            F::Concat => {
+                self.record(Dependence::TypesInAnyOrder, arguments, reader);
+                self.converted(&result)
+            }
+            _ => {
+                self.record(Dependence::TypesInAnyOrder, arguments, reader);
+                result
+            }
         }
     }
 
@@ -42,9 +71,7 @@ impl<'a> Evaluator<'a> {
         let only = if let [only] = arguments { Some(only) } else { None };
         let members = if let Some(Shape::Map(members)) = arguments.first() { Some(members) } else { None };
         Some(match function {
-            F::JsonEncode => Shape::Encoded(Rc::new(only?.clone())),
-            // Only values are followed into YAML. Its order is left as it is.
-            F::YamlEncode if self.is_recording() => Shape::Encoded(Rc::new(only?.clone())),
+            F::JsonEncode | F::YamlEncode => Shape::Encoded(Rc::new(only?.clone())),
             F::JsonDecode => only?.as_encoded()?.clone(),
             F::Mark | F::ToMap => only?.clone(),
             F::Trim => only.filter(|text| text.as_encoded().is_some())?.clone(),
@@ -60,14 +87,14 @@ impl<'a> Evaluator<'a> {
             F::ToList | F::Compact | F::Distinct => {
                 let list = self.concatenate(env, std::slice::from_ref(only?));
                 if function == F::Distinct {
-                    self.compare_items(&list, Comparison::Distinct, reader);
+                    self.record_inner_positions(&list, reader);
                 }
                 let is_filtered = list.is_filtered || (function != F::ToList && may_drop_items(&list));
                 List { sequence: Sequence::List, is_filtered, ..list }.into()
             }
             F::ToSet | F::SetUnion => {
                 let list = self.concatenate(env, arguments);
-                self.compare_items(&list, Comparison::Set, reader);
+                self.record_inner_positions(&list, reader);
                 list.as_set().into()
             }
             F::Sort => only.and(Some(List { is_ascending: true, ..List::unknown(Sequence::List) }))?.into(),
@@ -75,7 +102,7 @@ impl<'a> Evaluator<'a> {
             F::Merge => self.merge(arguments)?,
             F::Lookup => {
                 let found = members?.get(arguments.get(1)?.as_text()?).map(|member| &member.shape);
-                let default = || Some(self.as_default_in(&arguments[0], arguments.get(2)?));
+                let default = || Some(self.lookup_default(arguments.get(2)?));
                 found.cloned().or_else(default).unwrap_or_else(Shape::unknown)
             }
             F::Element => self.element(env, arguments.first()?, arguments.get(1)?)?,
@@ -104,8 +131,16 @@ impl<'a> Evaluator<'a> {
             F::Path(PathFunction::Absolute) => only?.clone(),
             F::Path(function) => Shape::text(function.part_of(only?.as_text()?)?),
             F::File(_) | F::Hash | F::Impure | F::Join | F::Split => return None,
-            F::ReadTerragruntConfig | F::Respell | F::YamlEncode | F::Other => return None,
+            F::ReadTerragruntConfig | F::Respell | F::Other => return None,
         })
+    }
+
+    /// A map of numbers makes `1` of the default `"1.0"`.
+    fn lookup_default(&self, default: &Shape) -> Shape {
+        match default {
+            Shape::Scalar(Value::String(text), _) if is_convertible(text) => Shape::unknown(),
+            _ => self.converted(default),
+        }
     }
 
     /// An index past the end starts again at the first item.
@@ -124,6 +159,7 @@ impl<'a> Evaluator<'a> {
         let lists: Vec<_> =
             arguments.iter().filter(|argument| argument.as_text().is_none()).cloned().collect();
         let list = if lists.len() == 1 { self.concatenate(env, &lists) } else { return None };
+        self.consume(arguments.iter().filter(|argument| argument.as_text().is_some()), reader);
         let format = |item: &Item| Item { shape: self.consume([&item.shape], reader), ..item.clone() };
         Some(
             List { sequence: Sequence::List, ..list.with_items(list.items.iter().map(format).collect()) }
@@ -157,9 +193,8 @@ impl<'a> Evaluator<'a> {
         Some(others.iter().fold(first.clone(), |so_far, next| self.either(env, [so_far, next.clone()])))
     }
 
-    /// Records what a function that passes items on still reads of their order, by comparing or unifying them.
+    /// Records what a function that passes items on still reads of their order.
     fn read_whole_values(&self, function: F, arguments: &[Shape], reader: Reader<'_>) {
-        let items = || arguments.iter().flat_map(Shape::children);
         match (function, arguments) {
             (F::Contains, [list, wanted]) => {
                 let candidates = list.children();
@@ -168,30 +203,29 @@ impl<'a> Evaluator<'a> {
                     self.consume(candidates.into_iter().chain([wanted]), reader);
                 }
             }
-            (F::ToList | F::ToMap | F::ToSet | F::SetUnion | F::Distinct, _) => self.unify(items(), reader),
-            (F::Coalesce, _) => self.unify(arguments, reader),
-            (F::Lookup, [map, _, default]) if self.is_recording() => {
-                self.record_shared_sizes(&map.children(), default, reader)
-            }
             // `try` passes on an argument that may yet fail, and then a later one is read in its place.
-            (F::Try, [first, rest @ ..])
-                if !first.children().is_empty()
-                    && self.any_part(first, |part| match part {
-                        Shape::List(list) => !list.gaps.is_empty(),
-                        _ => matches!(part, Shape::Unknown(_)),
-                    }) =>
-            {
+            (F::Try, [first, rest @ ..]) if !first.children().is_empty() && self.may_fail(first) => {
                 self.consume(rest, reader);
             }
             _ => {}
         }
     }
 
+    fn may_fail(&self, shape: &Shape) -> bool {
+        shape.any(&|part| match part {
+            _ if !self.spend(1) => true,
+            Shape::List(list) => !list.gaps.is_empty(),
+            _ => matches!(part, Shape::Unknown(_)),
+        })
+    }
+
     fn arguments(&self, env: &Env<'a, '_>, call: Node<'_>) -> Vec<Shape> {
         let expand = |argument: Node<'_>| match (argument.kind(), argument.child(0)) {
             (Kind::Spread, Some(inner)) => match self.evaluate(env, inner) {
                 Shape::List(list) if self.has_known_positions(&list) => {
-                    self.consume_positions(&list, &|| env.describe("`...`"));
+                    self.record(Dependence::Positions, [&Shape::List(list.clone())], &|| {
+                        env.describe("`...`")
+                    });
                     list.items.iter().map(|item| item.shape.clone()).collect()
                 }
                 other => vec![self.consume([&other], &|| env.describe("`...`"))],
@@ -213,9 +247,8 @@ impl<'a> Evaluator<'a> {
             match &item.shape {
                 Shape::List(_) | Shape::Unknown(_) => {
                     // The items that it stands for would move with it, and nothing would check their order.
-                    self.consume_positions(&List { items: vec![item.clone()], ..List::default() }, &|| {
-                        "`flatten()`".into()
-                    });
+                    let alone = List { items: vec![item.clone()], ..List::default() }.into();
+                    self.record(Dependence::Positions, [&alone], &|| "`flatten()`".into());
                     flat.append(&if let Shape::List(inner) = &item.shape {
                         self.flatten(inner)
                     } else {

@@ -1,97 +1,109 @@
-//! Scalars that Terraform may have given another type, so that they no longer equal what was written.
+//! Type conversions, which are not modelled. Four rules stand in for them.
 //!
-//! In a `map(any)` given `{ on = true, name = "x" }`, `on` is `"true"`, and `on == true` is false.
+//! 1. An edit that keeps a literal's type travels through expressions.
+//! 2. An edit that changes a type or a length passes only plain references, `jsonencode` and JSON text. A conditional,
+//!    any other function and a type constraint record the types that they are given. A whole value may become `null`.
+//! 3. What such a place may have converted decides no comparison. In a `map(any)` given `{ on = true, name = "x" }`,
+//!    `on` is `"true"`, and `on == true` is false.
+//! 4. Anything else records its whole input and gives an unknown value: [`Evaluator::consume`].
 
-use super::{Evaluator, Shape, Spot};
-use crate::lang::Function as F;
+use std::rc::Rc;
+
+use super::{Dependence, Evaluator, Item, List, Member, Provenance, Reader, Shape};
 use crate::value::Value;
 
-/// A scalar's text, with its literal unless it is computed.
-pub(super) type ScalarId = (String, Option<Spot>);
+impl Evaluator<'_> {
+    /// `shape` after a conversion to a type that it shares with others. The values do not tell what that does: in
+    /// `coalesce(var.name, 80)`, a null of the type `string` is enough to make `"80"`.
+    pub(super) fn converted(&self, shape: &Shape) -> Shape {
+        if !self.spend(1) {
+            return Shape::unknown();
+        }
+        match shape {
+            Shape::Scalar(..) => shape.with_type_in_doubt(),
+            Shape::List(list) => self.converted_list(list).into(),
+            Shape::Map(members) => {
+                let convert = |(key, member): (&String, &Member)| {
+                    (key.clone(), Member { shape: self.converted(&member.shape), ..member.clone() })
+                };
+                Shape::map(members.iter().map(convert).collect(), members.literal.clone())
+            }
+            Shape::Unknown(_) | Shape::Encoded(_) => shape.clone(),
+        }
+    }
+
+    fn converted_list(&self, list: &List) -> List {
+        let convert = |item: &Item| Item { shape: self.converted(&item.shape), origin: item.origin.clone() };
+        List {
+            literal: list.literal.clone(),
+            choices: list.choices.iter().map(|choice| Rc::new(self.converted_list(choice))).collect(),
+            ..list.with_items(list.items.iter().map(convert).collect())
+        }
+    }
+
+    /// Records a collection whose items are given one type, in whatever order they stand.
+    pub(super) fn record_item_types(&self, collection: &Shape, reader: Reader<'_>) {
+        self.record(Dependence::TypesInAnyOrder, [collection], reader);
+        self.record(Dependence::Types, collection.children(), reader);
+    }
+
+    /// Records the two branches of a conditional. Beside `[]` or `null`, no item of a branch meets one of the other.
+    pub(super) fn record_branches(&self, branches: &[Shape; 2], reader: Reader<'_>) {
+        let is_empty = |branch: &Shape| match branch {
+            Shape::List(list) => list.is_exact() && list.items.is_empty(),
+            _ => branch.is_null(),
+        };
+        if branches.iter().any(is_empty) {
+            branches.iter().for_each(|branch| self.record_item_types(branch, reader));
+        } else {
+            self.record(Dependence::Types, branches, reader);
+        }
+    }
+
+    /// A set and `distinct()` compare their items whole, so they depend on the order of every list inside them.
+    pub(super) fn record_inner_positions(&self, list: &List, reader: Reader<'_>) {
+        let mut pending: Vec<_> = list.items.iter().map(|item| &item.shape).collect();
+        while let Some(shape) = pending.pop().filter(|_| self.spend(1)) {
+            self.record(Dependence::Positions, shape.as_list().map(|_| shape), reader);
+            pending.extend(shape.children());
+        }
+    }
+}
 
 impl Shape {
-    pub(super) fn is_number_or_bool(&self) -> bool {
-        matches!(self, Self::Scalar(Value::Number(_) | Value::Bool(_), _))
-    }
-}
-
-impl Evaluator<'_> {
-    pub(super) fn may_be_converted(&self, shape: &Shape) -> bool {
-        id_of(shape).is_some_and(|id| self.converted.borrow().contains(&id))
-    }
-
-    /// Notes that `values` are given one type, which may make a string of any number or boolean in them.
-    /// The values do not tell if it does: in `coalesce(var.name, 80)`, a null of the type `string` is enough.
-    pub(super) fn note_common_type<'s>(&self, values: impl IntoIterator<Item = &'s Shape>) {
-        self.note_converted(values, Shape::is_number_or_bool);
-    }
-
-    /// Notes that the scalars in `value` may have any type that their text allows.
-    pub(super) fn note_any_type(&self, value: &Shape) {
-        self.note_converted([value], |_| true);
-    }
-
-    /// Notes the conversions of the functions that do not unify whole arguments.
-    pub(super) fn note_conversions_of(&self, function: F, arguments: &[Shape]) {
-        match (function, arguments) {
-            (F::Compact | F::Concat, _) => self.note_common_type(arguments),
-            (F::Lookup, [_, _, default]) => self.note_any_type(default),
-            _ => {}
-        }
-    }
-
-    /// The default of `lookup`, unless the map may respell it: a map of numbers makes `1` of `"1.0"`.
-    pub(super) fn as_default_in(&self, map: &Shape, default: &Shape) -> Shape {
-        let is_respelled = |name| as_primitive(default, name).as_text() != default.as_text();
-        let is_string = |member: &&Shape| matches!(member, Shape::Scalar(Value::String(_), _));
-        if ["number", "bool"].into_iter().any(is_respelled) && !map.children().first().is_some_and(is_string)
-        {
-            Shape::unknown()
-        } else {
-            default.clone()
-        }
-    }
-
-    fn note_converted<'s>(
-        &self,
-        values: impl IntoIterator<Item = &'s Shape>,
-        is_affected: fn(&Shape) -> bool,
-    ) {
-        let mut pending = Vec::from_iter(values);
-        while let Some(shape) = pending.pop().filter(|_| self.spend(1)) {
-            match shape {
-                Shape::List(_) | Shape::Map(_) => pending.extend(shape.children()),
-                _ if is_affected(shape) => self.converted.borrow_mut().extend(id_of(shape)),
-                _ => {}
+    /// The same scalar, of any type that its text allows.
+    pub(super) fn with_type_in_doubt(&self) -> Self {
+        match self {
+            Self::Scalar(value, provenance) if value.scalar_text().is_some_and(is_convertible) => {
+                Self::Scalar(value.clone(), Provenance { may_be_converted: true, ..provenance.clone() })
             }
+            _ => self.clone(),
         }
     }
 }
 
-/// A scalar as the type `string`, `number` or `bool` makes it, which decides what it is equal to.
-pub(super) fn as_primitive(shape: &Shape, name: &str) -> Shape {
-    let (Shape::Scalar(given, literal), Some(text)) = (shape, shape.as_text()) else { return shape.clone() };
-    let value = match (name, given, text) {
-        ("string", Value::Number(number), _) => Some(Value::String(number.exact().into())),
-        ("string", Value::Bool(_), _) => Some(Value::String(text.into())),
-        ("number", Value::String(_), _) if text.parse::<f64>().is_ok() => match Value::parse(text) {
-            Ok(Value::Number(number)) => Value::parse(&number.exact()).ok(),
-            // Terraform reads more spellings than JSON has, such as `"01"`.
-            _ => None,
-        },
-        ("bool", Value::String(_), "true" | "1") => Some(Value::Bool(true)),
-        ("bool", Value::String(_), "false" | "0") => Some(Value::Bool(false)),
-        _ => return shape.clone(),
+/// A scalar as the type `string`, `number` or `bool` makes it. `None` if that is not known.
+pub(super) fn as_primitive(shape: &Shape, name: &str) -> Option<Shape> {
+    let (Shape::Scalar(given, provenance), Some(text)) = (shape, shape.as_text()) else {
+        return Some(shape.clone());
     };
-    value.map_or_else(Shape::unknown, |value| Shape::Scalar(value, literal.clone()))
+    let value = match (name, given, text) {
+        ("string", Value::Number(number), _) => Value::String(number.exact().into()),
+        ("string", _, _) => Value::String(text.into()),
+        ("number", Value::String(_), _) if text.parse::<f64>().is_ok() => match Value::parse(text) {
+            Ok(Value::Number(number)) => Value::parse(&number.exact()).ok()?,
+            // Terraform reads more spellings than JSON has, such as `"01"`.
+            _ => return None,
+        },
+        ("bool", Value::String(_), "true" | "1") => Value::Bool(true),
+        ("bool", Value::String(_), "false" | "0") => Value::Bool(false),
+        ("number" | "bool", _, _) => given.clone(),
+        _ => return Some(shape.clone()),
+    };
+    Some(Shape::Scalar(value, Provenance { may_be_converted: false, ..provenance.clone() }))
 }
 
 /// Whether `text` spells a number or a boolean.
 pub(super) fn is_convertible(text: &str) -> bool {
     text.parse::<f64>().is_ok() || text.parse::<bool>().is_ok()
-}
-
-fn id_of(shape: &Shape) -> Option<ScalarId> {
-    let Shape::Scalar(value, literal) = shape else { return None };
-    Some((value.scalar_text().filter(|text| is_convertible(text))?.into(), literal.clone()))
 }

@@ -4,11 +4,10 @@ use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::{Env, Evaluator, Shape};
 use crate::syntax::{Dialect, Kind, Node, Part, Tree};
-use crate::text::Span;
 use crate::workspace::Files;
 
 /// The JSON and template files read so far, by real path.
@@ -63,7 +62,7 @@ impl<'a> Evaluator<'a> {
         // Strip markers and a heredoc's indentation change the text around the parts.
         let is_plain = node.kind() == Kind::String
             && node.children().all(|it| it.kind() == Kind::Interpolation && !it.source().contains(&b'~'));
-        let is_constant_heredoc = node.kind() == Kind::Heredoc && holes.is_empty() && self.is_recording();
+        let is_constant_heredoc = node.kind() == Kind::Heredoc && holes.is_empty();
         let mut text = self.join(env, &parts, is_plain || is_constant_heredoc);
         if node.source().starts_with(b"<<-")
             && let Some(indented) = text.as_text()
@@ -127,14 +126,9 @@ impl<'a> Evaluator<'a> {
                 .extend(members.iter().map(|(name, member)| (name.clone(), member.shape.clone()))),
             _ => drop(self.consume(variables, &|| env.describe("`templatefile()`"))),
         }
-        self.followed_calls.borrow_mut().insert((env.path.clone(), call.span()));
+        self.recording.borrow_mut().followed_calls.insert((env.path.clone(), call.span()));
         let content = self.evaluate(&inside, tree.root());
         Some(if variables.is_some() { content } else { Shape::Encoded(Rc::new(content)) })
-    }
-
-    /// The `file()` and `templatefile()` calls whose file was evaluated, each with the real path of the file it stands in.
-    pub fn followed_calls(&self) -> HashSet<(Rc<Path>, Span)> {
-        self.followed_calls.borrow().clone()
     }
 }
 

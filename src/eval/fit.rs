@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use super::{List, Shape};
+use crate::compare::each_has_its_own;
 use crate::value::Value;
 
 /// Comparing every item with every other is given up past this many pairs.
@@ -57,4 +58,39 @@ fn fit_items(list: &List, items: &[Value]) -> Option<usize> {
         _ => items.iter().filter_map(|item| fit(shape, item)).max(),
     };
     list.items.iter().map(|item| best(&item.shape).or(list.is_filtered.then_some(0))).sum()
+}
+
+/// Whether a shape gives `value`, in whatever order. What is not computed here passes. Outside a document Terraform
+/// converts scalars, and the provider fills in what is not set.
+pub fn says(shape: &Shape, value: &Value, is_in_document: bool) -> bool {
+    match (shape, value) {
+        (_, Value::Secret(_) | Value::Unknown) => false,
+        (Shape::Unknown(_), _) => true,
+        // The numbers of YAML compare by their text.
+        (Shape::Scalar(Value::Number(a), _), Value::Number(b)) if a.as_str() == b.as_str() => true,
+        (Shape::Scalar(written, _), _) if written == value || is_in_document => written == value,
+        (Shape::Scalar(written, _), _) => {
+            written.scalar_text().is_some_and(|text| Some(text) == value.scalar_text())
+        }
+        (Shape::Encoded(inner), _) => {
+            value.json_or_yaml().is_some_and(|document| says(inner, &document, true))
+        }
+        (Shape::Map(members), Value::Map(stored)) => {
+            let is_unset = |shape: &Shape| shape.is_null() && !is_in_document;
+            (!is_in_document || stored.len() == members.len())
+                && members.iter().filter(|(_, it)| !is_unset(&it.shape)).all(|(key, member)| {
+                    value.get(key).is_some_and(|stored| says(&member.shape, stored, is_in_document))
+                })
+        }
+        (Shape::List(list), Value::Map(_)) if !is_in_document => {
+            matches!(&list.items[..], [only] if says(&only.shape, value, false))
+        }
+        (Shape::List(list), Value::List(items)) => {
+            let fits = |item: usize, at: usize| says(&list.items[item].shape, &items[at], is_in_document);
+            list.gaps.is_empty()
+                && list.items.len() == items.len()
+                && each_has_its_own(&vec![0; items.len()], &[(0..items.len()).collect()], items.len(), fits)
+        }
+        _ => false,
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::{Env, Evaluator, Item, List, Member, Sequence, Shape};
+use super::{Dependence, Env, Evaluator, Item, List, Member, Sequence, Shape};
 use crate::syntax::{Kind, Node};
 
 impl<'a> Evaluator<'a> {
@@ -19,7 +19,8 @@ impl<'a> Evaluator<'a> {
         match collection {
             Shape::List(list) => {
                 if uses_key {
-                    self.consume_positions(list, &|| env.describe("a loop that uses the index"));
+                    let reader = || env.describe("a loop that uses the index");
+                    self.record(Dependence::Positions, [collection], &reader);
                 }
                 let has_positions = self.has_known_positions(list);
                 for (index, item) in list.items.iter().enumerate() {
@@ -44,7 +45,10 @@ impl<'a> Evaluator<'a> {
                     members.iter().filter_map(|(key, member)| result(Shape::text(key), member.shape.clone())),
                 );
             }
-            _ => results = List::unknown(Sequence::Tuple),
+            _ => {
+                self.consume([collection], &|| env.describe("a loop over a computed collection"));
+                results = List::unknown(Sequence::Tuple);
+            }
         }
         if !results.gaps.is_empty() {
             // The elements that cannot be seen run the same code, and read what it reads.
@@ -76,7 +80,7 @@ impl<'a> Evaluator<'a> {
             return results.into();
         }
         if result.kind() == Kind::Spread || !results.gaps.is_empty() {
-            self.record(&keys, &|| env.describe("a `for` expression"));
+            self.record(Dependence::Content, &keys, &|| env.describe("a `for` expression"));
             return self.consume([&Shape::List(Rc::new(results))], &|| env.describe("a `for` expression"));
         }
         self.keyed(

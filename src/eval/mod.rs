@@ -1,21 +1,22 @@
 //! From expressions to shapes, given a plan.
 //!
-//! This follows where values come from and computes little. A list that goes into something whose result may depend
-//! on order is recorded as `consumed`.
+//! This follows where values come from and computes little. What goes into something that is not computed here is
+//! recorded, so that a second evaluation shows everything that an edit changes.
 
 mod blocks;
 mod calls;
 mod conversions;
+mod digest;
 mod documents;
 mod fit;
 mod loops;
 mod operators;
 mod overrides;
+mod read_back;
 mod recording;
 mod scope;
 mod shape;
 mod terragrunt;
-mod types;
 mod variables;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -23,16 +24,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
+pub use digest::Digester;
 pub use documents::Documents;
-pub use fit::{MAX_COMPARISONS, fit};
-pub use recording::Recording;
+pub use fit::{MAX_COMPARISONS, fit, says};
+pub use recording::{Agreements, Dependence, Input, Recording};
 pub use scope::{Env, Scope};
-pub use shape::{Item, List, MapMembers, Member, Sequence, Shape, Spot, Unknown};
+pub use shape::{Item, List, MapMembers, Member, Provenance, Sequence, Shape, Spot, Unknown};
 
 use crate::syntax::{Dialect, Kind, Node};
-use crate::text::Span;
 use crate::tfjson::PlanIndex;
 use crate::value::Value;
 use crate::workspace::Workspace;
@@ -63,37 +64,30 @@ pub struct Evaluator<'a> {
     scopes: RefCell<BTreeMap<String, Rc<Scope<'a>>>>,
     /// The file of the Terragrunt unit that was planned.
     unit_scope: OnceCell<Rc<Scope<'a>>>,
-    /// The literals whose order something depends on, each with what that is.
-    consumed: RefCell<HashMap<Spot, String>>,
     /// The list literals of root variables whose items the plan shows in another order.
     reordered: RefCell<HashSet<Spot>>,
-    /// The scalars that may have been given another type.
-    converted: RefCell<HashSet<conversions::ScalarId>>,
-    /// The `file()` and `templatefile()` calls whose file was found.
-    followed_calls: RefCell<HashSet<(Rc<Path>, Span)>>,
-    recording: Option<RefCell<Recording>>,
+    recording: RefCell<Recording>,
     depth: Cell<usize>,
     steps: Cell<usize>,
 }
 
 impl<'a> Evaluator<'a> {
+    /// `agreements` are those of the source that was planned, if it has been edited since.
     pub fn new(
         workspace: &'a Workspace<'a>,
         documents: &'a Documents,
         values: &'a PlanIndex<'a>,
         root: &'a Path,
         unit: Option<&'a Path>,
+        agreements: Agreements,
     ) -> Self {
         Self {
             workspace,
             plan: Planned { values, root, unit, documents },
             scopes: RefCell::default(),
             unit_scope: OnceCell::new(),
-            consumed: RefCell::default(),
             reordered: RefCell::default(),
-            converted: RefCell::default(),
-            followed_calls: RefCell::default(),
-            recording: None,
+            recording: Recording { agreements, ..Recording::default() }.into(),
             depth: Cell::new(0),
             steps: Cell::new(0),
         }
@@ -110,51 +104,23 @@ impl<'a> Evaluator<'a> {
         !self.gave_up()
     }
 
-    pub fn take_consumed(&self) -> HashMap<Spot, String> {
-        self.consumed.take()
-    }
-
-    /// Records that `reader` may depend on the order of any list in `shape`. The result is what it computes.
+    /// Records that `reader` may depend on all of these values. The result is what it computes.
     pub fn consume<'s>(&self, shapes: impl IntoIterator<Item = &'s Shape>, reader: Reader<'_>) -> Shape {
         let mut pending: Vec<_> = shapes.into_iter().collect();
-        self.record(pending.iter().copied(), reader);
+        self.record(Dependence::Value, pending.iter().copied(), reader);
         let mut fragments = Vec::new();
         while let Some(shape) = pending.pop()
+            && fragments.len() < MAX_FRAGMENTS
             && self.spend(1)
         {
             match shape {
-                Shape::List(list) => self.consume_positions(list, reader),
-                Shape::Map(members) => {
-                    members.values().for_each(|member| self.forbid_wrapping(member, reader))
-                }
                 Shape::Unknown(inner) => fragments.extend(inner.fragments.iter().cloned()),
-                _ if fragments.len() < MAX_FRAGMENTS => fragments.extend(shape.as_text().map(str::to_owned)),
-                _ => {}
+                _ => fragments.extend(shape.as_text().map(str::to_owned)),
             }
-            fragments.truncate(MAX_FRAGMENTS);
             pending.extend(shape.children());
         }
+        fragments.truncate(MAX_FRAGMENTS);
         Shape::Unknown(Rc::new(Unknown { fragments }))
-    }
-
-    /// Records that `reader` depends on the order of this list, though not on that of lists inside it.
-    pub fn consume_positions(&self, list: &List, reader: Reader<'_>) {
-        self.spend(list.items.len() / 16);
-        let mut literals: Vec<_> =
-            list.items.iter().filter_map(|item| Some(&item.origin.as_ref()?.0)).collect();
-        literals.dedup();
-        for literal in literals {
-            self.consumed.borrow_mut().entry(literal.clone()).or_insert_with(reader);
-        }
-    }
-
-    /// Records that `reader` would see it if the member's expression were wrapped in `sort()`.
-    fn forbid_wrapping(&self, member: &Member, reader: Reader<'_>) {
-        if let Some(expression) =
-            member.written_at.as_ref().filter(|expression| expression.kind != Kind::List)
-        {
-            self.consumed.borrow_mut().entry(expression.clone()).or_insert_with(reader);
-        }
     }
 
     pub fn evaluate(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
@@ -178,10 +144,10 @@ impl<'a> Evaluator<'a> {
             _ => self.consume(&self.children(env, node), &|| env.describe("an expression")),
         };
         self.depth.set(self.depth.get() - 1);
-        if let Shape::Scalar(_, origin) = &mut shape
+        if let Shape::Scalar(_, provenance) = &mut shape
             && (node.is_constant_string() || matches!(node.kind(), Kind::Null | Kind::Bool | Kind::Number))
         {
-            *origin = Some(Spot::new(&env.path, node));
+            *provenance = Spot::new(&env.path, node).into();
         }
         shape
     }
@@ -234,7 +200,7 @@ impl<'a> Evaluator<'a> {
         members.collect::<Option<_>>().map_or_else(
             || {
                 let reader = || env.describe("a map with a computed key");
-                self.record(entries.iter().map(|(key, _)| key), &reader);
+                self.record(Dependence::Content, entries.iter().map(|(key, _)| key), &reader);
                 self.consume(entries.iter().map(|(_, member)| &member.shape), &reader)
             },
             |members| Shape::map(members, literal),
@@ -242,7 +208,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn conditional(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
-        let reader = || env.describe("a conditional, which matches types by position,");
+        let reader = || env.describe("a conditional");
         let Some(parts) = node.as_conditional() else { return Shape::unknown() };
         let [if_true, if_false] = parts.branches;
         let (taken, other) = match self.evaluate(env, parts.condition).as_text() {
@@ -250,15 +216,23 @@ impl<'a> Evaluator<'a> {
             Some("false") => (self.evaluate(env, if_false), if_true),
             _ => {
                 let branches = parts.branches.map(|branch| self.evaluate(env, branch));
-                self.unify(&branches, &reader);
-                return self.either(env, branches);
+                self.record_branches(&branches, &reader);
+                return self.converted(&self.either(env, branches));
             }
         };
-        // The branch that is not taken still has a say in the type.
-        if matches!(taken, Shape::Unknown(_)) || taken.is_number_or_bool() || !taken.children().is_empty() {
-            self.unify([&taken, &self.evaluate(env, other)], &reader);
+        // The branch that is not taken still has a say in the type, unless there is nothing to convert.
+        let has_final_type = match &taken {
+            Shape::Scalar(value, _) => matches!(value, Value::Null | Value::String(_)),
+            Shape::List(_) | Shape::Map(_) => taken.children().is_empty(),
+            Shape::Encoded(_) => true,
+            Shape::Unknown(_) => false,
+        };
+        if has_final_type {
+            self.record(Dependence::Types, [&taken], &reader);
+            return taken;
         }
-        taken
+        self.record_branches(&[taken.clone(), self.evaluate(env, other)], &reader);
+        if other.kind() == Kind::Null { taken } else { self.converted(&taken) }
     }
 
     /// One of two values. The items of two lists are later told apart by their values.
@@ -329,13 +303,10 @@ impl<'a> Evaluator<'a> {
         let reader = || env.describe("an index");
         match (collection, key.as_text()) {
             (Shape::Map(members), Some(key)) => {
-                let member = members
-                    .get(key)
-                    .inspect(|member| self.forbid_wrapping(member, &|| env.describe("a reference")));
-                member.map_or_else(Shape::unknown, |member| member.shape.clone())
+                members.get(key).map_or_else(Shape::unknown, |member| member.shape.clone())
             }
             (Shape::List(list), Some(index)) if self.has_known_positions(list) => {
-                self.consume_positions(list, &reader);
+                self.record(Dependence::Positions, [collection], &reader);
                 let item = index.parse().ok().and_then(|index: usize| list.items.get(index));
                 item.map_or_else(Shape::unknown, |item| item.shape.clone())
             }

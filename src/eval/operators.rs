@@ -1,127 +1,118 @@
-//! Operators, as far as their operands are known.
+//! Operators, as far as their operands are known. hcl-rs gives their precedence and their results.
 
 use std::mem::discriminant;
 
-use super::conversions::is_convertible;
-use super::{Env, Evaluator, Shape};
-use crate::syntax::{Node, TokenKind, scan_hcl};
+use hcl::eval::{Context, Evaluate};
+use hcl::expr::{BinaryOp, BinaryOperator, Expression, Operation, UnaryOp};
+
+use super::{Dependence, Env, Evaluator, Shape};
+use crate::syntax::Node;
 use crate::value::Value;
 
-/// Longer chains are not written by people.
-const MAX_OPERANDS: usize = 32;
+/// Longer chains are not written by people, and hcl-rs recurses on each operator.
+const MAX_OPERATOR_BYTES: usize = 256;
 
-/// The binary operators, from those that bind least to those that bind most.
-const PRECEDENCE: [&[&str]; 6] =
-    [&["||"], &["&&"], &["==", "!="], &["<", "<=", ">", ">="], &["+", "-"], &["*", "/", "%"]];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Operand<'s> {
-    Null,
-    Bool(bool),
-    Integer(i64),
-    Text(&'s str),
-    /// Only in a comparison with null.
-    Collection,
+struct Operand {
+    value: hcl::Value,
+    may_be_converted: bool,
 }
 
 impl<'a> Evaluator<'a> {
     pub(super) fn operation(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
+        let reader = || env.describe("a comparison");
         let operands = self.children(env, node);
-        // Whether a collection is null does not depend on its order.
-        let is_null_test = operands.len() == 2 && operands.iter().any(Shape::is_null);
-        let keeps_types = !operands.iter().any(|operand| self.may_be_converted(operand));
-        match compute(node, &operands, is_null_test, keeps_types) {
+        match compute(node, &operands) {
             Some(value) => Shape::of(&value),
-            None if is_null_test => {
-                self.record(&operands, &|| env.describe("a comparison"));
+            // Whether a collection is null does not depend on its order.
+            None if is_null_test(&operands) => {
+                self.record(Dependence::Content, &operands, &reader);
                 Shape::unknown()
             }
-            None => self.consume(&operands, &|| env.describe("a comparison")),
+            None => self.consume(&operands, &reader),
         }
     }
 }
 
-fn compute(node: Node<'_>, operands: &[Shape], is_null_test: bool, keeps_types: bool) -> Option<Value> {
-    if operands.len() > MAX_OPERANDS {
-        return None;
+fn is_null_test(operands: &[Shape]) -> bool {
+    operands.len() == 2 && operands.iter().any(Shape::is_null)
+}
+
+fn compute(node: Node<'_>, operands: &[Shape]) -> Option<Value> {
+    let operand = |shape: &Shape| match shape {
+        Shape::Scalar(value, provenance) => {
+            Some(Operand { value: scalar(value)?, may_be_converted: provenance.may_be_converted })
+        }
+        Shape::Unknown(_) => None,
+        // Any value that is not null stands for a collection.
+        _ => is_null_test(operands).then_some(Operand { value: true.into(), may_be_converted: false }),
+    };
+    let operands: Vec<_> = operands.iter().map(operand).collect::<Option<_>>()?;
+    match value_of(&skeleton(node)?, &mut operands.into_iter())?.value {
+        hcl::Value::Bool(flag) => Some(Value::Bool(flag)),
+        hcl::Value::Number(number) => Value::parse(&number.as_i64()?.to_string()).ok(),
+        _ => None,
     }
-    let (text, mut from) = (node.tree().text(), node.span().start());
-    // Each operand, with the binary operator before it.
-    let mut chain = Vec::new();
-    for (child, shape) in node.children().zip(operands) {
-        let operand = match shape {
-            Shape::Scalar(Value::Null, _) => Operand::Null,
-            Shape::Scalar(Value::Bool(flag), _) => Operand::Bool(*flag),
-            Shape::Scalar(Value::String(string), _) => Operand::Text(string),
-            Shape::Scalar(Value::Number(number), _) => Operand::Integer(number.as_str().parse().ok()?),
-            Shape::List(_) | Shape::Map(_) | Shape::Encoded(_) if is_null_test => Operand::Collection,
-            _ => return None,
-        };
-        let tokens = scan_hcl(&text[from..child.span().start()]).ok()?.tokens;
-        let mut operators = tokens
-            .iter()
-            .filter(|token| !matches!(token.kind, TokenKind::Newline | TokenKind::End))
-            .filter_map(|token| text.characters(from + token.span.start()..from + token.span.end()));
-        let binary = if chain.is_empty() { "" } else { operators.next()? };
-        chain.push((binary, operators.try_rfold(operand, unary)?));
+}
+
+/// The operation with a name in the place of each operand, as in `(!x || x > x)`.
+fn skeleton(node: Node<'_>) -> Option<Expression> {
+    let mut text = String::new();
+    let mut from = node.span().start();
+    for child in node.children() {
+        text.extend([&node.tree().text().lossy(from..child.span().start()), " x "]);
         from = child.span().end();
     }
-    match value_of(&chain, keeps_types)? {
-        Operand::Bool(flag) => Some(Value::Bool(flag)),
-        Operand::Integer(number) => Value::parse(&number.to_string()).ok(),
-        _ => None,
-    }
+    let length: usize = text.split_whitespace().map(str::len).sum();
+    if length > MAX_OPERATOR_BYTES { None } else { format!("({text})").parse().ok() }
 }
 
-fn value_of<'s>(chain: &[(&str, Operand<'s>)], keeps_types: bool) -> Option<Operand<'s>> {
-    let last_among = |operators: &&[&str]| (1..chain.len()).rfind(|at| operators.contains(&chain[*at].0));
-    match PRECEDENCE.iter().find_map(last_among) {
-        Some(at) => {
-            let (left, right) = (value_of(&chain[..at], keeps_types)?, value_of(&chain[at..], keeps_types)?);
-            binary(left, chain[at].0, right, keeps_types)
-        }
-        None => Some(chain.first()?.1),
-    }
-}
-
-fn unary<'s>(operand: Operand<'s>, operator: &str) -> Option<Operand<'s>> {
-    match (operator, operand) {
-        ("!", Operand::Bool(flag)) => Some(Operand::Bool(!flag)),
-        ("-", Operand::Integer(number)) => number.checked_neg().map(Operand::Integer),
-        _ => None,
-    }
-}
-
-fn binary<'s>(
-    left: Operand<'s>,
-    operator: &str,
-    right: Operand<'s>,
-    keeps_types: bool,
-) -> Option<Operand<'s>> {
-    use Operand::{Bool, Integer, Text};
-    let is_null_test = left == Operand::Null || right == Operand::Null;
-    Some(match (left, operator, right) {
-        // Terraform may have converted one to the other's type, as in `(flag ? 1 : "none") == "1"`.
-        _ if discriminant(&left) != discriminant(&right) && !is_null_test => return None,
-        // Or only one of the two, as in `(flag ? 1 : "none") == 1`.
-        (Bool(_) | Integer(_), "==" | "!=", _) if left == right && !keeps_types => return None,
-        (Text(text), "==" | "!=", _) if left == right && !keeps_types && is_convertible(text) => return None,
-        (_, "==", _) => Bool(left == right),
-        (_, "!=", _) => Bool(left != right),
-        (Bool(a), "&&", Bool(b)) => Bool(a && b),
-        (Bool(a), "||", Bool(b)) => Bool(a || b),
-        (Integer(a), "<", Integer(b)) => Bool(a < b),
-        (Integer(a), "<=", Integer(b)) => Bool(a <= b),
-        (Integer(a), ">", Integer(b)) => Bool(a > b),
-        (Integer(a), ">=", Integer(b)) => Bool(a >= b),
-        (Integer(a), "+", Integer(b)) => Integer(a.checked_add(b)?),
-        (Integer(a), "-", Integer(b)) => Integer(a.checked_sub(b)?),
-        (Integer(a), "*", Integer(b)) => Integer(a.checked_mul(b)?),
-        // Terraform keeps a fraction.
-        (Integer(a), "/", Integer(b)) if a.checked_rem(b)? == 0 => Integer(a / b),
-        (Integer(a), "%", Integer(b)) => Integer(a.checked_rem(b)?),
+fn scalar(value: &Value) -> Option<hcl::Value> {
+    Some(match value {
+        Value::Null => hcl::Value::Null,
+        Value::Bool(flag) => (*flag).into(),
+        Value::String(text) => text.as_str().into(),
+        Value::Number(number) => number.as_str().parse::<i32>().ok()?.into(),
         _ => return None,
     })
+}
+
+/// `operands` are taken from left to right.
+fn value_of(expression: &Expression, operands: &mut impl Iterator<Item = Operand>) -> Option<Operand> {
+    let operation = match expression {
+        Expression::Parenthesis(inner) => return value_of(inner, operands),
+        Expression::Operation(operation) => operation,
+        _ => return operands.next(),
+    };
+    let value = match &**operation {
+        Operation::Unary(unary) => {
+            UnaryOp::new(unary.operator, value_of(&unary.expr, operands)?.value).evaluate(&Context::new())
+        }
+        Operation::Binary(binary) => {
+            let left = value_of(&binary.lhs_expr, operands)?;
+            let right = value_of(&binary.rhs_expr, operands)?;
+            if !is_decided(&left, binary.operator, &right) {
+                return None;
+            }
+            BinaryOp::new(left.value, binary.operator, right.value).evaluate(&Context::new())
+        }
+    };
+    // Terraform's numbers are exact. Those of hcl-rs are while they stay small integers.
+    let is_exact = |number: &hcl::Number| number.as_i64().is_some_and(|it| i32::try_from(it).is_ok());
+    let value = value.ok().filter(|value| value.as_number().is_none_or(is_exact))?;
+    Some(Operand { value, may_be_converted: false })
+}
+
+fn is_decided(left: &Operand, operator: BinaryOperator, right: &Operand) -> bool {
+    match operator {
+        BinaryOperator::Eq | BinaryOperator::NotEq if left.value.is_null() || right.value.is_null() => true,
+        // Only equality tells `1` from `"1"`, as in `(flag ? 1 : "none") == 1`. Other operators convert back.
+        BinaryOperator::Eq | BinaryOperator::NotEq => {
+            let is_in_doubt = left.may_be_converted || right.may_be_converted;
+            !is_in_doubt && discriminant(&left.value) == discriminant(&right.value)
+        }
+        BinaryOperator::Div | BinaryOperator::Mod => right.value.as_i64() != Some(0),
+        _ => true,
+    }
 }
 
 #[cfg(test)]
@@ -133,7 +124,7 @@ mod tests {
         let tree = Tree::parse_hcl(format!("a = ({expression})").into_bytes().into()).unwrap();
         let node = tree.root().attribute("a").unwrap().unwrapped();
         let operand = |child: Node<'_>| Shape::of(&Value::parse(&child.lossy_source()).unwrap());
-        compute(node, &node.children().map(operand).collect::<Vec<_>>(), false, true)
+        compute(node, &node.children().map(operand).collect::<Vec<_>>())
     }
 
     #[test]
@@ -152,7 +143,7 @@ mod tests {
             ("!true || !!true", "true"),
             ("\"a\" != null", "true"),
             ("1 /* - */ + # *\n 2", "3"),
-            ("2147483647 * 2147483647", "4611686014132420609"),
+            ("-3 * -4 - 20", "-8"),
         ] {
             assert_eq!(result(expression), Value::parse(expected).ok(), "{expression}");
         }
@@ -160,7 +151,7 @@ mod tests {
 
     #[test]
     fn a_result_that_is_not_exact_is_unknown() {
-        let too_large = "9223372036854775807 + 1";
+        let too_large = "2147483647 * 2147483647 * 2147483647";
         for expression in [
             "1 / 2",
             "1 / 2 == 0",

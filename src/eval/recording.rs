@@ -3,40 +3,72 @@
 //! A changed value flows on until it reaches a resource, or something whose result is not computed here, such as
 //! the `md5` in `md5(local.name)`. Each value that goes into such a thing is recorded.
 
+use std::path::Path;
+use std::rc::Rc;
+
 use foldhash::{HashMap, HashSet};
 
+use super::overrides::Agreement;
 use super::{Env, Evaluator, Reader, Shape, Spot};
+use crate::lang::ValuePath;
 use crate::syntax::Node;
 use crate::text::Span;
 
+/// What a reader needs of a value.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Dependence {
+    /// All of it, as `md5()` does.
+    Value,
+    /// All but the order of its lists, as `sort()` does.
+    Content,
+    /// Which item of a list stands where, as an index does. The item itself flows on.
+    Positions,
+    /// The type at each place, as a conditional does: beside `[2, 3]`, `["a", 1]` makes a string of the 2.
+    Types,
+    /// The types and lengths in it, wherever they stand, as `merge()` does.
+    TypesInAnyOrder,
+}
+
+pub struct Input {
+    pub reader: String,
+    pub dependence: Dependence,
+    pub shape: Shape,
+}
+
+/// Where a plan shows what the source says. After an edit it no longer does, so the first evaluation's findings
+/// hold for the later ones.
+#[derive(Clone, Default)]
+pub struct Agreements {
+    /// By the name of a root variable.
+    pub(super) variables: HashMap<String, Agreement>,
+    /// By resource instance, the arguments that are planned otherwise than written, as under `ignore_changes`.
+    pub(super) overruled: HashMap<String, Vec<ValuePath>>,
+}
+
 #[derive(Default)]
 pub struct Recording {
-    /// Each value that went into something whose result is not known, with what that is.
-    pub inputs: Vec<(String, Shape)>,
+    pub inputs: Vec<Input>,
     /// The interpolations of each string template, by the template and the text that it gave.
     pub templates: HashMap<(Spot, String), Vec<(Span, Shape)>>,
-    /// The root variables whose value is the one in the source. After an edit the plan no longer shows that.
-    pub written_variables: HashSet<String>,
+    /// The `file()` and `templatefile()` calls whose file was evaluated, each with the real path of the file that it
+    /// stands in.
+    pub followed_calls: HashSet<(Rc<Path>, Span)>,
+    pub agreements: Agreements,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn recording(self, written_variables: HashSet<String>) -> Self {
-        Self { recording: Some(Recording { written_variables, ..Recording::default() }.into()), ..self }
-    }
-
-    pub fn is_recording(&self) -> bool {
-        self.recording.is_some()
-    }
-
     pub fn take_recording(&self) -> Recording {
-        self.recording.as_ref().map(|recording| recording.take()).unwrap_or_default()
+        self.recording.take()
     }
 
-    /// Records that `reader` depends on these values, in whatever order their lists are.
-    pub fn record<'s>(&self, shapes: impl IntoIterator<Item = &'s Shape>, reader: Reader<'_>) {
-        if let Some(recording) = &self.recording {
-            recording.borrow_mut().inputs.extend(shapes.into_iter().map(|shape| (reader(), shape.clone())));
-        }
+    pub fn record<'s>(
+        &self,
+        dependence: Dependence,
+        shapes: impl IntoIterator<Item = &'s Shape>,
+        reader: Reader<'_>,
+    ) {
+        let input = |shape: &Shape| Input { reader: reader(), dependence, shape: shape.clone() };
+        self.recording.borrow_mut().inputs.extend(shapes.into_iter().map(input));
     }
 
     /// Makes the string at `node` the origin of the `text` that it gave with these `holes`.
@@ -47,22 +79,9 @@ impl<'a> Evaluator<'a> {
         holes: &[(Span, Shape)],
         text: Shape,
     ) -> Shape {
-        let (Some(recording), Some(value), false) = (&self.recording, text.as_text(), holes.is_empty())
-        else {
-            return text;
-        };
+        let Some(value) = text.as_text().filter(|_| !holes.is_empty()) else { return text };
         let spot = Spot::new(&env.path, node);
-        recording.borrow_mut().templates.insert((spot.clone(), value.to_owned()), holes.to_vec());
-        Shape::Scalar(value.into(), Some(spot))
-    }
-
-    /// Whether a root variable takes its value from the source. `fits_plan` says that the plan shows that value.
-    pub(super) fn is_written(&self, name: &str, fits_plan: bool) -> bool {
-        let Some(recording) = &self.recording else { return fits_plan };
-        let written = &mut recording.borrow_mut().written_variables;
-        if fits_plan {
-            written.insert(name.to_owned());
-        }
-        written.contains(name)
+        self.recording.borrow_mut().templates.insert((spot.clone(), value.to_owned()), holes.to_vec());
+        Shape::Scalar(value.into(), spot.into())
     }
 }

@@ -247,13 +247,12 @@ impl<'a> Evaluator<'a> {
                         arguments if is_new => with_echo(block, arguments),
                         arguments => arguments,
                     });
-                    (
-                        key,
-                        written.map_or_else(
-                            || Shape::of(&planned),
-                            |written| written.completed_by(&planned, self.is_recording()),
-                        ),
-                    )
+                    let name = format!("{}[{key}]", address_in(&scope.address, &symbol));
+                    let shape = match written {
+                        Some(written) => self.read_back(name, &written, &planned),
+                        None => Shape::of(&planned),
+                    };
+                    (key, shape)
                 };
                 by_instance(
                     self.plan.values.attributes(&scope.address, &symbol).into_iter().map(instance).collect(),

@@ -26,14 +26,29 @@ impl Spot {
 
 #[derive(Clone)]
 pub enum Shape {
-    /// Null, a boolean, a number or a string, with the literal that it is, unless it is computed.
-    Scalar(Value, Option<Spot>),
+    /// Null, a boolean, a number or a string.
+    Scalar(Value, Provenance),
     /// A value that is not computed here.
     Unknown(Rc<Unknown>),
     List(Rc<List>),
     Map(Rc<MapMembers>),
     /// The JSON text of a shape.
     Encoded(Rc<Shape>),
+}
+
+/// Where a scalar comes from.
+#[derive(Clone, Default)]
+pub struct Provenance {
+    /// The literal that it is, unless it is computed.
+    pub literal: Option<Spot>,
+    /// Whether Terraform may have given it another type on its way.
+    pub may_be_converted: bool,
+}
+
+impl From<Spot> for Provenance {
+    fn from(literal: Spot) -> Self {
+        Self { literal: Some(literal), may_be_converted: false }
+    }
 }
 
 #[derive(Default)]
@@ -96,7 +111,7 @@ pub struct Item {
 #[derive(Clone)]
 pub struct Member {
     pub shape: Shape,
-    /// Its expression, if that is written in the resource itself and so has no other reader.
+    /// Its expression, if that is written in the resource itself.
     pub written_at: Option<Spot>,
 }
 
@@ -151,6 +166,12 @@ impl List {
         Self { literal: None, items, gaps, supplied_as, choices: Vec::new(), ..*self }
     }
 
+    /// The choice of this list that stands where `chosen` does among those of `other`; the list itself if none does.
+    pub fn choice_like(&self, chosen: &Self, other: &Self) -> &Self {
+        let position = other.choices.iter().position(|choice| std::ptr::eq(&**choice, chosen));
+        position.and_then(|position| self.choices.get(position)).map_or(self, |choice| choice)
+    }
+
     pub fn as_set(&self) -> Self {
         let items = self.items.iter().map(|item| Item { shape: item.shape.clone(), origin: None }).collect();
         Self { sequence: Sequence::Set, literal: self.literal.clone(), ..self.with_items(items) }
@@ -163,7 +184,7 @@ impl Shape {
     }
 
     pub fn text(text: impl Into<String>) -> Self {
-        Self::Scalar(Value::String(nfc(text.into()).into_owned()), None)
+        Self::Scalar(Value::String(nfc(text.into()).into_owned()), Provenance::default())
     }
 
     pub fn map(by_key: BTreeMap<String, Member>, literal: Option<Spot>) -> Self {
@@ -173,7 +194,7 @@ impl Shape {
     /// Where the whole value is written, unless it is computed.
     pub fn literal(&self) -> Option<&Spot> {
         match self {
-            Self::Scalar(_, literal) => literal.as_ref(),
+            Self::Scalar(_, provenance) => provenance.literal.as_ref(),
             Self::List(list) => list.literal.as_ref(),
             Self::Map(members) => members.literal.as_ref(),
             Self::Unknown(_) | Self::Encoded(_) => None,
@@ -194,32 +215,7 @@ impl Shape {
             }
             Value::Map(members) => members.iter().map(|(key, member)| (key.clone(), of(member))).collect(),
             Value::Unknown | Value::Secret(_) => Self::unknown(),
-            scalar => Self::Scalar(scalar.clone(), None),
-        }
-    }
-
-    /// A resource as others read it: what the source says, completed by what the plan computed.
-    /// Unless it `keeps_scalars`, those are the plan's too, since a provider may respell them.
-    pub fn completed_by(&self, planned: &Value, keeps_scalars: bool) -> Self {
-        match (self, planned) {
-            (Self::Map(written), Value::Map(members)) => {
-                let mut all: BTreeMap<_, _> =
-                    members.iter().map(|(key, value)| (key.clone(), Self::of(value).into())).collect();
-                let complete = |key: &str, member: &Member| Member {
-                    shape: member.shape.completed_by(planned.at(key), keeps_scalars),
-                    ..member.clone()
-                };
-                all.extend(written.iter().map(|(key, member)| (key.clone(), complete(key, member))));
-                Self::map(all, written.literal.clone())
-            }
-            (Self::List(list), Value::List(items))
-                if list.is_exact() && list.items.len() == 1 && items.len() == 1 =>
-            {
-                List::of([list.items[0].shape.completed_by(&items[0], keeps_scalars)]).into()
-            }
-            _ if keeps_scalars && !self.is_null() && !matches!(self, Self::Unknown(_)) => self.clone(),
-            _ if self.children().is_empty() => Self::of(planned),
-            _ => self.clone(),
+            scalar => Self::Scalar(scalar.clone(), Provenance::default()),
         }
     }
 
@@ -238,6 +234,11 @@ impl Shape {
 
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Scalar(Value::Null, _))
+    }
+
+    /// Whether this shape, or any inside it, passes the test.
+    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        test(self) || self.children().into_iter().any(|child| child.any(test))
     }
 
     /// The shapes directly inside this one.

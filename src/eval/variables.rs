@@ -5,8 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::conversions::as_primitive;
-use super::types::Comparison;
-use super::{Env, Evaluator, Item, List, Scope, Sequence, Shape};
+use super::{Dependence, Env, Evaluator, Item, List, Scope, Sequence, Shape};
 use crate::lang::Symbol;
 use crate::syntax::{Kind, Node};
 use crate::value::Value;
@@ -21,7 +20,7 @@ impl<'a> Evaluator<'a> {
         };
         let typed = |shape: Shape| {
             let convert = |site: &Site| {
-                Some(self.convert(&self.env(scope, site.file()), &shape, site.node().attribute("type")?))
+                Some(self.constrain(&self.env(scope, site.file()), &shape, site.node().attribute("type")?))
             };
             declaration.as_ref().and_then(convert).unwrap_or(shape)
         };
@@ -43,7 +42,13 @@ impl<'a> Evaluator<'a> {
                     .or_else(default)
             }
         };
-        typed(shape.unwrap_or_else(Shape::unknown))
+        let shape = shape.unwrap_or_else(Shape::unknown);
+        if let Some(site) = &declaration
+            && let Some(dependence) = site.node().attribute("type").and_then(dependence_of)
+        {
+            self.record(dependence, [&shape], &|| self.env(scope, site.file()).describe("a variable's type"));
+        }
+        typed(shape)
     }
 
     /// The `.tfvars` files that Terraform loads by itself, of which the last wins.
@@ -93,35 +98,31 @@ impl<'a> Evaluator<'a> {
     }
 
     /// What a type constraint does: a set has no order, and an optional attribute may have a default.
-    pub(super) fn convert(&self, env: &Env<'a, '_>, shape: &Shape, constraint: Node<'_>) -> Shape {
+    fn constrain(&self, env: &Env<'a, '_>, shape: &Shape, constraint: Node<'_>) -> Shape {
         let reader = || env.describe("a variable's type");
-        // A bare `list` or `map` is short for `list(any)` or `map(any)`.
-        let collection = if constraint.kind() == Kind::Call { constraint.name() } else { constraint.word() };
-        let is_open =
-            || constraint.argument(0).is_none() || constraint.subtree().any(|node| node.source() == b"any");
-        if matches!(collection, "list" | "set" | "map") && is_open() {
-            self.unify(shape.children(), &reader);
-        }
         let (Some(inner), true) = (constraint.argument(0), constraint.kind() == Kind::Call && self.spend(1))
         else {
-            return as_primitive(shape, constraint.word());
+            // Inside a collection, `any` is a type that all its items share.
+            let is_whole_type = constraint.parent().is_some_and(|it| it.kind() == Kind::Attribute);
+            return match constraint.word() {
+                "any" if is_whole_type => shape.clone(),
+                "any" | "list" | "map" => self.converted(shape),
+                name => as_primitive(shape, name).unwrap_or_else(|| self.consume([shape], &reader)),
+            };
         };
         match (constraint.name(), shape) {
             ("optional", _) => match inner.next_sibling() {
                 Some(default) if shape.is_null() => {
                     let default = self.evaluate(env, default);
-                    // It shares its type with what the other items of a collection give.
-                    if inner.subtree().any(|node| node.source() == b"any") {
-                        self.note_common_type([&default]);
-                    }
-                    self.convert(env, &default, inner)
+                    self.record(Dependence::Types, [&default], &reader);
+                    self.constrain(env, &default, inner)
                 }
-                _ => self.convert(env, shape, inner),
+                _ => self.constrain(env, shape, inner),
             },
             ("list", Shape::Unknown(_)) => List::unknown(Sequence::List).into(),
             (sequence @ ("list" | "set"), Shape::List(list)) => {
                 let convert =
-                    |item: &Item| Item { shape: self.convert(env, &item.shape, inner), ..item.clone() };
+                    |item: &Item| Item { shape: self.constrain(env, &item.shape, inner), ..item.clone() };
                 let mut converted = list.with_items(list.items.iter().map(convert).collect());
                 converted.is_filtered |= list.sequence == Sequence::Set;
                 converted.literal.clone_from(&list.literal);
@@ -129,38 +130,48 @@ impl<'a> Evaluator<'a> {
                 if sequence == "list" {
                     return converted.into();
                 }
-                self.compare_items(&converted, Comparison::Set, &reader);
+                self.record_inner_positions(&converted, &reader);
                 converted.as_set().into()
             }
             ("tuple", Shape::List(list)) => {
                 let types: Vec<_> = inner.children().collect();
-                self.record([&Shape::of(&list.items.len().into())], &reader);
                 if types.windows(2).any(|pair| pair[0].source() != pair[1].source()) {
-                    self.consume_positions(list, &reader);
+                    self.record(Dependence::Positions, [shape], &reader);
                 }
                 if !list.is_exact() || list.items.len() != types.len() {
-                    return shape.clone();
+                    return self.converted(shape);
                 }
                 let convert = |(item, of): (&Item, _)| Item {
-                    shape: self.convert(env, &item.shape, of),
+                    shape: self.constrain(env, &item.shape, of),
                     ..item.clone()
                 };
                 list.with_items(list.items.iter().zip(types).map(convert).collect()).into()
             }
             ("map", Shape::Map(members)) => members
                 .iter()
-                .map(|(key, member)| (key.clone(), self.convert(env, &member.shape, inner)))
+                .map(|(key, member)| (key.clone(), self.constrain(env, &member.shape, inner)))
                 .collect(),
             ("object", Shape::Map(members)) => {
                 let attribute = |entry: Node<'_>| {
                     let key = entry.key()?.into_owned();
                     let given =
                         members.get(&key).map_or(Shape::of(&Value::Null), |member| member.shape.clone());
-                    Some((key, self.convert(env, &given, entry.value()?)))
+                    Some((key, self.constrain(env, &given, entry.value()?)))
                 };
                 inner.children().filter_map(attribute).collect()
             }
             _ => shape.clone(),
         }
+    }
+}
+
+/// What a type constraint needs of a value. `any` alone needs nothing.
+fn dependence_of(constraint: Node<'_>) -> Option<Dependence> {
+    // A bare `list` or `map` is short for `list(any)` or `map(any)`.
+    let is_open = |node: Node<'_>| matches!(node.source(), b"any" | b"list" | b"map");
+    match constraint.source() {
+        b"any" => None,
+        _ if constraint.subtree().any(is_open) => Some(Dependence::Types),
+        _ => Some(Dependence::TypesInAnyOrder),
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::one_file::{FOLDER, OneFile};
-use crate::align::{AlignGoal, AlignOptions, align};
+use crate::align::{AlignCommand, AlignGoal, AlignOptions, align};
 use crate::catalog::Catalog;
 use crate::syntax::Tree;
 use crate::text::Text;
@@ -35,16 +35,18 @@ pub fn exercise(bytes: &[u8]) -> bool {
 
 fn aligned(source: &Text, plan: &Plan<'_>, goal: AlignGoal, targets: &[String]) -> Option<Text> {
     let options = AlignOptions {
-        goal,
+        command: &AlignCommand { goal, targets: targets.to_vec(), ..AlignCommand::default() },
+        plans: std::slice::from_ref(plan),
+        // As its own proof, a plan reaches every kind of edit.
+        previous: std::slice::from_ref(plan),
         files: &OneFile(source.clone()),
         root: Path::new(FOLDER),
         module: Path::new(FOLDER),
         catalog: &Catalog::default(),
-        targets,
         predates_plan: &|_, _| false,
         formatter_rewrites: &|_, _| Vec::new(),
     };
-    Some(align(std::slice::from_ref(plan), &options).ok()?.files.pop()?.new)
+    Some(align(&options).ok()?.files.pop()?.new)
 }
 
 #[test]

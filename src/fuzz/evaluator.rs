@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::one_file::{FOLDER, OneFile, PATH};
-use crate::eval::{Documents, Evaluator, Shape, Spot};
+use crate::eval::{Agreements, Documents, Evaluator, Shape, Spot};
 use crate::paths::{self, possible_texts};
 use crate::syntax::{Kind, Node, Tree};
 use crate::text::{Text, nfc};
@@ -21,7 +21,8 @@ pub fn exercise(bytes: &[u8]) -> usize {
     let Ok(tree) = file.tree() else { return 0 };
     let plan = Plan::parse(r#"{"format_version": "1.2", "planned_values": {}}"#).expect("a plan");
     let (index, documents) = (PlanIndex::new(&plan), Documents::default());
-    let evaluator = Evaluator::new(&workspace, &documents, &index, Path::new(FOLDER), None);
+    let evaluator =
+        Evaluator::new(&workspace, &documents, &index, Path::new(FOLDER), None, Agreements::default());
     let env = evaluator.env(&evaluator.root_scope(), &file);
     let mut texts = 0;
     for value in tree.nodes().filter(|node| node.kind() == Kind::Attribute).filter_map(Node::value) {

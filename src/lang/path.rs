@@ -73,6 +73,15 @@ impl ValuePath {
     }
 }
 
+impl From<&[Descent]> for ValuePath {
+    fn from(steps: &[Descent]) -> Self {
+        Self {
+            steps: steps.to_vec(),
+            pattern: keys_of(steps).fold(String::new(), |path, key| child_path(&path, key)),
+        }
+    }
+}
+
 impl fmt::Display for ValuePath {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&path_of("", &self.steps))

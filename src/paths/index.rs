@@ -34,6 +34,11 @@ impl<'f> Index<'f> {
         Workspace::new(self.files, self.repositories.clone())
     }
 
+    /// A workspace that reads the repository's files with edits that change no call and no link.
+    pub fn workspace_over<'e>(&self, edited: &'e dyn Files) -> Workspace<'e> {
+        Workspace::new(edited, self.repositories.clone())
+    }
+
     /// What the expressions of the repository that holds `path` may do with files of one kind.
     pub fn claims(&self, path: &Path, sought: Sought) -> Arc<Claims> {
         let root = self.files.repository_root(folder_of(path));

@@ -6,6 +6,7 @@ mod disk;
 mod open_files;
 pub mod plans;
 mod selection;
+mod status;
 mod walk;
 mod write;
 
@@ -14,4 +15,5 @@ pub use disk::Disk;
 /// A path without symbolic links. On Windows it lacks the `\\?\` of `fs::canonicalize`, which no path in a source has.
 pub use dunce::canonicalize as real_path;
 pub use selection::{Job, Selected, Selection};
+pub use status::Uncommitted;
 pub use write::Rewrite;

@@ -1,6 +1,6 @@
 //! Which files lie below a folder: in a work tree Git says, and elsewhere a walk of the file system.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -19,22 +19,32 @@ pub fn is_work_tree(folder: &Path) -> bool {
     git.join("objects").exists() || git.metadata().is_ok_and(|it| it.is_file() && it.len() > 0)
 }
 
-/// The files of the work tree at `top` that are tracked, or not ignored, in order of their folders.
-pub fn git_files(top: &Path) -> Result<Vec<FolderNames>, FileError> {
+/// What Git prints when it runs in `folder`, or why it fails.
+pub(super) fn git<'a>(
+    folder: &Path,
+    arguments: impl IntoIterator<Item = &'a OsStr>,
+) -> Result<Vec<u8>, String> {
     let mut git = Command::new("git");
-    git.args(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).current_dir(top);
+    git.args(arguments).current_dir(folder);
     // In a hook these describe the repository that is being committed to, which may be another.
     for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE"] {
         git.env_remove(variable);
     }
-    let failure =
-        |cause: &str| FileError::new(top, format!("cannot list the files with `git ls-files`: {cause}"));
-    let output = git.stdin(Stdio::null()).output().map_err(|error| failure(&error.to_string()))?;
+    let output = git.stdin(Stdio::null()).output().map_err(|error| error.to_string())?;
     if !output.status.success() {
-        return Err(failure(&output.stderr.to_str_lossy().split_whitespace().collect::<Vec<_>>().join(" ")));
+        return Err(output.stderr.to_str_lossy().split_whitespace().collect::<Vec<_>>().join(" "));
     }
+    Ok(output.stdout)
+}
+
+/// The files of the work tree at `top` that are tracked, or not ignored, in order of their folders.
+pub fn git_files(top: &Path) -> Result<Vec<FolderNames>, FileError> {
+    let listed = git(top, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"].map(OsStr::new))
+        .map_err(|cause| {
+        FileError::new(top, format!("cannot list the files with `git ls-files`: {cause}"))
+    })?;
     let mut by_folder = HashMap::<&[u8], Vec<OsString>>::default();
-    for path in output.stdout.split_str("\0").filter(|path| !path.is_empty()) {
+    for path in listed.split_str("\0").filter(|path| !path.is_empty()) {
         // A repository inside this one is listed as `name/`.
         let path = path.strip_suffix(b"/").unwrap_or(path);
         let (folder, name) = path.rsplit_once_str("/").unwrap_or((b"", path));

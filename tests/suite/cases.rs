@@ -187,6 +187,14 @@ fn add_to_plan(plan: &mut Value, entry: &str) {
     plan["resource_changes"].as_array_mut().unwrap().push(resource);
 }
 
+/// Unless a scenario writes the earlier plan itself, that had the same differences.
+fn date_plans(plans: &mut BTreeMap<String, Value>) {
+    let plan = plans.get_mut("plan.json").unwrap();
+    plan["timestamp"] = json!("2020-01-02T00:00:00Z");
+    let same = plan.clone();
+    plans.entry("previous.json".into()).or_insert(same)["timestamp"] = json!("2020-01-01T00:00:00Z");
+}
+
 fn scenario(text: &str) -> Case {
     let mut lines = text.trim_end().lines();
     let mut case = Case { name: lines.next().unwrap().into(), ..Case::default() };
@@ -204,7 +212,11 @@ fn scenario(text: &str) -> Case {
             (("!", message), None) => case.messages.push(message.into()),
             (("@", entry), None) => {
                 let (number, entry) = entry.split_once(' ').unwrap();
-                let plan = plans.entry(format!("plan{number}.json"));
+                let plan = plans.entry(if number == "0" {
+                    "previous.json".into()
+                } else {
+                    format!("plan{number}.json")
+                });
                 add_to_plan(plan.or_insert(json!({"format_version": "1.2", "resource_changes": []})), entry);
             }
             _ if line.starts_with("--- ") => file = Some(line[4..].to_owned()),
@@ -218,6 +230,9 @@ fn scenario(text: &str) -> Case {
                 }
             }
         }
+    }
+    if case.arguments.contains("--previous previous.json") {
+        date_plans(&mut plans);
     }
     for (name, plan) in plans {
         case.input.insert(name.clone(), plan.to_string().into());
@@ -249,5 +264,5 @@ macro_rules! scenarios {
     )*};
 }
 
-scenarios!(types other_readers moving reach directives readers policy_files versions catalogue forms lasting_diffs align align_harm align_values align_ignore);
+scenarios!(types other_readers moving reach directives readers policy_files versions catalogue forms lasting_diffs align align_harm align_values align_proof align_users align_ignore);
 scenarios!(modules loops terragrunt computed_paths unknown_paths hidden_readers hidden_folders handed_paths hashed_code hook_warnings);

@@ -435,6 +435,53 @@ fn align_shows_no_secret_that_the_plan_lacks() {
     );
 }
 
+fn reordered_plan(timestamp: &str) -> String {
+    let change = json!({"actions": ["update"], "before": {"l": ["b", "a"]}, "after": {"l": ["a", "b"]}});
+    let resource = json!({"address": "x_y.r", "type": "x_y", "name": "r", "change": change});
+    json!({"format_version": "1.2", "timestamp": timestamp, "resource_changes": [resource]}).to_string()
+}
+
+#[test]
+fn align_edits_only_what_git_can_give_back() {
+    let source = "resource \"x_y\" \"r\" { l = [\"a\", \"b\"] }\n";
+    let plan = reordered_plan("2020-01-02T00:00:00Z");
+    let scratch = Scratch::with([("main.tf", source), ("plan.json", &plan), (".gitignore", "main.tf")]);
+    let git = |words: &str| {
+        let settings = "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false";
+        scratch.git("", &format!("{settings} {words}"))
+    };
+    let is_refused = |cause: &str| {
+        let before = scratch.read("main.tf");
+        scratch.run("align plan.json").expect(2, &[cause, "run `tfnorm align plan.json --allow-dirty`"]);
+        scratch.run("align plan.json --check").expect(1, &["run: tfnorm align plan.json --allow-dirty"]);
+        assert_eq!(scratch.read("main.tf"), before);
+    };
+    git("init -q");
+    is_refused("Git ignores it");
+    scratch.write(".gitignore", "");
+    is_refused("Git does not track it");
+    git("add main.tf");
+    is_refused("it has uncommitted changes");
+    git("commit -qm first");
+    scratch.run("align plan.json").expect(0, &["1 file aligned"]);
+    scratch.write("main.tf", &format!("{source}# edited\n"));
+    is_refused("it has uncommitted changes");
+    scratch.run("align plan.json --allow-dirty").expect(0, &["1 file aligned"]);
+}
+
+#[test]
+fn align_takes_only_an_earlier_plan_as_the_previous_one() {
+    let [first, second] = ["2020-01-01T00:00:00Z", "2020-01-02T00:00:00Z"].map(reordered_plan);
+    let undated = reordered_plan("");
+    let files = [("main.tf", ""), ("1.json", &first), ("2.json", &second), ("undated.json", &undated)];
+    let scratch = Scratch::with(files);
+    scratch.run("align 2.json --previous 1.json").expect(0, &[]);
+    scratch.run("align 2.json --previous 2.json").expect(2, &["the same plan or a later one"]);
+    scratch.run("align 1.json --previous 2.json").expect(2, &["the same plan or a later one"]);
+    scratch.run("align 2.json --previous undated.json").expect(2, &["no `timestamp`"]);
+    scratch.run("align 2.json 2.json --previous 1.json").expect(2, &["once for each plan"]);
+}
+
 #[test]
 fn align_handles_the_plans_of_known_provider_diffs() {
     let align = |name: &str| {

@@ -112,6 +112,17 @@ impl Scratch {
         self.pipe(arguments, "")
     }
 
+    /// Runs `align` on a plan whose differences the plan before it had too.
+    pub fn align_with_proof(&self, flags: &str, plan: &str) -> Outcome {
+        let dated = |timestamp: &str| {
+            let mut plan: serde_json::Value = serde_json::from_str(plan).unwrap();
+            plan["timestamp"] = timestamp.into();
+            plan.to_string()
+        };
+        self.write("previous.json", &dated("2020-01-01T00:00:00Z"));
+        self.pipe(&format!("align --previous previous.json {flags}"), dated("2020-01-02T00:00:00Z"))
+    }
+
     pub fn pipe(&self, arguments: &str, input: impl AsRef<[u8]>) -> Outcome {
         run_in(self.0.path(), &arguments.split_whitespace().collect::<Vec<_>>(), input)
     }

@@ -1,14 +1,15 @@
 //! `tfnorm align`.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use clap::Args;
 
 use super::Context;
-use crate::align::{AlignGoal, AlignOptions, AlignedFile, Alignment, Disclosure, FormatterRewrite, align};
+use crate::align::{
+    AlignCommand, AlignGoal, AlignOptions, AlignedFile, Alignment, Disclosure, FormatterRewrite, align,
+};
 use crate::cli::args::OutputArgs;
-use crate::cli::fix_command::FixCommand;
 use crate::cli::input::Input;
 use crate::cli::output::{Progress, Report, ReportOptions};
 use crate::cli::{Failure, Status};
@@ -17,10 +18,10 @@ use crate::format::{Formatter, Rule};
 use crate::lang::is_within;
 use crate::paths::{Index, terragrunt_source};
 use crate::project::plans::run_folder;
-use crate::project::{Configs, Disk, Overrides, Rewrite, Selection};
+use crate::project::{Configs, Disk, Overrides, Rewrite, Selection, Uncommitted};
 use crate::text::{Span, Text};
 use crate::tfjson::Plan;
-use crate::workspace::{Files, Module};
+use crate::workspace::{FileError, Files, Module};
 
 #[derive(Args)]
 #[command(after_help = "Example: terraform show -json plan.bin | tfnorm align\n\n\
@@ -36,52 +37,65 @@ pub struct AlignArgs {
     /// Align only this resource or module. Naming a resource also aligns its lists whose order has a meaning
     #[arg(long = "target", value_name = "ADDRESS")]
     targets: Vec<String>,
-    /// Also take the API's spelling of values: letter case, units and empty arguments. With --target, take all its values
+    /// Also take the API's spelling of values: letter case, units and empty arguments. With --target, also full names
     #[arg(long)]
     values: bool,
+    /// The plan that was applied last; one for each PLAN. With it, --values --target takes a value that came back
+    #[arg(long, value_name = "FILE")]
+    previous: Vec<PathBuf>,
     /// Write `ignore_changes` for what differs in the --target resource, because something else owns it
     #[arg(long, requires = "targets", conflicts_with = "values")]
     ignore_changes: bool,
+    /// Also edit files that Git could not give back: those that are modified, untracked or ignored
+    #[arg(long)]
+    allow_dirty: bool,
     #[command(flatten)]
     output: OutputArgs,
+}
+
+impl AlignArgs {
+    fn command(&self) -> AlignCommand {
+        let name = |path: &PathBuf| path.to_string_lossy().into_owned();
+        AlignCommand {
+            goal: match (self.values, self.ignore_changes) {
+                (true, _) => AlignGoal::OrderAndValues,
+                (_, true) => AlignGoal::IgnoreChanges,
+                _ => AlignGoal::Order,
+            },
+            targets: self.targets.clone(),
+            plans: self.plans.iter().map(name).collect(),
+            previous: self.previous.iter().map(name).collect(),
+            source: (self.source != Path::new(".")).then(|| name(&self.source)),
+            allows_dirty: self.allow_dirty,
+        }
+    }
 }
 
 pub(super) fn run(args: &AlignArgs, mut cx: Context<'_>) -> Result<Status, Failure> {
     let root = super::source_folder(&args.source)?;
     cx.disk.given_folders = [root.clone()].into_iter().chain(root_module(&cx.disk, &root)).collect();
     let disk = &cx.disk;
-    let files = match &args.plans[..] {
-        [] => vec![None],
-        plans => plans.iter().map(|plan| Some(plan.as_path())).collect(),
+    let read = |files: &[PathBuf]| -> Result<Vec<_>, _> {
+        files.iter().map(|file| Input::read_plan(Some(file), "align", &root)).collect()
     };
-    let reads_stdin = files.iter().any(|file| file.is_none_or(|file| file == Path::new("-")));
-    let inputs = files
-        .into_iter()
-        .map(|file| Input::read_plan(file, "align", &root))
-        .collect::<Result<Vec<_>, _>>()?;
-    let plans = inputs
-        .iter()
-        .map(|input| Plan::parse(&input.text).map_err(|error| input.failure(error)))
-        .collect::<Result<Vec<_>, _>>()?;
-    let is_planned = |target: &&String| {
-        plans.iter().flat_map(|plan| &plan.changes).any(|resource| is_within(&resource.address, target))
+    let inputs = match &args.plans[..] {
+        [] => vec![Input::read_plan(None, "align", &root)?],
+        files => read(files)?,
     };
-    if let Some(target) = args.targets.iter().find(|target| !is_planned(target)) {
-        return Err(Failure(format!("--target {target}: no plan has a resource at this address")));
-    }
-    let is_resource = |target: &&String| {
-        plans
-            .iter()
-            .flat_map(|plan| &plan.changes)
-            .any(|it| it.address == **target || it.address_without_key() == **target)
-    };
-    if args.ignore_changes
-        && let Some(target) = args.targets.iter().find(|target| !is_resource(target))
-    {
+    let earlier_inputs = read(&args.previous)?;
+    let plans = parse_all(&inputs)?;
+    let previous = parse_all(&earlier_inputs)?;
+    if !previous.is_empty() && previous.len() != plans.len() {
+        let count = plans.len();
         return Err(Failure(format!(
-            "--target {target}: --ignore-changes needs the address of a resource, not of a module"
+            "give --previous once for each plan, in the same order: {count} in all"
         )));
     }
+    for ((plan, earlier), input) in plans.iter().zip(&previous).zip(&earlier_inputs) {
+        check_previous(plan, earlier)
+            .map_err(|fault| Failure(format!("--previous {}: {fault}", input.name)))?;
+    }
+    check_targets(args, &plans)?;
     let Some(module) = root_module(disk, &root) else {
         let folder = args.source.display();
         return Err(Failure(format!(
@@ -92,24 +106,30 @@ pub(super) fn run(args: &AlignArgs, mut cx: Context<'_>) -> Result<Status, Failu
     disk.repository_files(&disk.repository_root(&root)).map_err(|error| cx.failure(&error))?;
     let configs = cx.configs(Overrides::default())?;
     let config = configs.of_folder(&root).map_err(|error| cx.failure(&error))?;
+    let command = args.command();
     let options = AlignOptions {
-        goal: match (args.values, args.ignore_changes) {
-            (true, _) => AlignGoal::OrderAndValues,
-            (_, true) => AlignGoal::IgnoreChanges,
-            _ => AlignGoal::Order,
-        },
+        command: &command,
+        plans: &plans,
+        previous: &previous,
         files: disk,
         root: &root,
         module: &module,
         catalog: &config.settings.catalog,
-        targets: &args.targets,
         predates_plan: &|path, plan| predates(path, &plans[plan], args.plans.get(plan)).unwrap_or(false),
         formatter_rewrites: &|path, text| formatter_rewrites(&configs, &root, path, text).unwrap_or_default(),
     };
-    let alignment = align(&plans, &options).map_err(|(plan, error)| inputs[plan].failure(error))?;
+    let alignment = align(&options).map_err(|(plan, error)| inputs[plan].failure(error))?;
+    let unrestorable = if args.allow_dirty { Vec::new() } else { unrestorable(&alignment) };
+    let fix_command =
+        AlignCommand { allows_dirty: args.allow_dirty || !unrestorable.is_empty(), ..command.clone() };
     let mut report = report_of(alignment, args.output.diff);
-    if args.output.writes() {
+    if args.output.writes() && unrestorable.is_empty() {
         report.write_files(&Progress::default());
+    } else if args.output.writes() {
+        // The edits were checked together, so none is made.
+        report = Report { errors: unrestorable, ..Report::default() };
+        let advice = format!("; nothing was written. Commit it first, or run `{fix_command}`");
+        report.errors.iter_mut().for_each(|error| error.cause += &advice);
     }
     report.finish(&ReportOptions {
         args: &args.output,
@@ -117,17 +137,77 @@ pub(super) fn run(args: &AlignArgs, mut cx: Context<'_>) -> Result<Status, Failu
         disk,
         verb: "aligned",
         idle: "Nothing to align",
-        fix_command: FixCommand::of(cx.arguments).text(reads_stdin),
+        fix_command: fix_command.to_string(),
         explains: true,
-        left_noun: if options.goal == AlignGoal::Order { "list" } else { "value" },
+        left_noun: if command.goal == AlignGoal::Order { "list" } else { "value" },
         stdout_is_taken: false,
         fails_on_warning: false,
     })
 }
 
+fn parse_all(inputs: &[Input]) -> Result<Vec<Plan<'_>>, Failure> {
+    inputs.iter().map(|input| Plan::parse(&input.text).map_err(|error| input.failure(error))).collect()
+}
+
+/// Why a plan cannot be the one that was applied before another.
+#[derive(Debug, thiserror::Error)]
+pub(super) enum NotPrevious {
+    #[error("it is the same plan or a later one; give the plan that was applied before this one was made")]
+    NotEarlier,
+    #[error("planning failed, so it cannot have been applied")]
+    Errored,
+    #[error(
+        "one of the two plans has no `timestamp`, so nothing shows which is earlier; Terraform 1.5 writes one"
+    )]
+    Undated,
+}
+
+pub(super) fn check_previous(plan: &Plan<'_>, previous: &Plan<'_>) -> Result<(), NotPrevious> {
+    match planned_at(previous).zip(planned_at(plan)) {
+        None => Err(NotPrevious::Undated),
+        Some((earlier, later)) if earlier >= later => Err(NotPrevious::NotEarlier),
+        Some(_) if previous.errored => Err(NotPrevious::Errored),
+        Some(_) => Ok(()),
+    }
+}
+
+fn planned_at(plan: &Plan<'_>) -> Option<SystemTime> {
+    humantime::parse_rfc3339(plan.timestamp.as_deref()?).ok()
+}
+
+fn check_targets(args: &AlignArgs, plans: &[Plan<'_>]) -> Result<(), Failure> {
+    let resources = || plans.iter().flat_map(|plan| &plan.changes);
+    for target in &args.targets {
+        if !resources().any(|resource| is_within(&resource.address, target)) {
+            return Err(Failure(format!("--target {target}: no plan has a resource at this address")));
+        }
+        let is_resource =
+            resources().any(|it| it.address == **target || it.address_without_key() == **target);
+        if args.ignore_changes && !is_resource {
+            return Err(Failure(format!(
+                "--target {target}: --ignore-changes needs the address of a resource, not of a module"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The edited files that Git could not give back as they are now, each with the reason.
+pub(super) fn unrestorable(alignment: &Alignment) -> Vec<FileError> {
+    let check = |file: &AlignedFile| match Uncommitted::of(&file.real_path) {
+        Ok(state) => {
+            Some(FileError::new(&file.real_path, format!("{}, so an edit could not be undone", state?)))
+        }
+        Err(error) => Some(error),
+    };
+    alignment.files.iter().filter_map(check).collect()
+}
+
 fn report_of(Alignment { files, remarks, errors, .. }: Alignment, prints_diff: bool) -> Report {
     let mut report = Report { diagnostics: remarks, errors, ..Report::default() };
-    for AlignedFile { real_path, old, new, disclosure } in files {
+    for file in files {
+        let disclosure = file.disclosure();
+        let AlignedFile { real_path, old, new, .. } = file;
         if prints_diff && disclosure == Disclosure::Nothing {
             let message = "its diff is not shown, because the file may hold a sensitive value; \
                            run without --diff and read `git diff`";
@@ -153,7 +233,8 @@ pub(super) fn root_module(files: &dyn Files, root: &Path) -> Option<PathBuf> {
 /// Whether the file at `path` was last written before the plan was made.
 pub(super) fn predates(path: &Path, plan: &Plan<'_>, plan_file: Option<&PathBuf>) -> Option<bool> {
     let modified = |path: &Path| std::fs::metadata(path).and_then(|metadata| metadata.modified()).ok();
-    let (written, planned) = (modified(path)?, humantime::parse_rfc3339(plan.timestamp.as_deref()?).ok()?);
+    let written = modified(path)?;
+    let planned = planned_at(plan)?;
     // A plan's time is cut to the second. Within that second, the plan's own file can tell.
     Some(written < planned || (written < planned + Duration::from_secs(1) && written < modified(plan_file?)?))
 }

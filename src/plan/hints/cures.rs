@@ -87,7 +87,7 @@ impl Answers {
         let is_wanted = match (question.lead, self.objection(question.lead.run(), question)) {
             (Lead::Order(Some(_)), _) => false,
             (_, Some(objection)) => question.is_of_hint || objection.suggests_ignoring,
-            (lead, None) => matches!(lead, Lead::Refused(_) | Lead::Adopt { may_have_owner: true }),
+            (lead, None) => matches!(lead, Lead::Refused(_) | Lead::Adopt { may_have_owner: true, .. }),
         };
         is_wanted && question.may_be_ignored
     }
@@ -102,7 +102,7 @@ impl Answers {
             (_, Some(objection)) => Cure::Declined { reason: objection.reason.clone(), or_ignore },
             (Lead::Order(release), None) => Cure::Align(release.clone()),
             (Lead::Respell, None) => Cure::Respell,
-            (Lead::Adopt { .. }, None) => Cure::Adopt { or_ignore },
+            (&Lead::Adopt { needs_proof, .. }, None) => Cure::Adopt { or_ignore, needs_proof },
         }
     }
 }

@@ -58,8 +58,9 @@ impl Changed<'_> {
     fn lead(&self, node: &Node<'_>, mismatches: &[Mismatch], may_have_owner: bool) -> Lead {
         match mismatches.iter().map(|mismatch| mismatch.adoption).max() {
             Some(Adoption::Always) => Lead::Respell,
-            Some(Adoption::IfNamed) => Lead::Adopt { may_have_owner },
-            Some(Adoption::Never(reason)) => Lead::Refused(reason),
+            Some(Adoption::IfNamed) => Lead::Adopt { may_have_owner, needs_proof: false },
+            Some(Adoption::IfLasting) => Lead::Adopt { may_have_owner, needs_proof: true },
+            Some(Adoption::Never(prohibition)) => Lead::Refused(prohibition.text()),
             None if !node.after().has_unknown() => Lead::Order(None),
             None if self.resource.change.action() == Action::Update => Lead::Certain(Cure::Accept),
             None => Lead::Certain(Cure::Declined { reason: REPLACED.into(), or_ignore: false }),

@@ -16,6 +16,8 @@ pub enum Cure {
     /// `align --values --target`, or `ignore_changes` in case something else owns the value.
     Adopt {
         or_ignore: bool,
+        /// Whether it takes `--previous` too.
+        needs_proof: bool,
     },
     /// Why `align` cannot take the API's value, and whether `ignore_changes` can stand in.
     Declined {
@@ -48,6 +50,7 @@ pub enum Lead {
     Respell,
     Adopt {
         may_have_owner: bool,
+        needs_proof: bool,
     },
     /// Why `align` never takes the API's value here.
     Refused(&'static str),
@@ -83,7 +86,9 @@ impl Lead {
             _ if returns(Traits::SINGLE_VALUE, Respelling::ScalarOrList) => Self::Certain(Cure::Format),
             _ if returns(Traits::QUOTED_VALUE, Respelling::Quoting) => Self::Certain(Cure::Format),
             (Holds::GooglePolicy | Holds::SecurityGroupRules | Holds::InlinePolicies, _) => Self::NONE,
-            _ if spelled.contains(&Respelling::EmptySid) => Self::Adopt { may_have_owner: false },
+            _ if spelled.contains(&Respelling::EmptySid) => {
+                Self::Adopt { may_have_owner: false, needs_proof: false }
+            }
             _ if spelled.iter().any(|respelling| *respelling != Respelling::Order) => Self::Respell,
             _ if only_order || spelled.contains(&Respelling::Order) => Self::Order(row.fixed_in.map(release)),
             _ => Self::NONE,
@@ -115,13 +120,20 @@ impl Cure {
             Self::Align(None) => "run `tfnorm align`".into(),
             Self::Align(Some(release)) => format!("run `tfnorm align`, or {release}"),
             Self::Respell => "run `tfnorm align --values`".into(),
-            Self::Adopt { or_ignore: false } => format!("run {}", with_target("--values")),
-            Self::Adopt { or_ignore: true } => {
-                format!(
-                    "run {}, or if something else owns it, {}",
-                    with_target("--values"),
-                    with_target("--ignore-changes")
-                )
+            Self::Adopt { or_ignore, needs_proof } => {
+                let adopt = if *needs_proof {
+                    format!(
+                        "if it is back after an apply, run {}",
+                        with_target("--previous EARLIER_PLAN --values")
+                    )
+                } else {
+                    format!("run {}", with_target("--values"))
+                };
+                if *or_ignore {
+                    format!("{adopt}, or if something else owns it, {}", with_target("--ignore-changes"))
+                } else {
+                    adopt
+                }
             }
             Self::Declined { reason, or_ignore: true } => {
                 let cause =

@@ -22,7 +22,7 @@ fn align(flag: &str, case: &Case) -> (i32, String) {
     let arguments = planned.as_object().unwrap().iter().map(|(name, value)| format!("  {name} = {value}\n"));
     let source = format!("resource \"{resource_type}\" \"a\" {{\n{}}}\n", arguments.collect::<String>());
     let outcome = Scratch::with([("main.tf", source)])
-        .pipe(&format!("align {flag} --target {resource_type}.a --check"), plan(case));
+        .align_with_proof(&format!("{flag} --target {resource_type}.a --check"), &plan(case));
     (outcome.code, outcome.both())
 }
 

@@ -34,9 +34,13 @@ fn each_kind_of_lasting_difference_is_reported_and_cured_and_its_twin_is_not() {
         let address = plan["resource_changes"][0]["address"].as_str().unwrap();
         transcript.heading(&folder.file_name().unwrap().to_string_lossy());
         transcript.run(&scratch, "plan plan.json --check");
+        let mut earlier = plan.clone();
+        earlier["timestamp"] = json!("2020-01-01T00:00:00Z");
+        scratch.write("earlier.json", &earlier.to_string());
         for flags in [
             "--values".into(),
             format!("--values --target {address}"),
+            format!("--previous earlier.json --values --target {address}"),
             format!("--ignore-changes --target {address}"),
         ] {
             transcript.run(&scratch, &format!("align plan.json {flags} --diff"));
@@ -233,7 +237,7 @@ fn an_indented_heredoc_is_a_literal_unless_it_holds_a_reference() {
         );
         let plan =
             plan_of([update("acme_job.a", json!({"a": "new"}), json!({"a": "one\n\n      \n  two\n"}))]);
-        Scratch::with([("main.tf", source)]).pipe("align --values --target acme_job.a --check", plan)
+        Scratch::with([("main.tf", source)]).align_with_proof("--values --target acme_job.a --check", &plan)
     };
     outcome("two").expect(1, &["takes the API's value \"new\""]);
     outcome("${terraform.workspace}").expect(0, &["it is a reference"]);

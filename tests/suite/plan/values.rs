@@ -115,8 +115,9 @@ fn a_secret_in_gzip_is_neither_printed_nor_written() {
         let plan = plan_of([resource("a_b.owner", owner.clone()), resource("a_b.x", changed)]);
         assert_eq!(all_formats(&plan).contains(&encoded), is_shown, "{script}");
         let scratch = Scratch::with([("main.tf", source)]);
-        scratch.pipe("align --values --target a_b.x", plan);
-        assert_eq!(scratch.read("main.tf").contains(&encoded), is_shown, "{script}");
+        let printed = scratch.align_with_proof("--values --target a_b.x", &plan).both();
+        assert_eq!(printed.contains("it is sensitive"), !is_shown, "{script}");
+        assert!(is_shown || !(printed + &scratch.read("main.tf")).contains(&encoded), "{script}");
     }
 }
 

@@ -163,7 +163,7 @@ impl<'r, 'c> Reviews<'r, 'c> {
         let config = self.cx.config_of(root)?;
         let catalog = &config.settings.catalog;
         let files = &self.cx.disk;
-        let runner = DryRunner { plan, files, root, catalog };
+        let runner = DryRunner { plan, previous, files, root, catalog };
         let options = ReviewOptions {
             catalog,
             source: Some(Source { files, root: &run_folder(root) }),

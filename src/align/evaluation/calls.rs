@@ -5,11 +5,9 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::ReaderSearch;
-use crate::align::constraints::PathUses;
+use super::survey::Survey;
 use crate::eval::{Scope, Shape, Spot};
 use crate::lang::{Symbol, address_in, is_within, module_steps};
-use crate::paths::{Sought, claims_in_module};
 use crate::tfjson::{Configuration, ReadError};
 use crate::value::Value;
 use crate::workspace::{Site, local_folder};
@@ -33,7 +31,7 @@ fn source_folder(caller: &Path, source: &str) -> Option<PathBuf> {
     if absolute.is_absolute() { Some(absolute.into()) } else { local_folder(caller, source) }
 }
 
-impl<'a> ReaderSearch<'_, 'a> {
+impl<'a> Survey<'_, 'a> {
     /// Returns the instances of a local module. Any other may depend on all of its arguments.
     pub(super) fn module_call(
         &mut self,
@@ -124,16 +122,8 @@ impl<'a> ReaderSearch<'_, 'a> {
             let Some((names, _)) = call else { continue };
             let call = format!("module.{}, a call that align cannot follow,", names.join(".module."));
             for file in scope.module.members() {
-                self.constraints.shared_files.insert(real(file.path()), call.clone());
+                self.evaluation.shared_files.insert(real(file.path()), call.clone());
             }
-            let claims = claims_in_module(
-                self.evaluator.workspace,
-                &scope.module,
-                self.options.module,
-                &[Sought::Opened, Sought::Handed],
-            );
-            let uses = PathUses { claims, followed: HashSet::default(), unfollowed_call: Some(call) };
-            self.constraints.path_uses.push(uses);
         }
         Ok(())
     }

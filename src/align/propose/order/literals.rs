@@ -2,19 +2,21 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::align::placement::Placement;
+use crate::align::placement::{Placement, positions_in};
 use crate::eval::{List, Spot};
 
-/// The order that each literal's items should have. `rank` gives the place of a planned item, unless it is new.
+/// The order that each literal's items should have. `partners` has the API's index of each planned item.
 pub fn literal_orders(
     list: &List,
     placement: &Placement,
-    rank: impl Fn(usize) -> Option<usize>,
+    partners: &[Option<usize>],
 ) -> Vec<(Spot, Vec<usize>)> {
     let mut literals = Vec::<(&Spot, Vec<(usize, usize)>)>::new();
     let mut slots = HashMap::default();
     for (item, index) in list.items.iter().zip(&placement.indices) {
-        if let (Some((literal, position)), Some(rank)) = (&item.origin, index.and_then(&rank)) {
+        if let (Some((literal, position)), Some(rank)) =
+            (&item.origin, index.and_then(|index| partners[index]))
+        {
             let slot = *slots.entry(literal).or_insert_with(|| {
                 literals.push((literal, Vec::new()));
                 literals.len() - 1
@@ -46,4 +48,13 @@ pub fn stays_within_literals(list: &List, placement: &Placement, wanted: &[usize
     wanted.iter().enumerate().all(|(slot, &index)| {
         slot == index || (literal_of[slot].is_some() && literal_of[slot] == literal_of[index])
     })
+}
+
+/// Makes the items `wanted` stand in that order, in the slots that they hold in `order`.
+pub fn merge_order(order: &mut Vec<usize>, wanted: &[usize]) {
+    order.extend(order.len()..=wanted.iter().copied().max().unwrap_or_default());
+    let positions = positions_in(order);
+    let mut slots: Vec<_> = wanted.iter().map(|item| positions[*item]).collect();
+    slots.sort_unstable();
+    slots.into_iter().zip(wanted).for_each(|(slot, item)| order[slot] = *item);
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::ReaderSearch;
+use super::survey::Survey;
 use crate::eval::{Scope, Shape, Spot};
 use crate::lang::Symbol;
 use crate::syntax::{Kind, Node};
@@ -10,13 +10,13 @@ use crate::text::Words;
 use crate::value::Value;
 use crate::workspace::Site;
 
-impl<'a> ReaderSearch<'_, 'a> {
+impl<'a> Survey<'_, 'a> {
     pub(super) fn secret_variables(&mut self, scope: &Rc<Scope<'a>>) {
         static MARKS: Words = Words::new(&["sensitive", "ephemeral"]);
         if !scope.module.members().iter().flat_map(|file| file.text()).any(|text| MARKS.any_in(text)) {
             return;
         }
-        self.constraints.sensitive.may_exist = true;
+        self.evaluation.sensitive.may_exist = true;
         let (evaluator, is_root) = (self.evaluator, scope.address.is_empty());
         let is_secret = |name: &str| {
             let declarations = scope.module.definitions(&Symbol::new("var", name));
@@ -25,14 +25,14 @@ impl<'a> ReaderSearch<'_, 'a> {
         if is_root {
             for (path, names) in evaluator.automatic_names(scope) {
                 if names.iter().any(|name| is_secret(name)) {
-                    self.constraints.sensitive.files.insert(path);
+                    self.evaluation.sensitive.files.insert(path);
                 }
             }
         }
         for block in scope.blocks() {
             let node = block.node();
             for call in node.subtree().filter(|inner| marks_a_literal(*inner)) {
-                self.constraints
+                self.evaluation
                     .sensitive
                     .calls
                     .push(Spot::new(&evaluator.env(scope, block.file()).path, call));
@@ -69,11 +69,11 @@ impl<'a> ReaderSearch<'_, 'a> {
     }
 
     fn learn(&mut self, secret: &Value) {
-        self.constraints.sensitive.values.learn(secret, &Value::Bool(true));
+        self.evaluation.sensitive.values.learn(secret, &Value::Bool(true));
     }
 
     fn withhold(&mut self, scope: &Rc<Scope<'a>>, block: &Site) {
-        self.constraints.sensitive.files.insert(self.evaluator.env(scope, block.file()).path);
+        self.evaluation.sensitive.files.insert(self.evaluator.env(scope, block.file()).path);
     }
 }
 

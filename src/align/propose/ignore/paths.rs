@@ -4,7 +4,7 @@ use crate::catalog::{Holds, Property, are_blocks_a_set, is_iam_policy};
 use crate::compare::Rows;
 use crate::diff::{self, Inside, Items};
 use crate::edit::{Notation, is_identifier};
-use crate::lang::address_in;
+use crate::lang::{ValuePath, address_in};
 use crate::syntax::{Kind, Node};
 use crate::value::Value;
 
@@ -12,8 +12,7 @@ use crate::value::Value;
 pub struct IgnoredPath {
     /// As it is written, such as `spec[0].labels["team"]`.
     pub text: String,
-    /// Its keys joined by dots.
-    pub pattern: String,
+    pub path: ValuePath,
     /// Whether it is or holds a policy, a binding or an attachment.
     pub grants_access: bool,
     /// What to call it in a warning, if a change to it could let someone in.
@@ -42,11 +41,8 @@ impl PathFinder<'_> {
         // No provider has an attribute of another name, and written as it is, such a name would be code.
         for member in object.members().iter().filter(|member| is_identifier(member.path.name())) {
             let key = member.path.name();
-            let inner = IgnoredPath {
-                text: address_in(&at.text, key),
-                pattern: member.pattern().into(),
-                ..at.clone()
-            };
+            let inner =
+                IgnoredPath { text: address_in(&at.text, key), path: member.path.clone(), ..at.clone() };
             let written = written.and_then(|node| match node.kind() {
                 Kind::Body => node.attribute(key),
                 Kind::Map => node.get(key),
@@ -116,7 +112,10 @@ impl PathFinder<'_> {
             let by_value = map.with([member.before(), member.after()]);
             let grants_access = member.context.is_in_grant;
             let guard_name = member.access_here().map(|access| access.kind.name());
-            self.add(IgnoredPath { text, grants_access, guard_name, ..at.clone() }, &by_value);
+            self.add(
+                IgnoredPath { text, path: member.path.clone(), grants_access, guard_name, ..at.clone() },
+                &by_value,
+            );
         }
     }
 

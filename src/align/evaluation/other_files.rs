@@ -3,14 +3,14 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::{OVERRIDE, ReaderSearch};
+use super::survey::{OVERRIDE, Survey};
 use crate::eval::{List, Scope, Shape};
 use crate::lang::{Symbol, has_instances};
 use crate::syntax::Node;
 use crate::text::nfc;
 use crate::workspace::{FileKind, SourceFile, file_name_of};
 
-impl<'a> ReaderSearch<'_, 'a> {
+impl<'a> Survey<'_, 'a> {
     /// A file that does not parse stops the run, and one that is not evaluated may read anything that it names.
     pub(super) fn other_files(&mut self, scope: &Rc<Scope<'a>>) {
         let (evaluator, members) = (self.evaluator, scope.module.members());
@@ -18,7 +18,7 @@ impl<'a> ReaderSearch<'_, 'a> {
             matches!(file.kind(), FileKind::Configuration | FileKind::JsonConfiguration)
         };
         let errors = members.iter().filter(is_configuration).filter_map(|file| file.tree().err().cloned());
-        self.constraints.unreadable.extend(errors);
+        self.evaluation.unreadable.extend(errors);
 
         let mut files = evaluator.workspace.readers_elsewhere(&scope.module);
         files.extend(members.iter().filter(|file| !file.is_native()).cloned());

@@ -1,24 +1,21 @@
 //! Following a mismatch from the top of a resource to the place in the source that is to change.
 
-use super::check::says;
-use super::edits::{SourceEdit, WrittenValue};
-use crate::align::STALE;
+use super::edits::{WrittenValue, check_says_nothing};
+use crate::align::Reason;
 use crate::align::editor::Editor;
-use crate::align::placement::{Unplaced, place_items};
-use crate::align::readers::{NO_BLOCK, SourceObject};
+use crate::align::edits::SourceEdit;
+use crate::align::evaluation::SourceObject;
+use crate::align::placement::placed;
 use crate::compare::Pairing;
 use crate::diff::{Mismatch, MismatchKind, says_nothing};
-use crate::eval::{List, MapMembers, Recording, Shape, Spot};
+use crate::eval::{List, MapMembers, Recording, Shape, Spot, says};
 use crate::lang::Descent;
 use crate::syntax::{Kind, Node};
 use crate::tfjson::Change;
 use crate::value::Value;
 
-pub const NO_LITERAL: &str = "it is a reference or is computed, with no literal behind it that align can follow; \
-                              correct it where it comes from";
-
 /// No edits mean that there is nothing to do, as when the source says the API's value already.
-pub type Edits = Result<Vec<SourceEdit>, String>;
+pub type Edits = Result<Vec<SourceEdit>, Reason>;
 
 pub struct Follower<'f, 'e> {
     pub editor: &'f Editor<'e>,
@@ -39,10 +36,10 @@ struct Cursor<'c> {
 impl Follower<'_, '_> {
     pub fn edits(&self, mismatch: &Mismatch) -> Edits {
         if let Some(call) = &self.object.remote_call {
-            return Err(format!("{call} is not a local module; change the argument that feeds it"));
+            return Err(Reason::RemoteModule { call: call.address.clone(), argument: None, order: None });
         }
         if self.object.block.is_none() {
-            return Err(NO_BLOCK.into());
+            return Err(Reason::NoBlock);
         }
         let written = WrittenValue { shape: &self.object.shape, expression: None, is_in_document: false };
         self.descend(
@@ -72,10 +69,8 @@ impl Follower<'_, '_> {
                 self.item(at, list, steps, mismatch)
             }
             _ if says_for_certain(&at.written, at.stored) => Ok(Vec::new()),
-            (Descent::Document, _) if at.planned.document().is_none() => {
-                Err("it is inside YAML text, which align does not edit; change it there yourself".into())
-            }
-            _ => Err(NO_LITERAL.into()),
+            (Descent::Document, _) if at.planned.document().is_none() => Err(Reason::InYaml),
+            _ => Err(Reason::NoLiteral),
         }
     }
 
@@ -124,7 +119,7 @@ impl Follower<'_, '_> {
             (None, [_]) if planned.is_empty_collection() => {
                 self.new_member(members, key, stored, is_in_document)
             }
-            (Some(_), [_]) if planned.is_empty_collection() => Err(NO_LITERAL.into()),
+            (Some(_), [_]) if planned.is_empty_collection() => Err(Reason::NoLiteral),
             // What the source does not set, the provider computes.
             _ => Ok(Vec::new()),
         }
@@ -146,14 +141,14 @@ impl Follower<'_, '_> {
         let (list, indices) = match placed(list, planned, &pairing) {
             Ok(placed) => placed,
             Err(_) if says_for_certain(&at.written, at.stored) => return Ok(Vec::new()),
-            Err(Unplaced::Stale) => return Err(STALE.into()),
-            Err(Unplaced::Indistinct) => return Err("its items cannot be told apart by their values".into()),
+            Err(unplaced) => return Err(unplaced.into()),
         };
         let item = |index: usize| Some(&list.items[indices.iter().position(|it| *it == Some(index))?]);
         match steps {
             [Descent::Item(index), rest @ ..] => {
-                let item = item(*index).ok_or(NO_LITERAL)?;
+                let item = item(*index).ok_or(Reason::NoLiteral)?;
                 let Some(partner) = pairing.old_of_new[*index] else {
+                    check_says_nothing(&item.shape, mismatch)?;
                     let position = item.origin.clone().or_else(|| self.position_of(item.shape.literal()?));
                     return self.item_removal(position.as_ref());
                 };
@@ -173,7 +168,7 @@ impl Follower<'_, '_> {
                 self.new_item(list, previous, mismatch)
             }
             _ if says_for_certain(&at.written, at.stored) => Ok(Vec::new()),
-            _ => Err(NO_LITERAL.into()),
+            _ => Err(Reason::NoLiteral),
         }
     }
 
@@ -186,31 +181,9 @@ impl Follower<'_, '_> {
     }
 }
 
-/// The list, or the one of its choices that is the planned one, and the planned index of each of its items.
-pub fn placed<'l>(
-    list: &'l List,
-    planned: &[Value],
-    pairing: &Pairing,
-) -> Result<(&'l List, Vec<Option<usize>>), Unplaced> {
-    let order = pairing.in_old_order();
-    let place =
-        |list: &'l List| place_items(list, planned, &order, false).map(|placement| (list, placement.indices));
-    let mut possible = list.choices.iter().filter_map(|choice| place(choice).ok());
-    match (possible.next(), possible.next()) {
-        (Some(only), None) => Ok(only),
-        _ => place(list),
-    }
-}
-
 pub fn says_for_certain(written: &WrittenValue<'_>, stored: &Value) -> bool {
-    let mut pending = vec![written.shape];
-    while let Some(shape) = pending.pop() {
-        if matches!(shape, Shape::Unknown(_)) {
-            return false;
-        }
-        pending.extend(shape.children());
-    }
-    says(written.shape, stored, written.is_in_document)
+    !written.shape.any(&|part| matches!(part, Shape::Unknown(_)))
+        && says(written.shape, stored, written.is_in_document)
 }
 
 /// The expression of an argument in a body, or of a member in an object.

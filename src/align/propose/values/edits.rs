@@ -1,39 +1,16 @@
 //! The edits that make one place in the source say the API's value.
 
-use foldhash::HashMap;
-
-use super::follow::{Edits, Follower, NO_LITERAL, says_for_certain};
-use crate::align::STALE;
-use crate::align::editor::Editor;
-use crate::diff::{Mismatch, MismatchKind, says_nothing};
-use crate::edit::{self, Addition, Fix, Notation, enclosed, is_identifier};
+use super::follow::{Edits, Follower, says_for_certain};
+use crate::align::Reason;
+use crate::align::edits::{Operation, SourceEdit};
+use crate::diff::{Mismatch, MismatchKind, Prohibition, says_nothing};
+use crate::edit::{self, Addition, Notation, enclosed, is_identifier};
 use crate::eval::{Item, List, MapMembers, Shape, Spot, fit};
 use crate::lang::{Descent, Function};
 use crate::syntax::{Dialect, Kind, Node};
 use crate::text::Span;
 use crate::value::Value;
 use crate::workspace::FileKind;
-
-const OTHER_TYPE: &str =
-    "the API's value has another type than the literal, which a variable's type may forbid";
-const ONLY_TYPE: &str = "only its type differs, which align does not change";
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct SourceEdit {
-    pub spot: Spot,
-    pub operation: Operation,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Operation {
-    Replace(String),
-    Wrap(&'static str, &'static str),
-    /// A list gives way to its only item.
-    Unwrap,
-    /// The member with this index goes.
-    Remove(usize),
-    Add(Addition),
-}
 
 /// A value as the source gives it.
 pub struct WrittenValue<'w> {
@@ -43,34 +20,9 @@ pub struct WrittenValue<'w> {
     pub is_in_document: bool,
 }
 
-/// One fix for each node. Of two edits that contradict each other the first is made, and the check then fails.
-pub fn fixes(editor: &Editor<'_>, edits: &[&SourceEdit]) -> Option<Vec<Fix>> {
-    let mut by_node = HashMap::<&Spot, Vec<&Operation>>::default();
-    edits.iter().for_each(|edit| by_node.entry(&edit.spot).or_default().push(&edit.operation));
-    let fix = |node: Node<'_>, operations: &[&Operation]| {
-        let (mut removed, mut added) = (Vec::new(), Vec::new());
-        for operation in operations {
-            match operation {
-                Operation::Replace(text) => return edit::replace(node, text),
-                Operation::Wrap(opener, closer) => return Some(edit::wrap(node, opener, closer)),
-                Operation::Unwrap => return edit::unwrap(node),
-                Operation::Remove(index) => removed.push(*index),
-                Operation::Add(addition) => added.push(addition.clone()),
-            }
-        }
-        edit::change_members(node, &removed, &added)
-    };
-    by_node.iter().map(|(spot, operations)| editor.with_node(spot, |node, _| fix(node, operations))).collect()
-}
-
 impl Follower<'_, '_> {
-    fn one(
-        &self,
-        spot: &Spot,
-        reason: &str,
-        operation: impl FnOnce(Node<'_>, Notation) -> Option<Operation>,
-    ) -> Edits {
-        let operation = self.editor.with_node(spot, operation).ok_or(reason)?;
+    fn one(&self, spot: &Spot, operation: impl FnOnce(Node<'_>, Notation) -> Option<Operation>) -> Edits {
+        let operation = self.editor.with_node(spot, operation).ok_or(Reason::NoLiteral)?;
         Ok(vec![SourceEdit { spot: spot.clone(), operation }])
     }
 
@@ -83,18 +35,21 @@ impl Follower<'_, '_> {
         if says_for_certain(written, stored) {
             let is_converted = matches!(written.shape, Shape::Scalar(value, _) if value != stored);
             if is_converted && stored.scalar_text() == planned.scalar_text() {
-                return Err(ONLY_TYPE.into());
+                return Err(Reason::OnlyType);
             }
             return Ok(Vec::new());
         }
         check_planned(written.shape, planned)?;
+        if says_nothing(stored) {
+            check_says_nothing(written.shape, mismatch)?;
+        }
         // `Resource = aws_s3_bucket.logs.arn` keeps its reference when the API returns a list, and the reverse.
         if let Some(expression) = &written.expression {
             if stored.items() == std::slice::from_ref(planned) {
-                return self.one(expression, NO_LITERAL, |_, _| Some(Operation::Wrap("[", "]")));
+                return self.one(expression, |_, _| Some(Operation::Wrap("[", "]")));
             }
             if planned.items() == std::slice::from_ref(stored) && expression.kind == Kind::List {
-                return self.one(expression, NO_LITERAL, |_, _| Some(Operation::Unwrap));
+                return self.one(expression, |_, _| Some(Operation::Unwrap));
             }
         }
         if mismatch.kind == Some(MismatchKind::LetterCase) {
@@ -106,11 +61,11 @@ impl Follower<'_, '_> {
     }
 
     fn new_literal(&self, written: &WrittenValue<'_>, stored: &Value) -> Edits {
-        let spot = written.shape.literal().or(written.expression.as_ref()).ok_or(NO_LITERAL)?;
+        let spot = written.shape.literal().or(written.expression.as_ref()).ok_or(Reason::NoLiteral)?;
         let is_direct = Some(spot) == written.expression.as_ref();
         let rewrite = |node: Node<'_>, notation: Notation| {
             if !is_constant(node) || node.kind() == Kind::Body {
-                return Err(NO_LITERAL);
+                return Err(Reason::NoLiteral);
             }
             let is_document_item =
                 written.is_in_document && node.parent().is_some_and(|it| it.kind() == Kind::List);
@@ -120,21 +75,21 @@ impl Follower<'_, '_> {
                 None if is_direct || is_document_item || has_kind(node, stored) => {
                     notation.value_for(node, stored)
                 }
-                None => return Err(OTHER_TYPE),
+                None => return Err(Reason::OtherType),
             };
             Ok(Operation::Replace(text))
         };
         let operation = self
             .editor
             .with_node(spot, |node, notation| Some(rewrite(node, notation)))
-            .ok_or(NO_LITERAL)??;
+            .ok_or(Reason::NoLiteral)??;
         Ok(vec![SourceEdit { spot: spot.clone(), operation }])
     }
 
     /// Gives a template the letter case of `wanted`. In `"/subscriptions/${var.id}/resourceGroups/${var.group}"`,
     /// each letter is changed where it is written.
     fn new_case(&self, shape: &Shape, wanted: &str) -> Edits {
-        let (text, spot) = shape.as_text().zip(shape.literal()).ok_or(NO_LITERAL)?;
+        let (text, spot) = shape.as_text().zip(shape.literal()).ok_or(Reason::NoLiteral)?;
         let Some(holes) = self.recording.templates.get(&(spot.clone(), text.to_owned())) else {
             return self.new_literal(
                 &WrittenValue { shape, expression: None, is_in_document: false },
@@ -144,18 +99,18 @@ impl Follower<'_, '_> {
         let source = self
             .editor
             .with_node(spot, |node, _| Some((node.lossy_source().into_owned(), edit::quote(node))));
-        let (source, quote) = source.ok_or(NO_LITERAL)?;
+        let (source, quote) = source.ok_or(Reason::NoLiteral)?;
         let closer = Span::new(spot.span.end() - quote.len(), spot.span.end());
         let (mut edits, mut rewritten, mut rest) = (Vec::new(), String::from(quote), wanted);
         for (span, hole) in holes.iter().map(|(span, hole)| (*span, Some(hole))).chain([(closer, None)]) {
             let [start, end] = [span.start(), span.end()].map(|offset| offset - spot.span.start());
-            let literal = source.get(rewritten.len()..start).ok_or(NO_LITERAL)?;
-            let (new_literal, after) = rest.split_at_checked(literal.len()).ok_or(NO_LITERAL)?;
+            let literal = source.get(rewritten.len()..start).ok_or(Reason::NoLiteral)?;
+            let (new_literal, after) = rest.split_at_checked(literal.len()).ok_or(Reason::NoLiteral)?;
             let value = hole.and_then(Shape::as_text).unwrap_or_default();
-            let (new_value, after) = after.split_at_checked(value.len()).ok_or(NO_LITERAL)?;
+            let (new_value, after) = after.split_at_checked(value.len()).ok_or(Reason::NoLiteral)?;
             // An escape is longer than its value.
             if !literal.eq_ignore_ascii_case(new_literal) {
-                return Err(NO_LITERAL.into());
+                return Err(Reason::NoLiteral);
             }
             if let Some(hole) = hole
                 && value != new_value
@@ -176,7 +131,7 @@ impl Follower<'_, '_> {
         let is_own = |spot: &&Spot| {
             self.object.block.as_ref().is_some_and(|it| it.path == spot.path && it.span.contains(spot.span))
         };
-        let spot = written.expression.as_ref().filter(is_own).ok_or(NO_LITERAL)?;
+        let spot = written.expression.as_ref().filter(is_own).ok_or(Reason::NoLiteral)?;
         let encoded = stored
             .document()
             .map(|it| it.to_string().replace('<', "\\u003c").replace('>', "\\u003e").replace('&', "\\u0026"));
@@ -195,7 +150,7 @@ impl Follower<'_, '_> {
                 None
             }
         };
-        let operation = self.editor.with_node(spot, rewrite).ok_or(NO_LITERAL)?;
+        let operation = self.editor.with_node(spot, rewrite).ok_or(Reason::NoLiteral)?;
         Ok(Vec::from_iter(operation.map(|operation| SourceEdit { spot: spot.clone(), operation })))
     }
 
@@ -205,13 +160,14 @@ impl Follower<'_, '_> {
             return Ok(Vec::new());
         }
         check_planned(written.shape, mismatch.planned.as_ref().unwrap_or(&Value::Null))?;
+        check_says_nothing(written.shape, mismatch)?;
         if let Some(blocks) =
             written.shape.as_list().filter(|list| list.literal.is_none() && written.expression.is_none())
         {
             let removals = blocks.items.iter().map(|item| self.item_removal(item.origin.as_ref()));
             return Ok(removals.collect::<Result<Vec<_>, _>>()?.concat());
         }
-        let spot = written.shape.literal().or(written.expression.as_ref()).ok_or(NO_LITERAL)?;
+        let spot = written.shape.literal().or(written.expression.as_ref()).ok_or(Reason::NoLiteral)?;
         let edit = self.editor.with_node(spot, |node, _| {
             let member = node.parent().filter(|parent| is_constant(node) && parent.value() == Some(node));
             let is_own = |member: &Node<'_>| {
@@ -232,15 +188,18 @@ impl Follower<'_, '_> {
                 _ => Some(SourceEdit { spot: spot.clone(), operation: Operation::Replace("null".into()) }),
             }
         });
-        Ok(vec![edit.ok_or(NO_LITERAL)?])
+        Ok(vec![edit.ok_or(Reason::NoLiteral)?])
     }
 
     /// Removes the item or block at an index of a list or a body, unless a reference would go with it.
     pub(super) fn item_removal(&self, position: Option<&(Spot, usize)>) -> Edits {
-        let (spot, index) = position.ok_or(NO_LITERAL)?;
-        self.one(spot, NO_LITERAL, |node, _| {
-            if is_constant(node.child(*index)?) { Some(Operation::Remove(*index)) } else { None }
-        })
+        let (spot, index) = position.ok_or(Reason::NoLiteral)?;
+        self.one(
+            spot,
+            |node, _| {
+                if is_constant(node.child(*index)?) { Some(Operation::Remove(*index)) } else { None }
+            },
+        )
     }
 
     pub(super) fn new_member(
@@ -251,7 +210,7 @@ impl Follower<'_, '_> {
         is_in_document: bool,
     ) -> Edits {
         let stored = if is_in_document { stored.clone() } else { without_nulls(stored) };
-        self.one(members.literal.as_ref().ok_or(NO_LITERAL)?, NO_LITERAL, |node, notation| {
+        self.one(members.literal.as_ref().ok_or(Reason::NoLiteral)?, |node, notation| {
             if node.kind() != Kind::Body {
                 let (after, text) =
                     (node.children().count().checked_sub(1), notation.entry(node, key, &stored));
@@ -273,11 +232,11 @@ impl Follower<'_, '_> {
     }
 
     pub(super) fn new_blocks(&self, members: &MapMembers, name: &str, stored: &Value) -> Edits {
-        let body = members.literal.as_ref().ok_or(NO_LITERAL)?;
+        let body = members.literal.as_ref().ok_or(Reason::NoLiteral)?;
         if body.kind != Kind::Body {
             return self.new_member(members, name, stored, false);
         }
-        self.one(body, NO_LITERAL, |node, _| {
+        self.one(body, |node, _| {
             let own = node
                 .children()
                 .enumerate()
@@ -300,9 +259,9 @@ impl Follower<'_, '_> {
                 (Some((spot, index)), _) if previous.is_some() => (spot, Some(*index)),
                 (Some((spot, index)), _) => (spot, index.checked_sub(1)),
                 (None, Some(literal)) => (literal, list.items.len().checked_sub(1)),
-                (None, None) => return Err(NO_LITERAL.into()),
+                (None, None) => return Err(Reason::NoLiteral),
             };
-        self.one(spot, NO_LITERAL, |node, notation| {
+        self.one(spot, |node, notation| {
             let is_block = node.kind() == Kind::Body;
             let text = match mismatch.steps.iter().nth_back(1) {
                 Some(Descent::Key(name)) if is_block => block_text(name, stored)?,
@@ -315,7 +274,7 @@ impl Follower<'_, '_> {
 }
 
 /// An edit is made only to the source that was planned.
-fn check_planned(shape: &Shape, planned: &Value) -> Result<(), String> {
+fn check_planned(shape: &Shape, planned: &Value) -> Result<(), Reason> {
     let is_planned = match shape {
         Shape::Scalar(value, _) => {
             value == planned
@@ -324,7 +283,20 @@ fn check_planned(shape: &Shape, planned: &Value) -> Result<(), String> {
         }
         _ => fit(shape, planned).is_some(),
     };
-    if is_planned { Ok(()) } else { Err(STALE.into()) }
+    if is_planned { Ok(()) } else { Err(Reason::Stale) }
+}
+
+/// Only what is empty may go. A plan cannot tell: it shows `audit {}` and `audit { enabled = false }` alike.
+pub fn check_says_nothing(shape: &Shape, mismatch: &Mismatch) -> Result<(), Reason> {
+    let is_set = |part: &Shape| match part {
+        Shape::Scalar(value @ Value::String(_), _) => !says_nothing(value),
+        Shape::Scalar(value, _) => *value != Value::Null,
+        Shape::Unknown(_) | Shape::Encoded(_) => true,
+        Shape::List(_) | Shape::Map(_) => false,
+    };
+    // Noise means the same without it, as a policy does without a repeated action.
+    let is_noise = mismatch.whole.is_some() || mismatch.kind == Some(MismatchKind::SameQuantity);
+    if is_noise || !shape.any(&is_set) { Ok(()) } else { Err(Reason::Prohibited(Prohibition::NotReturned)) }
 }
 
 /// Whether an expression refers to nothing.
@@ -369,7 +341,7 @@ fn must_not_be_null(node: Node<'_>) -> bool {
 }
 
 /// A block with the arguments that say something. `None` if a key is no name, so that it cannot be a block.
-fn block_text(name: &str, block: &Value) -> Option<String> {
+pub fn block_text(name: &str, block: &Value) -> Option<String> {
     let (mut arguments, mut blocks) = (Vec::new(), Vec::new());
     for (key, value) in block.members() {
         if value.items().first().is_some_and(Value::is_map) {

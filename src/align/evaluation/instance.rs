@@ -1,0 +1,111 @@
+//! A resource instance or an output, with both sides of its change.
+
+use super::{ObjectId, Source, SourceObject};
+use crate::align::evidence::{Evidence, Proof};
+use crate::align::propose::Subject;
+use crate::align::{PlanError, Reason};
+use crate::compare::{Rows, merged_from};
+use crate::diff::{Comparer, Mismatch, Node, Resource};
+use crate::lang::{ValuePath, path_of};
+use crate::tfjson::Change;
+use crate::value::Value;
+
+pub struct Instance<'s> {
+    source: &'s Source<'s>,
+    pub id: ObjectId,
+    pub object: &'s SourceObject<'s>,
+    pub evidence: &'s Evidence<'s>,
+    pub change: Change,
+    pub rows: Rows<'s>,
+}
+
+impl<'s> Source<'s> {
+    pub fn instance(&'s self, id: ObjectId) -> Result<Instance<'s>, PlanError> {
+        let object = self.object(id);
+        let change = match object.resource {
+            Some(resource) => resource.values(),
+            None => object.change.values(&object.address),
+        };
+        Ok(Instance {
+            source: self,
+            id,
+            object,
+            evidence: &self.evidence[id.plan],
+            change: change.map_err(|error| (id.plan, error))?,
+            rows: Rows::of(self.editor.options.catalog, object.resource_type()),
+        })
+    }
+}
+
+impl Instance<'_> {
+    /// The same with every secret wrapped, so that it is neither matched nor written.
+    pub fn concealed(mut self) -> Self {
+        let redactor = &self.evidence.redactor;
+        match self.object.resource {
+            Some(_) => redactor.conceal_resource(&self.object.address, &mut self.change),
+            None => redactor.conceal(&mut self.change.before, &self.change.masks, &[]),
+        }
+        self
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Resource { rows: &self.rows, sides: [&self.change.before, &self.change.after] }.root()
+    }
+
+    pub fn mismatches(&self) -> Vec<Mismatch> {
+        Comparer::default().mismatches(&self.root())
+    }
+
+    pub fn proof(&self) -> Proof {
+        self.evidence.proof_for(&self.object.address, self.source.editor.options.catalog)
+    }
+
+    pub fn subject(&self, path: &ValuePath) -> Subject {
+        Subject {
+            address: self.object.address.clone(),
+            path: path.clone(),
+            name: self.name_of(path),
+            is_sensitive: self.steps_to_secret(path).is_some(),
+            may_hide_grant: self.root().member(path.argument()).may_hide_grant(),
+        }
+    }
+
+    /// The address and the path. That ends at a sensitive value, since the keys inside one are part of it.
+    pub fn name_of(&self, path: &ValuePath) -> String {
+        let steps = &path.steps()[..self.steps_to_secret(path).unwrap_or(path.steps().len())];
+        let mut name = path_of(&self.object.address, steps);
+        self.evidence.redactor.blank_name(&mut name, &[]);
+        name
+    }
+
+    /// The same, with its plan if there are several.
+    pub fn as_reader(&self, path: &ValuePath) -> String {
+        self.source.in_plan(&self.name_of(path), self.id)
+    }
+
+    fn steps_to_secret(&self, path: &ValuePath) -> Option<usize> {
+        let steps = path.steps();
+        (0..=steps.len()).find(|count| self.change.marks(ValuePath::from(&steps[..*count]).pattern()))
+    }
+
+    /// Each attribute such as `tags_all` that differs in a key where `tags` does not.
+    pub fn differing_defaults(&self) -> Vec<(Subject, Reason)> {
+        let Change { before, after, .. } = &self.change;
+        let mut found = Vec::new();
+        for (name, planned) in after.members().iter().filter(|(_, planned)| planned.is_map()) {
+            let Some(argument) = merged_from(name) else { continue };
+            let [old, new] = [before, after].map(|side| side.at(argument));
+            let is_default = |(key, a, b): (&str, Option<&Value>, Option<&Value>)| {
+                a != b && b != Some(&Value::Unknown) && old.get(key) == new.get(key)
+            };
+            let is_readable = !old.is_secret() && !new.is_secret();
+            if is_readable && before.at(name).zip_members(planned).into_iter().any(is_default) {
+                found.push((
+                    self.subject(&ValuePath::default().member(name)),
+                    Reason::ProviderDefault(argument),
+                ));
+            }
+        }
+        found
+    }
+}
