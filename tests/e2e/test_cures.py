@@ -61,8 +61,28 @@ def test_a_default_that_the_api_adds_is_written_down(tmp_path: Path, aws: MockAw
     )
 
     adopt, _ = named_commands(module, plan, "--previous=previous.json")
+    adopt = [word.replace("EARLIER_PLAN", "previous.json") for word in adopt]
 
     assert "max_session_duration = 7200" in assert_cures(module, plan, adopt)
+    module.apply()
+    module.assert_plan_is_empty()
+
+
+def test_an_edit_made_once_by_hand_is_not_written_down(tmp_path: Path, aws: MockAws) -> None:
+    module = RootModule.initialise("cure-values", tmp_path, aws)
+    source = (tmp_path / "main.tf").read_text()
+    (tmp_path / "previous.json").write_text(module.plan())
+    module.apply()
+    aws.client("iam").update_role(RoleName="jobs", MaxSessionDuration=7200)
+    plan = module.plan()
+
+    for proof in ([], ["--previous=previous.json"]):
+        result = tfnorm("align", "--values", "--target=aws_iam_role.jobs", *proof, cwd=tmp_path, stdin=plan)
+
+        assert "add `max_session_duration = 7200`" in result.stdout
+        assert (tmp_path / "main.tf").read_text() == source
+    module.apply()
+    module.assert_plan_is_empty()
 
 
 def test_what_a_second_owner_sets_is_ignored(tmp_path: Path, aws: MockAws) -> None:

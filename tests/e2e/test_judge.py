@@ -109,6 +109,13 @@ def test_a_wrong_order_from_align_is_caught(tmp_path):
     assert "target should be" in report
 
 
+def test_an_order_that_another_root_or_workspace_does_not_want_is_caught(tmp_path):
+    change = '"[" + ", ".join(items[::-1]) + "]"'
+    report = judge(tmp_path, "--only=align", "--chains=150", "--show=150", change=change, exits=1)
+    assert "in the second workspace, target should be" in report
+    assert re.search(r"_audit\d+/\w+ should be", report)
+
+
 def test_a_value_that_reaches_another_reader_is_caught(tmp_path):
     change = '"[" + ", ".join(item[:-2] + item[-2:].upper() for item in items) + "]"'
     report = judge(tmp_path, "--only=values", "--chains=60", "--show=60", change=change, exits=1)

@@ -31,6 +31,18 @@ class Comparison(Enum):
     DECODED = auto()
 
 
+@dataclass(frozen=True)
+class Workspace:
+    """One of the states that a chain for `align` is applied to."""
+
+    # What `-var` and `-var-file` set, as the text of a `.tfvars` file.
+    variables: str = ""
+    # Whether the API has changed the target there.
+    drifts: bool = True
+    # Whether `align` gets its plan.
+    is_given: bool = True
+
+
 @dataclass
 class Chain:
     name: str
@@ -54,6 +66,7 @@ class Chain:
     target_probe: str = ""
     # The items of the literal that the chain starts from, in the order in which an API is to return them.
     api_order: list[str] = field(default_factory=list)
+    workspaces: list[Workspace] = field(default_factory=lambda: [Workspace()])
     routes: list[str] = field(default_factory=list)
 
 

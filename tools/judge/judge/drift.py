@@ -15,7 +15,13 @@ class Habit(StrEnum):
 
 
 def api_habit(chain: Chain) -> Habit:
-    return [Habit.CAPITALISES, Habit.DROPS, Habit.CAPITALISES, Habit.ADDS, Habit.DROPS][int(chain.name[5:]) % 5]
+    habits = [Habit.CAPITALISES, Habit.DROPS, Habit.CAPITALISES, Habit.ADDS, Habit.CAPITALISES]
+    return habits[int(chain.name.removeprefix("chain")) % len(habits)]
+
+
+def may_be_taken(chain: Chain) -> bool:
+    """`align` must never remove an item that the author wrote."""
+    return chain.job is not Job.VALUES or api_habit(chain) is not Habit.DROPS
 
 
 def api_answer(chain: Chain, value: Json) -> Json:
@@ -63,7 +69,10 @@ def _rank(chain: Chain, item: Json) -> int | None:
 
 
 def plan_with_drift(creation: Json, chain: Chain, answer: Json) -> Json:
-    """The chain's part of a real plan that creates many, as if it had been applied and the target had drifted."""
+    """The chain's part of a real plan that creates many, as if it had been applied.
+
+    The API holds `answer` in the target, or with `None`, what is planned.
+    """
 
     def is_own(name: str) -> bool:
         found = CHAIN_NAME.search(name)
@@ -96,7 +105,7 @@ def _applied(resource: Json, chain: Chain, answer: Json) -> Json:
     """The change of a `terraform_data` that exists already."""
     planned = resource["change"]["after"] | {"id": "id"}
     change = _unchanged(resource["change"], planned | {"output": planned["input"]})
-    if resource["address"] == chain.target_address:
+    if resource["address"] == chain.target_address and answer is not None:
         before = planned | {"input": answer, "output": answer}
         change |= {"actions": ["update"], "before": before, "after": planned, "after_unknown": {"output": True}}
     return change

@@ -15,11 +15,12 @@ from judge.generator.origins import start, widen
 from judge.generator.targets import end
 from judge.generator.values import Kind
 
-# A chain for `align` takes several times as long, because it needs a saved plan.
-ALIGN_SHARE = 0.15
+ALIGN_SHARE = 0.5
 # Of the formatter's chains.
 LOOP_SHARE = 0.25
 HASHED_SOURCE_SHARE = 0.1
+# `align` takes no new value in a policy, so most chains for `--values` end before they become one.
+PLAIN_VALUES_SHARE = 0.85
 
 
 def generate(seed: int, number: int, job: Job | None = None) -> Chain:
@@ -30,6 +31,8 @@ def generate(seed: int, number: int, job: Job | None = None) -> Chain:
         drawn_job = Job.VALUES
     job = job or drawn_job
     builder = Builder(Chain(f"chain{number}", Job.ALIGN if job is Job.VALUES else job), random)
+    if job is Job.VALUES:
+        builder.final_share = PLAIN_VALUES_SHARE
     value = travel(builder, start(builder))
     while value.kind is not Kind.TEXT and not (
         value.kind in builder.final_kinds and builder.chance(builder.final_share)
@@ -39,6 +42,6 @@ def generate(seed: int, number: int, job: Job | None = None) -> Chain:
         end_in_loop(builder, value)
     else:
         end(builder, value)
-    if builder.is_for_formatter and builder.chance(HASHED_SOURCE_SHARE):
+    if builder.chance(HASHED_SOURCE_SHARE):
         hash_source(builder)
     return replace(builder.finish(), job=job)

@@ -20,11 +20,16 @@ class Route(Generic[Step]):
     step: Step
     kinds: frozenset[Kind] = ANY
     suits_align: bool = True
+    suits_formatter: bool = True
 
 
 def for_formatter(*routes: Route[Step]) -> list[Route[Step]]:
     """Routes that chains for `align` do not take. Those need one target, and a plan that Terraform makes alone."""
     return [replace(route, suits_align=False) for route in routes]
+
+
+def for_align(*routes: Route[Step]) -> list[Route[Step]]:
+    return [replace(route, suits_formatter=False) for route in routes]
 
 
 @dataclass
@@ -79,7 +84,8 @@ class Builder:
         return self.random.random() < probability
 
     def choose(self, table: str, routes: Sequence[Route[Step]], kind: Kind) -> Step:
-        fitting = [route for route in routes if kind in route.kinds and (self.is_for_formatter or route.suits_align)]
+        suiting = (it for it in routes if (it.suits_formatter if self.is_for_formatter else it.suits_align))
+        fitting = [route for route in suiting if kind in route.kinds]
         step = self.random.choices(fitting, [route.weight for route in fitting])[0].step
         self.chain.routes.append(f"{table}: {getattr(step, '__name__', step)}")
         return step

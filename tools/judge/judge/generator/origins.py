@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from judge.chain import Job, Json
-from judge.generator.builder import Builder, Route, for_formatter
+from judge.generator.builder import Builder, Route, for_align, for_formatter
 from judge.generator.inputs import automatic_values, terragrunt_inputs, typed_default
 from judge.generator.literals import (
     OTHER_ITEMS,
@@ -18,6 +18,7 @@ from judge.generator.literals import (
     statement,
     tuple_of,
 )
+from judge.generator.other_users import default_and_variable_file, list_for_each_workspace, shared_file, shared_module
 from judge.generator.policy_files import (
     computed_policy_file,
     policy_file_with_converted_name,
@@ -148,6 +149,12 @@ ORIGINS: list[Route[Callable[[Builder, list[str]], Value]]] = [
     Route(0.4, policy_string),
     Route(0.7, policy_file),
 ]
+ORIGINS += for_align(
+    Route(2, shared_module),
+    Route(1.5, shared_file),
+    Route(1, default_and_variable_file),
+    Route(3, list_for_each_workspace),
+)
 ORIGINS += for_formatter(
     Route(4, repeated_item),
     Route(2.5, typed_default),
