@@ -6,7 +6,7 @@ use std::cell::Cell;
 
 use super::adoption::{self, Adoption};
 use super::kind::MismatchKind;
-use super::secret_like::is_secret_member;
+use super::secret_like::{has_secret_option, is_secret_member};
 use super::tree::{Inside, Items, Node, holds_block};
 use crate::catalog::{Holds, Property, holds_grant, is_iam_policy};
 use crate::lang::Descent;
@@ -133,6 +133,7 @@ impl Comparer {
     fn items(&self, list: &Node<'_>, items: &Items<'_>, found: &mut Vec<Mismatch>) {
         // An item that only one side has takes the kind of the whole lists, as for one empty block against none.
         let kind = innocent_kind(list);
+        let first = found.len();
         self.saw_another_order.set(self.saw_another_order.get() || !items.pairing.keeps_order());
         for (_, item) in items.planned() {
             match item.stored {
@@ -142,6 +143,9 @@ impl Comparer {
         }
         for item in items.removed() {
             found.push(self.mismatch(&item, kind));
+        }
+        if has_secret_option(items.old) {
+            found[first..].iter_mut().for_each(adoption::prohibit_as_secret);
         }
     }
 

@@ -41,6 +41,7 @@ pub fn mask_secret_like(name: &str, value: &Value) -> Value {
             masked()
         }
         Value::Number(_) if is_secret_name(&words_of(name).join("_")) => masked(),
+        Value::List(items) if has_secret_option(items) => masked(),
         Value::List(items) => Value::List(items.iter().map(|item| mask_secret_like(name, item)).collect()),
         Value::Map(members) => {
             let mask = |(key, member): &(String, Value)| {
@@ -57,6 +58,11 @@ pub fn mask_secret_like(name: &str, value: &Value) -> Value {
 pub(super) fn is_secret_member(name: &str, object: &Value, key: &str) -> bool {
     let mut labels = ["name", "key", "Name", "Key"].iter().filter_map(|key| object.at(key).as_str());
     names_secret(name) || (key.eq_ignore_ascii_case("value") && labels.any(names_secret))
+}
+
+/// Whether one item of a command line says that another is a secret, as in `["--password", "x"]`.
+pub(super) fn has_secret_option(items: &[Value]) -> bool {
+    items.iter().filter_map(|item| item.as_str()?.strip_prefix("--")).any(names_secret)
 }
 
 fn holds_secret_like(document: &Value) -> bool {

@@ -44,7 +44,8 @@ impl Evaluator<'_> {
     /// Records a collection whose items are given one type, in whatever order they stand.
     pub(super) fn record_item_types(&self, collection: &Shape, reader: Reader<'_>) {
         self.record(Dependence::TypesInAnyOrder, [collection], reader);
-        self.record(Dependence::Types, collection.children(), reader);
+        let nested = collection.children().into_iter().filter(|item| !item.children().is_empty());
+        self.record(Dependence::Types, nested, reader);
     }
 
     /// Records the two branches of a conditional. Beside `[]` or `null`, no item of a branch meets one of the other.

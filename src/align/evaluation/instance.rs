@@ -1,5 +1,9 @@
 //! A resource instance or an output, with both sides of its change.
 
+use std::cell::RefCell;
+
+use foldhash::HashMap;
+
 use super::{ObjectId, Source, SourceObject};
 use crate::align::evidence::{Evidence, Proof};
 use crate::align::propose::Subject;
@@ -17,6 +21,8 @@ pub struct Instance<'s> {
     pub evidence: &'s Evidence<'s>,
     pub change: Change,
     pub rows: Rows<'s>,
+    /// By argument, since thousands of differences may lie in one.
+    may_hide_grant: RefCell<HashMap<String, bool>>,
 }
 
 impl<'s> Source<'s> {
@@ -33,6 +39,7 @@ impl<'s> Source<'s> {
             evidence: &self.evidence[id.plan],
             change: change.map_err(|error| (id.plan, error))?,
             rows: Rows::of(self.editor.options.catalog, object.resource_type()),
+            may_hide_grant: RefCell::default(),
         })
     }
 }
@@ -61,12 +68,15 @@ impl Instance<'_> {
     }
 
     pub fn subject(&self, path: &ValuePath) -> Subject {
+        let mut by_argument = self.may_hide_grant.borrow_mut();
+        let may_hide_grant = by_argument.entry(path.argument().into());
         Subject {
             address: self.object.address.clone(),
             path: path.clone(),
             name: self.name_of(path),
             is_sensitive: self.steps_to_secret(path).is_some(),
-            may_hide_grant: self.root().member(path.argument()).may_hide_grant(),
+            may_hide_grant: *may_hide_grant
+                .or_insert_with_key(|name| self.root().member(name).may_hide_grant()),
         }
     }
 

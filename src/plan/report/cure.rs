@@ -121,14 +121,8 @@ impl Cure {
             Self::Align(Some(release)) => format!("run `tfnorm align`, or {release}"),
             Self::Respell => "run `tfnorm align --values`".into(),
             Self::Adopt { or_ignore, needs_proof } => {
-                let adopt = if *needs_proof {
-                    format!(
-                        "if it is back after an apply, run {}",
-                        with_target("--previous EARLIER_PLAN --values")
-                    )
-                } else {
-                    format!("run {}", with_target("--values"))
-                };
+                let flags = if *needs_proof { "--previous EARLIER_PLAN --values" } else { "--values" };
+                let adopt = format!("run {}", with_target(flags));
                 if *or_ignore {
                     format!("{adopt}, or if something else owns it, {}", with_target("--ignore-changes"))
                 } else {

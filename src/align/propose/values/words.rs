@@ -7,7 +7,7 @@ use crate::align::outcome::{HandChange, HandEdit};
 use crate::align::propose::Note;
 use crate::diagnostic::Level;
 use crate::diff::{Adoption, Mismatch, MismatchKind, Prohibition, mask_secret_like};
-use crate::edit::Notation;
+use crate::edit::{Addition, Notation};
 use crate::eval::Spot;
 use crate::lang::keys_of;
 use crate::syntax::{Kind, Node};
@@ -71,16 +71,7 @@ pub fn by_hand(editor: &Editor<'_>, mismatch: &Mismatch, edit: &SourceEdit) -> O
         Some(match &edit.operation {
             Operation::Remove(index) => (node.child(*index)?.span().start(), HandChange::Remove),
             Operation::Add(addition) => {
-                let text = match &addition.text {
-                    // The edit adds all the blocks or items of one name, and this mismatch tells only of one.
-                    _ if addition.is_block => block_text(key_of(mismatch), shown.as_ref()?)?,
-                    _ if mismatch.is_lone_item() && node.kind() == Kind::List => value()?,
-                    _ if mismatch.is_lone_item() => {
-                        format!("{} = [{}]", key_of(mismatch), value()?)
-                    }
-                    text if is_plain => text.clone(),
-                    _ => notation.entry(node, key_of(mismatch), shown.as_ref()?),
-                };
+                let text = added_text(node, notation, addition, mismatch, shown.as_ref()?)?;
                 let previous = addition.after.and_then(|index| node.child(index));
                 (previous.map_or(node.span().start(), |it| it.span().end() - 1), HandChange::AddAfter(text))
             }
@@ -93,5 +84,32 @@ pub fn by_hand(editor: &Editor<'_>, mismatch: &Mismatch, edit: &SourceEdit) -> O
         file: editor.shown(&edit.spot.path),
         line: editor.line_at(&edit.spot.path, offset)?,
         change,
+    })
+}
+
+/// The part of an addition that one mismatch asks for. The addition may hold those of others, which may be secrets.
+fn added_text(
+    container: Node<'_>,
+    notation: Notation,
+    addition: &Addition,
+    mismatch: &Mismatch,
+    value: &Value,
+) -> Option<String> {
+    let key = key_of(mismatch);
+    if addition.is_block {
+        return block_text(key, value);
+    }
+    let entry = |key: &str, value: &Value| match container.kind() {
+        Kind::Body => format!("{key} = {}", notation.value(value)),
+        _ => notation.entry(container, key, value),
+    };
+    Some(match container.kind() {
+        Kind::List => notation.value(value),
+        _ if mismatch.is_lone_item() => entry(key, &Value::List(vec![value.clone()])),
+        // The first key of `tags` brings the whole argument with it.
+        _ if !addition.text.trim_start_matches('"').starts_with(key) && container.kind() == Kind::Body => {
+            entry(keys_of(&mismatch.steps).nth_back(1)?, &Value::Map(vec![(key.into(), value.clone())]))
+        }
+        _ => entry(key, value),
     })
 }
