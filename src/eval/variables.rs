@@ -168,7 +168,8 @@ impl<'a> Evaluator<'a> {
 /// What a type constraint needs of a value. `any` alone needs nothing.
 fn dependence_of(constraint: Node<'_>) -> Option<Dependence> {
     // A bare `list` or `map` is short for `list(any)` or `map(any)`.
-    let is_open = |node: Node<'_>| matches!(node.source(), b"any" | b"list" | b"map");
+    let is_open =
+        |node: Node<'_>| node.kind() == Kind::Variable && matches!(node.word(), "any" | "list" | "map");
     match constraint.source() {
         b"any" => None,
         _ if constraint.subtree().any(is_open) => Some(Dependence::Types),

@@ -469,6 +469,17 @@ fn align_edits_only_what_git_can_give_back() {
     scratch.run("align plan.json --allow-dirty").expect(0, &["1 file aligned"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn align_leaves_a_file_that_another_root_links_to() {
+    let plan = reordered_plan("2020-01-02T00:00:00Z");
+    let source = "resource \"x_y\" \"r\" { l = [\"a\", \"b\"] }\n";
+    let scratch = Scratch::with([("main.tf", source), ("plan.json", &plan), ("other/own.tf", "")]);
+    scratch.run("align plan.json --check").expect(1, &[]);
+    std::os::unix::fs::symlink("../main.tf", scratch.path("other/main.tf")).unwrap();
+    scratch.run("align plan.json --check").expect(0, &["other/main.tf is the same file"]);
+}
+
 #[test]
 fn align_takes_only_an_earlier_plan_as_the_previous_one() {
     let [first, second] = ["2020-01-01T00:00:00Z", "2020-01-02T00:00:00Z"].map(reordered_plan);
