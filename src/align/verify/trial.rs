@@ -1,5 +1,7 @@
 //! One evaluation of the source with some edits made, compared with that of the source as it stands.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 
 use super::{Objection, by_file, edited, order, values};
@@ -12,7 +14,7 @@ use crate::align::propose::{Proposal, ignored_in};
 use crate::align::reason::Need;
 use crate::align::{PlanError, Reason};
 use crate::eval::{Dependence, Digester, Input, Shape, Spot};
-use crate::lang::ValuePath;
+use crate::lang::{Descent, ValuePath};
 
 const MAX_PARTS_SEARCHED: usize = 10_000;
 
@@ -62,15 +64,16 @@ pub fn objections<'a>(source: &'a Source<'a>, proposals: &[&Proposal]) -> Result
                 let instance = source.instance(ObjectId { plan, index })?;
                 let check = if reorders { order::check } else { values::check };
                 let outcome = check(&trial, instance, &edited.shape);
-                cured.insert(ObjectId { plan, index }, outcome.cured);
+                let paths = outcome.cured.iter().map(|path| path.steps().to_vec());
+                cured.insert(ObjectId { plan, index }, BTreeSet::from_iter(paths));
                 objections.extend(outcome.objections);
             }
         }
     }
     let has_effect = |proposal: &&Proposal| {
-        let cured = cured.get(&proposal.object).map_or(&[][..], Vec::as_slice);
+        let cured = cured.get(&proposal.object);
         let block = evaluation.plans[proposal.object.plan].objects[proposal.object.index].block.as_ref();
-        proposal.effects.iter().all(|effect| cured.iter().any(|path| overlap(path, effect)))
+        proposal.effects.iter().all(|effect| cured.is_some_and(|cured| touches(cured, effect.steps())))
             && is_ignored_as_asked(&editor, block, proposal)
     };
     if objections.is_empty() && !proposals.iter().all(has_effect) {
@@ -79,8 +82,11 @@ pub fn objections<'a>(source: &'a Source<'a>, proposals: &[&Proposal]) -> Result
     Ok(objections)
 }
 
-pub fn overlap(a: &ValuePath, b: &ValuePath) -> bool {
-    a.is_within(b) || b.is_within(a)
+/// Whether one of `paths` leads to `place`, to a part of it, or to what holds it.
+fn touches(paths: &BTreeSet<Vec<Descent>>, place: &[Descent]) -> bool {
+    let next = paths.range(place.to_vec()..).next();
+    next.is_some_and(|path| path.starts_with(place))
+        || (0..place.len()).any(|end| paths.contains(&place[..end]))
 }
 
 /// Whether the edited `block` ignores the paths that a proposal adds, if it adds any.

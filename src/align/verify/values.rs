@@ -1,6 +1,6 @@
 //! What new values do to one resource or output. Each value that changes must become the one that the API holds.
 
-use super::trial::{Outcome, Trial, overlap};
+use super::trial::{Outcome, Trial};
 use crate::align::Reason;
 use crate::align::evaluation::Instance;
 use crate::align::placement::placed;
@@ -28,10 +28,13 @@ fn refusal_for_reader(instance: &Instance<'_>, changed: &[ValuePath]) -> Option<
     // An output only passes on what a resource takes.
     instance.object.resource?;
     let proof = instance.proof();
-    let is_taken =
-        |mismatch: &&Mismatch| changed.iter().any(|path| overlap(path, &mismatch.steps[..].into()));
+    let is_taken = |mismatch: &&Mismatch| changed.iter().any(|path| overlap(path.steps(), &mismatch.steps));
     let reason = instance.mismatches().iter().filter(is_taken).find_map(|it| proof.objection(it))?;
     Some(Reason::RefusedForReader(instance.as_reader(&ValuePath::default()), Box::new(reason)))
+}
+
+fn overlap(a: &[Descent], b: &[Descent]) -> bool {
+    a.starts_with(b) || b.starts_with(a)
 }
 
 /// Walks a value before and after an edit, beside both sides of its plan.
