@@ -2,6 +2,7 @@
 //!
 //! The command line is the supported interface; this library only runs it.
 
+mod access;
 mod align;
 mod catalog;
 mod cli;
@@ -17,6 +18,7 @@ mod paths;
 mod plan;
 mod project;
 mod readers;
+mod region;
 mod state;
 mod syntax;
 mod text;

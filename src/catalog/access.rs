@@ -113,6 +113,7 @@ impl AccessRows {
         }
         for (meaning, attributes) in rows_of(TABLE, resource_type) {
             let kind = match meaning {
+                "attached-to" => Some(AccessKind::Grant),
                 "runs-as" => Some(AccessKind::RunsAs),
                 "security-groups" => Some(AccessKind::SecurityGroups),
                 "allow-list" => Some(AccessKind::Firewall),
@@ -180,7 +181,7 @@ mod tests {
 
     #[test]
     fn every_line_is_a_row() {
-        let meanings = ["access", "allow-list", "runs-as", "security-groups"];
+        let meanings = ["access", "attached-to", "allow-list", "runs-as", "security-groups"];
         crate::catalog::review::assert_every_line_is_a_row(TABLE, &meanings);
     }
 
@@ -190,6 +191,7 @@ mod tests {
             ("aws_iam_role", "managed_policy_arns", Some((Grant, true))),
             ("aws_iam_role", "tags.Owner", None),
             ("aws_iam_role_policy_attachment", "role", Some((Grant, true))),
+            ("aws_s3_bucket_policy", "bucket", Some((Grant, true))),
             ("aws_lambda_function", "role", Some((RunsAs, true))),
             ("aws_lambda_function", "environment.variables.role_arn", Some((Grant, false))),
             ("aws_ecs_service", "network_configuration.security_groups", Some((SecurityGroups, true))),

@@ -9,5 +9,5 @@ mod words;
 pub use canonical::{Respelling, Spellings};
 pub use document::{Rendered, render_document};
 pub use grammar::{Element, Position};
-pub use widening::may_widen;
+pub use widening::{ACTION, PRINCIPAL, PolicyChange, may_widen};
 pub use words::{holds_iam_words, is_iam_word};

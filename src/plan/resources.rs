@@ -5,10 +5,11 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::baseline;
-use super::causes::{Explainer, unknown_policies};
+use super::causes::{Evaluation, Explained, Explainer, Secrecy, unknown_policies};
 use super::classify::{Classifier, Difference, Mirrors, add_changed_marks, changed_marks};
 use super::computed::Computed;
 use super::content::ContentChooser;
+use super::direction::{Case, Judge};
 use super::drift::Drift;
 use super::edits::edits;
 use super::hints::{Changed, Evidence, Hinter};
@@ -45,6 +46,7 @@ pub struct Reviewer<'a> {
     newest: HashMap<&'a str, Version>,
     explainer: Explainer<'a>,
     drift: Drift<'a>,
+    judge: Judge<'a>,
     hinter: Hinter<'a>,
     others: &'a OtherPlans<'a>,
     /// How many resources the baseline changes in a place that this plan leaves alone, beside others.
@@ -61,6 +63,7 @@ impl<'a> Reviewer<'a> {
         configuration: &'a Configuration<'a>,
         redactor: Option<&'a Redactor>,
         others: &'a OtherPlans<'a>,
+        evaluation: Option<&'a Evaluation<'a>>,
         options: ReviewOptions<'a>,
     ) -> Self {
         Self {
@@ -70,7 +73,8 @@ impl<'a> Reviewer<'a> {
             expressions: None,
             redactor,
             newest: configuration.newest_versions(),
-            explainer: Explainer::new(plan, configuration, options.source),
+            explainer: Explainer::new(plan, configuration, evaluation),
+            judge: Judge::new(plan),
             drift: Drift::new(plan, configuration),
             hinter: Hinter::new(plan, configuration, options.accept_rows),
             others,
@@ -99,6 +103,9 @@ impl<'a> Reviewer<'a> {
         }
         let mut entry = bare_entry(resource, section);
         entry.recreates_deleted = section == Section::Change && self.drift.is_recreated(resource);
+        if section == Section::Change && action == Action::Replace {
+            entry.accepted_replacement = self.hinter.accept_replacement(resource);
+        }
         if action == Action::Read {
             entry.causes = self.explainer.causes_of_read(resource)?;
         }
@@ -193,7 +200,7 @@ impl<'a> Reviewer<'a> {
         if is_planned {
             self.drift.mark_reverts(resource, &classifier, &mut differences)?;
         }
-        let of_documents = self.explain_policies(resource, &change, classifier.resource, &mut differences)?;
+        let explained = self.explain_policies(resource, &change, classifier.resource, &mut differences)?;
         add_changed_marks(new_marks, &mut differences);
         match action {
             Action::Update => differences.extend(changed_identity(resource)?),
@@ -211,7 +218,24 @@ impl<'a> Reviewer<'a> {
             Box::new(Import { id: import.at("id").clone(), identity: import.at("identity").clone() })
         });
         self.add_content(resource, entry, &change, &ContentChooser { rows: &rows, may_split: &may_split });
-        secrets.extend(of_documents);
+        let mut known_parts = Vec::new();
+        for Explained { secrets: of_documents, known_part } in explained {
+            secrets.extend(of_documents);
+            known_parts.extend(known_part);
+        }
+        if entry.access().is_some() || entry.attributes.iter().any(|it| it.access.is_some()) {
+            let before = echoed.as_ref().map_or(&change.before, |echoed| &echoed.value);
+            let has_dynamic_block =
+                |it: &ResourceChange<'_>, name: &str| self.explainer.has_dynamic_block(it, name);
+            let case = Case {
+                resource,
+                values: Resource { rows: &rows, sides: [before, &change.after] },
+                computed: Computed::new(self.configuration, &has_dynamic_block, resource),
+                known_parts,
+                blank: &|value| redactor.is_some_and(|it| it.blank(value, &[&secrets])),
+            };
+            entry.assessment = self.judge.assess(entry, &case, &self.explainer).map(Box::new);
+        }
         Ok(secrets)
     }
 
@@ -243,18 +267,17 @@ impl<'a> Reviewer<'a> {
         Ok(())
     }
 
-    /// Adds to `differences` why each unknown policy is so. Those in new blocks have no difference yet. Returns the
-    /// secrets of the documents that they come from.
+    /// Adds to `differences` why each unknown policy is so. Those in new blocks have no difference yet.
     fn explain_policies<'v>(
         &self,
         resource: &ResourceChange<'_>,
         change: &Change,
         values: Resource<'v>,
         differences: &mut Vec<Difference<'v>>,
-    ) -> Result<Secrets, ReadError> {
-        let mut secrets = Secrets::default();
+    ) -> Result<Vec<Explained>, ReadError> {
+        let mut explained = Vec::new();
         if !resource.change.may_be_unknown() {
-            return Ok(secrets);
+            return Ok(explained);
         }
         for policy in unknown_policies(values) {
             let known = differences.iter().position(|difference| difference.node.path == policy.node.path);
@@ -262,14 +285,15 @@ impl<'a> Reviewer<'a> {
                 differences.push(policy);
                 differences.len() - 1
             });
-            secrets.extend(self.explainer.explain(resource, &mut differences[at])?);
-            let Difference { attribute, node, .. } = &mut differences[at];
-            if self.redactor.is_some() && (node.before().is_secret() || change.marks(node.pattern())) {
-                attribute.sensitive = true;
-                attribute.hunks.clear();
-            }
+            let node = &differences[at].node;
+            let secrecy = match self.redactor {
+                None => Secrecy::Off,
+                Some(_) if node.before().is_secret() || change.marks(node.pattern()) => Secrecy::Marked,
+                Some(_) => Secrecy::Unmarked,
+            };
+            explained.push(self.explainer.explain(resource, &mut differences[at], secrecy)?);
         }
-        Ok(secrets)
+        Ok(explained)
     }
 
     fn add_attributes(&mut self, entry: &mut Entry, rows: &Rows<'_>, differences: Vec<Difference<'_>>) {
@@ -315,7 +339,7 @@ impl<'a> Reviewer<'a> {
         let content: Option<Content> = match entry.action {
             Action::Create => Some(chooser.of_create(&change.after, self.expressions_of(resource))),
             Action::Delete | Action::Forget => Some(chooser.of_delete(&change.before)),
-            _ if entry.changes_access() => chooser.of_update(&change.before, &change.after),
+            _ if entry.access().is_some() => chooser.of_update(&change.before, &change.after),
             _ => None,
         };
         // What stays of a binding or a rule identifies it already.

@@ -3,11 +3,13 @@
 use foldhash::HashMap;
 
 use super::baseline::{self, Baseline};
-use super::causes::{Source, follow_replacements};
+use super::causes::{Evaluation, Source, follow_replacements};
 use super::classify::Outputs;
+use super::direction::tell_what_apply_does;
 use super::hints::{AcceptRow, DryRun, decide_cures};
 use super::matching::OtherPlan;
 use super::redaction::{PlanReport, Redaction};
+use super::renames::find_renames;
 use super::report::{Entry, FailedCheck, Findings, Section};
 use super::resources::{OtherPlans, Reviewer};
 use crate::catalog::Catalog;
@@ -37,7 +39,9 @@ pub fn review(plan: &Plan<'_>, options: ReviewOptions<'_>) -> Result<PlanReport,
             Some(Baseline::Missing) | None => None,
         },
     };
-    let mut reviewer = Reviewer::new(plan, &configuration, redactor.as_ref(), &others, options);
+    let evaluation = options.source.map(|source| Evaluation::new(plan, source));
+    let mut reviewer =
+        Reviewer::new(plan, &configuration, redactor.as_ref(), &others, evaluation.as_ref(), options);
 
     let mut entries = Vec::new();
     let mut own_secrets = HashMap::default();
@@ -73,6 +77,8 @@ pub fn review(plan: &Plan<'_>, options: ReviewOptions<'_>) -> Result<PlanReport,
         add((entry, secrets));
     }
     follow_replacements(&mut entries);
+    tell_what_apply_does(&mut entries);
+    find_renames(plan, options.catalog, &mut entries)?;
     decide_cures(&mut entries, options.dry_run);
 
     let failed_checks =

@@ -44,6 +44,12 @@ pub struct ModuleConfig<'a> {
     variables: BTreeMap<String, Declaration<'a>>,
 }
 
+impl ModuleConfig<'_> {
+    pub fn is_sensitive_variable(&self, name: &str) -> bool {
+        self.variables.get(name).is_some_and(|variable| variable.sensitive)
+    }
+}
+
 /// A resource or a module call.
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a resource or a module call")]
@@ -66,7 +72,7 @@ pub struct BlockConfig<'a> {
 #[serde(default, expecting = "an output or a variable")]
 pub struct Declaration<'a> {
     #[serde(deserialize_with = "or_default")]
-    sensitive: bool,
+    pub sensitive: bool,
     #[serde(borrow)]
     pub expression: Option<&'a RawValue>,
 }

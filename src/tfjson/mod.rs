@@ -18,4 +18,4 @@ pub use input::{decode, decode_text, decode_value, starts_like_plan};
 pub use masks::{is_marked, schema_mask};
 pub use plan::{Action, Change, Invocation, Mode, OldObject, Plan, RawChange, ResourceChange, Trigger};
 pub use redact::{Redactor, Secrets};
-pub use state::{Managed, State, StateObject, data_sources, managed_resources};
+pub use state::{Managed, State, StateObject, data_sources, managed_resources, sensitive_data_sources};

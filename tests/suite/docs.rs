@@ -60,7 +60,7 @@ fn the_readme_shows_the_report_as_it_is_printed() {
     for line in excerpt.lines().filter(|line| line.trim() != "...") {
         assert!(printed.any(|printed| printed == line), "the report lacks `{line}`");
     }
-    assert!(report.lines().count() < 100);
+    assert!(report.lines().count() < 110);
 }
 
 #[test]

@@ -96,6 +96,42 @@ def plan_of_statements(folder: Path, statements: int) -> None:
     _write_plan(folder, [(before, after)])
 
 
+def widened_statements(folder: Path, statements: int) -> None:
+    """One policy in which every statement turns its actions into a wildcard, so that each needs a direction."""
+    chance = random.Random(0)
+    before = [random_statement(f"S{number}", chance) for number in range(statements)]
+    after = [{**statement, "Action": [statement["Action"][0][:-1] + "*"]} for statement in before]
+    _write_plan(folder, [(before, after)])
+
+
+def folder_of_plans(folder: Path, plans: int) -> None:
+    """Plans of twenty policies below `plans`. All share one widening, and each has one of its own."""
+    chance = random.Random(0)
+    policies = [[random_statement(f"S{number}x{index}", chance) for index in range(3)] for number in range(20)]
+    for number in range(plans):
+        shared, own, *unchanged = policies
+        pairs = [
+            (shared, _shuffled(shared, chance, adds_action=True)),
+            (own, [*own, random_statement(f"P{number}", chance)]),
+            *((policy, policy) for policy in unchanged),
+        ]
+        unit = folder / "plans" / f"unit{number}"
+        unit.mkdir(parents=True)
+        _write_plan(unit, pairs)
+
+
+def renamed_resources(folder: Path, resources: int) -> None:
+    """Queues that are each deleted at one address and created at another."""
+    changes = []
+    for number in range(resources):
+        values = {"name": f"q{number}"}
+        delete = {"actions": ["delete"], "before": {**values, "id": f"id{number}"}}
+        create = {"actions": ["create"], "after": values, "after_unknown": {"id": True}}
+        changes.append({**_resource("aws_sqs_queue", f"old{number}"), "change": delete})
+        changes.append({**_resource("aws_sqs_queue", f"new{number}"), "change": create})
+    _write(folder, resource_changes=changes)
+
+
 def hints_with_source(folder: Path, resources: int) -> None:
     """Resources whose hints each need a dry run of align, with and without --target."""
     blocks, changes, configured = [], [], []

@@ -5,11 +5,14 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::origins::{Outlook, Replaced, UnknownParts};
+use super::sensitivity::Literals;
 use crate::compare::each_has_its_own;
 use crate::iam::{Rendered, Spellings};
 use crate::plan::edits::statements;
 use crate::plan::report::{Attribute, Verdict};
 use crate::value::Value;
+
+pub const KNOWN_SO_FAR: &str = "known after apply; this much is known already";
 
 /// A statement with holes.
 pub struct OpenStatement {
@@ -19,11 +22,13 @@ pub struct OpenStatement {
 }
 
 /// Makes `attribute` real unless each hole replaces a value of the policy `current`, and may come back as it.
+/// With `shown`, its edits mask all else.
 pub fn compare(
     current: &Value,
     rendered: Rendered,
     open: Vec<OpenStatement>,
     is_create: bool,
+    shown: Option<&Literals>,
     attribute: &mut Attribute,
 ) {
     let Rendered { document: mut new, may_gain_statements, may_lose_named_statements } = rendered;
@@ -53,13 +58,18 @@ pub fn compare(
         ("Statement", ..) | (_, Some(_), Some(Value::Unknown)) => true,
         (_, old, new) => old == new,
     });
+    let has_open_member = new.children().any(|member| *member == Value::Unknown);
 
+    if let Some(shown) = shown {
+        shown.hide_others(&mut old);
+        shown.hide_others(&mut new);
+    }
     attribute.hunks = statements::hunks(&old, &new);
     if may_gain_statements {
         attribute.hunks.retain(|hunk| !hunk.is_removal());
     }
     let (verdict, reason) = match (is_create, fits_at_all && keeps_the_rest) {
-        (true, _) => (Verdict::Unknown, "known after apply; this much is known already"),
+        (true, _) => (Verdict::Unknown, KNOWN_SO_FAR),
         (false, false) => (Verdict::Real, "known after apply, but the part that is known already differs"),
         (false, true) if !may_return => {
             (Verdict::Real, "known after apply, but it will name another resource than it does now")
@@ -67,7 +77,7 @@ pub fn compare(
         (false, true) if may_gain_statements => {
             (Verdict::Unknown, "known after apply; the known statements stay, but others cannot be seen yet")
         }
-        (false, true) if !returns || new.children().any(|member| *member == Value::Unknown) => {
+        (false, true) if !returns || has_open_member => {
             (Verdict::Unknown, "known after apply; the known part is unchanged, but the rest may differ")
         }
         (false, true) => {

@@ -6,25 +6,32 @@ mod origins;
 mod reads;
 mod resolver;
 mod search;
+mod sensitivity;
 mod source;
+mod written;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub use cascade::follow_replacements;
 pub use source::Source;
+pub use written::Evaluation;
 
 use super::classify::{Difference, Naming};
 use super::report::{Attribute, Cause, CauseKind, Verdict};
 use crate::catalog::Holds;
 use crate::diff::Resource;
+use crate::eval::Evaluator;
 use crate::iam::{Rendered, render_document};
 use crate::lang::ValuePath;
-use crate::tfjson::{Action, Configuration, Plan, ReadError, ResourceChange, Secrets};
+use crate::tfjson::{Action, Configuration, Instance, Plan, ReadError, ResourceChange, Secrets};
 use crate::value::Value;
-use known_part::OpenStatement;
+use known_part::{KNOWN_SO_FAR, OpenStatement};
 use origins::UnknownParts;
 use resolver::{BlockInstance, Resolver};
 use search::CauseSearch;
+use sensitivity::{Literals, Sensitivity};
+use written::{Written, written_policy};
 
 /// How many deferred documents may be merged into one policy before the rest count as holes.
 const MAX_MERGED_DOCUMENTS: usize = 64;
@@ -53,6 +60,60 @@ pub fn unknown_policies(resource: Resource<'_>) -> Vec<Difference<'_>> {
 
 pub struct Explainer<'a> {
     resolver: Resolver<'a>,
+    evaluation: Option<&'a Evaluation<'a>>,
+    evaluator: OnceCell<Evaluator<'a>>,
+    sensitivity: Sensitivity,
+}
+
+/// What can be told of a policy that is known after apply.
+pub struct KnownPart {
+    pub place: ValuePath,
+    /// With holes. It is a secret if anything sensitive goes into it.
+    pub policy: Value,
+    pub evidence: Evidence,
+}
+
+/// What shows the known part. Only the first can prove that a policy grants no more.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Evidence {
+    /// The plan has the document, and the source shows that the policy is just that.
+    Document,
+    /// Plan JSON would hide a function around the document, such as `replace`.
+    DocumentWithoutSource,
+    /// It may be another revision than the one that was planned.
+    Source,
+}
+
+impl KnownPart {
+    fn new(place: &ValuePath, rendered: &Rendered, evidence: Evidence, is_hidden: bool) -> Self {
+        let mut policy =
+            if rendered.may_lose_named_statements { Value::Unknown } else { rendered.document.clone() };
+        if rendered.may_gain_statements {
+            let known = policy.at("Statement").items().iter().cloned();
+            policy.set("Statement", known.chain([Value::Unknown]).collect());
+        }
+        if is_hidden {
+            policy = Value::Secret(Box::new(policy));
+        }
+        Self { place: place.clone(), policy, evidence }
+    }
+}
+
+#[derive(Default)]
+pub struct Explained {
+    /// What the documents that the policy comes from mark as sensitive.
+    pub secrets: Secrets,
+    pub known_part: Option<KnownPart>,
+}
+
+/// How much of an unknown policy a report may show.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Secrecy {
+    /// The user has asked to see everything.
+    Off,
+    Unmarked,
+    /// The plan marks the policy, or the one that it replaces.
+    Marked,
 }
 
 /// What the documents that make up one deferred policy hold beside their text.
@@ -65,31 +126,106 @@ struct Parts {
 }
 
 impl<'a> Explainer<'a> {
-    pub fn new(plan: &'a Plan<'a>, configuration: &'a Configuration<'a>, source: Option<Source<'a>>) -> Self {
-        Self { resolver: Resolver::new(plan, configuration, source) }
+    pub fn new(
+        plan: &'a Plan<'a>,
+        configuration: &'a Configuration<'a>,
+        evaluation: Option<&'a Evaluation<'a>>,
+    ) -> Self {
+        Self {
+            resolver: Resolver::new(plan, configuration, evaluation.map(Evaluation::source)),
+            evaluation,
+            evaluator: OnceCell::new(),
+            sensitivity: Sensitivity::default(),
+        }
     }
 
-    /// Adds the causes of an unknown policy and, where it is a deferred document, compares its known part. Returns what
-    /// that document marks as sensitive.
+    /// Adds the causes of an unknown policy, and compares its known part where a deferred document or the source
+    /// shows one.
     pub fn explain(
         &self,
         resource: &ResourceChange<'_>,
         difference: &mut Difference<'_>,
-    ) -> Result<Secrets, ReadError> {
+        secrecy: Secrecy,
+    ) -> Result<Explained, ReadError> {
         let Difference { attribute, node, block_name } = difference;
         let search = CauseSearch::of_argument(&self.resolver, resource, &node.path, block_name.as_deref())?;
-        let mut parts = Parts { budget: MAX_MERGED_DOCUMENTS, open: Vec::new(), secrets: Secrets::default() };
         attribute.hunks.clear();
-        if let Some([document]) = search.documents() {
-            let is_create = resource.change.action() == Action::Create;
-            let rendered = self.render(document, &mut parts)?;
-            let lacks_source =
-                search.traced.lacks_source || parts.open.iter().any(|it| it.origins.lacks_source);
-            known_part::compare(&node.before().revealed(), rendered, parts.open, is_create, attribute);
-            attribute.source_shows_equal = attribute.expected_equal && !lacks_source;
+        attribute.sensitive |= secrecy == Secrecy::Marked;
+        attribute.causes.clone_from(&search.causes);
+        let Some([document]) = search.documents() else {
+            let agrees_with_plan = !search.traced.lacks_source;
+            let known_part =
+                if agrees_with_plan { self.see_written(resource, difference, secrecy) } else { None };
+            return Ok(Explained { known_part, ..Explained::default() });
+        };
+        let mut parts = Parts { budget: MAX_MERGED_DOCUMENTS, open: Vec::new(), secrets: Secrets::default() };
+        let is_create = resource.change.action() == Action::Create;
+        let rendered = self.render(document, &mut parts)?;
+        let evidence =
+            if search.traced.lacks_source { Evidence::DocumentWithoutSource } else { Evidence::Document };
+        let known_part = KnownPart::new(&node.path, &rendered, evidence, secrecy == Secrecy::Marked);
+        let lacks_source = search.traced.lacks_source || parts.open.iter().any(|it| it.origins.lacks_source);
+        known_part::compare(&node.before().revealed(), rendered, parts.open, is_create, None, attribute);
+        attribute.source_shows_equal = attribute.expected_equal && !lacks_source;
+        if secrecy == Secrecy::Marked {
+            attribute.hunks.clear();
         }
-        attribute.causes = search.causes;
-        Ok(parts.secrets)
+        Ok(Explained { secrets: parts.secrets, known_part: Some(known_part) })
+    }
+
+    /// Compares the policy that the source writes with the current one.
+    fn see_written(
+        &self,
+        resource: &ResourceChange<'_>,
+        difference: &mut Difference<'_>,
+        secrecy: Secrecy,
+    ) -> Option<KnownPart> {
+        let Difference { attribute, node, block_name } = difference;
+        let block = BlockInstance::of(resource);
+        let site = self.resolver.definition(&block.scope, &block.address)?;
+        let evaluation = self.evaluation.filter(|_| attribute.causes.iter().any(Cause::needs_remedy))?;
+        let evaluator = self.evaluator.get_or_init(|| evaluation.evaluator());
+        let Written { rendered, has_gaps } =
+            written_policy(evaluator, resource, &node.path, block_name.as_deref())?;
+
+        let is_sensitive = match secrecy {
+            Secrecy::Off => false,
+            Secrecy::Unmarked => {
+                self.sensitivity.may_reach(&self.resolver, &block, &Vec::from_iter(node.path.keys()))
+            }
+            Secrecy::Marked => true,
+        };
+        let literals = || site.node().attribute(node.path.argument()).map(Literals::of).unwrap_or_default();
+        let shown = is_sensitive.then(literals);
+        let known_part = KnownPart::new(&node.path, &rendered, Evidence::Source, is_sensitive);
+        let is_create = resource.change.action() == Action::Create;
+        known_part::compare(
+            &node.before().revealed(),
+            rendered,
+            Vec::new(),
+            is_create,
+            shown.as_ref(),
+            attribute,
+        );
+        attribute.sensitive |= is_sensitive;
+        // A gap may stand for just what seems to go. And nothing was traced, so nothing is expected to return.
+        if has_gaps || attribute.expected_equal {
+            attribute.expected_equal = false;
+            attribute.verdict = Verdict::Unknown;
+            attribute.reasons = vec![KNOWN_SO_FAR.into()];
+        }
+        Some(known_part)
+    }
+
+    /// The one resource whose ARN or id an unknown argument is, as it is.
+    pub fn named_by(&self, resource: &ResourceChange<'_>, argument: &str) -> Option<Instance<'a>> {
+        let place = ValuePath::default().member(argument);
+        let traced = CauseSearch::of_argument(&self.resolver, resource, &place, None).ok()?.traced;
+        let is_plain = !traced.is_partial && !traced.is_transformed && traced.templates.is_empty();
+        match &traced.attributes[..] {
+            [(named, attribute)] if is_plain && matches!(attribute.as_str(), "arn" | "id") => Some(named),
+            _ => None,
+        }
     }
 
     /// Adds causes to the other configured attributes that turn unknown. What forces a replacement is marked by now.

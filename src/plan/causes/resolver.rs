@@ -46,7 +46,7 @@ impl BlockInstance {
 }
 
 pub struct Resolver<'a> {
-    plan: &'a Plan<'a>,
+    pub plan: &'a Plan<'a>,
     configuration: &'a Configuration<'a>,
     source: Option<SourceModules<'a>>,
     index: OnceCell<PlanIndex<'a>>,
@@ -152,7 +152,7 @@ impl<'a> Resolver<'a> {
         decode(self.config(block).and_then(|config| config.expressions)).at(name).items().len()
     }
 
-    fn module(&self, scope: &ModulePath) -> Option<&'a ModuleConfig<'a>> {
+    pub fn module(&self, scope: &ModulePath) -> Option<&'a ModuleConfig<'a>> {
         self.configuration.module(&scope.0)
     }
 
@@ -176,7 +176,7 @@ impl<'a> Resolver<'a> {
         folder
     }
 
-    fn definition(&self, scope: &ModulePath, address: &str) -> Option<Site> {
+    pub fn definition(&self, scope: &ModulePath, address: &str) -> Option<Site> {
         self.source.as_ref()?.definition(&self.folder(scope)?, address)
     }
 

@@ -24,7 +24,7 @@ pub struct Drift<'a> {
 
 /// A drifted resource as its state would have held it, had the state known of the echoes.
 pub struct Echoed {
-    value: Value,
+    pub value: Value,
     /// By attribute, what it echoes.
     sources: Vec<(&'static str, Vec<String>)>,
 }

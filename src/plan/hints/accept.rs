@@ -14,11 +14,19 @@ use crate::value::Value;
 
 pub struct AcceptRow {
     pub scope: AcceptScope,
-    /// Keys joined by dots, without indices. It covers all below it.
-    pub attribute: String,
-    /// `None` for any difference.
-    pub when: Option<HintKind>,
+    pub accepts: Accepts,
     pub reason: String,
+}
+
+pub enum Accepts {
+    Difference {
+        /// Keys joined by dots, without indices. It covers all below it.
+        attribute: String,
+        /// `None` for any difference.
+        when: Option<HintKind>,
+    },
+    /// That the resource is replaced, but none of its differences.
+    Replacement,
 }
 
 pub enum AcceptScope {
@@ -38,16 +46,26 @@ impl AcceptRow {
 
     /// Whether the row names the first of `keys`, which may hold dots. One for `tags` also covers `tags_all`, which
     /// repeats them.
-    fn covers(&self, keys: &[&str]) -> bool {
+    fn covers(&self, keys: &[&str], is_met: impl Fn(HintKind) -> bool) -> bool {
+        let Accepts::Difference { attribute, when } = &self.accepts else { return false };
         let Some((first, rest)) = keys.split_first() else { return false };
         let names = |first: &str| {
-            (0..=rest.len()).any(|end| [&[first], &rest[..end]].concat().join(".") == self.attribute)
+            (0..=rest.len()).any(|end| [&[first], &rest[..end]].concat().join(".") == *attribute)
         };
-        names(first) || merged_from(first).is_some_and(names)
+        (names(first) || merged_from(first).is_some_and(names)) && when.is_none_or(is_met)
     }
 }
 
 impl Hinter<'_> {
+    /// The reason that a row gives for replacing this resource.
+    pub fn accept_replacement(&mut self, resource: &ResourceChange<'_>) -> Option<Box<str>> {
+        let accepts =
+            |row: &AcceptRow| matches!(row.accepts, Accepts::Replacement) && row.applies_to(resource);
+        let index = self.accept_rows.iter().position(accepts)?;
+        self.used_rows.insert(index);
+        Some(self.accept_rows[index].reason.as_str().into())
+    }
+
     pub(super) fn accept(&mut self, changed: &Changed<'_>, differences: &mut [Difference<'_>]) {
         let rows = self.accept_rows.iter().enumerate().filter(|(_, row)| row.applies_to(changed.resource));
         let rows: Vec<_> = rows.collect();
@@ -98,7 +116,7 @@ fn matching_rows(rows: &[(usize, &AcceptRow)], all: &[Difference<'_>], index: us
             Some(when) == kind
                 || attribute.hints.iter().any(|it| it.kind == when && !matches!(when, HintKind::Mismatch(_)))
         };
-        rows.iter().find(|(_, row)| row.covers(keys) && row.when.is_none_or(is_met)).map(|(index, _)| *index)
+        rows.iter().find(|(_, row)| row.covers(keys, is_met)).map(|(index, _)| *index)
     };
     if let Some(row) = find(&outer, None) {
         return Some(vec![row]);

@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 
 use foldhash::HashSet;
 
-pub use accept::{AcceptRow, AcceptScope};
+pub use accept::{AcceptRow, AcceptScope, Accepts};
 pub use cures::{DryRun, Objection, decide_cures};
 
 use super::classify::{Classifier, Difference};

@@ -90,6 +90,12 @@ impl Blanker<'_> {
                 self.redactor.hide_short_copies(value);
             });
         }
+        if let Some(assessment) = &mut entry.assessment {
+            assessment.edit_texts(|_, text| {
+                self.value(text);
+                self.redactor.hide_short_copies(text);
+            });
+        }
         if let Some(import) = &mut entry.importing {
             self.value(&mut import.id);
             self.value(&mut import.identity);

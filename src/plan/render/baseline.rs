@@ -1,8 +1,9 @@
 //! What a report says of the baseline: its first lines, and one line for each resource that the baseline plans too.
 
+use super::block::{Block, Listed};
 use super::changes::label;
 use super::hints::short_hints;
-use super::layout::{Block, Heading};
+use super::layout::Heading;
 use super::lines::{Writer, counted, joined};
 use super::summary::counts_by_action;
 use super::titles::{title_notes, verb};
@@ -66,7 +67,8 @@ fn own_counts(reports: &[&PlanReport]) -> String {
 }
 
 /// The one line for what is set aside of an entry, if anything is.
-pub fn block<'r>(entry: &'r Entry, writer: &mut Writer) -> Option<Block<'r>> {
+pub fn block<'r>(listed: Listed<'r>, writer: &mut Writer) -> Option<Block<'r>> {
+    let entry = listed.entry;
     let mut places = places_set_aside(entry);
     if places.is_empty() && !entry.is_set_aside() {
         return None;
@@ -81,11 +83,7 @@ pub fn block<'r>(entry: &'r Entry, writer: &mut Writer) -> Option<Block<'r>> {
         notes += &format!(": {}", places.join(", "));
     }
     notes += &short_hints(entry);
-    Some(Block {
-        verb: verb(entry),
-        entries: vec![entry],
-        ..Block::of_note(Heading::Baseline, notes, Vec::new())
-    })
+    Some(Block { notes, ..Block::of_entries(Heading::Baseline, verb(entry), vec![listed]) })
 }
 
 fn places_set_aside(entry: &Entry) -> Vec<String> {

@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 
+use super::block::{Block, MAX_ADDRESSES};
 use super::changes::label;
-use super::layout::{Block, Heading, MAX_ADDRESSES};
+use super::layout::Heading;
 use super::lines::{Tone, Writer, counted, joined, packed};
 use crate::plan::PlanReport;
 use crate::plan::report::Cause;

@@ -44,6 +44,21 @@ pub fn lines_set_aside(entry: &Entry, writer: &mut Writer) -> Vec<Line> {
     pieces.into_iter().flat_map(|piece| piece.lines).collect()
 }
 
+/// A direction is true of all that an entry changes of access, so none of that is shared without the rest.
+fn join_access(pieces: &mut Vec<Piece>) {
+    let Some(first) = pieces.iter().position(|piece| piece.heading.is_about_access()) else {
+        return pieces.iter_mut().for_each(|piece| piece.is_separable = false);
+    };
+    let parts: Vec<_> = pieces.extract_if(.., |piece| piece.heading.is_about_access()).collect();
+    let whole = Piece {
+        heading: parts[0].heading,
+        is_exact: parts.iter().all(|part| part.is_exact),
+        is_separable: parts.iter().all(|part| part.is_separable),
+        lines: parts.into_iter().flat_map(|part| part.lines).collect(),
+    };
+    pieces.insert(first, whole);
+}
+
 struct Builder<'a> {
     entry: &'a Entry,
     writer: &'a mut Writer,
@@ -57,6 +72,9 @@ impl<'a> Builder<'a> {
             self.noise();
         } else {
             self.changes();
+        }
+        if self.entry.changes_access() {
+            join_access(&mut self.pieces);
         }
         self.pieces.shrink_to_fit();
         self.pieces

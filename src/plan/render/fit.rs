@@ -3,11 +3,14 @@
 
 use foldhash::HashSet;
 
-use super::layout::{Block, Heading};
+use super::block::{Block, Listed};
+use super::layout::Heading;
 use super::lines::{Line, counted};
 use super::markdown::diff_line;
 use super::summary::counts_by_action;
+use crate::access::Direction;
 use crate::plan::report::{Entry, Section};
+use crate::tfjson::Action;
 
 /// Once something has to be cut, no line is longer than this.
 const LINE_BYTES: usize = 1_000;
@@ -41,6 +44,8 @@ fn size(lines: &[Line]) -> usize {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Risk {
     Destructive,
+    /// A change of access that is or may be wider, unless it only gives a new workload its role and its groups.
+    Widening,
     PolicyOrRule,
     Routine,
     Noise,
@@ -48,11 +53,17 @@ enum Risk {
 
 impl Risk {
     fn of(block: &Block<'_>) -> Self {
-        let has_policy_or_rule = |entry: &&Entry| entry.access().is_some_and(|kind| !kind.is_of_workload());
+        let is_new_workload = |entry: &Listed<'_>| {
+            entry.action == Action::Create && entry.access().is_some_and(|kind| kind.is_of_workload())
+        };
         match block.heading {
             Heading::Destructive => Self::Destructive,
-            _ if block.is_about_access() && block.entries.iter().any(has_policy_or_rule) => {
-                Self::PolicyOrRule
+            _ if block.is_about_access() && !block.entries.iter().all(is_new_workload) => {
+                if block.direction() > Some(Direction::Narrower) {
+                    Self::Widening
+                } else {
+                    Self::PolicyOrRule
+                }
             }
             Heading::Noise | Heading::Baseline => Self::Noise,
             _ => Self::Routine,
@@ -66,7 +77,7 @@ fn with_risks<'p, 'r>(parts: &'p mut [Part<'r>], risks: &[Risk]) -> Vec<&'p mut 
 
 /// `blocks` are in order of their headings.
 pub fn fit(mut blocks: Vec<Block<'_>>, is_verbose: bool, mut room: usize) -> Fitted {
-    const GRAVE: [Risk; 2] = [Risk::Destructive, Risk::PolicyOrRule];
+    const GRAVE: [Risk; 2] = [Risk::Destructive, Risk::Widening];
     let grave = blocks.iter().filter(|block| GRAVE.contains(&Risk::of(block)));
     let is_merged = grave.map(|block| size(&block.head(block.named(is_verbose)))).sum::<usize>() > room;
     if is_merged {
@@ -83,8 +94,13 @@ pub fn fit(mut blocks: Vec<Block<'_>>, is_verbose: bool, mut room: usize) -> Fit
     }
     room -= add_details(with_risks(&mut parts, &GRAVE), room);
     let is_intact = |part: &&mut Part<'_>| part.is_whole && part.named == part.block.entries.len();
-    if with_risks(&mut parts, &GRAVE).iter().all(is_intact) {
-        for risk in [Risk::Routine, Risk::Noise] {
+    let tiers: [(&[Risk], &[Risk]); 2] =
+        [(&GRAVE, &[Risk::PolicyOrRule]), (&[Risk::PolicyOrRule], &[Risk::Routine, Risk::Noise])];
+    for (graver, next) in tiers {
+        if !with_risks(&mut parts, graver).iter().all(is_intact) {
+            break;
+        }
+        for &risk in next {
             room -= add_heads(with_risks(&mut parts, &[risk]), is_verbose, room);
             room -= add_details(with_risks(&mut parts, &[risk]), room);
         }
@@ -109,14 +125,14 @@ pub fn fit(mut blocks: Vec<Block<'_>>, is_verbose: bool, mut room: usize) -> Fit
 /// Leaves one list of addresses for the deletes and one for the replacements, which is the shortest way to name them.
 fn merge_destructive(blocks: &mut Vec<Block<'_>>) {
     blocks.dedup_by(|next, first| {
-        let is_alike =
-            next.heading == Heading::Destructive && next.verb == first.verb && next.plan == first.plan;
+        let is_alike = next.heading == Heading::Destructive && next.verb == first.verb;
         if is_alike {
             first.entries.append(&mut next.entries);
             (first.notes, first.lines) = Default::default();
         }
         is_alike
     });
+    blocks.iter_mut().for_each(Block::gather_addresses);
 }
 
 /// Returns the bytes taken.
@@ -187,7 +203,7 @@ fn cuts(parts: &[Part<'_>], is_verbose: bool) -> Vec<String> {
             let is_lost = at >= part.named && is_cut;
             if (is_lost || !part.is_whole) && seen.insert(identity(entry)) {
                 if is_lost && !named.contains(&identity(entry)) { &mut omitted } else { &mut shortened }
-                    .push(*entry);
+                    .push(entry.entry);
             }
         }
     }

@@ -5,9 +5,11 @@ use std::io::{self, Write};
 use super::NamedReport;
 use super::statements::context;
 use super::summary::{ACTIONS, count_of};
+use crate::access::Risk;
 use crate::plan::PlanReport;
 use crate::plan::report::{
-    Attribute, Attributes, Cause, Entry, FailedCheck, Hint, Hunk, Import, Revert, Section, ValueEdit, Verdict,
+    AfterApply, Attribute, Attributes, Cause, Entry, FailedCheck, Hint, Hunk, Import, Revert, Section,
+    ValueEdit, Verdict,
 };
 use crate::text::words_of;
 use crate::tfjson::Trigger;
@@ -100,6 +102,11 @@ fn resource(entry: &Entry) -> Value {
         ("recreates_deleted", entry.recreates_deleted.into()),
         ("trails", entry.causes.iter().map(trail).collect()),
         ("changes_access", entry.changes_access().into()),
+        ("access_direction", entry.assessment.as_ref().map(|it| it.direction.name()).into()),
+        ("access_risks", entry.assessment.iter().flat_map(|it| it.risks()).map(Risk::name).collect()),
+        ("access_after_apply", entry.after_apply.map(AfterApply::name).into()),
+        ("renamed_to", entry.rename.as_ref().map(|rename| rename.to.as_str()).into()),
+        ("accepted_replacement", entry.accepted_replacement.as_deref().into()),
         ("content", entry.content.as_ref().map(|content| content.shown.value()).into()),
         ("replaced", entry.replaced.as_ref().map(Attributes::value).into()),
         ("attributes", entry.attributes.iter().map(|it| attribute(it, &entry.address)).collect()),

@@ -1,26 +1,32 @@
 //! Puts what matters first, and says each change once.
 
+use std::cmp::Reverse;
+
 use foldhash::HashMap;
 
+use super::access::Movement;
 use super::baseline::{self, ALSO_PLANNED};
+use super::block::{Block, Listed};
 use super::causes::cause_blocks;
 use super::changes::{Piece, lines_set_aside, pieces};
-use super::lines::{Line, Tone, Writer, counted, labelled, packed};
+use super::lines::{Writer, counted};
+use super::renames::rename_block;
 use super::titles::{title_notes, verb};
+use crate::access::Direction;
 use crate::plan::PlanReport;
 use crate::plan::report::{Entry, Section, Verdict};
 use crate::tfjson::Action;
 
-/// How many resources a block names, unless they are deleted or replaced or their access changes.
-pub const MAX_ADDRESSES: usize = 50;
-const MAX_READS: usize = 3;
+/// A plan with its name, which is empty in a report of one.
+pub type Named<'r> = (&'r str, &'r PlanReport);
 
 /// In the order of the report.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Heading {
     Destructive,
     Access,
-    /// The counts of each plan, in a comment that had to be cut.
+    Renames,
+    /// The counts of each of several plans.
     Plans,
     Other,
     Unknown,
@@ -39,6 +45,7 @@ impl Heading {
         match self {
             Self::Destructive => "Deletes and replacements",
             Self::Access => "Changes of access",
+            Self::Renames => "Probably renamed",
             Self::Plans => "Plans",
             Self::Other if is_first => "Changes",
             Self::Other => "Other changes",
@@ -52,6 +59,10 @@ impl Heading {
             Self::Noise => "Noise",
             Self::Baseline => "Also planned without this change",
         }
+    }
+
+    pub fn is_about_access(self) -> bool {
+        matches!(self, Self::Access | Self::DriftOfAccess)
     }
 
     pub fn of(section: Section, verdict: Verdict, changes_access: bool) -> Self {
@@ -68,90 +79,14 @@ impl Heading {
     }
 
     pub fn of_entry(entry: &Entry) -> Self {
-        match (entry.section, entry.action) {
-            (Section::Change, Action::Delete | Action::Replace) => Self::Destructive,
+        let is_wider = entry.assessment.as_ref().is_some_and(|it| it.direction == Direction::Wider);
+        match entry.section {
+            _ if entry.is_destructive() => Self::Destructive,
+            Section::Change if is_wider => Self::Access,
             _ if entry.is_accepted() => Self::Accepted,
-            (section, _) => Self::of(section, entry.verdict, entry.changes_access()),
+            section => Self::of(section, entry.verdict, entry.changes_access()),
         }
     }
-}
-
-/// Lines under one title.
-pub struct Block<'r> {
-    pub heading: Heading,
-    pub verb: &'static str,
-    /// Those that the lines are true of. A cause has none.
-    pub entries: Vec<&'r Entry>,
-    /// The rest of the title.
-    pub notes: String,
-    pub lines: Vec<Line>,
-    /// The name of its plan, where the blocks of several stand together.
-    pub plan: Option<&'r str>,
-}
-
-impl Block<'_> {
-    /// A block that is about no entry.
-    pub fn of_note(heading: Heading, title: String, lines: Vec<Line>) -> Self {
-        Self { heading, verb: "", entries: Vec::new(), notes: title, lines, plan: None }
-    }
-
-    pub fn is_about_access(&self) -> bool {
-        matches!(self.heading, Heading::Access | Heading::DriftOfAccess)
-    }
-
-    /// How many of its entries the block names.
-    pub fn named(&self, is_verbose: bool) -> usize {
-        let limit = if self.verb == Action::Read.name() { MAX_READS } else { MAX_ADDRESSES };
-        let is_grave = self.heading == Heading::Destructive || self.is_about_access();
-        let names_all = is_verbose || is_grave || self.entries.len() <= limit + 1;
-        if names_all { self.entries.len() } else { limit }
-    }
-
-    /// Adds what each replacement removes. That comes late, so that names keep no two blocks apart.
-    fn name_replaced(&mut self, writer: &mut Writer) {
-        for (entry, content) in self.entries.iter().filter_map(|it| Some((it, it.replaced.as_ref()?))) {
-            let first = writer.lines.len();
-            writer.content(1, Tone::Unchanged, &content.value());
-            if self.entries.len() > 1
-                && let Some(line) = writer.lines.get_mut(first)
-            {
-                *line = Line::new(line.depth, line.tone, format!("{}: {}", entry.address, line.text));
-            }
-        }
-        // Many names go last, since a comment that is too long loses its last lines.
-        let at = if self.entries.len() > 1 { self.lines.len() } else { 0 };
-        self.lines.splice(at..at, writer.lines.drain(..));
-    }
-
-    /// The title, and for several entries the addresses of the first `named`.
-    pub fn head(&self, named: usize) -> Vec<Line> {
-        let Self { verb, notes, entries, .. } = self;
-        let tone = if self.heading >= Heading::Accepted { Tone::Aside } else { Tone::Title };
-        let title = match entries[..] {
-            [] => notes.clone(),
-            [entry] => format!("{verb} {}{notes}", address(entry)),
-            [first, ..] if first.section == Section::Output => {
-                format!("{verb} {} outputs{notes}", entries.len())
-            }
-            [first, ..] if first.action == Action::Read => {
-                format!("{verb} {} data sources{notes}", entries.len())
-            }
-            _ => format!("{verb} {} resources{notes}", entries.len()),
-        };
-        let mut lines = vec![Line::new(0, tone, labelled(self.plan.unwrap_or_default(), &title))];
-        if entries.len() > 1 {
-            let mut names: Vec<_> = entries[..named].iter().map(|entry| address(entry)).collect();
-            if named < entries.len() {
-                names.push(format!("and {} more (-v)", entries.len() - named));
-            }
-            lines.extend(packed(names).into_iter().map(|row| Line::new(1, Tone::Aside, row)));
-        }
-        lines
-    }
-}
-
-fn address(entry: &Entry) -> String {
-    [if entry.section == Section::Output { "output." } else { "" }, &entry.address].concat()
 }
 
 pub struct Layout<'r> {
@@ -162,52 +97,93 @@ pub struct Layout<'r> {
 }
 
 /// An entry with the pieces that are still its own.
-type Described<'r> = (&'r Entry, Vec<Piece>);
+type Described<'r> = (Listed<'r>, Vec<Piece>);
 
 impl<'r> Layout<'r> {
-    pub fn of(report: &'r PlanReport, is_verbose: bool) -> Self {
+    /// One set of sections for all plans, so that the routine of one never stands above another's delete.
+    pub fn of(plans: &[Named<'r>], is_verbose: bool) -> Self {
         let mut writer = Writer { is_verbose, ..Writer::default() };
         let mut described = Vec::new();
         let mut set_aside = Vec::new();
-        for entry in &report.entries {
-            if let Some(mut block) = baseline::block(entry, &mut writer) {
-                if is_verbose {
-                    block.lines = lines_set_aside(entry, &mut writer);
+        for &(plan, report) in plans {
+            for entry in &report.entries {
+                let listed = Listed { plan, entry };
+                if let Some(mut block) = baseline::block(listed, &mut writer) {
+                    if is_verbose {
+                        block.lines = lines_set_aside(entry, &mut writer);
+                    }
+                    set_aside.push(block);
                 }
-                set_aside.push(block);
-            }
-            if !entry.is_set_aside() && !writer.folds_entry(entry) {
-                described.push((entry, pieces(entry, &mut writer)));
+                if !entry.is_set_aside() && !writer.folds_entry(entry) {
+                    described.push((listed, pieces(entry, &mut writer)));
+                }
             }
         }
         let (shared, is_sharing) = take_shared(&mut described);
         let mut blocks = own_blocks(described, &is_sharing);
         blocks.iter_mut().for_each(|block| block.name_replaced(&mut writer));
         blocks.extend(shared);
+        blocks.iter_mut().for_each(|block| block.finish(&mut writer));
         blocks.extend(set_aside);
-        blocks.extend(cause_blocks(report, &mut writer));
+        blocks.extend(shared_notes(plans, |report| Vec::from_iter(rename_block(report))));
+        blocks.extend(shared_notes(plans, |report| cause_blocks(report, &mut writer)));
         if writer.null_against_empty > 0 {
             let count = counted(writer.null_against_empty, "attribute", "attributes");
             blocks.push(Block::of_note(Heading::Noise, format!("null against empty: {count}"), Vec::new()));
         }
-        // What is new comes first, deletes before replacements, outputs after resources and reads last.
-        blocks.sort_by_key(|block| {
-            let first = block.entries.first();
-            let is = |action| first.is_some_and(|entry| entry.action == action);
-            (
-                block.heading,
-                block.heading != Heading::Baseline && block.entries.iter().all(|entry| entry.in_baseline()),
-                is(Action::Read),
-                first.is_some_and(|entry| entry.section == Section::Output),
-                !is(Action::Delete),
-            )
-        });
+        blocks.iter_mut().for_each(|block| block.names_all_plans = is_verbose);
+        blocks.sort_by_cached_key(place);
         Self { blocks, folded: writer.folded }
     }
 
     pub fn sections(&self) -> impl Iterator<Item = &[Block<'r>]> {
         self.blocks.chunk_by(|a, b| a.heading == b.heading)
     }
+}
+
+/// Widenings lead their section, and those with a risk lead them. Otherwise what is new comes first, deletes before
+/// replacements, outputs after resources and reads last.
+fn place(block: &Block<'_>) -> impl Ord + use<> {
+    let first = block.entries.first();
+    let is = |action| first.is_some_and(|entry| entry.action == action);
+    let has_risk =
+        block.is_about_access() && block.movement.is_some_and(|it| !it.assessment.risks().is_empty());
+    let is_old = block.heading != Heading::Baseline && block.entries.iter().all(|entry| entry.in_baseline());
+    let may_widen = block.movement.is_some_and(|it| it.assessment.may_widen());
+    let is_output = first.is_some_and(|entry| entry.section == Section::Output);
+    (
+        block.heading,
+        Reverse((block.direction(), has_risk)),
+        is_old,
+        is(Action::Read),
+        is_output,
+        !is(Action::Delete),
+        !may_widen,
+    )
+}
+
+/// The notes of each plan. One that several have stands once.
+pub fn shared_notes<'r>(
+    plans: &[Named<'r>],
+    mut notes_of: impl FnMut(&'r PlanReport) -> Vec<Block<'r>>,
+) -> Vec<Block<'r>> {
+    let mut blocks = Vec::new();
+    let mut places = HashMap::default();
+    for &(plan, report) in plans {
+        for note in notes_of(report) {
+            let at = *places.entry((note.notes.clone(), note.lines.clone())).or_insert_with(|| {
+                blocks.push(note);
+                blocks.len() - 1
+            });
+            blocks[at].plans.push(plan);
+        }
+    }
+    blocks
+}
+
+/// The direction that goes with a piece.
+fn movement_of<'r>(listed: Listed<'r>, piece: &Piece) -> Option<Movement<'r>> {
+    Movement::of(listed.entry).filter(|_| piece.heading.is_about_access())
 }
 
 /// Takes the pieces that several updates have out of them, and makes a block for each set of entries that share some.
@@ -222,7 +198,8 @@ fn take_shared<'r>(described: &mut [Described<'r>]) -> (Vec<Block<'r>>, Vec<bool
             for (position, piece) in
                 pieces.iter().enumerate().filter(|(_, it)| it.is_exact && it.is_separable)
             {
-                let holders = holders.entry((entry.section, piece.heading, &piece.lines[..])).or_default();
+                let key = (entry.section, piece.heading, movement_of(*entry, piece), &piece.lines[..]);
+                let holders = holders.entry(key).or_default();
                 if holders.last().is_none_or(|(last, _)| *last != at) {
                     holders.push((at, position));
                 }
@@ -244,21 +221,15 @@ fn take_shared<'r>(described: &mut [Described<'r>]) -> (Vec<Block<'r>>, Vec<bool
             *block_of.entry(holders.iter().map(|(at, _)| *at).collect::<Vec<_>>()).or_insert_with(|| {
                 let entries: Vec<_> = holders.iter().map(|(at, _)| described[*at].0).collect();
                 let verb = if entries.iter().all(|it| it.action == Action::Update) {
-                    verb(entries[0])
+                    verb(&entries[0])
                 } else {
                     "change"
                 };
-                blocks.push(Block {
-                    heading: piece.heading,
-                    verb,
-                    entries,
-                    notes: String::new(),
-                    lines: Vec::new(),
-                    plan: None,
-                });
+                blocks.push(Block::of_entries(piece.heading, verb, entries));
                 blocks.len() - 1
             });
         blocks[at].heading = blocks[at].heading.min(piece.heading);
+        blocks[at].movement = blocks[at].movement.or(movement_of(described[first].0, piece));
         blocks[at].lines.extend_from_slice(&piece.lines);
         for (at, position) in holders {
             described[at].1[position].lines = Box::default();
@@ -276,11 +247,16 @@ fn is_also_planned(entry: &Entry) -> bool {
 fn own_blocks<'r>(described: Vec<Described<'r>>, is_sharing: &[bool]) -> Vec<Block<'r>> {
     let (mut blocks, mut are_exact) = (Vec::new(), Vec::new());
     for ((entry, mut pieces), &is_sharing) in described.into_iter().zip(is_sharing) {
+        let shares_access =
+            pieces.iter().any(|piece| piece.heading.is_about_access() && piece.lines.is_empty());
         pieces.retain(|piece| !piece.lines.is_empty());
-        let (mut notes, mut heading) = (title_notes(entry), Heading::of_entry(entry));
+        let mut notes = title_notes(&entry);
+        let mut heading = Heading::of_entry(&entry);
+        let mut movement =
+            Movement::of(entry.entry).filter(|_| !shares_access || entry.action != Action::Update);
         let has_lost_pieces =
             is_sharing || entry.attributes.iter().any(|it| it.in_baseline && entry.may_set_aside(it));
-        if has_lost_pieces && entry.action == Action::Update {
+        if has_lost_pieces && movement.is_none() && entry.action == Action::Update {
             let of_notes =
                 if notes.is_empty() { None } else { Some(Heading::of(entry.section, entry.verdict, false)) };
             let Some(highest) = pieces.iter().map(|piece| piece.heading).chain(of_notes).min() else {
@@ -288,7 +264,7 @@ fn own_blocks<'r>(described: Vec<Described<'r>>, is_sharing: &[bool]) -> Vec<Blo
             };
             heading = highest;
         }
-        if is_also_planned(entry) {
+        if is_also_planned(&entry) {
             notes += ALSO_PLANNED;
         }
         if is_sharing {
@@ -298,7 +274,8 @@ fn own_blocks<'r>(described: Vec<Described<'r>>, is_sharing: &[bool]) -> Vec<Blo
             are_exact.push(pieces.iter().all(|piece| piece.is_exact));
             let lines = pieces.into_iter().flat_map(|piece| piece.lines).collect();
             let notes = notes.clone();
-            blocks.push(Block { heading, verb: verb(entry), entries: vec![entry], notes, lines, plan: None });
+            let block = Block::of_entries(heading, verb(&entry), vec![entry]);
+            blocks.push(Block { notes, lines, movement: movement.take(), ..block });
         };
         // Of a new workload, only its role and the like stand among the changes of access.
         let has_access_apart = entry.content.as_ref().is_some_and(|content| content.access_apart.is_some());
@@ -313,7 +290,8 @@ fn own_blocks<'r>(described: Vec<Described<'r>>, is_sharing: &[bool]) -> Vec<Blo
     let mut firsts = HashMap::default();
     let mut targets = Vec::new();
     for (at, block) in blocks.iter().enumerate() {
-        let key = (block.heading, block.entries[0].section, block.verb, &block.notes, &block.lines);
+        let key =
+            (block.heading, block.entries[0].section, block.verb, block.movement, &block.notes, &block.lines);
         targets.push(if are_exact[at] { *firsts.entry(key).or_insert(at) } else { at });
     }
     for (at, target) in targets.into_iter().enumerate().filter(|(at, target)| at != target) {
@@ -321,15 +299,5 @@ fn own_blocks<'r>(described: Vec<Described<'r>>, is_sharing: &[bool]) -> Vec<Blo
         blocks[target].entries.extend(entries);
     }
     blocks.retain(|block| !block.entries.is_empty());
-    for block in &mut blocks {
-        // Noise and outputs mostly have one line, which then follows the address.
-        let is_minor = block.heading >= Heading::Accepted || block.entries[0].section == Section::Output;
-        if let ([_], [line]) = (&block.entries[..], &block.lines[..])
-            && is_minor
-        {
-            block.notes = format!("{}: {}", block.notes, line.text);
-            block.lines.clear();
-        }
-    }
     blocks
 }

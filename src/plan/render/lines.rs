@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::access::Direction;
 use crate::text::printable;
 
 /// Several short values share a line up to this width.
@@ -37,12 +38,14 @@ pub struct Line {
     pub depth: u8,
     pub tone: Tone,
     pub text: Box<str>,
+    /// Among the changes of access, this and not the sign gives a line its colour.
+    pub direction: Option<Direction>,
 }
 
 impl Line {
     pub fn new(depth: u8, tone: Tone, text: String) -> Self {
         let text = if let Cow::Owned(escaped) = printable(&text) { escaped } else { text };
-        Self { depth, tone, text: text.into() }
+        Self { depth, tone, text: text.into(), direction: None }
     }
 }
 

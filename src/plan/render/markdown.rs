@@ -1,17 +1,21 @@
 //! The report as a pull request comment.
 //!
 //! All that comes from the plan stands inside a fenced block, without line breaks and without three backticks
-//! in a row, so it cannot close the fence.
+//! in a row, so it cannot close the fence. Only the names in the alert stand in code spans.
 
 use std::io::{self, Write};
 
+use super::access::Tally;
 use super::changes::REPLACED_BY_NOISE;
 use super::fit::{Fitted, fit, within};
-use super::layout::{Heading, Layout};
+use super::layout::{Heading, Layout, Named};
 use super::lines::{Line, Tone, counted};
-use super::summary::{action_counts, count_of, failed_checks, folded, summary, warning};
+use super::summary::{action_counts, failed_checks, folded, summary, warning};
 use super::{Options, baseline};
+use crate::access::{Direction, Risk};
 use crate::plan::PlanReport;
+use crate::plan::report::Section;
+use crate::text::printable;
 use crate::tfjson::Action;
 
 /// GitHub refuses a comment of more than 65,536 characters. Bytes are counted, which is on the safe side.
@@ -20,14 +24,13 @@ pub const MAX_BYTES: usize = 64_900;
 const NOTE_BYTES: usize = 400;
 /// What the heading and the fences of a section take at most.
 const SECTION_BYTES: usize = 80;
+/// A longer name is cut in the alert. Its section has it whole.
+const NAME_BYTES: usize = 120;
 
 pub fn markdown(report: &PlanReport, options: Options, out: &mut dyn Write) -> io::Result<()> {
-    write!(out, "### tfnorm plan\n\n{}", markdown_body(report, options.is_verbose, MAX_BYTES))
-}
-
-/// The report without a title, in at most `budget` bytes if that leaves room for its counts and warnings.
-pub fn markdown_body(report: &PlanReport, is_verbose: bool, budget: usize) -> String {
-    with_sections(opening(report, budget / 2), Layout::of(report, is_verbose), is_verbose, budget)
+    let layout = Layout::of(&[("", report)], options.is_verbose);
+    let body = with_sections(opening(report, MAX_BYTES / 2), layout, options.is_verbose, MAX_BYTES);
+    write!(out, "### tfnorm plan\n\n{body}")
 }
 
 /// Adds to `text` as much of a layout as keeps it within `budget` bytes.
@@ -63,9 +66,7 @@ pub fn with_sections(mut text: String, layout: Layout<'_>, is_verbose: bool, bud
 fn opening(report: &PlanReport, budget: usize) -> String {
     let mut text = against_baseline(&[report], 0);
     text += &format!("**{}**\n\n{}\n", action_counts(&[report]), summary(&[report]));
-    if let Some(dangers) = dangers(&[report]) {
-        text += &format!("\n> [!CAUTION]\n> This plan {dangers}.\n");
-    }
+    text += &caution("This plan", &[("", report)]);
     let mut alerts = Vec::from_iter(warning(report).map(str::to_owned));
     if report.entries.iter().any(|entry| entry.replaced_by_noise) {
         alerts.push(format!("Look for \"{REPLACED_BY_NOISE}\" below."));
@@ -94,14 +95,49 @@ pub fn against_baseline(reports: &[&PlanReport], unpaired: usize) -> String {
     lines.join(" ") + "\n\n"
 }
 
-/// Such as `deletes 1 resource and replaces 2 resources`.
-pub fn dangers(reports: &[&PlanReport]) -> Option<String> {
-    let danger = |(action, verb)| match count_of(reports.iter().flat_map(|report| &report.entries), action) {
-        0 => None,
-        count => Some(format!("{verb} {}", counted(count, "resource", "resources"))),
+/// The alert for deletes, replacements and widenings, if there are any. `subject` starts its sentence.
+pub fn caution(subject: &str, plans: &[Named<'_>]) -> String {
+    let destructive = |action| {
+        let entries = plans.iter().flat_map(|(_, report)| &report.entries);
+        entries.filter(|entry| entry.action == action && entry.is_destructive()).count()
     };
-    let dangers = [(Action::Delete, "deletes"), (Action::Replace, "replaces")].into_iter().filter_map(danger);
-    dangers.reduce(|first, second| format!("{first} and {second}"))
+    let planned = Tally::of(plans, Section::Change);
+    let dangers = [
+        ("deletes", destructive(Action::Delete)),
+        ("replaces", destructive(Action::Replace)),
+        ("widens access in", planned.count(Direction::Wider)),
+        ("may widen access in", planned.count(Direction::Unknown)),
+    ];
+    let dangers = dangers.iter().filter(|(_, count)| *count > 0);
+    let dangers = Vec::from_iter(
+        dangers.map(|(verb, count)| format!("{verb} {}", counted(*count, "resource", "resources"))),
+    );
+    let with_risks = |sentence: String, tally: &Tally<'_>| {
+        let item = |(risk, names): (Risk, String)| format!("> - **{}**: {names}\n", risk.name());
+        format!("> {sentence}.\n{}", String::from_iter(tally.risky(code_span).into_iter().map(item)))
+    };
+    let mut paragraphs = Vec::new();
+    match &dangers[..] {
+        [] => {}
+        [only] => paragraphs.push(with_risks(format!("{subject} {only}"), &planned)),
+        [most @ .., last] => {
+            paragraphs.push(with_risks(format!("{subject} {} and {last}", most.join(", ")), &planned))
+        }
+    }
+    let drifted = Tally::of(plans, Section::Drift);
+    if drifted.may_widen() {
+        paragraphs
+            .push(with_risks(format!("Access changed outside Terraform: {}", drifted.counts()), &drifted));
+    }
+    if paragraphs.is_empty() { String::new() } else { format!("\n> [!CAUTION]\n{}", paragraphs.join(">\n")) }
+}
+
+/// A name that Markdown takes for text, and that can neither end its span nor start a fence.
+fn code_span(text: &str) -> String {
+    let text = printable(text);
+    let end = (0..=NAME_BYTES.min(text.len())).rev().find(|&end| text.is_char_boundary(end)).unwrap_or(0);
+    let text = [&text[..end], if end < text.len() { "..." } else { "" }].concat().replace('`', "'");
+    format!("`{text}`")
 }
 
 /// A line in diff syntax, with its line break.
@@ -118,10 +154,25 @@ pub fn diff_line(line: &Line) -> String {
     let indent =
         if line.tone.sign().is_some() { 1 } else { usize::from(2 * line.depth).saturating_sub(1).max(1) };
     let content = if line.text.contains("```") { &line.text.replace('`', "\\`") } else { &*line.text };
-    // GitHub highlights a line between `@@` marks as the head of a hunk.
-    if line.tone == Tone::Title {
-        format!("@@ {content} @@\n")
-    } else {
-        format!("{sign}{:indent$}{content}\n", "")
+    match (line.tone, line.direction) {
+        // GitHub highlights a line between `@@` marks as the head of a hunk.
+        (Tone::Title, None) => format!("@@ {content} @@\n"),
+        (Tone::Title, Some(direction)) => format!("@@ {} {content} @@\n", light(direction)),
+        // A green plus would praise a new grant, and a red minus would warn of one that goes.
+        (Tone::Added | Tone::Removed | Tone::Changed, Some(direction)) => {
+            let mark = if direction > Direction::Narrower { '!' } else { ' ' };
+            format!("{mark} {} {content}\n", line.tone.sign().unwrap_or(sign))
+        }
+        (Tone::Unchanged, Some(_)) => format!("    {content}\n"),
+        _ => format!("{sign}{:indent$}{content}\n", ""),
+    }
+}
+
+fn light(direction: Direction) -> char {
+    match direction {
+        Direction::Wider => '🔴',
+        Direction::Unknown => '🟡',
+        Direction::Narrower => '🟢',
+        Direction::Same => '⚪',
     }
 }

@@ -4,7 +4,9 @@
 //! and `statements`. `layout` gathers equal pieces into blocks and puts those under headings, and `fit` cuts
 //! them to the size of a comment.
 
+mod access;
 mod baseline;
+mod block;
 mod causes;
 mod changes;
 mod fit;
@@ -13,6 +15,7 @@ mod json;
 mod layout;
 mod lines;
 mod markdown;
+mod renames;
 mod several;
 mod statements;
 mod summary;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::values::show;
-use crate::plan::report::{Entry, Import, Section};
+use crate::plan::report::{Entry, Import, Rename, Section};
 use crate::text::words_of;
 use crate::tfjson::{Action, OldObject, Trigger};
 use crate::value::Value;
@@ -59,6 +59,11 @@ pub fn title_notes(entry: &Entry) -> String {
         entry.deferred.as_ref().map(|reason| format!("deferred: {}", reason.replace('_', " "))),
         if entry.action == Action::Forget { Some("it stays, but leaves the state".to_owned()) } else { None },
         Some(reason.to_owned()).filter(|reason| !reason.is_empty()),
+        entry.accepted_replacement.as_ref().map(|reason| format!("accepted: {reason}")),
+        entry.rename.as_deref().map(|Rename { to, can_be_moved }| match can_be_moved {
+            true => format!("probably renamed to {to}"),
+            false => format!("count has probably shifted: {to} gets its values"),
+        }),
         match entry.old_object {
             Some(OldObject::DeletedLast) => Some("the new one is created first".to_owned()),
             Some(OldObject::Forgotten) => Some("the old one stays, but leaves the state".to_owned()),

@@ -5,6 +5,7 @@ mod cause;
 mod content;
 mod cure;
 mod edits;
+mod fate;
 mod hint;
 
 pub use baseline::{Comparison, Overlap};
@@ -12,10 +13,12 @@ pub use cause::{Cause, CauseKind};
 pub use content::{Attributes, Content};
 pub use cure::{AlignRun, Cure, Lead};
 pub use edits::{EditKind, Hunk, StatementChange, ValueEdit};
+pub use fate::{AfterApply, Rename};
 pub use hint::{Hint, HintKind};
 
 use std::borrow::Cow;
 
+use crate::access::Assessment;
 use crate::catalog::AccessKind;
 use crate::tfjson::{Action, OldObject, Trigger};
 use crate::value::Value;
@@ -89,6 +92,16 @@ impl Findings {
         self.entries.iter().any(|entry| entry.section == Section::Change && entry.action == action)
     }
 
+    /// Whether it replaces something that no `[[accept]]` row lets it.
+    pub fn has_unaccepted_replacement(&self) -> bool {
+        self.entries.iter().any(|entry| entry.action == Action::Replace && entry.is_destructive())
+    }
+
+    /// Whether a planned change of access is wider or unknown.
+    pub fn may_widen_access(&self) -> bool {
+        self.entries.iter().any(|entry| entry.section == Section::Change && entry.may_widen_access())
+    }
+
     /// Whether there is drift that is neither noise nor an echo of the configuration.
     pub fn has_outside_change(&self) -> bool {
         let is_edit = |attribute: &Attribute| {
@@ -139,6 +152,13 @@ pub struct Entry {
     /// Revisions and time stamps that turn unknown on any update. They have no verdict.
     pub recomputed: Vec<String>,
     pub overlap: Overlap,
+    /// Which way it moves access, if it does.
+    pub assessment: Option<Box<Assessment>>,
+    /// Set for drift of access.
+    pub after_apply: Option<AfterApply>,
+    pub rename: Option<Box<Rename>>,
+    /// The reason that an `[[accept]]` row gives for a replacement.
+    pub accepted_replacement: Option<Box<str>>,
 }
 
 /// The object that is imported. One of the two is null.
@@ -184,7 +204,18 @@ impl Entry {
     }
 
     pub fn changes_access(&self) -> bool {
-        self.access().is_some()
+        self.assessment.is_some()
+    }
+
+    pub fn may_widen_access(&self) -> bool {
+        self.assessment.as_ref().is_some_and(|assessment| assessment.may_widen())
+    }
+
+    /// A planned delete, or a replacement that is not accepted.
+    pub fn is_destructive(&self) -> bool {
+        self.section == Section::Change
+            && matches!(self.action, Action::Delete | Action::Replace)
+            && self.accepted_replacement.is_none()
     }
 }
 
@@ -278,6 +309,11 @@ impl Attribute {
 
     pub fn is_echo(&self) -> bool {
         !self.echo_of.is_empty()
+    }
+
+    /// The top-level argument that it lies in.
+    pub fn argument(&self) -> &str {
+        self.path.split(['.', '[']).next().unwrap_or_default()
     }
 
     /// Says no more than "known after apply".

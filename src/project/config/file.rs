@@ -7,7 +7,7 @@ use toml::Spanned;
 
 use crate::catalog::{Catalog, Holds, ModuleInput, ModuleSource, Row};
 use crate::format::{Edition, Rule};
-use crate::plan::{AcceptRow, AcceptScope, HintKind};
+use crate::plan::{AcceptRow, AcceptScope, Accepts, HintKind};
 use crate::syntax::SyntaxError;
 use crate::text::{LineIndex, is_name_byte};
 
@@ -31,7 +31,7 @@ pub struct ConfigFile {
 struct UserAcceptRow {
     r#type: Option<Spanned<String>>,
     address: Option<Spanned<String>>,
-    attribute: Spanned<String>,
+    attribute: Option<Spanned<String>>,
     when: Spanned<String>,
     reason: Spanned<String>,
 }
@@ -127,27 +127,39 @@ fn accept_row(table: &Spanned<UserAcceptRow>) -> Result<AcceptRow, SyntaxError> 
         }
         _ => return Err(expected(table, "either `type` or `address` in this row")),
     };
-    let attribute = row.attribute.get_ref().clone();
-    // The key of a map may be any text, as in `labels.app.kubernetes.io/name`.
-    if !attribute.split('.').next().is_some_and(is_path)
-        || attribute.contains('[')
-        || attribute.ends_with('.')
-    {
-        return Err(expected(
-            &row.attribute,
-            "an attribute's path: names and keys joined by dots, without indices",
-        ));
-    }
-    let when = HintKind::ALL.into_iter().find(|kind| kind.name() == row.when.get_ref());
-    if when.is_none() && row.when.get_ref() != "any" {
-        let kinds = HintKind::ALL.map(|kind| format!("`{}`", kind.name())).join(", ");
-        return Err(expected(&row.when, &format!("`any` or one of {kinds}")));
-    }
+    let accepts = match (&row.attribute, row.when.get_ref().as_str()) {
+        (None, "replace") => Accepts::Replacement,
+        (Some(attribute), "replace") => {
+            return Err(expected(
+                attribute,
+                "no `attribute` beside `when = \"replace\"`, which is about the whole resource",
+            ));
+        }
+        (None, _) => return Err(expected(table, "an `attribute` in this row, or `when = \"replace\"`")),
+        (Some(attribute), _) => accepted_difference(attribute, &row.when)?,
+    };
     let reason = row.reason.get_ref().split_whitespace().collect::<Vec<_>>().join(" ");
     if reason.is_empty() {
         return Err(expected(&row.reason, "the reason why this difference is accepted"));
     }
-    Ok(AcceptRow { scope, attribute, when, reason })
+    Ok(AcceptRow { scope, accepts, reason })
+}
+
+fn accepted_difference(attribute: &Spanned<String>, when: &Spanned<String>) -> Result<Accepts, SyntaxError> {
+    let path = attribute.get_ref();
+    // The key of a map may be any text, as in `labels.app.kubernetes.io/name`.
+    if !path.split('.').next().is_some_and(is_path) || path.contains('[') || path.ends_with('.') {
+        return Err(expected(
+            attribute,
+            "an attribute's path: names and keys joined by dots, without indices",
+        ));
+    }
+    let kind = HintKind::ALL.into_iter().find(|kind| kind.name() == when.get_ref());
+    if kind.is_none() && when.get_ref() != "any" {
+        let kinds = HintKind::ALL.map(|kind| format!("`{}`", kind.name())).join(", ");
+        return Err(expected(when, &format!("`any` or one of {kinds}")));
+    }
+    Ok(Accepts::Difference { attribute: path.clone(), when: kind })
 }
 
 impl UserRow {

@@ -168,9 +168,10 @@ fn the_echo_of_a_renamed_resource_is_no_manual_edit_but_another_policy_is() {
     assert_eq!(gate(&plan.to_string()), 1);
 }
 
-fn routine(count: usize) -> impl Iterator<Item = Value> {
-    (0..count)
-        .map(|at| update(&format!("aws_sqs_queue.routine{at}"), json!({"size": 0}), json!({"size": at + 1})))
+fn routine(count: usize, old_size: usize) -> impl Iterator<Item = Value> {
+    (0..count).map(move |at| {
+        update(&format!("aws_sqs_queue.routine{at}"), json!({"size": old_size}), json!({"size": at + 1}))
+    })
 }
 
 #[test]
@@ -183,7 +184,7 @@ fn a_comment_keeps_the_policies_and_deletes_of_every_plan_before_anything_routin
     let delete =
         resource("aws_db_instance.orders", json!({"actions": ["delete"], "before": {"id": "orders"}}));
     let last = json!({"format_version": "1.2", "resource_changes": [delete], "resource_drift": [drift]});
-    let plans = (100..220).map(|at| (format!("plans/app{at}.json"), plan_of(routine(20))));
+    let plans = (100..220).map(|at| (format!("plans/app{at}.json"), plan_of(routine(20, at))));
     let folder = Scratch::with(plans.chain([("plans/web.json".to_owned(), last.to_string())]));
     let comment = folder.run("plan plans --output-format markdown");
     comment.expect(
@@ -207,7 +208,8 @@ fn nothing_routine_stays_while_a_policy_is_cut() {
         create(&format!("aws_iam_policy.p{at}"), json!({"policy": policy}))
     };
     let comment =
-        run(&["plan", "--output-format", "markdown"], plan_of(routine(3).chain((0..100).map(policy)))).stdout;
+        run(&["plan", "--output-format", "markdown"], plan_of(routine(3, 0).chain((0..100).map(policy))))
+            .stdout;
     assert!(comment.contains("aws_iam_policy.p99") && !comment.contains("routine"), "{comment}");
 }
 

@@ -239,7 +239,7 @@ fn values_stay_text() {
 #[test]
 fn text_is_coloured_on_request_only() {
     let plan = read("noise-and-real/plan.json");
-    assert!(run(&["plan", "--color", "always"], &plan).stdout.contains("\x1b[32m+ s3:DeleteObject"));
+    assert!(run(&["plan", "--color", "always"], &plan).stdout.contains("\x1b[31m+ s3:DeleteObject"));
     assert!(!run(&["plan"], &plan).stdout.contains('\x1b'));
 }
 

@@ -222,7 +222,7 @@ fn access_comes_before_the_rest_with_what_stays_of_its_rule() {
     let text = text(&plan);
     assert_in_order(
         &text,
-        &["Changes of access", "user:b", "roles/owner", "\"*\"", "Allow", "Other changes", "tagged"],
+        &["Changes of access", "user:b", "role: \"roles/owner", "\"*\"", "Allow", "Other changes", "tagged"],
     );
     assert!(!text.contains("Deny"), "{text}");
     let changes_access: Vec<_> =
@@ -298,7 +298,7 @@ fn a_comment_names_every_delete_and_counts_what_it_cuts() {
     let creates =
         |count| (0..count).map(|n| create(&format!("a_b.created_{n}"), json!({"name": format!("{n:090}")})));
     let deletes =
-        |count| (0..count).map(|n| delete(&format!("a_b.deleted_{n}_"), json!({"name": format!("{n:090}")})));
+        |count| (0..count).map(|n| delete(&format!("a_b.deleted_{n}_"), json!({"name": format!("{n:091}")})));
     let names = |text: &str, word: &str| text.matches(&format!("a_b.{word}_")).count();
 
     let details_cut = markdown(&plan_of(creates(1000).chain(deletes(1))));
@@ -319,7 +319,7 @@ fn deletes_and_access_have_colours_of_their_own() {
     let plan = plan_of([delete("a_b.c", json!({})), create("aws_iam_role_policy_attachment.a", json!({}))]);
     let colored = run(&["plan", "--color", "always"], plan).stdout;
     assert!(
-        colored.contains("\x1b[31mdelete a_b.c") && colored.contains("\x1b[35mcreate aws_iam"),
+        colored.contains("\x1b[31mdelete a_b.c") && colored.contains("\x1b[35mChanges of access"),
         "{colored:?}"
     );
 }

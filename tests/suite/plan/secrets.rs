@@ -148,7 +148,7 @@ const SECRETS: [&str; 4] =
     ["Zq7hunter42", "a b,Zq7hunter{x}", "<Zq7hunter>\"&\\", "-----BEGIN KEY-----\nZq7hunterZq7hunter\n"];
 
 /// Attributes in which `copy` stands beside `word`, each in another kind of place.
-const HOLDERS: [fn(&str, &str) -> Value; 12] = [
+const HOLDERS: [fn(&str, &str) -> Value; 13] = [
     |copy, word| json!({"copy": copy, "other": word}),
     |copy, word| json!({"url": format!("db://{copy}@host/{word}")}),
     |copy, word| json!({"tags": {"a": copy, "b": word}}),
@@ -165,6 +165,8 @@ const HOLDERS: [fn(&str, &str) -> Value; 12] = [
         let statement = json!({"Effect": "Allow", "Action": format!("s3:{word}"), "Condition": condition});
         json!({"assume_role_policy": json!({"Statement": [statement]}).to_string()})
     },
+    // The remark on a risk quotes this.
+    |copy, word| json!({"managed_policy_arns": [format!("{copy}/{word}:aws:policy/AdministratorAccess")]}),
 ];
 
 /// A plan with copies of one secret, which it marks in one place only.

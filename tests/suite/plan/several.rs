@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::plan::direction::allowing;
 use crate::plan::support::{plan_of, read, resource, run};
 use crate::snapshots::Transcript;
 use crate::support::{Scratch, files_below, project_path};
@@ -39,7 +40,7 @@ fn each_gate_fails_on_its_own_finding_and_no_other() {
     let check = json!([{"address": {"kind": "check", "to_display": "check.up"}, "status": "fail",
         "instances": [{"address": {"to_display": "check.up"}, "status": "fail"}]}]);
     let noise = resource("aws_x.y", json!({"before": {"tags": null}, "after": {"tags": {}}}));
-    let gates = ["change", "delete", "replace", "drift", "failed-check"];
+    let gates = ["change", "delete", "replace", "access", "drift", "failed-check"];
     for (plan, failing) in [
         (plan_of([noise.clone()]), &[][..]),
         (drifted(noise), &[]),
@@ -113,7 +114,10 @@ fn markdown_for_many_plans_fits_a_comment_and_names_every_delete() {
     for (plans, updates) in [(3, 900), (150, 10)] {
         let plan = |number: usize| {
             let update = |at| {
-                resource(&format!("x_y.r{at}"), json!({"before": {"v": at}, "after": {"v": "x".repeat(90)}}))
+                resource(
+                    &format!("x_y.r{at}"),
+                    json!({"before": {"v": at}, "after": {"v": format!("{number:090}")}}),
+                )
             };
             plan_of((0..updates).map(update).chain([change(&format!("x_y.gone_{number}_"), &["delete"])]))
         };
@@ -125,12 +129,65 @@ fn markdown_for_many_plans_fits_a_comment_and_names_every_delete() {
     }
 }
 
+fn plans_of(plans: impl IntoIterator<Item = (impl std::fmt::Display, Vec<Value>)>) -> Scratch {
+    Scratch::with(plans.into_iter().map(|(name, changes)| (format!("{name}/tfplan.json"), plan_of(changes))))
+}
+
+#[test]
+fn a_change_that_plans_share_stands_once_and_one_that_differs_stands_apart() {
+    let kept = |days: u32| {
+        resource("x_y.logs", json!({"before": {"days": 7, "v": 1}, "after": {"days": days, "v": 2}}))
+    };
+    let text =
+        plans_of([("dev", vec![kept(30)]), ("prod", vec![kept(1)]), ("test", vec![kept(30)])]).run("plan .");
+    text.expect(
+        0,
+        &[
+            "in dev, prod, test\n    ~ v: 1 -> 2",
+            "in dev, test\n    ~ days: 7 -> 30",
+            "prod: update x_y.logs",
+        ],
+    );
+    assert_eq!(text.stdout.matches("v: 1 -> 2").count(), 1);
+}
+
+#[test]
+fn one_edit_with_two_directions_is_not_shared() {
+    let address = "aws_iam_policy.p";
+    let covered = vec![allowing(address, &["s3:*"], &["s3:*", "s3:a"])];
+    let new = vec![allowing(address, &["s3:b"], &["s3:b", "s3:a"])];
+    let texts = ["dev: update aws_iam_policy.p (same access)", "prod: update aws_iam_policy.p (wider)"];
+    plans_of([("dev", covered), ("prod", new)]).run("plan . --fail-on access").expect(1, &texts);
+}
+
+#[test]
+fn masked_changes_are_not_shared() {
+    let rotated =
+        |to| json!({"before": {"v": "hunter11"}, "after": {"v": to}, "after_sensitive": {"v": true}});
+    let plans = [("dev", "hunter22"), ("prod", "hunter33")]
+        .map(|(name, to)| (name, vec![resource("x_y.r", rotated(to))]));
+    plans_of(plans).run("plan .").expect(0, &["dev: update x_y.r", "prod: update x_y.r"]);
+}
+
+#[test]
+fn the_one_widening_of_the_last_plan_survives_the_cut() {
+    let narrowed = |plan: usize, at: usize| {
+        allowing(&format!("aws_iam_policy.p{at}"), &["s3:a", &format!("s3:b{plan}x{at}")], &["s3:a"])
+    };
+    let routine = (0..40).map(|plan| (plan.to_string(), (0..40).map(|at| narrowed(plan, at)).collect()));
+    let last = ("z".to_owned(), vec![allowing("aws_iam_policy.z", &["s3:a"], &["s3:a", "iam:PassRole"])]);
+    let outcome = plans_of(routine.chain([last])).run("plan . --output-format markdown");
+    outcome.expect(0, &["Cut to fit", "**admin**: `aws_iam_policy.z` (in `z`)", "! + iam:PassRole"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_name_stays_text() {
     let scratch = Scratch::with([("`a`<b>\n# c\x1b/tfplan.json", plan_of([change("x_y.r", &["update"])]))]);
-    scratch.run("plan . --output-format markdown").expect(0, &["### ``` `a`<b>\\n# c\\u{1b} ```\n"]);
-    scratch.run("plan .").expect(0, &["=== `a`<b>\\n# c\\u{1b} ===\n"]);
+    scratch
+        .run("plan . --output-format markdown")
+        .expect(0, &["```diff\n@@ `a`<b>\\n# c\\u{1b}: 1 to update @@\n"]);
+    scratch.run("plan .").expect(0, &["  `a`<b>\\n# c\\u{1b}: update x_y.r\n"]);
 }
 
 #[test]

@@ -37,7 +37,7 @@ fn every_listed_verdict_and_cause_holds() {
 #[test]
 fn an_added_action_takes_four_lines() {
     let expected = "Changes of access
-  update aws_iam_policy.one_action_added
+  update aws_iam_policy.one_action_added (wider)
     policy
       statement: Allow on arn:aws:s3:::reports, arn:aws:s3:::reports/*
         + s3:DeleteObject

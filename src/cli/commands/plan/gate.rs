@@ -11,8 +11,10 @@ pub enum FailOn {
     Change,
     /// A resource is deleted, other than to replace it
     Delete,
-    /// A resource is replaced
+    /// A resource is replaced, unless an `[[accept]]` row allows that
     Replace,
+    /// A planned change of access is wider, or its direction is unknown
+    Access,
     /// A change outside Terraform that is not noise, accepted or an echo of the configuration
     Drift,
     /// A `check` block or a condition does not hold
@@ -26,7 +28,8 @@ impl FailOn {
             || match self {
                 Self::Change => report.has_own_change(),
                 Self::Delete => report.plans_to(Action::Delete),
-                Self::Replace => report.plans_to(Action::Replace),
+                Self::Replace => report.has_unaccepted_replacement(),
+                Self::Access => report.may_widen_access(),
                 Self::Drift => report.has_outside_change(),
                 Self::FailedCheck => report.has_failed_check(),
             }

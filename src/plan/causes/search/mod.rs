@@ -275,7 +275,7 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
 }
 
 /// Splits off the step that picks an instance of a resource or module, with its key if that is known.
-fn split_key(steps: &[Step]) -> (Option<&Value>, &[Step]) {
+pub fn split_key(steps: &[Step]) -> (Option<&Value>, &[Step]) {
     match steps {
         [Step::Index(key), rest @ ..] => (Some(key), rest),
         [Step::OwnKey | Step::Any, rest @ ..] => (None, rest),

@@ -1,0 +1,20 @@
+//! Sets of requests, and whether one list of rules lets more of them through than another.
+//!
+//! A policy statement, a role binding and a firewall rule each allow or deny a [`Region`]: the requests that pass
+//! some tests. This folder compares such rules and knows no cloud.
+
+mod budget;
+mod comparison;
+mod cover;
+mod field;
+mod glob;
+mod heads;
+mod member;
+mod samples;
+mod set;
+
+pub use comparison::{Direction, Effect, Gain, Outcome, Rule, compare, for_each_gain};
+pub use field::{Field, Presence, Region, Test};
+pub use glob::{Glob, Token};
+pub use member::{Member, Span};
+pub use set::Set;
