@@ -22,7 +22,7 @@ pub struct Job {
     /// Where `path` leads, if it is a symbolic link.
     link_target: Option<PathBuf>,
     pub config: Arc<Config>,
-    is_declared_policy: bool,
+    pub is_declared_policy: bool,
     /// A link that a walk met and that leads out of the paths given, so it must not be written.
     pub leads_outside: bool,
 }

@@ -45,7 +45,11 @@ impl Finder<'_> {
         }
         let mut targets = Vec::new();
         let strings = self.resolver.strings_in(value, is_label);
-        for held in strings.iter().filter(|held| !held.is_label || spells_file_path(&held.text)) {
+        let may_hold_path = |held: &&Held| match self.sought {
+            Sought::Code => may_name_code(usage, &held.text),
+            Sought::Opened | Sought::Handed => !held.is_label || spells_file_path(&held.text),
+        };
+        for held in strings.iter().filter(may_hold_path) {
             let reader = WordReader {
                 files: self.resolver.workspace.files(),
                 scope,
@@ -53,7 +57,7 @@ impl Finder<'_> {
                 usage,
             };
             for (path, extent) in reader.paths_in(&held.text) {
-                if self.sought == Sought::Code && !is_meant_for_code(usage, held, &path) {
+                if self.sought == Sought::Code && !is_meant_for_code(usage, &path) {
                     continue;
                 }
                 // Of a folder, it may open any file or none. The path of one file is meant for that file.
@@ -96,9 +100,15 @@ impl Finder<'_> {
 }
 
 /// Nearly any word may name a folder of code, so only `md5sum api.tf` and a spelled-out path count.
-fn is_meant_for_code(usage: Usage, held: &Held, path: &Pattern) -> bool {
+fn may_name_code(usage: Usage, text: &Pattern) -> bool {
+    let signs: &[&str] = if usage == Usage::Command { &[".tf", ".tofu", ".hcl"] } else { &["/"] };
+    text.pieces().any(|piece| signs.iter().any(|sign| piece.contains(sign)))
+}
+
+/// The same for one of the paths that such a text may hold.
+fn is_meant_for_code(usage: Usage, path: &Pattern) -> bool {
     match usage {
         Usage::Command => !path.starts_unknown() && FileKind::of(path.tail().as_ref()).is_code(),
-        _ => path.as_known().is_some() && held.text.contains(|it| it == '/'),
+        _ => path.as_known().is_some(),
     }
 }

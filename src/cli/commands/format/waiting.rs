@@ -84,20 +84,23 @@ impl PolicyFiles {
         let relative = |path: &Path| escaped(&slashed(path.strip_prefix(top).unwrap_or(path)));
         let waiting: HashSet<_> = paths.iter().copied().collect();
         let mut patterns = Vec::new();
+        let mut exceptions = Vec::new();
         paths.sort_by_key(|path| (file_name_of(path), *path));
         for namesakes in paths.chunk_by(|a, b| file_name_of(a) == file_name_of(b)) {
             let name = file_name_of(namesakes[0]);
             let holds_all = |folder: &&Path| namesakes.iter().all(|path| path.starts_with(folder));
             let folder = namesakes[0].ancestors().skip(1).find(holds_all).unwrap_or(top);
-            let is_harmless = |job: &Job| waiting.contains(&*job.path) || self.canonical.contains(&job.path);
+            let is_covered = |job: &&Job| job.path.ends_with(name) && job.path.starts_with(folder);
+            let is_harmless = |job: &Job| {
+                job.is_declared_policy || waiting.contains(&*job.path) || self.canonical.contains(&job.path)
+            };
+            let others = || jobs.iter().filter(is_covered).filter(|job| !is_harmless(job));
             let may_use_wildcard = namesakes.len() >= FILES_PER_WILDCARD
                 && disk.given_folders.iter().any(|given| folder.starts_with(given))
-                && jobs
-                    .iter()
-                    .filter(|job| job.path.ends_with(name) && job.path.starts_with(folder))
-                    .all(is_harmless);
+                && namesakes.len() >= FILES_PER_WILDCARD + others().count();
             if may_use_wildcard {
                 patterns.push(format!("{}/**/{}", relative(folder), escaped(&name.to_string_lossy())));
+                exceptions.extend(others().map(|job| format!("!/{}", relative(&job.path))));
             } else {
                 patterns.extend(namesakes.iter().map(|path| relative(path)));
             }
@@ -105,7 +108,8 @@ impl PolicyFiles {
         patterns.sort_unstable();
         // Without a slash in front, a bare name would match in every folder.
         let needs_anchor = |pattern: &str| !pattern.contains('/') || pattern.starts_with(['!', '#']);
-        patterns.into_iter().map(|it| if needs_anchor(&it) { format!("/{it}") } else { it }).collect()
+        let anchored = patterns.into_iter().map(|it| if needs_anchor(&it) { format!("/{it}") } else { it });
+        anchored.chain(exceptions).collect()
     }
 }
 
