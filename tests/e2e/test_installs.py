@@ -1,14 +1,19 @@
 """Each way to install gives a binary that does its job away from the checkout."""
 
+import platform
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
+from support import mock_forge
 from support.commands import run
 from support.files import SORTED, UNSORTED, read_files, write_files
+from support.runner import Runner
 from support.source import BUILD_FOLDER, QUICK_BUILD, Source
+
+QUICK_DIST = QUICK_BUILD | {name.replace("_RELEASE_", "_DIST_"): value for name, value in QUICK_BUILD.items()}
 
 
 def assert_formats_without_its_source(binary: Path, source: Source, scratch: Path) -> None:
@@ -48,9 +53,30 @@ def test_from_a_git_url(options: list[str], tmp_path: Path, source: Source) -> N
     assert_formats_without_its_source(binary, source, tmp_path)
 
 
-def test_from_a_wheel(tmp_path: Path, source: Source) -> None:
-    run("maturin", "build", "--release", "--locked", "--out", tmp_path, cwd=source.folder, env=QUICK_BUILD)
-    (wheel,) = tmp_path.glob("tfnorm-*-py3-none-*.whl")
+def test_from_the_wheel_and_the_archive_of_a_release(tmp_path: Path, source: Source) -> None:
+    target = f"{platform.machine()}-unknown-linux-gnu"
+    # Cargo goes by file times, so it could take an earlier run's binary for this source's.
+    run("cargo", "clean", "--profile=dist", "--target", target, "--package=tfnorm", cwd=source.folder, env=QUICK_DIST)
+    run(source.folder / "tools/release/build", target, "release", cwd=tmp_path, env=QUICK_DIST)
+    (wheel,) = tmp_path.glob("release/tfnorm-*-py3-none-*manylinux2014*.whl")
+    (archive,) = tmp_path.glob(f"release/tfnorm-*-{target}.tar.gz")
+    run("tar", "-xzf", archive, "--strip-components=1", cwd=tmp_path)
+    # It needs no C library, so it also runs on Alpine and on old distributions.
+    assert "INTERP" not in run("readelf", "--program-headers", "tfnorm", cwd=tmp_path).stdout
+
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     run(tmp_path / "venv/bin/pip", "install", "--no-index", wheel, cwd=tmp_path)
+    assert (tmp_path / "venv/bin/tfnorm").read_bytes() == (tmp_path / "tfnorm").read_bytes()
     assert_formats_without_its_source(tmp_path / "venv/bin/tfnorm", source, tmp_path)
+
+
+def test_the_action_builds_itself_once_where_there_is_no_release(tmp_path: Path, source: Source) -> None:
+    with mock_forge.serve() as github:
+        runner = Runner(tmp_path, github, action=source.folder, env=QUICK_BUILD)
+        write_files(runner.workspace, {"main.tf": UNSORTED})
+        first = runner.run_action({})
+        second = runner.run_action({})
+
+    assert first.exit_codes["Build tfnorm"] == 0
+    assert "Build tfnorm" not in second.exit_codes
+    assert first.exit_codes["Review"] == second.exit_codes["Review"] == 1
