@@ -61,6 +61,12 @@ jobs:
       - run: cargo test --locked
       - name: Install the maturin that the end-to-end suite uses
         run: pipx install "$(grep '^maturin==' tests/e2e/requirements.txt)"
+      - name: Install Zig, which links against an old glibc
+        if: runner.os == 'Linux'
+        run: |
+          python3 -m venv "$RUNNER_TEMP/zig"
+          "$RUNNER_TEMP/zig/bin/pip" install --requirement tools/release/requirements.txt
+          echo "$RUNNER_TEMP/zig/bin" >> "$GITHUB_PATH"
       - run: tools/release/build "$TARGET" target/dist-files
         env:
           TARGET: ${{ matrix.target }}

@@ -223,8 +223,8 @@ def test_an_archive_without_its_checksum_is_not_run(sums: str, runner: Runner, g
     assert "does not have the checksum" in job.log
 
 
-@pytest.mark.parametrize("lack", ["release", "checksums", "target", "repository"])
-def test_without_a_release_it_is_built_once(lack: str, runner: Runner, github: MockForge) -> None:
+@pytest.mark.parametrize("lack", ["release", "checksums", "target", "glibc", "repository"])
+def test_without_a_release_it_is_built_once(lack: str, runner: Runner, github: MockForge, tmp_path: Path) -> None:
     match lack:
         case "release":
             github.release_files.clear()
@@ -232,6 +232,9 @@ def test_without_a_release_it_is_built_once(lack: str, runner: Runner, github: M
             del github.release_files[f"v{VERSION}/SHA256SUMS"]
         case "target":
             runner.env["RUNNER_ARCH"] = "ARM"
+        case "glibc":
+            write_files(tmp_path, {"bin/getconf": "#!/bin/sh\nexit 1\n"})
+            (tmp_path / "bin/getconf").chmod(0o755)
         case "repository":
             runner.action_repository = ""
 

@@ -1,6 +1,7 @@
 """Each way to install gives a binary that does its job away from the checkout."""
 
 import platform
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from support import mock_forge
-from support.commands import run
+from support.commands import ENVIRONMENT, LAB, run
 from support.files import SORTED, UNSORTED, read_files, write_files
 from support.runner import Runner
 from support.source import BUILD_FOLDER, QUICK_BUILD, Source
@@ -57,12 +58,14 @@ def test_from_the_wheel_and_the_archive_of_a_release(tmp_path: Path, source: Sou
     target = f"{platform.machine()}-unknown-linux-gnu"
     # Cargo goes by file times, so it could take an earlier run's binary for this source's.
     run("cargo", "clean", "--profile=dist", "--target", target, "--package=tfnorm", cwd=source.folder, env=QUICK_DIST)
-    run(source.folder / "tools/release/build", target, "release", cwd=tmp_path, env=QUICK_DIST)
+    with_zig = QUICK_DIST | {"PATH": f"{LAB}/zig/bin:{ENVIRONMENT['PATH']}"}
+    run(source.folder / "tools/release/build", target, "release", cwd=tmp_path, env=with_zig)
     (wheel,) = tmp_path.glob("release/tfnorm-*-py3-none-*manylinux2014*.whl")
     (archive,) = tmp_path.glob(f"release/tfnorm-*-{target}.tar.gz")
     run("tar", "-xzf", archive, "--strip-components=1", cwd=tmp_path)
-    # It needs no C library, so it also runs on Alpine and on old distributions.
-    assert "INTERP" not in run("readelf", "--program-headers", "tfnorm", cwd=tmp_path).stdout
+    # It takes glibc from the system, and nothing that version 2.17 lacks.
+    needed = run("readelf", "--version-info", "tfnorm", cwd=tmp_path).stdout
+    assert max(int(minor) for minor in re.findall(r"GLIBC_2\.(\d+)", needed)) <= 17
 
     run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
     run(tmp_path / "venv/bin/pip", "install", "--no-index", wheel, cwd=tmp_path)
