@@ -11,12 +11,15 @@ REWRITING_RULES = {"policy-order", "document-order", "list-order", "single-value
 WARNING_RULES = {"dropped-condition", "duplicate-item", "missing-version", "repeated-key"}
 # Both only warn. azurerm cannot plan without a login, and the provider cannot read moto's API Gateway policies.
 RULES_WITHOUT_A_MOCK = {"empty-parameters", "execute-api-shorthand"}
+# They only warn, and `every-rule` cannot hold what they warn of, because its plan must be empty.
+LASTING_DIFF_RULES = {"changes-every-plan", "second-owner"}
 
 
 def test_every_default_rule_is_accounted_for(tmp_path: Path) -> None:
     rows = [line.split() for line in tfnorm("rules", cwd=tmp_path).stdout.splitlines()]
     default_rules = {row[0] for row in rows if row[1:2] == ["on"]}
-    assert default_rules == REWRITING_RULES | WARNING_RULES | {"default-schedule"} | RULES_WITHOUT_A_MOCK
+    planned_rules = REWRITING_RULES | WARNING_RULES | {"default-schedule"}
+    assert default_rules == planned_rules | RULES_WITHOUT_A_MOCK | LASTING_DIFF_RULES
 
 
 def test_reformatting_an_applied_configuration_plans_nothing(tmp_path: Path, aws: MockAws) -> None:
