@@ -51,7 +51,7 @@ def test_zizmor_passes_and_reads_the_action(repository: Path) -> None:
     assert "template-injection" in zizmor(repository, exits=14).stdout
 
 
-@pytest.mark.parametrize("folder", ["action", "docs/recipes", "tools/release"])
+@pytest.mark.parametrize("folder", [".ci", "action", "docs/recipes", "tests/e2e", "tools/fuzz", "tools/release"])
 def test_shellcheck_passes(folder: str) -> None:
-    scripts = [path for path in (REPOSITORY / folder).iterdir() if not path.suffix]
+    scripts = [path for path in (REPOSITORY / folder).iterdir() if path.is_file() and "." not in path.name]
     run(SHELLCHECK, *scripts, cwd=REPOSITORY)
