@@ -1,8 +1,11 @@
 """A file that `terraform fmt` accepts is still accepted after tfnorm has rewritten it."""
 
 import os
+import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 
@@ -16,23 +19,41 @@ DEFAULT_RULES = {"policy-order", "document-order", "list-order", "single-value",
 UNSAFE_RULES = {"duplicate-item", "missing-version", "default-schedule", "empty-parameters"}
 
 
-@pytest.mark.parametrize("kind", ["format", "module", "align"])
-def test_golden_outputs(kind: str, tmp_path: Path) -> None:
-    def complaint(path: Path) -> str:
+class Rewrite(NamedTuple):
+    path: Path
+    before: bytes
+    after: bytes
+
+
+def golden_rewrites(kind: str) -> Iterator[Rewrite]:
+    for case in sorted((REPOSITORY / "fixtures" / kind).iterdir()):
+        for want in sorted((case / "want").rglob("*.*")):
+            yield Rewrite(want, (case / "in" / want.relative_to(case / "want")).read_bytes(), want.read_bytes())
+
+
+def scenario_rewrites() -> Iterator[Rewrite]:
+    for path in sorted((REPOSITORY / "fixtures/scenarios").iterdir()):
+        for name, diff in re.findall(rb"^--- (.*)\n((?:(?!--- |=== ).*\n)*)", path.read_bytes(), re.MULTILINE):
+            before = re.sub(rb"^\+.*\n|^-", b"", diff, flags=re.MULTILINE)
+            after = re.sub(rb"^-.*\n|^\+", b"", diff, flags=re.MULTILINE)
+            # Those two short forms are expanded only by `cargo test`.
+            if before != after and not re.search(rb"SINK\(|DOC\(", diff):
+                yield Rewrite(path / name.decode(), before, after)
+
+
+@pytest.mark.parametrize("kind", ["format", "align", "scenarios"])
+def test_expected_outputs(kind: str, tmp_path: Path) -> None:
+    def complaint(text: bytes) -> str:
         # Under one name, because Terraform refuses to open a .tofu file.
-        (tmp_path / "main.tf").write_bytes(path.read_bytes())
+        (tmp_path / "main.tf").write_bytes(text)
         result = run("terraform", "fmt", "-check", "-diff", "-no-color", cwd=tmp_path, exits=(0, 2, 3))
         return result.stdout + result.stderr if result.returncode else ""
 
-    outputs = [
-        want
-        for case in sorted((REPOSITORY / "fixtures" / kind).iterdir())
-        for want in sorted((case / "want").rglob("*"))
-        if want.suffix in (".tf", ".tofu", ".tfvars") and not complaint(case / "in" / want.relative_to(case / "want"))
-    ]
+    rewrites = scenario_rewrites() if kind == "scenarios" else golden_rewrites(kind)
+    accepted = [it for it in rewrites if it.path.suffix in (".tf", ".tofu", ".tfvars") and not complaint(it.before)]
 
-    assert outputs, f"Terraform accepts no input in fixtures/{kind}"
-    complaints = [f"{want}\n{text}" for want in outputs if (text := complaint(want))]
+    assert accepted, f"Terraform accepts no input in fixtures/{kind}"
+    complaints = [f"{it.path}\n{text}" for it in accepted if (text := complaint(it.after))]
     assert not complaints, "\n".join(complaints)
 
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
@@ -18,6 +19,10 @@ struct Case {
 }
 
 impl Case {
+    fn is_for_formatter(&self) -> bool {
+        self.arguments.split_whitespace().next() != Some("align")
+    }
+
     fn fault(&self) -> Option<String> {
         let scratch = Scratch::with(&self.input);
         let run = |extra: &str| scratch.run(&format!("{} {extra}", self.arguments));
@@ -42,6 +47,12 @@ impl Case {
                 String::from_utf8_lossy(text),
                 rewrite.stderr
             ));
+        }
+        let mut changed = files.keys().filter(|name| self.input.get(*name) != files.get(*name));
+        if self.is_for_formatter()
+            && let Some(name) = changed.find(|name| !rewrite.both().contains(*name))
+        {
+            return Some(format!("the rewrite does not name {name} in\n{}", rewrite.both()));
         }
         let codes = [check.code, rewrite.code, run("--check").code];
         match self.messages.iter().find(|message| !is_met(message)) {
@@ -96,6 +107,18 @@ impl Case {
             .then(|| format!("without shortcuts it finds\n{without:#?}\nand with them\n{with:#?}"))
     }
 
+    /// `--diff` writes nothing, and what it prints turns the input into the result.
+    fn fault_of_diff(&self) -> Option<String> {
+        let scratch = Scratch::with(&self.input);
+        let diff = scratch.run(&format!("{} --diff", self.arguments));
+        let mut git = Command::new("git");
+        git.current_dir(scratch.path("")).env("GIT_CONFIG_GLOBAL", "/dev/null");
+        let applied = finish(git.args(["apply", "-p0", "--unidiff-zero", "--allow-empty"]), &diff.stdout);
+        let holds = diff.code == i32::from(self.input != self.result) && applied.code == 0;
+        (!holds || scratch.files() != self.result)
+            .then(|| format!("--diff exits with {} and prints\n{}{}", diff.code, diff.both(), applied.stderr))
+    }
+
     fn as_saved_on_windows(&self) -> Self {
         let convert = |files: &Files| {
             let saved = |text: &[u8]| {
@@ -125,8 +148,7 @@ fn assert_all(cases: impl IntoIterator<Item = Case>) {
 
 #[test]
 fn golden_cases_hold() {
-    let folders =
-        ["format", "module", "align"].map(|kind| fs::read_dir(project_path("fixtures").join(kind)).unwrap());
+    let folders = ["format", "align"].map(|kind| fs::read_dir(project_path("fixtures").join(kind)).unwrap());
     assert_all(folders.into_iter().flatten().map(|entry| {
         let folder = entry.unwrap().path();
         let input = files_below(&folder.join("in"));
@@ -241,6 +263,13 @@ fn scenario(text: &str) -> Case {
     case
 }
 
+/// `align` is left out, because it withholds a diff that may show a secret.
+fn assert_diffs(cases: &[Case]) {
+    let fault = |case: &Case| Some(format!("=== {}: {}", case.name, case.fault_of_diff()?));
+    let faults: Vec<_> = cases.iter().filter(|case| case.is_for_formatter()).filter_map(fault).collect();
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
 fn assert_messages(name: &str, cases: &[Case]) {
     let mut transcript = Transcript::default();
     for case in cases {
@@ -259,10 +288,47 @@ macro_rules! scenarios {
             let cases: Vec<_> = text.split("=== ").skip(1).map(scenario).collect();
             assert_all(cases.iter().cloned());
             assert_all(cases.iter().map(Case::as_saved_on_windows));
+            assert_diffs(&cases);
             assert_messages(stringify!($name), &cases);
         }
-    )*};
+    )*
+        #[test]
+        fn every_scenario_file_is_listed() {
+            let listed = [$(concat!(stringify!($name), ".txt")),*];
+            for name in files_below(&project_path("fixtures/scenarios")).keys() {
+                assert!(listed.contains(&name.as_str()), "{name} is not in `scenarios!`");
+            }
+        }
+    };
 }
 
-scenarios!(types other_readers moving reach directives readers policy_files versions catalogue forms lasting_diffs align align_harm align_values align_proof align_users align_ignore);
-scenarios!(modules loops terragrunt computed_paths unknown_paths hidden_readers hidden_folders handed_paths hashed_code hook_warnings);
+scenarios! {
+    align_ignore
+    align_order
+    align_proof
+    align_readers
+    align_shared_source
+    align_values
+    catalogue
+    computed_paths
+    directives
+    handed_paths
+    hashed_code
+    hidden_folders
+    hidden_readers
+    hook_warnings
+    lasting_diffs
+    lists_in_expressions
+    loops
+    module_calls
+    policy_files
+    policy_syntax
+    provider_versions
+    readers_in_tests_and_callers
+    readers_of_locals
+    single_and_quoted_values
+    sorting_and_comments
+    terragrunt
+    type_conversions
+    unknown_paths
+}

@@ -47,7 +47,7 @@ fn fixtures(kind: &str) -> Vec<(String, PathBuf)> {
 
 #[test]
 fn golden_cases() {
-    for kind in ["format", "module", "align"] {
+    for kind in ["format", "align"] {
         let mut transcript = Transcript::default();
         for (name, folder) in fixtures(kind) {
             transcript.heading(&name);
@@ -64,7 +64,7 @@ fn golden_cases() {
 #[test]
 fn output_formats() {
     let mut transcript = Transcript::default();
-    let mut files = files_below(&project_path("fixtures/module/unsafe-off/in"));
+    let mut files = files_below(&project_path("fixtures/format/unsafe-off/in"));
     files.insert("sort/main.tf".into(), unsorted().into());
     files.insert("broken/main.tf".into(), unsorted().replace(']', "").into());
     let formatted = Scratch::with(files);
