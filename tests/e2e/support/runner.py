@@ -6,7 +6,9 @@ import shutil
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
@@ -22,10 +24,19 @@ ANY_EXIT_CODE = tuple(range(256))
 NO_PROXY = {"no_proxy": "127.0.0.1"}
 
 
+@cache
+def release_files() -> dict[str, bytes]:
+    """What the release scripts make of the binary under test. They run once, because packing takes seconds."""
+    with TemporaryDirectory() as folder:
+        run(REPOSITORY / "tools/release/archive", TFNORM, TARGET, folder, cwd=REPOSITORY)
+        run(REPOSITORY / "tools/release/checksums", folder, cwd=REPOSITORY)
+        return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
 def publish_release(github: MockForge, folder: Path) -> None:
-    """Offers the files that the release scripts make of the binary under test."""
-    run(REPOSITORY / "tools/release/archive", TFNORM, TARGET, folder, cwd=REPOSITORY)
-    run(REPOSITORY / "tools/release/checksums", folder, cwd=REPOSITORY)
+    folder.mkdir()
+    for name, content in release_files().items():
+        (folder / name).write_bytes(content)
     github.release_files = {f"v{VERSION}/{path.name}": path for path in folder.iterdir()}
 
 
