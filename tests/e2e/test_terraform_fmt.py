@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,8 +25,8 @@ class Rewrite(NamedTuple):
     after: bytes
 
 
-def golden_rewrites(kind: str) -> Iterator[Rewrite]:
-    for case in sorted((REPOSITORY / "fixtures" / kind).iterdir()):
+def golden_rewrites() -> Iterator[Rewrite]:
+    for case in sorted(want.parent for want in REPOSITORY.glob("fixtures/*/*/want")):
         for want in sorted((case / "want").rglob("*.*")):
             yield Rewrite(want, (case / "in" / want.relative_to(case / "want")).read_bytes(), want.read_bytes())
 
@@ -41,18 +41,17 @@ def scenario_rewrites() -> Iterator[Rewrite]:
                 yield Rewrite(path / name.decode(), before, after)
 
 
-@pytest.mark.parametrize("kind", ["format", "align", "scenarios"])
-def test_expected_outputs(kind: str, tmp_path: Path) -> None:
+@pytest.mark.parametrize("rewrites", [golden_rewrites, scenario_rewrites])
+def test_expected_outputs(rewrites: Callable[[], Iterator[Rewrite]], tmp_path: Path) -> None:
     def complaint(text: bytes) -> str:
         # Under one name, because Terraform refuses to open a .tofu file.
         (tmp_path / "main.tf").write_bytes(text)
         result = run("terraform", "fmt", "-check", "-diff", "-no-color", cwd=tmp_path, exits=(0, 2, 3))
         return result.stdout + result.stderr if result.returncode else ""
 
-    rewrites = scenario_rewrites() if kind == "scenarios" else golden_rewrites(kind)
-    accepted = [it for it in rewrites if it.path.suffix in (".tf", ".tofu", ".tfvars") and not complaint(it.before)]
+    accepted = [it for it in rewrites() if it.path.suffix in (".tf", ".tofu", ".tfvars") and not complaint(it.before)]
 
-    assert accepted, f"Terraform accepts no input in fixtures/{kind}"
+    assert accepted, "Terraform accepts no input"
     complaints = [f"{it.path}\n{text}" for it in accepted if (text := complaint(it.after))]
     assert not complaints, "\n".join(complaints)
 
