@@ -31,26 +31,32 @@ impl AlignCommand {
         let previous = if goal == AlignGoal::OrderAndValues { self.previous.clone() } else { Vec::new() };
         Self { goal, targets: vec![address.to_owned()], previous, ..self.clone() }
     }
+
+    /// The command alone, without the pipe that it may need.
+    pub fn words(&self) -> String {
+        let mut words = vec!["tfnorm align".to_owned()];
+        words.extend(self.plans.iter().map(|plan| shell_word(plan)));
+        words.extend(self.previous.iter().map(|plan| format!("--previous {}", shell_word(plan))));
+        words.extend(self.source.iter().map(|folder| format!("--source {}", shell_word(folder))));
+        words.extend(match self.goal {
+            AlignGoal::Order => None,
+            AlignGoal::OrderAndValues => Some("--values".to_owned()),
+            AlignGoal::IgnoreChanges => Some("--ignore-changes".to_owned()),
+        });
+        words.extend(self.targets.iter().map(|target| format!("--target {}", shell_word(target))));
+        words.extend(self.allows_dirty.then(|| "--allow-dirty".to_owned()));
+        words.join(" ")
+    }
 }
 
 impl fmt::Display for AlignCommand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let reads_stdin = self.plans.is_empty() || self.plans.iter().any(|plan| plan == "-");
-        write!(f, "{}tfnorm align", if reads_stdin { "... | " } else { "" })?;
-        self.plans.iter().try_for_each(|plan| write!(f, " {}", shell_word(plan)))?;
-        self.previous.iter().try_for_each(|plan| write!(f, " --previous {}", shell_word(plan)))?;
-        self.source.iter().try_for_each(|folder| write!(f, " --source {}", shell_word(folder)))?;
-        f.write_str(match self.goal {
-            AlignGoal::Order => "",
-            AlignGoal::OrderAndValues => " --values",
-            AlignGoal::IgnoreChanges => " --ignore-changes",
-        })?;
-        self.targets.iter().try_for_each(|target| write!(f, " --target {}", shell_word(target)))?;
-        f.write_str(if self.allows_dirty { " --allow-dirty" } else { "" })
+        write!(f, "{}{}", if reads_stdin { "... | " } else { "" }, self.words())
     }
 }
 
-fn shell_word(text: &str) -> String {
+pub fn shell_word(text: &str) -> String {
     let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./=,:@+".contains(c));
     if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::{AlignOptions, PlanError, Reason};
 use crate::catalog::Catalog;
 use crate::compare::Rows;
-use crate::diff::{Adoption, Comparer, Mismatch, Resource};
+use crate::diff::{Adoption, Comparer, Mismatch, Resource, SecondOwners};
 use crate::lang::path_of;
 use crate::tfjson::{Action, PlanIndex, Redactor};
 use crate::value::Value;
@@ -15,6 +15,7 @@ use crate::value::Value;
 pub struct Evidence<'p> {
     pub index: PlanIndex<'p>,
     pub redactor: Redactor,
+    pub second_owners: SecondOwners<'p>,
     previous: Option<PlanIndex<'p>>,
 }
 
@@ -34,6 +35,7 @@ impl<'p> Evidence<'p> {
             Ok(Self {
                 index: PlanIndex::new(plan),
                 redactor: Redactor::of_plan(plan).map_err(|error| (number, error))?,
+                second_owners: SecondOwners::new(plan),
                 previous: options.previous.get(number).map(PlanIndex::new),
             })
         };

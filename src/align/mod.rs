@@ -26,14 +26,15 @@ use crate::paths::Index;
 use crate::text::{Span, Text};
 use crate::tfjson::{Plan, ReadError};
 use crate::workspace::Files;
-pub use command::{AlignCommand, AlignGoal};
+pub use command::{AlignCommand, AlignGoal, shell_word};
 pub use disclosure::Disclosure;
 use editor::Editor;
 use evaluation::{Evaluation, Source};
 use evidence::Evidence;
-pub use outcome::Alignment;
+pub use outcome::{Alignment, Cured, Declined, HandEdit};
 use overlay::Overlay;
 use propose::Proposals;
+pub use propose::Subject;
 pub use reason::{Reason, Remedy};
 pub use verify::AlignedFile;
 

@@ -4,11 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
+use foldhash::HashMap;
+
 use super::editor::{Editor, Remark};
 use super::propose::{Note, Proposal, Refusal, Subject};
 use super::verify::Verified;
 use super::{AlignCommand, AlignGoal, AlignedFile, Reason, Remedy};
 use crate::diagnostic::{Level, Located};
+use crate::diff::Prohibition;
 use crate::workspace::FileError;
 
 /// Stands for the file of the plan that was applied before.
@@ -18,17 +21,27 @@ const EARLIER_PLAN: &str = "EARLIER_PLAN";
 pub struct Alignment {
     pub files: Vec<AlignedFile>,
     /// The differences that the edits end.
-    pub cured: Vec<Subject>,
+    pub cured: Vec<Cured>,
     pub declined: Vec<Declined>,
     /// Both, in words that hold no sensitive value.
     pub remarks: Vec<Located>,
     pub errors: Vec<FileError>,
 }
 
+pub struct Cured {
+    pub subject: Subject,
+    /// The same for all the differences that one edit ends.
+    pub edit: usize,
+    /// Whether `ignore_changes` also covers values that do not differ.
+    pub covers_more: bool,
+}
+
 /// A difference that is left alone.
 pub struct Declined {
     pub subject: Subject,
     pub reason: Reason,
+    /// Where its literal or its block is, such as `main.tf:12`.
+    pub place: Option<String>,
     /// What the author may do instead, where the reason leaves that open.
     pub by_hand: Vec<HandEdit>,
 }
@@ -55,10 +68,17 @@ impl Alignment {
     pub(super) fn add(&mut self, editor: &Editor<'_>, refused: Vec<Refusal>, verified: Verified<'_>) {
         let mut remarks = verified.advice;
         remarks.extend(explain(&verified.accepted));
-        self.cured.extend(verified.accepted.iter().map(|proposal| proposal.subject.clone()));
+        self.add_cured(&verified.accepted);
         for Refusal { subject, at, reason, mut by_hand } in refused.into_iter().chain(verified.refused) {
             by_hand.retain(|_| reason.leaves_edit_to_author());
-            let declined = Declined { subject, reason, by_hand };
+            let place = at.as_ref().and_then(|at| {
+                Some(format!(
+                    "{}:{}",
+                    editor.shown(&at.path).display(),
+                    editor.line_at(&at.path, at.span.start())?
+                ))
+            });
+            let declined = Declined { subject, reason, place, by_hand };
             remarks.push(Remark { at, level: Level::LeftAlone, text: declined.text(editor.options.command) });
             self.declined.push(declined);
         }
@@ -69,6 +89,21 @@ impl Alignment {
                 Some(earlier) => earlier.follow_with(file),
                 None => self.files.push(file),
             }
+        }
+    }
+
+    fn add_cured(&mut self, accepted: &[&Proposal]) {
+        let mut numbers = HashMap::default();
+        for proposal in accepted {
+            let edit = *numbers.entry(proposal.edits.first()).or_insert(self.cured.len());
+            let ignored = proposal.ignored.iter().map(|it| (&it.subject, it.covers_more));
+            let own = proposal.ignored.is_empty().then_some((&proposal.subject, false));
+            let cured = ignored.chain(own).map(|(subject, covers_more)| Cured {
+                subject: subject.clone(),
+                edit,
+                covers_more,
+            });
+            self.cured.extend(cured);
         }
     }
 }
@@ -90,6 +125,11 @@ impl Declined {
 
     fn text(&self, command: &AlignCommand) -> String {
         let mut text = format!("{} is left alone: {}", self.subject.name, self.reason);
+        let is_told =
+            matches!(self.reason, Reason::Prohibited(Prohibition::NotReturned) | Reason::SecondOwner(_));
+        if let Some(lasting) = self.subject.lasting.filter(|_| !is_told) {
+            text += &format!(". Here {}", lasting.fact());
+        }
         if let Some((remedy, next)) = self.reason.remedy().zip(self.next_command(command)) {
             let purpose = match remedy {
                 Remedy::Name => "To take the API's side all the same",
@@ -101,6 +141,9 @@ impl Declined {
         if !self.by_hand.is_empty() {
             let edits: Vec<_> = self.by_hand.iter().map(HandEdit::to_string).collect();
             text += &format!(". To take it by hand: {}", edits.join("; "));
+        }
+        if self.reason.leaves_only_accepting() {
+            text += ". As a last resort, `tfnorm plan` with --baseline or --previous prints an [[accept]] row for it";
         }
         text
     }

@@ -19,6 +19,8 @@ pub enum Reason {
     Stale,
 
     // The plan's difference is not one to take.
+    /// The resource that refers to this one and holds the value.
+    SecondOwner(String),
     OrderHasMeaning,
     MayBeRules,
     KeyRepeats,
@@ -144,6 +146,34 @@ impl Reason {
         }
     }
 
+    /// Whether it is only `align` that cannot, or must not, write the API's value there.
+    pub fn leaves_place_to_author(&self) -> bool {
+        matches!(
+            self,
+            Self::Prohibited(_)
+                | Self::NoLiteral
+                | Self::Indistinct
+                | Self::InYaml
+                | Self::OtherType
+                | Self::JsonSyntax
+                | Self::Fenced
+                | Self::BreaksSyntax
+                | Self::NotConfirmed
+        )
+    }
+
+    /// Whether nothing in this repository can end the difference.
+    pub(super) fn leaves_only_accepting(&self) -> bool {
+        matches!(
+            self,
+            Self::Prohibited(Prohibition::NotReturned)
+                | Self::RemoteModule { .. }
+                | Self::RemoteLifecycle { .. }
+                | Self::Downloaded
+                | Self::NoKnownDifference
+        )
+    }
+
     /// Whether the edit may well be right, and is for the author to judge.
     pub(super) fn leaves_edit_to_author(&self) -> bool {
         matches!(
@@ -168,6 +198,7 @@ impl fmt::Display for Reason {
             }
             Self::Stale => "the source matches neither side of the plan, so the plan is stale; plan again",
 
+            Self::SecondOwner(owner) => &format!("{owner} manages it too, so remove it from one of the two"),
             Self::OrderHasMeaning => "its order has a meaning",
             Self::MayBeRules => {
                 "its items differ in their action or effect, so they may be rules that apply in order"

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use super::kind::{MismatchKind, is_unset, is_unspecified, says_nothing};
+use super::kind::{MismatchKind, is_guid, is_unset, is_unspecified, says_nothing};
 use super::mismatch::Mismatch;
 use super::secret_like::looks_secret;
 use super::tree::{Node, holds_block};
@@ -159,10 +159,9 @@ fn of_respelling(node: &Node<'_>, kind: Option<MismatchKind>) -> Option<Adoption
 
 /// E-mail addresses, GUIDs and Azure ids, which name the same in any case.
 fn ignores_case(text: &str) -> bool {
-    let is_guid = text.len() == 36 && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
     let is_azure_id =
         ["/subscriptions/", "/providers/"].iter().any(|start| text.to_ascii_lowercase().starts_with(start));
-    is_guid || is_azure_id || (text.contains('@') && !text.contains('/'))
+    is_guid(text) || is_azure_id || (text.contains('@') && !text.contains('/'))
 }
 
 /// An empty object is as telling as a block, as in `selector = {}`, unless it is a whole argument like `tags`.

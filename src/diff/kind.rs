@@ -28,10 +28,13 @@ impl MismatchKind {
     /// What sets two unequal values of the argument `name` apart, if it is nothing else. A value that is missing
     /// is null. `resource` holds all the stored attributes.
     pub(super) fn of(name: &str, stored: &Value, planned: &Value, resource: &Value) -> Option<Self> {
-        if (is_unset(stored) && says_nothing(planned)) || (is_unset(planned) && says_nothing(stored)) {
+        let stands_for_unset =
+            |value: &Value| says_nothing(value) || value.as_str().is_some_and(is_word_for_nothing);
+        if (is_unset(stored) && stands_for_unset(planned)) || (is_unset(planned) && stands_for_unset(stored))
+        {
             return Some(Self::UnsetOrEmpty);
         }
-        if is_same_quantity(name, stored, planned) {
+        if is_same_quantity(name, stored, planned) || is_same_truth(stored, planned) {
             return Some(Self::SameQuantity);
         }
         let (stored, planned) = (stored.as_str()?, planned.as_str()?);
@@ -68,6 +71,22 @@ pub(super) fn is_unspecified(text: &str) -> bool {
     text.ends_with("_UNSPECIFIED") && !text.contains(char::is_lowercase)
 }
 
+/// Often a default, and as often a choice. So it earns a hint, and `align` never drops it.
+fn is_word_for_nothing(text: &str) -> bool {
+    ["none", "disabled", "{}"].iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// `true` against `1`, or `false` against `0`.
+fn is_same_truth(a: &Value, b: &Value) -> bool {
+    let mut texts = [a, b].map(Value::scalar_text);
+    texts.sort_unstable();
+    matches!(texts, [Some("1"), Some("true")] | [Some("0"), Some("false")])
+}
+
+pub(super) fn is_guid(text: &str) -> bool {
+    text.len() == 36 && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
+}
+
 fn is_short_for(short: &str, full: &str) -> bool {
     let unquoted = |text: &str| text.replace(['"', '`'], "");
     if !short.contains(char::is_alphanumeric)
@@ -92,7 +111,7 @@ fn is_short_for(short: &str, full: &str) -> bool {
     }
     // `https://host/` leads to a name, but `/health` is a path on that host.
     let is_url = prefix.contains("://") && !short.starts_with('/');
-    prefix.ends_with('/') && (is_url || is_implied_path(prefix, short))
+    prefix.ends_with('/') && (is_url || is_guid(short) || is_implied_path(prefix, short))
 }
 
 /// Whether an API puts `prefix` before a name by itself, as `projects/p/topics/`; not `logs/` or `/api/v1/`.
@@ -132,6 +151,8 @@ mod tests {
     use super::MismatchKind::{self, *};
     use crate::value::Value;
 
+    const GUID: &str = "00000000-0000-0000-0000-0000000000aa";
+
     #[test]
     fn each_kind_has_a_twin_that_is_an_ordinary_edit() {
         let resource =
@@ -142,7 +163,17 @@ mod tests {
             ("x", "null", "false", Some(UnsetOrEmpty)),
             ("x", "false", "true", None),
             ("x", "true", "null", None),
-            ("x", "0", "false", None),
+            ("x", "0", "false", Some(SameQuantity)),
+            ("x", r#""1""#, r#""true""#, Some(SameQuantity)),
+            ("x", r#""0""#, r#""true""#, None),
+            ("x", r#""2""#, r#""true""#, None),
+            ("x", r#""""#, r#""Disabled""#, Some(UnsetOrEmpty)),
+            ("x", r#""none""#, "null", Some(UnsetOrEmpty)),
+            ("x", r#""""#, r#""{}""#, Some(UnsetOrEmpty)),
+            ("x", r#""""#, r#""Enabled""#, None),
+            ("x", r#""none""#, r#""Disabled""#, None),
+            ("x", &format!(r#""{GUID}""#), &format!(r#""/applications/{GUID}""#), Some(ShortName)),
+            ("x", r#""app""#, r#""/applications/app""#, None),
             ("x", r#""""#, r#""LEVEL_UNSPECIFIED""#, Some(UnsetOrEmpty)),
             ("x", r#"[{"a":0,"b":""}]"#, "[]", Some(UnsetOrEmpty)),
             ("x", r#"[{"a":1,"b":""}]"#, "[]", None),

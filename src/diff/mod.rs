@@ -7,13 +7,17 @@
 mod access;
 mod adoption;
 mod kind;
+mod lasting;
 mod mismatch;
 mod quantity;
+mod second_owner;
 mod secret_like;
 mod tree;
 
 pub use adoption::{Adoption, Prohibition};
 pub use kind::{MismatchKind, says_nothing};
+pub use lasting::{Lasting, is_trigger};
 pub use mismatch::{Comparer, Mismatch};
+pub use second_owner::{Owned, SecondOwners};
 pub use secret_like::mask_secret_like;
 pub use tree::{Inside, Items, Language, Node, Opened, Resource};

@@ -1,7 +1,7 @@
 //! Plans and states.
 
 use crate::catalog::Catalog;
-use crate::plan::{ReviewOptions, normalized, render, review};
+use crate::plan::{AlignRun, Baseline, Command, DryRun, Outcome, ReviewOptions, normalized, render, review};
 use crate::state::state_view;
 use crate::tfjson::{Plan, decode_text};
 use crate::value::Value;
@@ -17,12 +17,12 @@ pub fn exercise(bytes: &[u8]) -> bool {
     let Ok(report) = review(
         &plan,
         ReviewOptions {
-            baseline: None,
+            baseline: Some(Baseline::Plan(&plan)),
             catalog: &catalog,
             source: None,
             previous: Some(&plan),
             accept_rows: &[],
-            dry_run: &|_, _| Default::default(),
+            dry_run: &WithoutSource,
             shows_sensitive: false,
         },
     ) else {
@@ -44,6 +44,26 @@ pub fn exercise(bytes: &[u8]) -> bool {
         assert!(Plan::parse(&normalized).is_ok());
     }
     true
+}
+
+struct WithoutSource;
+
+impl DryRun for WithoutSource {
+    fn run(&self, _: AlignRun, _: &[String]) -> Option<Outcome> {
+        None
+    }
+
+    fn has_proof(&self) -> bool {
+        true
+    }
+
+    fn align_step(&self, command: &Command) -> String {
+        command.targets.join(" ")
+    }
+
+    fn format_step(&self) -> String {
+        String::new()
+    }
 }
 
 #[cfg(test)]

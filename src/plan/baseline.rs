@@ -25,9 +25,7 @@ pub fn mark(
     differences: &mut [Difference<'_>],
 ) -> Overlap {
     // What no difference shows could not stand out from the rest.
-    if !found.unowned.iter().all(is_old)
-        || changed_marks(&found.own_values) != changed_marks(&found.other_values)
-    {
+    if !found.unowned.iter().all(is_old) || !has_same_marks(found) {
         return Overlap::None;
     }
     let action = resource.change.action();
@@ -47,13 +45,20 @@ pub fn mark(
         mark_edits(classifier, found, differences);
     }
     let shows_nothing = matches!(action, Action::Update | Action::Other) && differences.is_empty();
-    if !is_same_step || shows_nothing {
+    // A new object that lacks a key of the baseline's is another object.
+    let is_other_object = action == Action::Create && found.has_dropped_leaf;
+    if !is_same_step || shows_nothing || is_other_object {
         Overlap::None
     } else if differences.iter().all(|it| it.attribute.in_baseline) {
         Overlap::Whole
     } else {
         Overlap::Step
     }
+}
+
+/// Whether the same values become sensitive in both plans, or cease to be.
+fn has_same_marks(Match { own_values, other_values, .. }: &Match<'_>) -> bool {
+    own_values.masks == other_values.masks || changed_marks(own_values) == changed_marks(other_values)
 }
 
 /// Behind a configured value that is unknown in both plans, anything may have been edited.
@@ -88,12 +93,20 @@ fn mark_edits(classifier: &Classifier<'_>, found: &Match<'_>, differences: &mut 
         if let Some(other) = others.get(&difference.attribute.label)
             && *other.node.before() == difference.node.before().revealed()
         {
-            mark_shown_edits(&mut difference.attribute, &other.attribute);
+            let old = found.parts(difference).iter().filter(|part| is_old(part));
+            let old_paths = old.map(|part| part.path.to_string()).collect();
+            mark_shown_edits(&mut difference.attribute, &other.attribute, &old_paths);
         }
     }
 }
 
-fn mark_shown_edits(attribute: &mut Attribute, other: &Attribute) {
+/// An edit of a secret shows nothing to compare, so it goes by `old_paths`, which the baseline has in full.
+fn mark_shown_edits(attribute: &mut Attribute, other: &Attribute, old_paths: &HashSet<String>) {
+    let is_old_secret = |edit: &ValueEdit| {
+        let separator = if edit.path.starts_with('[') { "" } else { "." };
+        edit.after.iter().any(Value::is_secret)
+            && old_paths.contains(&[&attribute.path, separator, &edit.path].concat())
+    };
     let mut unclaimed = HashMap::<(&[Value], &ValueEdit), usize>::default();
     for hunk in &other.hunks {
         let stand_alone = hunk.shown().iter().filter(|edit| {
@@ -109,7 +122,7 @@ fn mark_shown_edits(attribute: &mut Attribute, other: &Attribute) {
                 *count -= 1;
                 true
             }
-            _ => false,
+            _ => is_old_secret(edit),
         };
         marks.push(hunk.shown().iter().map(&mut claim).collect());
     }

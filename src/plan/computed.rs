@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use crate::diff::Node;
-use crate::lang::Descent;
+use crate::lang::{Descent, keys_of};
 use crate::tfjson::{Configuration, ResourceChange, decode};
 use crate::value::Value;
 
@@ -11,6 +11,8 @@ use crate::value::Value;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Setting {
     Unset,
+    /// It is a constant or stands in one, so the configuration has not made it unknown.
+    Constant,
     /// The configuration leaves `dynamic` blocks out, so only the source can tell.
     UnsetOrDynamic,
     Set,
@@ -51,18 +53,35 @@ impl<'a> Computed<'a> {
         }
     }
 
+    /// Whether the source leaves a place to the provider.
+    pub fn is_unwritten(&self, steps: &[Descent], planned: &Value) -> bool {
+        self.setting(steps, planned) == Setting::Unset && self.has_dynamic_block(steps) != Some(true)
+    }
+
     fn is_unset(&self, node: &Node<'_>, planned: &Value) -> bool {
-        let decoded = || Some(decode(self.configuration.of_resource(self.resource)?.expressions));
-        let Some(expressions) = self.expressions.get_or_init(decoded) else { return false };
-        let setting = setting(expressions, planned, node.path.steps());
+        let steps = node.path.steps();
+        let setting = self.setting(steps, planned);
         if setting == Setting::Set {
             return false;
         }
-        match (self.has_dynamic_block)(self.resource, node.path.argument()) {
+        match self.has_dynamic_block(steps) {
             Some(is_dynamic) => !is_dynamic,
             None if node.repeats_arguments() => true,
-            None => setting == Setting::Unset && !node.before().revealed().is_blocks(),
+            None => setting != Setting::UnsetOrDynamic && !node.before().revealed().is_blocks(),
         }
+    }
+
+    fn has_dynamic_block(&self, steps: &[Descent]) -> Option<bool> {
+        (self.has_dynamic_block)(self.resource, keys_of(steps).next()?)
+    }
+
+    /// Without a configuration, anything may be set.
+    fn setting(&self, steps: &[Descent], planned: &Value) -> Setting {
+        let decoded = || Some(decode(self.configuration.of_resource(self.resource)?.expressions));
+        self.expressions
+            .get_or_init(decoded)
+            .as_ref()
+            .map_or(Setting::Set, |block| setting(block, planned, steps))
     }
 }
 
@@ -72,7 +91,7 @@ fn setting(block: &Value, planned: &Value, steps: &[Descent]) -> Setting {
         [Descent::Key(key), rest @ ..] => match block.get(key) {
             None if rest.is_empty() => Setting::Unset,
             None => Setting::UnsetOrDynamic,
-            Some(expression) if expression.get("constant_value").is_some() => Setting::Unset,
+            Some(expression) if expression.get("constant_value").is_some() => Setting::Constant,
             // A call without references, such as `timestamp()`, leaves an empty expression.
             Some(expression) if expression.get("references").is_some() || expression.is_empty() => {
                 Setting::Set

@@ -28,7 +28,7 @@ mod review;
 
 pub use baseline::Baseline;
 pub use causes::Source;
-pub use hints::{AcceptRow, AcceptScope, Accepts, Objection};
+pub use hints::{AcceptRow, AcceptScope, Accepts, Command, DryRun, Objection, Outcome};
 pub use normalized::normalized;
 pub use redaction::PlanReport;
 pub use report::{AlignRun, HintKind};

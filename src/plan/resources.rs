@@ -255,8 +255,11 @@ impl<'a> Reviewer<'a> {
             Some(other) if !resource.is_deferred => other.find(resource, classifier, &computed, differences),
             _ => Ok(None),
         };
-        let evidence =
-            Evidence { previous: find(&self.others.previous)?, baseline: find(&self.others.baseline)? };
+        let evidence = Evidence {
+            previous: find(&self.others.previous)?,
+            baseline: find(&self.others.baseline)?,
+            mirrored: self.drift.second_owners(resource, classifier),
+        };
         if let Some(found) = &evidence.baseline {
             entry.overlap = baseline::mark(resource, classifier, found, differences);
             self.shrunk += usize::from(found.has_dropped_leaf && !classifier.is_drift);

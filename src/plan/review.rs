@@ -24,7 +24,7 @@ pub struct ReviewOptions<'a> {
     pub previous: Option<&'a Plan<'a>>,
     pub baseline: Option<Baseline<'a>>,
     pub accept_rows: &'a [AcceptRow],
-    pub dry_run: DryRun<'a>,
+    pub dry_run: &'a dyn DryRun,
     pub shows_sensitive: bool,
 }
 

@@ -427,6 +427,19 @@ impl RawChange<'_> {
         Ok(Change { before: decode_value(self.before, place)?, after, masks })
     }
 
+    /// True if the two are written alike, as most are in two plans of one state. It decodes nothing.
+    pub fn has_same_text(&self, other: &RawChange<'_>) -> bool {
+        let own = [self.before, self.after, self.after_unknown, self.before_sensitive, self.after_sensitive];
+        let other =
+            [other.before, other.after, other.after_unknown, other.before_sensitive, other.after_sensitive];
+        own.map(|raw| raw.map(RawValue::get)) == other.map(|raw| raw.map(RawValue::get))
+    }
+
+    /// The stored side alone; null if it cannot be read.
+    pub fn stored(&self) -> Value {
+        decode(self.before)
+    }
+
     /// The planned value with all that is known left out, or null in a list.
     pub fn unknown_parts(&self, place: &str) -> Result<Value, ReadError> {
         let mut parts = Value::Null;

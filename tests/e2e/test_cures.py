@@ -61,7 +61,6 @@ def test_a_default_that_the_api_adds_is_written_down(tmp_path: Path, aws: MockAw
     )
 
     adopt, _ = named_commands(module, plan, "--previous=previous.json")
-    adopt = [word.replace("EARLIER_PLAN", "previous.json") for word in adopt]
 
     assert "max_session_duration = 7200" in assert_cures(module, plan, adopt)
     module.apply()

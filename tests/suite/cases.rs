@@ -72,14 +72,15 @@ impl Case {
             let attributes = entry["attributes"].as_array().unwrap().iter();
             for named in attributes.flat_map(|it| it["hints"].as_array().unwrap().iter().chain([it])) {
                 let cure = named["cure"].as_str().unwrap_or_default();
-                let Some(flags) = cure.strip_prefix("run `tfnorm align").and_then(|it| it.split('`').next())
+                let Some(flags) =
+                    cure.strip_prefix("run `tfnorm align plan.json").and_then(|it| it.split('`').next())
                 else {
                     continue;
                 };
                 let outcome = scratch.run(&format!("align plan.json --check {}", flags.replace('\'', "")));
                 let (printed, name) =
                     (outcome.both(), format!("{}.{}", entry["address"].as_str()?, named["path"].as_str()?));
-                let is_other_source = printed.contains("plan is stale") || outcome.code == 2;
+                let is_other_source = outcome.code == 2;
                 if !is_other_source
                     && (outcome.code != 1 || printed.contains(&format!("{name} is left alone")))
                 {

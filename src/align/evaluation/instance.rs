@@ -9,7 +9,7 @@ use crate::align::evidence::{Evidence, Proof};
 use crate::align::propose::Subject;
 use crate::align::{PlanError, Reason};
 use crate::compare::{Rows, merged_from};
-use crate::diff::{Comparer, Mismatch, Node, Resource};
+use crate::diff::{Comparer, Mismatch, Node, Owned, Resource};
 use crate::lang::{ValuePath, path_of};
 use crate::tfjson::Change;
 use crate::value::Value;
@@ -67,11 +67,19 @@ impl Instance<'_> {
         self.evidence.proof_for(&self.object.address, self.source.editor.options.catalog)
     }
 
+    /// What the plan takes away here, and another resource holds.
+    pub fn owned(&self) -> Vec<Owned> {
+        let owned = |resource| self.evidence.second_owners.at(resource, &self.change.before, &self.root());
+        self.object.resource.map(owned).unwrap_or_default()
+    }
+
     pub fn subject(&self, path: &ValuePath) -> Subject {
         let mut by_argument = self.may_hide_grant.borrow_mut();
         let may_hide_grant = by_argument.entry(path.argument().into());
         Subject {
             address: self.object.address.clone(),
+            block: self.object.resource.map_or(self.object.address.clone(), |it| it.address_without_key()),
+            lasting: None,
             path: path.clone(),
             name: self.name_of(path),
             is_sensitive: self.steps_to_secret(path).is_some(),

@@ -9,6 +9,7 @@ use super::edits::SourceEdit;
 use super::evaluation::ObjectId;
 use super::outcome::HandEdit;
 use crate::diagnostic::Level;
+use crate::diff::Lasting;
 use crate::eval::Spot;
 use crate::lang::ValuePath;
 pub use ignore::{ignore_changes, ignored_in};
@@ -19,6 +20,8 @@ pub use values::values;
 #[derive(Clone)]
 pub struct Subject {
     pub address: String,
+    /// The address without the key of the instance.
+    pub block: String,
     /// Empty for the whole resource. Its keys may be part of a secret.
     pub path: ValuePath,
     /// Both, as far as they may be printed.
@@ -26,6 +29,8 @@ pub struct Subject {
     pub is_sensitive: bool,
     /// Whether `ignore_changes` for its argument could hide a grant.
     pub may_hide_grant: bool,
+    /// What it means if this difference lasts, where the two values tell.
+    pub lasting: Option<Lasting>,
 }
 
 /// Edits that are made together or not at all.
@@ -35,10 +40,18 @@ pub struct Proposal {
     pub edits: Vec<SourceEdit>,
     /// The places in the object that the edited source must give the API's value.
     pub effects: Vec<ValuePath>,
+    /// For `ignore_changes`, what it covers in each instance.
+    pub ignored: Vec<Ignored>,
     /// What to say if they are made.
     pub notes: Vec<Note>,
     /// What to say if they are not.
     pub by_hand: Vec<HandEdit>,
+}
+
+pub struct Ignored {
+    pub subject: Subject,
+    /// Whether the path also covers values that do not differ.
+    pub covers_more: bool,
 }
 
 /// A sentence about an edit, such as `aws_lb.a.zones` `takes the API's order`.

@@ -139,7 +139,7 @@ impl<'a> Classifier<'a> {
         let mut classified = if before.is_secret() || after.is_secret() {
             self.in_the_clear(&node, typing)
         } else if is_typed && let Some(reason) = self.both_unset(before, after) {
-            Some(Attribute { fold: Some(Fold::NullAgainstEmpty), ..Attribute::noise(reason, Lead::NONE) })
+            Some(Attribute { fold: Some(Fold::NullAgainstEmpty), ..Attribute::noise(reason, Lead::Nothing) })
         } else if before.is_map() && after.is_map() && has_rows_below() {
             // Blocks come in lists. A bare map, as in `variables = { … }`, may have a user's keys.
             return self.members(&node, &naming, Typing::MayBeFreeForm, found);

@@ -74,7 +74,7 @@ impl Outputs<'_> {
         };
         let classified = match mirrored {
             _ if !is_update || change.before == change.after => Attribute::default(),
-            Some(address) => Attribute::noise(format!("mirrors noise in {address}"), Lead::NONE),
+            Some(address) => Attribute::noise(format!("mirrors noise in {address}"), Lead::Nothing),
             None => classify_plainly(&change.before, &change.after, Order::UNKNOWN),
         };
 

@@ -7,7 +7,7 @@ mod echoes;
 mod owners;
 mod reverts;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::classify::{Classifier, Difference};
 use super::report::Verdict;
@@ -20,6 +20,8 @@ use owners::Owners;
 pub struct Drift<'a> {
     by_address: HashMap<&'a str, &'a ResourceChange<'a>>,
     owners: Owners<'a>,
+    /// The addresses to which the plan does something.
+    changing: HashSet<&'a str>,
 }
 
 /// A drifted resource as its state would have held it, had the state known of the echoes.
@@ -32,7 +34,8 @@ pub struct Echoed {
 impl<'a> Drift<'a> {
     pub fn new(plan: &'a Plan<'a>, configuration: &'a Configuration<'a>) -> Self {
         let by_address = plan.drift.iter().map(|resource| (&*resource.address, resource)).collect();
-        Self { by_address, owners: Owners::new(plan, configuration) }
+        let changing = plan.changes.iter().filter(|it| !it.is_idle()).map(|it| &*it.address).collect();
+        Self { by_address, owners: Owners::new(plan, configuration), changing }
     }
 
     /// Adds the echoes in `after` to `before`; `None` if there are none. Masked values stay masked.
@@ -54,6 +57,29 @@ impl<'a> Drift<'a> {
             echoed.sources.push((attribute, sources));
         }
         Some(echoed)
+    }
+
+    /// The attributes from which a planned update takes what other resources manage, with those resources.
+    pub fn second_owners(
+        &self,
+        resource: &ResourceChange<'_>,
+        planned: &Classifier<'_>,
+    ) -> Vec<(&'static str, Vec<String>)> {
+        if planned.is_drift || resource.change.action() != Action::Update {
+            return Vec::new();
+        }
+        let [stored, planned] = planned.resource.sides;
+        let owners_of = |attribute: &'static str| {
+            let sides = [planned.at(attribute), stored.at(attribute)];
+            if sides[0] == sides[1] || *sides[0] == Value::Unknown {
+                return None;
+            }
+            let mut owners = self.owners.of(resource, attribute, stored);
+            // An author who changes or deletes the owner too has seen to both.
+            owners.retain(|owner| !self.changing.contains(&*owner.resource.address));
+            Some((attribute, echoes::of_owners(sides, &owners)?.sources))
+        };
+        mirroring_attributes(&resource.resource_type).into_iter().filter_map(owners_of).collect()
     }
 
     /// Whether a resource is created because it was deleted outside Terraform.

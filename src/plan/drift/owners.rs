@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use foldhash::{HashMap, HashSet};
 
 use crate::catalog::echoes::{Link, MIRRORS, Mirror};
-use crate::tfjson::{Configuration, Managed, Plan, ResourceChange, managed_resources};
+use crate::tfjson::{Action, Configuration, Managed, Plan, ResourceChange, managed_resources};
 use crate::value::Value;
 
 /// A resource that is reflected in an attribute of another.
@@ -17,7 +17,7 @@ pub struct Owner<'o> {
 pub struct Owners<'a> {
     plan: &'a Plan<'a>,
     configuration: &'a Configuration<'a>,
-    /// Read only if an attribute that mirrors others has drifted.
+    /// Read only if an attribute that mirrors others has drifted or is updated.
     index: OnceCell<Index>,
 }
 
@@ -71,8 +71,10 @@ impl<'a> Owners<'a> {
 
 impl Index {
     fn of(plan: &Plan<'_>) -> Self {
-        let drifted: HashSet<_> = plan.drift.iter().map(|resource| &*resource.resource_type).collect();
-        let mirrors = || MIRRORS.iter().enumerate().filter(|(_, mirror)| drifted.contains(mirror.parent));
+        let updated = plan.changes.iter().filter(|resource| resource.change.action() == Action::Update);
+        let changed: HashSet<_> =
+            plan.drift.iter().chain(updated).map(|resource| &*resource.resource_type).collect();
+        let mirrors = || MIRRORS.iter().enumerate().filter(|(_, mirror)| changed.contains(mirror.parent));
         let mut types: HashSet<_> = mirrors().map(|(_, mirror)| mirror.owner).collect();
         types.extend(mirrors().filter(|(_, it)| matches!(it.link, Link::Name(_))).map(|(_, it)| it.parent));
         let mut resources =

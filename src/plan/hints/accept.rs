@@ -6,7 +6,7 @@ use super::{Changed, Hinter, own_mismatches};
 use crate::catalog::type_matches;
 use crate::compare::merged_from;
 use crate::diff::Comparer;
-use crate::lang::{covers_address, keys_of};
+use crate::lang::{covers_address, keys_of, path_of};
 use crate::plan::classify::Difference;
 use crate::plan::report::{Fold, HintKind, Verdict};
 use crate::tfjson::ResourceChange;
@@ -112,9 +112,9 @@ fn matching_rows(rows: &[(usize, &AcceptRow)], all: &[Difference<'_>], index: us
     }
     let outer: Vec<_> = node.path.keys().collect();
     let find = |keys: &[&str], kind: Option<HintKind>| {
+        let is_of_whole = |when| matches!(when, HintKind::ComputedOnly | HintKind::SurvivedApply);
         let is_met = |when| {
-            Some(when) == kind
-                || attribute.hints.iter().any(|it| it.kind == when && !matches!(when, HintKind::Mismatch(_)))
+            Some(when) == kind || (is_of_whole(when) && attribute.hints.iter().any(|it| it.kind == when))
         };
         rows.iter().find(|(_, row)| row.covers(keys, is_met)).map(|(index, _)| *index)
     };
@@ -130,7 +130,10 @@ fn matching_rows(rows: &[(usize, &AcceptRow)], all: &[Difference<'_>], index: us
     let mut matching = Vec::new();
     for mismatch in mismatches {
         let keys: Vec<_> = keys_of(&mismatch.steps).collect();
-        matching.push(find(&keys, mismatch.kind.map(HintKind::Mismatch))?);
+        let path = path_of("", &mismatch.steps);
+        let hinted = attribute.hints.iter().filter(|hint| hint.path == path).map(|hint| Some(hint.kind));
+        let mut kinds = [mismatch.kind.map(HintKind::Mismatch)].into_iter().chain(hinted);
+        matching.push(kinds.find_map(|kind| find(&keys, kind))?);
     }
     matching.sort_unstable();
     Some(matching)

@@ -1,124 +1,195 @@
 //! Deciding each cure, from what the values suggest and what a dry run of `align` says to that.
 
-use std::collections::BTreeMap;
-
 use foldhash::HashMap;
 
-use crate::lang::{address_in, enclosing, is_within};
-use crate::plan::report::{AlignRun, Attribute, Cure, Entry, HintKind, Lead};
+use super::dry_run::{Command, DryRun, Objection, Outcome};
+use super::steps::{Step, word_cures};
+use crate::lang::address_in;
+use crate::plan::report::{AlignRun, Attribute, Case, Entry, Ignoring, Lead};
 
-/// Runs `align` for the resources at these addresses without writing, and returns what it would leave alone, by address
-/// and path. Without the planned source it can object to nothing.
-pub type DryRun<'a> = &'a dyn Fn(AlignRun, &[String]) -> BTreeMap<String, Objection>;
+/// A command that needs more is too long to be a help.
+const MAX_TARGETS: usize = 50;
 
-pub struct Objection {
-    pub reason: String,
-    /// Whether `ignore_changes` may stand in even for noise.
-    pub suggests_ignoring: bool,
-}
+const ONLY_A_PART: &str = "plan unchanged code, since no command would end the rest of this difference";
+const TAKE_BY_HAND: &str = "if the service's value is right, write it by hand";
+const LOOK_FOR_UPGRADE: &str = "look for a provider upgrade";
+
+const NO_CASE: &Case = &Case { part: None, ignoring: Ignoring::Never, rows: Vec::new(), remote_call: None };
 
 /// A lead, with the place that it is for.
 struct Question<'e> {
     address: &'e str,
     path: &'e str,
     lead: &'e Lead,
-    may_be_ignored: bool,
-    is_of_hint: bool,
+    case: &'e Case,
 }
 
-/// The attribute's own question, and then those of its hints.
-fn questions<'e>(address: &'e str, attribute: &'e Attribute) -> impl Iterator<Item = Question<'e>> {
-    let may_be_ignored = attribute.may_be_ignored;
-    let question = move |path, lead, is_of_hint| Question { address, path, lead, may_be_ignored, is_of_hint };
-    let own = attribute.lead.iter().map(move |lead| question(&attribute.path, lead, false));
-    own.chain(attribute.hints.iter().map(move |hint| question(&hint.path, &hint.lead, true)))
-}
-
-pub fn decide_cures(entries: &mut [Entry], dry_run: DryRun<'_>) {
-    let mut answers = Answers::default();
-    for run in [AlignRun::Order, AlignRun::Values, AlignRun::NamedValues] {
-        let addresses = asking(entries, |question| question.lead.run() == Some(run));
-        answers.ask(run, &addresses, dry_run);
+impl<'e> Question<'e> {
+    fn of(entry: &'e Entry, attribute: &'e Attribute) -> Option<Self> {
+        let case = attribute.case.as_deref().unwrap_or(NO_CASE);
+        Some(Self { address: &entry.address, path: &attribute.path, lead: attribute.lead.as_ref()?, case })
     }
-    // `--ignore-changes` comes last, since it stands in where another run objects.
-    let addresses = asking(entries, |question| answers.wants_ignoring(question));
-    answers.ask(AlignRun::IgnoreChanges, &addresses, dry_run);
 
-    for Entry { address, attributes, .. } in entries.iter_mut() {
-        for attribute in attributes {
-            let cures: Vec<_> =
-                questions(address, attribute).map(|question| answers.cure(&question)).collect();
-            let mut cures = cures.into_iter();
-            attribute.cure = attribute.lead.as_ref().and_then(|_| cures.next());
-            attribute.hints.iter_mut().zip(cures).for_each(|(hint, cure)| hint.cure = cure);
+    /// What a run left alone of all that the lead is for.
+    fn objections<'o>(&self, outcome: &'o Outcome) -> Vec<&'o Objection> {
+        let at = |path: &str| outcome.declined.around(&address_in(self.address, path));
+        match &self.case.part {
+            Some(paths) => paths.iter().flat_map(|path| at(path)).collect(),
+            None => at(self.path),
         }
     }
-    mark_shared_cures(entries);
+}
+
+pub fn decide_cures(entries: &mut [Entry], dry_run: &dyn DryRun) {
+    let mut answers = Answers { dry_run, outcomes: HashMap::default() };
+    for run in [AlignRun::Order, AlignRun::Values, AlignRun::NamedValues] {
+        answers.ask(run, &asking(entries, |question| question.lead.run() == Some(run)));
+    }
+    // `--ignore-changes` comes last, since it stands in where another run objects.
+    answers.ask(AlignRun::IgnoreChanges, &asking(entries, |question| answers.wants_ignoring(question)));
+    let steps_of = |entry: &Entry, attribute: &Attribute| {
+        Question::of(entry, attribute).map(|question| answers.steps(&question)).unwrap_or_default()
+    };
+    word_cures(entries, &steps_of, dry_run);
 }
 
 fn asking(entries: &[Entry], asks: impl Fn(&Question<'_>) -> bool) -> Vec<String> {
-    let has_question = |entry: &&Entry| {
-        entry.attributes.iter().flat_map(|it| questions(&entry.address, it)).any(|it| asks(&it))
-    };
+    let has_question =
+        |entry: &&Entry| entry.attributes.iter().filter_map(|it| Question::of(entry, it)).any(|it| asks(&it));
     entries.iter().filter(has_question).map(|entry| entry.address.clone()).collect()
 }
 
-#[derive(Default)]
-struct Answers(HashMap<AlignRun, BTreeMap<String, Objection>>);
+struct Answers<'d> {
+    dry_run: &'d dyn DryRun,
+    /// Empty without the source.
+    outcomes: HashMap<AlignRun, Outcome>,
+}
 
-impl Answers {
-    fn ask(&mut self, run: AlignRun, addresses: &[String], dry_run: DryRun<'_>) {
+impl Answers<'_> {
+    fn ask(&mut self, run: AlignRun, addresses: &[String]) {
         if !addresses.is_empty() {
-            self.0.insert(run, dry_run(run, addresses));
+            self.outcomes.extend(self.dry_run.run(run, addresses).map(|outcome| (run, outcome)));
         }
     }
 
-    /// What `run` objects to at, below or above the place of a question.
-    fn objection(&self, run: Option<AlignRun>, question: &Question<'_>) -> Option<&Objection> {
-        let objections = self.0.get(&run?).filter(|objections| !objections.is_empty())?;
-        let name = address_in(question.address, question.path);
-        let below = objections.range(name.clone()..).take_while(|(other, _)| other.starts_with(&name));
-        let below = below.filter(|(other, _)| is_within(other, &name)).map(|(_, objection)| objection);
-        let above = enclosing(&name).filter_map(|outer| objections.get(outer));
-        below.chain(above).next()
+    fn objections(&self, question: &Question<'_>) -> Vec<&Objection> {
+        let outcome = question.lead.run().and_then(|run| self.outcomes.get(&run));
+        outcome.map(|outcome| question.objections(outcome)).unwrap_or_default()
+    }
+
+    /// Whether `align` would end a part of the difference by itself.
+    fn cures_some(&self, question: &Question<'_>) -> bool {
+        let outcome = question.lead.run().and_then(|run| self.outcomes.get(&run));
+        outcome.is_some_and(|outcome| {
+            !outcome.cured.around(&address_in(question.address, question.path)).is_empty()
+        })
     }
 
     fn wants_ignoring(&self, question: &Question<'_>) -> bool {
-        let is_wanted = match (question.lead, self.objection(question.lead.run(), question)) {
-            (Lead::Order(Some(_)), _) => false,
-            (_, Some(objection)) => question.is_of_hint || objection.suggests_ignoring,
-            (lead, None) => matches!(lead, Lead::Refused(_) | Lead::Adopt { may_have_owner: true, .. }),
-        };
-        is_wanted && question.may_be_ignored
-    }
-
-    fn cure(&self, question: &Question<'_>) -> Cure {
-        let or_ignore = self.wants_ignoring(question)
-            && self.objection(Some(AlignRun::IgnoreChanges), question).is_none();
-        match (question.lead, self.objection(question.lead.run(), question)) {
-            (Lead::Certain(cure), _) => cure.clone(),
-            (Lead::Refused(reason), _) => Cure::Declined { reason: (*reason).to_owned(), or_ignore },
-            (Lead::Order(Some(release)), Some(_)) => Cure::Upgrade(release.clone()),
-            (_, Some(objection)) => Cure::Declined { reason: objection.reason.clone(), or_ignore },
-            (Lead::Order(release), None) => Cure::Align(release.clone()),
-            (Lead::Respell, None) => Cure::Respell,
-            (&Lead::Adopt { needs_proof, .. }, None) => Cure::Adopt { or_ignore, needs_proof },
-        }
-    }
-}
-
-/// Notes the attributes whose hint or cure several resources have. Their address is left out of the command, so
-/// that the change is still told once.
-fn mark_shared_cures(entries: &mut [Entry]) {
-    let mut holders = HashMap::<(&str, Option<HintKind>), Vec<(usize, usize)>>::default();
-    for (at, entry) in entries.iter().enumerate() {
-        for (position, attribute) in entry.attributes.iter().enumerate() {
-            if !attribute.hints.is_empty() || attribute.cure.as_ref().is_some_and(Cure::has_target) {
-                let kind = attribute.hints.first().map(|hint| hint.kind);
-                holders.entry((&attribute.label, kind)).or_default().push((at, position));
+        match question.case.ignoring {
+            Ignoring::Never => false,
+            Ignoring::IfSuggested => {
+                !matches!(question.lead, Lead::Order(Some(_)))
+                    && self.objections(question).iter().any(|objection| objection.suggests_ignoring)
             }
+            Ignoring::Second | Ignoring::First => true,
         }
     }
-    let shared: Vec<_> = holders.into_values().filter(|holders| holders.len() > 1).flatten().collect();
-    shared.into_iter().for_each(|(at, position)| entries[at].attributes[position].shares_cure = true);
+
+    /// The command for `run`, if that ends the whole difference of the attribute. Without the source, the values alone
+    /// must tell.
+    fn command(&self, run: AlignRun, question: &Question<'_>) -> Option<Command> {
+        let needs_proof = run == AlignRun::NamedValues && *question.lead == Lead::Adopt { needs_proof: true };
+        if question.case.part.is_some() || (needs_proof && !self.dry_run.has_proof()) {
+            return None;
+        }
+        let mut command = Command { run, targets: Vec::new(), needs_proof, allows_dirty: false };
+        let mut targets = vec![question.address];
+        match self.outcomes.get(&run) {
+            Some(outcome) => {
+                let cured = outcome.cured.around(&address_in(question.address, question.path));
+                let is_overreach = outcome.overreached.contains(question.address);
+                if cured.is_empty() || is_overreach || !question.objections(outcome).is_empty() {
+                    return None;
+                }
+                let shared = cured.into_iter().flat_map(|targets| targets.iter().take(MAX_TARGETS + 1));
+                targets = shared.map(String::as_str).collect();
+                command.allows_dirty = outcome.is_dirty;
+            }
+            None if question.case.remote_call.is_some() => return None,
+            None => {}
+        }
+        if matches!(run, AlignRun::NamedValues | AlignRun::IgnoreChanges) {
+            targets.sort_unstable();
+            targets.dedup();
+            command.targets = targets.into_iter().map(str::to_owned).collect();
+        }
+        (command.targets.len() <= MAX_TARGETS).then_some(command)
+    }
+
+    /// The alternatives, the best first.
+    fn steps(&self, question: &Question<'_>) -> Vec<Step> {
+        let ignore =
+            self.wants_ignoring(question).then(|| self.command(AlignRun::IgnoreChanges, question)).flatten();
+        let take = match question.lead {
+            Lead::Nothing => return Vec::new(),
+            Lead::Format if question.case.remote_call.is_none() => return vec![Step::Format],
+            Lead::Upgrade(release) => return vec![Step::Say(release.to_string())],
+            Lead::Refused(_) => None,
+            lead => lead.run().and_then(|run| self.command(run, question)),
+        };
+        let upgrade = match question.lead {
+            Lead::Order(Some(release)) => Some(Step::Say(release.to_string())),
+            _ => None,
+        };
+        match (take, ignore, upgrade) {
+            (_, Some(ignore), _) if question.case.ignoring == Ignoring::First => vec![Step::Run(ignore)],
+            (Some(take), ignore, upgrade) => {
+                [Step::Run(take)].into_iter().chain(ignore.map(Step::IgnoreIfOwned)).chain(upgrade).collect()
+            }
+            (None, _, Some(upgrade)) => vec![upgrade],
+            (None, Some(ignore), None) if matches!(question.lead, Lead::Advice(_)) => {
+                vec![self.by_hand(question), Step::Run(ignore)]
+            }
+            (None, Some(ignore), None) => vec![self.by_hand(question), Step::IgnoreIfOwned(ignore)],
+            (None, None, None) if question.case.rows.is_empty() => vec![self.by_hand(question)],
+            (None, None, None) => vec![self.by_hand(question), Step::Accept(question.case.rows.clone())],
+        }
+    }
+
+    /// What is left to the author where no command takes the API's side.
+    fn by_hand(&self, question: &Question<'_>) -> Step {
+        let objections = self.objections(question);
+        let in_module = |advice: &str| match &question.case.remote_call {
+            Some(call) => {
+                format!("{call} is a downloaded module, so change its arguments or its version; {advice}")
+            }
+            None => advice.to_owned(),
+        };
+        let at_place = |reason: &str| match objections.first().and_then(|objection| objection.place.as_ref())
+        {
+            Some(place) if question.case.remote_call.is_none() => {
+                Some(format!("{TAKE_BY_HAND} at {place} ({reason})"))
+            }
+            _ => None,
+        };
+        let without_edit = objections.iter().find(|objection| objection.by_hand.is_empty());
+        match (question.lead, without_edit) {
+            (Lead::Advice(advice), _) => Step::Say(in_module(advice)),
+            (_, None) if !objections.is_empty() => Step::Edit {
+                edits: objections.iter().flat_map(|objection| objection.by_hand.clone()).collect(),
+                leaves_some: self.cures_some(question),
+            },
+            (_, Some(objection)) if objection.names_call => Step::Explain(objection.reason.clone()),
+            (Lead::Refused(reason), _) => Step::Say(
+                at_place(reason).unwrap_or_else(|| in_module(&format!("{TAKE_BY_HAND} ({reason})"))),
+            ),
+            (_, Some(Objection { reason, .. })) => {
+                Step::Explain(at_place(reason).unwrap_or_else(|| in_module(reason)))
+            }
+            _ if question.case.part.is_some() => Step::Say(ONLY_A_PART.into()),
+            (Lead::Adopt { .. }, None) => Step::Say(in_module(TAKE_BY_HAND)),
+            (_, None) => Step::Say(in_module(LOOK_FOR_UPGRADE)),
+        }
+    }
 }

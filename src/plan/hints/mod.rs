@@ -2,47 +2,51 @@
 
 mod accept;
 mod cures;
+mod diagnosis;
+mod dry_run;
+mod evidence;
+mod steps;
 
 use std::cell::OnceCell;
+use std::path::Path;
 
 use foldhash::HashSet;
 
 pub use accept::{AcceptRow, AcceptScope, Accepts};
-pub use cures::{DryRun, Objection, decide_cures};
+pub use cures::decide_cures;
+pub use dry_run::{Command, DryRun, Objection, Outcome};
+pub use evidence::Evidence;
 
 use super::classify::{Classifier, Difference};
 use super::computed::Computed;
-use super::matching::Match;
-use super::report::{Cure, Hint, HintKind, Lead, Verdict};
+use super::report::{Fold, Hint, HintKind, Ignoring, Lead, Verdict};
 use crate::catalog::{Holds, Property};
 use crate::compare::merged_from;
-use crate::diff::{Adoption, Comparer, Mismatch, MismatchKind, Node};
-use crate::lang::path_of;
+use crate::diff::{Adoption, Comparer, Mismatch, MismatchKind, Node, Prohibition, SecondOwners};
+use crate::lang::{address_in, module_steps, path_of};
 use crate::tfjson::{Action, Configuration, Plan, ResourceChange, data_sources, decode};
 use crate::value::Value;
+use crate::workspace::local_folder;
 
 /// More hints of one kind under one attribute would say nothing new.
 const MAX_HINTS: usize = 20;
 
 const POLICY_DOCUMENT: &str = "data.aws_iam_policy_document.";
-const RENDERED: &str = "a data source renders it, in an order and a spelling of its own";
-const REPLACED: &str = "an [[accept]] row never covers a replacement";
+const RENDERED: &str =
+    "a data source renders it in a form of its own, so write it with `jsonencode` in the API's form";
+const NOT_IN_EFFECT: &str =
+    "this setting may not be in effect, so check the provider's documentation and its issues";
+const XML_ORDER: &str = "write the XML attributes in the API's order";
 
 pub struct Hinter<'a> {
     plan: &'a Plan<'a>,
     configuration: &'a Configuration<'a>,
+    second_owners: SecondOwners<'a>,
     accept_rows: &'a [AcceptRow],
     /// The indices of those that matched.
     pub used_rows: HashSet<usize>,
     /// The documents that `aws_iam_policy_document` renders in this plan; `None` if it is not used.
     rendered: OnceCell<Option<HashSet<Value>>>,
-}
-
-/// A resource as the other plans have it.
-pub struct Evidence<'a> {
-    /// In the plan that was applied before this one.
-    pub previous: Option<Match<'a>>,
-    pub baseline: Option<Match<'a>>,
 }
 
 /// One resource with both sides of its change.
@@ -53,21 +57,6 @@ pub struct Changed<'c> {
     pub evidence: Evidence<'c>,
 }
 
-impl Changed<'_> {
-    /// What `align --values` makes of these mismatches at a node.
-    fn lead(&self, node: &Node<'_>, mismatches: &[Mismatch], may_have_owner: bool) -> Lead {
-        match mismatches.iter().map(|mismatch| mismatch.adoption).max() {
-            Some(Adoption::Always) => Lead::Respell,
-            Some(Adoption::IfNamed) => Lead::Adopt { may_have_owner, needs_proof: false },
-            Some(Adoption::IfLasting) => Lead::Adopt { may_have_owner, needs_proof: true },
-            Some(Adoption::Never(prohibition)) => Lead::Refused(prohibition.text()),
-            None if !node.after().has_unknown() => Lead::Order(None),
-            None if self.resource.change.action() == Action::Update => Lead::Certain(Cure::Accept),
-            None => Lead::Certain(Cure::Declined { reason: REPLACED.into(), or_ignore: false }),
-        }
-    }
-}
-
 impl<'a> Hinter<'a> {
     pub fn new(
         plan: &'a Plan<'a>,
@@ -75,7 +64,7 @@ impl<'a> Hinter<'a> {
         accept_rows: &'a [AcceptRow],
     ) -> Self {
         let (used_rows, rendered) = Default::default();
-        Self { plan, configuration, accept_rows, used_rows, rendered }
+        Self { plan, configuration, second_owners: SecondOwners::new(plan), accept_rows, used_rows, rendered }
     }
 
     /// Adds hints, cures and acceptance to the differences of an update or a replacement.
@@ -84,17 +73,9 @@ impl<'a> Hinter<'a> {
         if !classifier.is_drift {
             self.add_mismatch_hints(changed, differences);
             self.add_computed_only(changed, differences);
-            self.add_survivors(changed, differences);
-            let is_only_noise = differences.iter().all(|it| it.attribute.verdict == Verdict::Noise);
-            for difference in differences.iter_mut() {
-                if let Some(lead) = self.lead_of(changed, difference, is_only_noise) {
-                    difference.attribute.lead = Some(lead);
-                }
-                let Difference { attribute, node, .. } = difference;
-                let asks_align = !matches!(attribute.lead, None | Some(Lead::Certain(_)));
-                attribute.may_be_ignored =
-                    (asks_align || !attribute.hints.is_empty()) && !node.may_hide_grant();
-            }
+            self.add_leads_of_noise(changed, differences);
+            self.add_diagnoses(changed, differences);
+            self.settle_cases(changed, differences);
         }
         if resource.change.action() == Action::Update && !self.accept_rows.is_empty() {
             self.accept(changed, differences);
@@ -117,12 +98,10 @@ impl<'a> Hinter<'a> {
             for mismatch in own_mismatches(&Comparer::only_respellings(), node, differences) {
                 match mismatch.kind.filter(|_| mismatch.whole.is_none() && !mismatch.is_exact) {
                     Some(kind) if hints.len() < MAX_HINTS => {
-                        let path = path_of("", &mismatch.steps);
-                        hints.push(Hint::new(
-                            HintKind::Mismatch(kind),
-                            path,
-                            changed.lead(node, &[mismatch], false),
-                        ));
+                        hints.push(Hint {
+                            kind: HintKind::Mismatch(kind),
+                            path: path_of("", &mismatch.steps),
+                        });
                     }
                     Some(_) => {}
                     None => _ = edited.insert(node.path.argument().to_owned()),
@@ -142,8 +121,7 @@ impl<'a> Hinter<'a> {
         let is_computed = |difference: &Difference<'_>| self.is_computed(changed, difference);
         if changed.resource.change.action() == Action::Update && differences.iter().all(is_computed) {
             for Difference { attribute, .. } in differences {
-                let path = attribute.path.clone();
-                attribute.hints.push(Hint::new(HintKind::ComputedOnly, path, Lead::Certain(Cure::Accept)));
+                attribute.hints.push(Hint { kind: HintKind::ComputedOnly, path: attribute.path.clone() });
             }
         }
     }
@@ -169,20 +147,74 @@ impl<'a> Hinter<'a> {
         Some(found)
     }
 
-    fn add_survivors(&self, changed: &Changed<'_>, differences: &mut [Difference<'_>]) {
-        let Some(applied) = &changed.evidence.previous else { return };
+    /// Whether a difference comes of the others, so that their cures end it too.
+    fn follows_others(&self, changed: &Changed<'_>, difference: &Difference<'_>) -> bool {
+        let Difference { attribute, node, .. } = difference;
         let is_replaced = changed.resource.change.action() == Action::Replace;
-        for difference in differences.iter_mut() {
-            let Difference { attribute, node, .. } = &*difference;
-            let follows_others = (is_replaced && !attribute.forces_replacement)
-                || merged_from(node.pattern()).is_some()
-                || self.is_computed(changed, difference);
-            if attribute.verdict != Verdict::Noise && !follows_others && applied.has(difference) {
-                let lead = changed.lead(node, &Comparer::default().mismatches(node), true);
-                let hint = Hint::new(HintKind::SurvivedApply, attribute.path.clone(), lead);
-                difference.attribute.hints.push(hint);
+        (is_replaced && !attribute.forces_replacement)
+            || merged_from(node.pattern()).is_some()
+            || self.is_computed(changed, difference)
+    }
+
+    fn add_leads_of_noise(&self, changed: &Changed<'_>, differences: &mut [Difference<'_>]) {
+        let is_only_noise = differences
+            .iter()
+            .all(|it| it.attribute.verdict == Verdict::Noise || self.is_computed(changed, it));
+        for difference in differences {
+            if let Some(lead) = self.lead_of(changed, difference, is_only_noise) {
+                difference.attribute.lead = Some(lead);
+            }
+            let Difference { attribute, node, .. } = difference;
+            if attribute.lead.as_ref().is_some_and(|lead| *lead != Lead::Nothing) && !node.may_hide_grant() {
+                attribute.case.get_or_insert_default().ignoring = Ignoring::IfSuggested;
             }
         }
+    }
+
+    fn add_diagnoses(&self, changed: &Changed<'_>, differences: &mut [Difference<'_>]) {
+        for index in 0..differences.len() {
+            let difference = &differences[index];
+            let is_follower =
+                difference.attribute.hints.is_empty() && self.follows_others(changed, difference);
+            if difference.attribute.verdict != Verdict::Noise
+                && !is_follower
+                && let Some(diagnosis) = self.diagnose(changed, difference, differences)
+            {
+                diagnosis.apply(changed, &mut differences[index]);
+            }
+        }
+    }
+
+    /// Adds to each case what holds for the whole resource.
+    fn settle_cases(&self, changed: &Changed<'_>, differences: &mut [Difference<'_>]) {
+        // `--ignore-changes` covers all that differs in a resource, so all of that must be fit for it.
+        let is_fit = |it: &Difference<'_>| {
+            it.attribute.case.as_ref().is_some_and(|case| case.ignoring != Ignoring::Never)
+                || it.attribute.fold == Some(Fold::NullAgainstEmpty)
+                || merged_from(it.node.pattern()).is_some()
+                || self.is_computed(changed, it)
+        };
+        let may_ignore = differences.iter().all(is_fit);
+        let remote_call = self.remote_call(changed.resource);
+        for Difference { attribute, .. } in differences.iter_mut().filter(|it| it.attribute.lead.is_some()) {
+            if remote_call.is_some() {
+                attribute.case.get_or_insert_default().remote_call.clone_from(&remote_call);
+            }
+            attribute
+                .case
+                .iter_mut()
+                .filter(|_| !may_ignore)
+                .for_each(|case| case.ignoring = Ignoring::Never);
+        }
+    }
+
+    /// The outermost call of a downloaded module that a resource is in.
+    fn remote_call(&self, resource: &ResourceChange<'_>) -> Option<String> {
+        module_steps(&resource.module_address).find_map(|step| {
+            let source = &self.configuration.module(step.caller)?.module_calls.get(step.name)?.source;
+            let is_remote = !source.is_empty() && local_folder(Path::new(""), source).is_none();
+            is_remote.then(|| address_in(step.caller, format_args!("module.{}", step.name)))
+        })
     }
 
     /// The lead for noise or a reordering, where the rest of the plan tells more than the row did.
@@ -193,13 +225,10 @@ impl<'a> Hinter<'a> {
         is_only_noise: bool,
     ) -> Option<Lead> {
         let Difference { attribute, node, .. } = difference;
-        let has_none = attribute.lead.as_ref().is_none_or(|lead| *lead == Lead::NONE);
+        let has_none = attribute.lead.as_ref().is_none_or(|lead| *lead == Lead::Nothing);
         match attribute.verdict {
-            Verdict::Reordered => Some(match attribute.hints.first() {
-                Some(hint) if hint.kind == HintKind::Mismatch(MismatchKind::Layout) => hint.lead.clone(),
-                _ if node.holds() == Some(Holds::Xml) => Lead::NONE,
-                _ => Lead::Order(None),
-            }),
+            Verdict::Reordered if node.holds() == Some(Holds::Xml) => Some(Lead::Advice(XML_ORDER.into())),
+            Verdict::Reordered => Some(Lead::Order(None)),
             // Beside a real change, noise comes of that change.
             Verdict::Noise
                 if has_none && is_only_noise && !node.holds().is_some_and(is_rearranged_by_provider) =>
@@ -213,15 +242,19 @@ impl<'a> Hinter<'a> {
                 let [before, after] = changed.classifier.resource.sides;
                 let is_default = merged_from(node.pattern()).is_some_and(|it| before.at(it) == after.at(it));
                 let has_cure = !is_default && !mismatches.is_empty() && mismatches.iter().all(is_curable);
-                has_cure.then(|| changed.lead(node, &mismatches, false))
+                // An empty list that `align` must keep, such as `managed_policy_arns`, is there for a reason.
+                let must_stay = |lead: &Lead| {
+                    matches!(lead, Lead::Refused(_)) && attribute.fold == Some(Fold::NullAgainstEmpty)
+                };
+                has_cure.then(|| lead_of_mismatches(&mismatches)).filter(|lead| !must_stay(lead))
             }
             Verdict::Noise if node.holds() == Some(Holds::Policy) => {
                 let lead = attribute.lead.as_ref().filter(|lead| lead.run().is_some())?;
-                let cure = match lead {
-                    Lead::Order(Some(release)) => Cure::Upgrade(release.clone()),
-                    _ => Cure::Declined { reason: RENDERED.into(), or_ignore: false },
+                let instead = match lead {
+                    Lead::Order(Some(release)) => Lead::Upgrade(release.clone()),
+                    _ => Lead::Advice(RENDERED.into()),
                 };
-                self.is_rendered(changed.resource, difference).then_some(Lead::Certain(cure))
+                self.is_rendered(changed.resource, difference).then_some(instead)
             }
             _ => None,
         }
@@ -252,6 +285,18 @@ impl<'a> Hinter<'a> {
             || self
                 .expressions_at(resource, difference.node.pattern())
                 .is_some_and(|found| found.iter().any(reads_it))
+    }
+}
+
+/// What `align` makes of some mismatches. Without any, only the order differs.
+fn lead_of_mismatches<'m>(mismatches: impl IntoIterator<Item = &'m Mismatch>) -> Lead {
+    match mismatches.into_iter().map(|mismatch| mismatch.adoption).max() {
+        None => Lead::Order(None),
+        Some(Adoption::Always) => Lead::Respell,
+        Some(Adoption::IfNamed) => Lead::Adopt { needs_proof: false },
+        Some(Adoption::IfLasting) => Lead::Adopt { needs_proof: true },
+        Some(Adoption::Never(Prohibition::NotReturned)) => Lead::Advice(NOT_IN_EFFECT.into()),
+        Some(Adoption::Never(prohibition)) => Lead::Refused(prohibition.text()),
     }
 }
 

@@ -6,6 +6,7 @@
 mod leaves;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use foldhash::HashMap;
 
@@ -54,8 +55,8 @@ pub struct Part {
 pub struct Match<'a> {
     pub other: &'a ResourceChange<'a>,
     /// Both versions in the clear.
-    pub own_values: Change,
-    pub other_values: Change,
+    pub own_values: Rc<Change>,
+    pub other_values: Rc<Change>,
     /// By the path of the difference that they belong to.
     owned: BTreeMap<Vec<Descent>, Vec<Part>>,
     /// Those of no difference, as all of a create or a delete are.
@@ -87,12 +88,14 @@ impl<'a> OtherPlan<'a> {
         let Some(other) = other.copied().filter(|other| are_comparable(resource, other)) else {
             return Ok(None);
         };
-        let own_values = resource.values()?;
-        let other_values = other.values()?;
+        let is_copy = resource.change.has_same_text(&other.change);
+        let own_values = Rc::new(resource.values()?);
+        let other_values = if is_copy { Rc::clone(&own_values) } else { Rc::new(other.values()?) };
         let own = classifier.of_sides([&own_values.before, &own_values.after]);
         let other_root = classifier.of_sides([&other_values.before, &other_values.after]).resource.root();
+        let other_leaves = if is_copy { Vec::new() } else { leaves(&other_root) };
         let mut unclaimed: HashMap<_, _> =
-            leaves(&other_root).into_iter().map(|mut leaf| (std::mem::take(&mut leaf.place), leaf)).collect();
+            other_leaves.into_iter().map(|mut leaf| (std::mem::take(&mut leaf.place), leaf)).collect();
         let other_computed = computed.in_plan(&self.configuration, other);
 
         let with_values = differences.iter().filter(|it| it.has_values());
@@ -100,14 +103,15 @@ impl<'a> OtherPlan<'a> {
             with_values.map(|it| (it.node.path.steps().to_vec(), Vec::new())).collect();
         let mut unowned = Vec::new();
         for leaf in leaves(&own.resource.root()) {
-            let twin = unclaimed.remove(&leaf.place);
+            let claimed = unclaimed.remove(&leaf.place);
+            let twin = if is_copy { Some(&leaf) } else { claimed.as_ref() };
             let is_computed = || {
                 computed.covers(&leaf.node, &own_values.after)
-                    && twin.as_ref().is_none_or(|twin| other_computed.covers(&twin.node, &other_values.after))
+                    && twin.is_none_or(|twin| other_computed.covers(&twin.node, &other_values.after))
             };
             let unknown = || if is_computed() { Unknown::Computed } else { Unknown::Configured };
             let part = Part {
-                presence: twin.as_ref().map_or(Presence::Absent, |twin| presence(&own, &leaf, twin)),
+                presence: twin.map_or(Presence::Absent, |twin| presence(&own, &leaf, twin)),
                 unknown: leaf.sides[1].has_unknown().then(unknown),
                 is_blank_unknown: *leaf.node.after() == Value::Unknown,
                 path: leaf.node.path,

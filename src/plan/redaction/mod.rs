@@ -108,6 +108,9 @@ impl Blanker<'_> {
             hunk.values_mut().for_each(|value| attribute.sensitive |= self.value(value));
             hunk.statement.iter_mut().for_each(|whole| self.redactor.hide_short_copies(&mut whole.1));
         }
+        for text in attribute.cure.iter_mut().flat_map(|cure| cure.texts_from_values()) {
+            self.redactor.blank_name(text, self.known);
+        }
         let paths = [&mut attribute.path, &mut attribute.label].into_iter().chain(&mut attribute.long_label);
         paths.chain(attribute.hints.iter_mut().map(|hint| &mut hint.path)).for_each(|path| self.path(path));
     }

@@ -5,12 +5,12 @@ use std::fmt::Write;
 use foldhash::HashSet;
 
 use super::baseline::ALSO_PLANNED;
-use super::hints::{cure_text, is_told_by_entry, write_entry_hints, write_hints};
+use super::hints::{cure_suffix, cure_suffix_of_noise, is_told_by_entry, write_entry_hints, write_hints};
 use super::layout::Heading;
 use super::lines::{Line, Tone, Writer, labelled, packed};
 use crate::compare::merged_from;
 use crate::plan::report::{
-    Attribute, Content, Cure, EditKind, Entry, Fold, Hunk, Revert, Section, ValueEdit, Verdict,
+    Attribute, Content, EditKind, Entry, Fold, Hunk, Revert, Section, ValueEdit, Verdict,
 };
 use crate::tfjson::Action;
 use crate::value::Value;
@@ -115,25 +115,9 @@ impl<'a> Builder<'a> {
         let is_all_folded = self.entry.attributes.iter().all(is_null_against_empty);
         let mut attributes = self.attributes();
         attributes.retain(|it| is_all_folded || !self.writer.folds_null_against_empty(it));
-        let attributes = attributes.into_iter();
         let reasons: Vec<_> =
-            attributes.clone().map(|it| labelled(label(it), &it.reasons.join("; "))).collect();
-        let mut cures = Vec::<(String, Vec<&str>)>::new();
-        // `tags_all` is cured with `tags`.
-        for attribute in attributes.filter(|it| merged_from(&it.path).is_none()) {
-            let cure = cure_text(attribute.cure.as_ref().unwrap_or(&Cure::None), self.entry, attribute);
-            match cures.iter_mut().find(|(known, _)| *known == cure) {
-                Some((_, labels)) => labels.push(label(attribute)),
-                None => cures.push((cure, vec![label(attribute)])),
-            }
-        }
-        let for_each = |(cure, labels): &(String, Vec<&str>)| format!("for {}, {cure}", labels.join(" and "));
-        let cures = match &cures[..] {
-            [] => Cure::None.text(""),
-            [(cure, _)] => cure.clone(),
-            several => several.iter().map(for_each).collect::<Vec<_>>().join("; "),
-        };
-        self.writer.push(1, Tone::Aside, format!("{}. Cure: {cures}", reasons.join("; ")));
+            attributes.iter().map(|it| labelled(label(it), &it.reasons.join("; "))).collect();
+        self.writer.push(1, Tone::Aside, reasons.join("; ") + &cure_suffix_of_noise(self.entry, &attributes));
         self.computed(Vec::new());
         self.finish(Heading::Noise, false);
     }
@@ -188,7 +172,7 @@ impl<'a> Builder<'a> {
             }
         }
         self.computed(computed);
-        write_entry_hints(self.writer, entry, &hinted);
+        write_entry_hints(self.writer, &hinted);
         if entry.action == Action::Update && entry.attributes.is_empty() {
             self.writer.push(
                 1,
@@ -264,8 +248,8 @@ impl<'a> Builder<'a> {
         let is_plain = remarks.is_empty() || attribute.is_bare_unknown();
         match &attribute.hunks[..] {
             _ if attribute.verdict == Verdict::Noise => {
-                let cure = cure_text(attribute.cure.as_ref().unwrap_or(&Cure::None), self.entry, attribute);
-                self.writer.push(1, Tone::Aside, format!("{label}{notes} is noise: {remarks}. Cure: {cure}"));
+                let cure = cure_suffix(attribute);
+                self.writer.push(1, Tone::Aside, format!("{label}{notes} is noise: {remarks}{cure}"));
             }
             [hunk]
                 if hunk.context.is_empty()
@@ -320,7 +304,9 @@ impl<'a> Builder<'a> {
                 }
             }
         }
-        write_hints(self.writer, self.entry, attribute);
+        if self.writes(attribute, attribute.has_part_in_baseline()) {
+            write_hints(self.writer, attribute);
+        }
         if ends_pieces {
             let has_hint_below = attribute.hints.iter().any(|hint| is_told_by_entry(hint, attribute));
             self.finish(heading, !attribute.forces_replacement && !has_hint_below);
@@ -348,8 +334,7 @@ fn is_null_against_empty(attribute: &Attribute) -> bool {
 impl Writer {
     /// Counts an attribute that differs only as null and empty, unless it has a cure or this is a verbose report.
     fn folds_null_against_empty(&mut self, attribute: &Attribute) -> bool {
-        let has_no_cure = attribute.cure.as_ref().is_none_or(|cure| *cure == Cure::None);
-        let folds = is_null_against_empty(attribute) && has_no_cure && self.folds(1);
+        let folds = is_null_against_empty(attribute) && attribute.cure.is_none() && self.folds(1);
         self.null_against_empty += usize::from(folds);
         folds
     }

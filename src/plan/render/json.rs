@@ -109,7 +109,7 @@ fn resource(entry: &Entry) -> Value {
         ("accepted_replacement", entry.accepted_replacement.as_deref().into()),
         ("content", entry.content.as_ref().map(|content| content.shown.value()).into()),
         ("replaced", entry.replaced.as_ref().map(Attributes::value).into()),
-        ("attributes", entry.attributes.iter().map(|it| attribute(it, &entry.address)).collect()),
+        ("attributes", entry.attributes.iter().map(attribute).collect()),
     ])
 }
 
@@ -138,7 +138,7 @@ fn output(entry: &Entry) -> Value {
     ])
 }
 
-fn attribute(attribute: &Attribute, address: &str) -> Value {
+fn attribute(attribute: &Attribute) -> Value {
     let roots = attribute.causes.iter().filter(|cause| cause.is_root());
     Value::from([
         ("path", attribute.path.as_str().into()),
@@ -150,8 +150,8 @@ fn attribute(attribute: &Attribute, address: &str) -> Value {
         ("echo_of", attribute.echo_of.iter().map(String::as_str).collect()),
         ("reverts_drift", attribute.reverts_drift.map(Revert::name).into()),
         ("reasons", reasons(attribute).collect()),
-        ("cure", attribute.cure.as_ref().map(|cure| cure.text(address)).into()),
-        ("hints", attribute.hints.iter().map(|it| hint(it, address)).collect()),
+        ("cure", cure(attribute)),
+        ("hints", attribute.hints.iter().map(|it| hint(it, attribute)).collect()),
         ("accepted", attribute.accepted.as_deref().into()),
         ("in_baseline", attribute.in_baseline.into()),
         ("changes", changes(attribute).collect()),
@@ -160,11 +160,15 @@ fn attribute(attribute: &Attribute, address: &str) -> Value {
     ])
 }
 
-fn hint(hint: &Hint, address: &str) -> Value {
+fn cure(attribute: &Attribute) -> Value {
+    attribute.cure.as_ref().map(|cure| cure.own.text()).into()
+}
+
+fn hint(hint: &Hint, attribute: &Attribute) -> Value {
     Value::from([
         ("kind", hint.kind.name().into()),
         ("path", hint.path.as_str().into()),
-        ("cure", hint.cure.text(address).into()),
+        ("cure", cure(attribute)),
     ])
 }
 

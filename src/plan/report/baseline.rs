@@ -79,8 +79,20 @@ impl Entry {
     fn stays_in_full(&self) -> bool {
         match self.section {
             Section::Change => matches!(self.action, Action::Delete | Action::Replace),
-            Section::Drift => true,
+            // Echoes and noise have a short form of their own.
+            Section::Drift => {
+                !self.in_baseline()
+                    || self.action != Action::Update
+                    || self.is_echo()
+                    || self.verdict == Verdict::Noise
+            }
             Section::Output => false,
         }
+    }
+}
+
+impl Attribute {
+    pub fn has_part_in_baseline(&self) -> bool {
+        self.in_baseline || self.hunks.iter().any(|hunk| hunk.in_baseline.contains(&true))
     }
 }

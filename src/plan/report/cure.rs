@@ -1,33 +1,55 @@
 //! What would stop a false difference from coming back.
 
+use std::borrow::Cow;
+
+use super::HintKind;
 use crate::catalog::{Holds, Rewrite, Row, Traits, Upgrade, Version, provider_of};
 use crate::iam::Respelling;
 
 /// From this release the AWS provider keeps an equivalent policy or MQ configuration out of the state.
 const AWS_KEEPS_EQUIVALENT: Version = Version([4, 50, 0]);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Cure {
-    Format,
-    /// With the provider release that would also do.
-    Align(Option<Upgrade>),
-    /// `align --values`.
-    Respell,
-    /// `align --values --target`, or `ignore_changes` in case something else owns the value.
-    Adopt {
-        or_ignore: bool,
-        /// Whether it takes `--previous` too.
-        needs_proof: bool,
-    },
-    /// Why `align` cannot take the API's value, and whether `ignore_changes` can stand in.
-    Declined {
-        reason: String,
-        or_ignore: bool,
-    },
-    /// Nothing in the source helps.
-    Accept,
-    Upgrade(Upgrade),
-    None,
+/// The next step, in words.
+#[derive(Clone, Debug)]
+pub struct Cure {
+    pub own: Wording,
+    /// For a report that tells the same change of several resources once.
+    pub shared: Option<Wording>,
+}
+
+/// A sentence, and after it the lines of any `[[accept]]` rows.
+#[derive(Clone, Debug, Default)]
+pub struct Wording(pub Vec<Phrase>);
+
+#[derive(Clone, Debug)]
+pub enum Phrase {
+    Fixed(String),
+    /// It holds keys or values of a plan, so it must pass the redaction.
+    FromValues(String),
+}
+
+impl Wording {
+    /// For a single line, which has no room for edits.
+    pub fn first_step(&self) -> &str {
+        match self.0.first() {
+            Some(Phrase::Fixed(text)) => text,
+            _ => "by hand (-v says how)",
+        }
+    }
+
+    pub fn text(&self) -> String {
+        self.0.iter().map(|(Phrase::Fixed(text) | Phrase::FromValues(text))| text.as_str()).collect()
+    }
+}
+
+impl Cure {
+    pub fn texts_from_values(&mut self) -> impl Iterator<Item = &mut String> {
+        let phrases = self.own.0.iter_mut().chain(self.shared.iter_mut().flat_map(|it| &mut it.0));
+        phrases.filter_map(|phrase| match phrase {
+            Phrase::FromValues(text) => Some(text),
+            Phrase::Fixed(_) => None,
+        })
+    }
 }
 
 /// A way to run `align`.
@@ -43,22 +65,58 @@ pub enum AlignRun {
 /// What two values suggest as a cure. Whether `align` would deliver it shows only in a dry run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Lead {
-    /// It needs no `align`.
-    Certain(Cure),
+    /// Noise that nothing in the source gives rise to.
+    Nothing,
+    Format,
+    Upgrade(Upgrade),
     /// With the provider release that would also do.
     Order(Option<Upgrade>),
     Respell,
     Adopt {
-        may_have_owner: bool,
+        /// Whether `align` needs `--previous` for it.
         needs_proof: bool,
     },
-    /// Why `align` never takes the API's value here.
+    /// Why `align` never takes the API's value here. The author may.
     Refused(&'static str),
+    /// What to do, where the API's value is not the one to write.
+    Advice(Cow<'static, str>),
+}
+
+/// What else the choice of a cure depends on.
+#[derive(Debug, Default)]
+pub struct Case {
+    /// Where the lead is for only a part of the attribute, the paths of that part.
+    pub part: Option<Vec<String>>,
+    pub ignoring: Ignoring,
+    /// The last resort.
+    pub rows: Vec<RowDraft>,
+    /// The call of the downloaded module that holds the resource.
+    pub remote_call: Option<String>,
+}
+
+/// When to recommend `ignore_changes`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Ignoring {
+    #[default]
+    Never,
+    /// If `align` finds no literal to edit, and suggests it.
+    IfSuggested,
+    /// After the lead, in case something else owns the value.
+    Second,
+    /// In place of the lead, since a value that is taken would not stay.
+    First,
+}
+
+/// An `[[accept]]` row, less its address.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct RowDraft {
+    pub attribute: String,
+    /// `None` for any difference.
+    pub when: Option<HintKind>,
+    pub reason: &'static str,
 }
 
 impl Lead {
-    pub const NONE: Self = Self::Certain(Cure::None);
-
     /// `newest` is the newest provider release that the configuration allows. `only_order` tells that the two sides
     /// are equal but for the order of lists.
     pub fn of(
@@ -75,74 +133,29 @@ impl Lead {
         let is_document = matches!(row.holds, Holds::Policy | Holds::Xml) && provider == "aws";
         match (row.holds, row.fixed_in) {
             _ if is_document && row.rewrite == Rewrite::None && is_held_below(AWS_KEEPS_EQUIVALENT) => {
-                Self::Certain(Cure::Upgrade(release(AWS_KEEPS_EQUIVALENT)))
+                Self::Upgrade(release(AWS_KEEPS_EQUIVALENT))
             }
             // The order of an ACL can follow from no literal, as when two lists are joined.
-            (Holds::Acl, Some(version)) => Self::Certain(Cure::Upgrade(release(version))),
-            _ if is_drift => Self::NONE,
-            (Holds::Sorted | Holds::BackupSchedule | Holds::AzureParameterValues, _) => {
-                Self::Certain(Cure::Format)
-            }
-            _ if returns(Traits::SINGLE_VALUE, Respelling::ScalarOrList) => Self::Certain(Cure::Format),
-            _ if returns(Traits::QUOTED_VALUE, Respelling::Quoting) => Self::Certain(Cure::Format),
-            (Holds::GooglePolicy | Holds::SecurityGroupRules | Holds::InlinePolicies, _) => Self::NONE,
-            _ if spelled.contains(&Respelling::EmptySid) => {
-                Self::Adopt { may_have_owner: false, needs_proof: false }
-            }
+            (Holds::Acl, Some(version)) => Self::Upgrade(release(version)),
+            _ if is_drift => Self::Nothing,
+            (Holds::Sorted | Holds::BackupSchedule | Holds::AzureParameterValues, _) => Self::Format,
+            _ if returns(Traits::SINGLE_VALUE, Respelling::ScalarOrList) => Self::Format,
+            _ if returns(Traits::QUOTED_VALUE, Respelling::Quoting) => Self::Format,
+            (Holds::GooglePolicy | Holds::SecurityGroupRules | Holds::InlinePolicies, _) => Self::Nothing,
+            _ if spelled.contains(&Respelling::EmptySid) => Self::Adopt { needs_proof: false },
             _ if spelled.iter().any(|respelling| *respelling != Respelling::Order) => Self::Respell,
             _ if only_order || spelled.contains(&Respelling::Order) => Self::Order(row.fixed_in.map(release)),
-            _ => Self::NONE,
+            _ => Self::Nothing,
         }
     }
 
-    /// The run of `align` that it asks for.
+    /// The run of `align` that delivers it, or that tells where to edit by hand.
     pub fn run(&self) -> Option<AlignRun> {
         match self {
             Self::Order(_) => Some(AlignRun::Order),
             Self::Respell => Some(AlignRun::Values),
-            Self::Adopt { .. } => Some(AlignRun::NamedValues),
-            Self::Certain(_) | Self::Refused(_) => None,
+            Self::Adopt { .. } | Self::Refused(_) => Some(AlignRun::NamedValues),
+            Self::Nothing | Self::Format | Self::Upgrade(_) | Self::Advice(_) => None,
         }
     }
-}
-
-impl Cure {
-    /// Whether its command names the resource.
-    pub fn has_target(&self) -> bool {
-        matches!(self, Self::Adopt { .. } | Self::Declined { or_ignore: true, .. })
-    }
-
-    /// In words, for the resource at `address`.
-    pub fn text(&self, address: &str) -> String {
-        let with_target = |flag| format!("`tfnorm align {flag} --target {}`", shell_word(address));
-        match self {
-            Self::Format => "run `tfnorm`".into(),
-            Self::Align(None) => "run `tfnorm align`".into(),
-            Self::Align(Some(release)) => format!("run `tfnorm align`, or {release}"),
-            Self::Respell => "run `tfnorm align --values`".into(),
-            Self::Adopt { or_ignore, needs_proof } => {
-                let flags = if *needs_proof { "--previous EARLIER_PLAN --values" } else { "--values" };
-                let adopt = format!("run {}", with_target(flags));
-                if *or_ignore {
-                    format!("{adopt}, or if something else owns it, {}", with_target("--ignore-changes"))
-                } else {
-                    adopt
-                }
-            }
-            Self::Declined { reason, or_ignore: true } => {
-                let cause =
-                    reason.split(';').next().unwrap_or_default().split(". ").next().unwrap_or_default();
-                format!("run {} ({cause})", with_target("--ignore-changes"))
-            }
-            Self::Declined { reason, or_ignore: false } => format!("none ({reason})"),
-            Self::Accept => "a provider upgrade, or an [[accept]] row in tfnorm.toml".into(),
-            Self::Upgrade(release) => release.to_string(),
-            Self::None => "none".into(),
-        }
-    }
-}
-
-fn shell_word(text: &str) -> String {
-    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c));
-    if is_plain { text.to_owned() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -1,12 +1,14 @@
-//! A fact about the two sides of a difference that suggests a false one. It never changes a verdict.
+//! A fact about a difference that suggests a false one. It never changes a verdict.
 
-use super::{Cure, Lead};
-use crate::diff::MismatchKind;
+use crate::diff::{Lasting, MismatchKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum HintKind {
     Mismatch(MismatchKind),
     ComputedOnly,
+    /// Given only where a second plan shows that the code is not the cause.
+    Lasting(Lasting),
+    SecondOwner,
     SurvivedApply,
 }
 
@@ -15,25 +17,19 @@ pub struct Hint {
     pub kind: HintKind,
     /// The attribute's path, and the way on into its value or document.
     pub path: String,
-    pub lead: Lead,
-    pub cure: Cure,
-}
-
-impl Hint {
-    /// Its cure is decided later, from `lead`.
-    pub fn new(kind: HintKind, path: String, lead: Lead) -> Self {
-        Self { kind, path, lead, cure: Cure::None }
-    }
 }
 
 impl HintKind {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 10] = [
         Self::Mismatch(MismatchKind::LetterCase),
         Self::Mismatch(MismatchKind::UnsetOrEmpty),
         Self::Mismatch(MismatchKind::ShortName),
         Self::Mismatch(MismatchKind::SameQuantity),
         Self::Mismatch(MismatchKind::Layout),
         Self::ComputedOnly,
+        Self::Lasting(Lasting::FilledIn),
+        Self::Lasting(Lasting::NotReturned),
+        Self::SecondOwner,
         Self::SurvivedApply,
     ];
 
@@ -45,6 +41,9 @@ impl HintKind {
             Self::Mismatch(MismatchKind::SameQuantity) => "same-quantity",
             Self::Mismatch(MismatchKind::Layout) => "layout",
             Self::ComputedOnly => "computed-only",
+            Self::Lasting(Lasting::FilledIn) => "filled-in",
+            Self::Lasting(Lasting::NotReturned) => "not-returned",
+            Self::SecondOwner => "second-owner",
             Self::SurvivedApply => "survived-apply",
         }
     }
@@ -54,9 +53,11 @@ impl HintKind {
             Self::Mismatch(MismatchKind::LetterCase) => "only letter case differs",
             Self::Mismatch(MismatchKind::UnsetOrEmpty) => "unset against empty",
             Self::Mismatch(MismatchKind::ShortName) => "a short name against its full form",
-            Self::Mismatch(MismatchKind::SameQuantity) => "the same amount in another unit",
+            Self::Mismatch(MismatchKind::SameQuantity) => "the same amount in another unit or notation",
             Self::Mismatch(MismatchKind::Layout) => "only the layout differs",
             Self::ComputedOnly => "only computed attributes turn unknown",
+            Self::Lasting(lasting) => lasting.fact(),
+            Self::SecondOwner => "a second resource holds this value",
             Self::SurvivedApply => "the last apply did not remove the difference",
         }
     }

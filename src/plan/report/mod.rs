@@ -11,7 +11,7 @@ mod hint;
 pub use baseline::{Comparison, Overlap};
 pub use cause::{Cause, CauseKind};
 pub use content::{Attributes, Content};
-pub use cure::{AlignRun, Cure, Lead};
+pub use cure::{AlignRun, Case, Cure, Ignoring, Lead, Phrase, RowDraft, Wording};
 pub use edits::{EditKind, Hunk, StatementChange, ValueEdit};
 pub use fate::{AfterApply, Rename};
 pub use hint::{Hint, HintKind};
@@ -268,12 +268,11 @@ pub struct Attribute {
     pub hunks: Vec<Hunk>,
     /// What the two values suggest as a cure, before `align` is asked.
     pub lead: Option<Lead>,
-    pub cure: Option<Cure>,
+    pub case: Option<Box<Case>>,
+    pub cure: Option<Box<Cure>>,
     pub hints: Vec<Hint>,
-    /// Whether `align --ignore-changes` would take it. Set only beside a lead that may need it.
-    pub may_be_ignored: bool,
-    /// Whether other resources have the same hint or cure here.
-    pub shares_cure: bool,
+    /// It is known to come back after an apply.
+    pub lasts: bool,
     /// The reason that `[[accept]]` rows give for it.
     pub accepted: Option<String>,
     /// The baseline has all of it too.

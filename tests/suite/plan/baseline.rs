@@ -215,3 +215,33 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_create_is_old_only_with_all_its_keys() {
+    let create = |body: Value| {
+        plan_of([resource(
+            "acme_thing.x",
+            json!({"actions": ["create"], "before": null, "after": {"body": body}}),
+        )])
+    };
+    let whole = create(json!({"role": "admin", "only_if": "office"}));
+    against(&whole, &whole, "--check").expect(0, &[SAME]);
+    against(&create(json!({"role": "admin"})), &whole, "--check").expect(1, &["This change: 1 to create."]);
+}
+
+#[test]
+fn a_secret_beside_an_edit_is_old_only_if_it_is_the_same() {
+    let plan = |key: &str, size: u8| {
+        let marks = json!({"env": {"key": true}});
+        let change = json!({
+            "before": {"env": {"key": "hunter-zero", "size": 1}}, "after": {"env": {"key": key, "size": size}},
+            "before_sensitive": marks, "after_sensitive": marks,
+        });
+        plan_of([resource("acme_thing.x", change)])
+    };
+    let is_own = |key| {
+        let report = against(&plan(key, 2), &plan("hunter-one", 1), "").stdout;
+        report.split(ALSO).next().unwrap().contains("env.key")
+    };
+    assert_eq!(["hunter-one", "hunter-two"].map(is_own), [false, true]);
+}

@@ -140,7 +140,7 @@ fn only_the_same_difference_survived_an_apply() {
     assert_eq!(hints(&outcome.json()), ["survived-apply tier"]);
     scratch
         .run("plan now.json --previous applied.json")
-        .expect(0, &["did not remove the difference in tier", "--ignore-changes --target acme_job.a`"]);
+        .expect(0, &["did not remove the difference in tier", "attribute = \"tier\""]);
     scratch.run("plan now.json --previous broken.json").expect(2, &["broken.json"]);
     scratch
         .run("plan now.json applied.json --previous applied.json")
@@ -153,7 +153,7 @@ fn a_command_quotes_its_address_and_equal_changes_still_share_their_lines() {
     run(&["plan"], plan_of([short(r#"acme_job.a["it's"]"#)]))
         .expect(0, &[r#"--target 'acme_job.a["it'\''s"]'`"#]);
     run(&["plan"], plan_of([short("acme_job.a"), short("acme_job.b")]))
-        .expect(0, &["update 2 resources", "--target ADDRESS`"]);
+        .expect(0, &["update 2 resources", "--target acme_job.a --target acme_job.b`"]);
 }
 
 #[test]
@@ -168,8 +168,8 @@ fn a_policy_that_a_data_source_renders_is_not_sent_to_align() {
         plan["configuration"] = json!({"root_module": {"resources": [block]}});
         report(&plan.to_string())["resources"][0]["attributes"][0]["cure"].as_str().unwrap().to_owned()
     };
-    assert!(cure("data.aws_iam_policy_document.a.json").starts_with("none (a data source renders it"));
-    assert_eq!(cure("local.policy"), "run `tfnorm align`");
+    assert!(cure("data.aws_iam_policy_document.a.json").starts_with("a data source renders it"));
+    assert_eq!(cure("local.policy"), "run `tfnorm align` on this plan");
 }
 
 #[test]
@@ -184,7 +184,7 @@ fn a_row_is_no_cure_for_a_replacement() {
         report["resources"][0]["attributes"][0]["hints"][0]["cure"].as_str().unwrap().to_owned()
     };
     assert!(cure(json!(["update"])).contains("[[accept]]"));
-    assert_eq!(cure(json!(["delete", "create"])), "none (an [[accept]] row never covers a replacement)");
+    assert_eq!(cure(json!(["delete", "create"])), "look for a provider upgrade");
 }
 
 #[test]
@@ -199,10 +199,10 @@ fn ignoring_is_named_for_a_computed_value_unless_it_is_a_policy() {
     let trust = |actions: Value| json!({"Statement": [{"Action": actions}]}).to_string().into();
     for (before, after) in [(json!("a"), json!(["a"])), (json!(["b", "a"]), json!(["a", "b"]))] {
         let cure = cure("aws_iam_role.a", "assume_role_policy", trust(before), trust(after));
-        assert!(cure.starts_with("none (") && !cure.contains("ignore"), "{cure}");
+        assert!(cure.contains("no literal behind it") && !cure.contains("ignore"), "{cure}");
     }
     let cure = cure("acme_job.a", "zones", json!(["b", "a"]), json!(["a", "b"]));
-    assert!(cure.starts_with("run `tfnorm align --ignore-changes --target acme_job.a`"), "{cure}");
+    assert!(cure.contains("run `tfnorm align --ignore-changes --target acme_job.a`"), "{cure}");
 }
 
 #[test]
@@ -216,16 +216,19 @@ fn noise_in_merged_tags_has_a_cure_only_beside_that_in_the_tags() {
         let report = report(&plan_of([changed]));
         report["resources"][0]["attributes"].as_array().unwrap().last().unwrap()["cure"].clone()
     };
-    assert_eq!([json!({}), Value::Null].map(cure), ["run `tfnorm align --values`", "none"]);
+    assert_eq!(
+        [json!({}), Value::Null].map(cure),
+        [json!("run `tfnorm align --values` on this plan"), Value::Null]
+    );
 }
 
 #[test]
-fn noise_says_which_part_has_no_cure() {
+fn noise_says_which_part_has_a_cure() {
     let printed = |name: &str| {
         let changed = update("aws_job.a", json!({name: null, "zones": null}), json!({name: [], "zones": []}));
         run(&["plan"], plan_of([changed]))
     };
-    printed("scopes").expect(0, &["Cure: for scopes, none; for zones, run `tfnorm align --values`"]);
+    printed("scopes").expect(0, &["Cure: for zones, run `tfnorm align --values`"]);
     printed("sizes").expect(0, &["Cure: run `tfnorm align --values`"]);
 }
 

@@ -4,6 +4,7 @@ mod access;
 mod baseline;
 mod causes;
 mod completeness;
+mod cures;
 mod direction;
 mod drift;
 mod hints;

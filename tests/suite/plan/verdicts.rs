@@ -48,7 +48,7 @@ fn an_added_action_takes_four_lines() {
 #[test]
 fn noise_names_its_cure() {
     assert!(text_of("acl-concat").contains("Cure: upgrade the google provider to 1.17 or later"));
-    assert!(text_of("gke-components").contains("Cure: run `tfnorm align`"));
+    assert!(text_of("gke-components").contains("Cure: run `tfnorm align plan.json"));
     assert!(text_of("equivalent-drift").contains("upgrade the aws provider to 4.50 or later\n"));
 }
 

@@ -5,7 +5,7 @@ mod paths;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Note, Proposal, Proposals};
+use super::{Ignored, Note, Proposal, Proposals};
 use crate::align::edits::{Operation, SourceEdit};
 use crate::align::evaluation::{Instance, Source, SourceObject};
 use crate::align::{PlanError, Reason};
@@ -83,11 +83,16 @@ fn propose_for_block(source: &Source<'_>, instances: &[Differing<'_>], proposals
         Err(reason) => return proposals.refuse(whole, first.object.block.as_ref(), reason),
     };
     let mut wanted = BTreeMap::new();
+    let mut covered = Vec::new();
     for Differing { instance, paths } in named() {
         for ignored in paths {
             match objection(source, ignored, instances) {
                 Some(reason) => proposals.refuse(instance.subject(&ignored.path), Some(block), reason),
-                None => _ = wanted.insert(ignored.text.as_str(), ignored),
+                None => {
+                    wanted.insert(ignored.text.as_str(), ignored);
+                    let covers_more = ignored.is_widened || ignored.may_cover_object;
+                    covered.push(Ignored { subject: instance.subject(&ignored.path), covers_more });
+                }
             }
         }
     }
@@ -112,6 +117,7 @@ fn propose_for_block(source: &Source<'_>, instances: &[Differing<'_>], proposals
         subject: whole,
         edits: vec![SourceEdit { spot: block.clone(), operation: Operation::Ignore(texts) }],
         effects: Vec::new(),
+        ignored: covered,
         notes,
         by_hand: Vec::new(),
     });

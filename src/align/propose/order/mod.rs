@@ -145,6 +145,7 @@ impl Search<'_, '_> {
             object: self.instance.id,
             notes: edits.iter().map(note).collect(),
             effects: vec![at.node.path.clone()],
+            ignored: Vec::new(),
             by_hand: Vec::new(),
             subject,
             edits,

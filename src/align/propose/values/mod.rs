@@ -11,13 +11,13 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::{Proposal, Proposals, Refusal};
+use super::{Proposal, Proposals, Refusal, Subject};
 use crate::align::edits::SourceEdit;
 use crate::align::evaluation::{Instance, Source};
 use crate::align::evidence::Proof;
 use crate::align::{PlanError, Reason};
 use crate::compare::merged_from;
-use crate::diff::{Adoption, Mismatch, MismatchKind, Prohibition};
+use crate::diff::{Adoption, Mismatch, MismatchKind, Owned, Prohibition};
 use crate::lang::{Descent, ValuePath};
 use crate::value::Value;
 use follow::Follower;
@@ -57,7 +57,7 @@ fn propose_for<'a>(source: &Source<'a>, instance: &Instance<'a>, proposals: &mut
         change,
         all: &mismatches,
     };
-    let adopter = Adopter { source, instance, follower, proof: instance.proof() };
+    let adopter = Adopter { source, instance, follower, proof: instance.proof(), owned: instance.owned() };
     for (steps, group) in groups(&mismatches) {
         adopter.propose(&steps.into(), &group, proposals);
     }
@@ -68,6 +68,7 @@ struct Adopter<'s, 'a> {
     instance: &'s Instance<'a>,
     follower: Follower<'s, 'a>,
     proof: Proof,
+    owned: Vec<Owned>,
 }
 
 impl Adopter<'_, '_> {
@@ -75,9 +76,13 @@ impl Adopter<'_, '_> {
     fn propose(&self, path: &ValuePath, group: &[&Mismatch], proposals: &mut Proposals) {
         let mut proposal = Proposal {
             object: self.instance.id,
-            subject: self.instance.subject(path),
+            subject: Subject {
+                lasting: group.iter().find_map(|it| it.lasting()),
+                ..self.instance.subject(path)
+            },
             edits: Vec::new(),
             effects: Vec::new(),
+            ignored: Vec::new(),
             notes: Vec::new(),
             by_hand: Vec::new(),
         };
@@ -95,6 +100,7 @@ impl Adopter<'_, '_> {
         }
         // What no other run would mend comes first, and a prohibition before all.
         let rank = |reason: &Reason| match reason {
+            Reason::SecondOwner(_) => (4, None),
             Reason::Prohibited(prohibition) => (3, Some(*prohibition)),
             Reason::Unproven | Reason::NotInPrevious => (1, None),
             Reason::NotNamed => (0, None),
@@ -126,6 +132,9 @@ impl Adopter<'_, '_> {
     fn objection(&self, mismatch: &Mismatch) -> Option<Reason> {
         if mismatch.stored.as_ref().is_some_and(|value| self.holds_secret(value)) {
             return Some(Reason::Prohibited(Prohibition::Sensitive));
+        }
+        if let Some(owned) = self.owned.iter().find(|it| mismatch.steps.starts_with(it.path.steps())) {
+            return Some(Reason::SecondOwner(owned.owner.clone()));
         }
         let lacks_name = mismatch.adoption != Adoption::Always && !self.instance.object.is_named;
         self.proof.objection(mismatch).or(lacks_name.then_some(Reason::NotNamed))

@@ -12,12 +12,14 @@ use clap::{Args, ValueEnum};
 
 use super::Context;
 use super::unused_rows::UnusedRows;
+use crate::align::AlignCommand;
 use crate::cli::input::Input;
 use crate::cli::{Failure, Status};
 use crate::plan::render;
 use crate::plan::{Baseline, PlanReport, ReviewOptions, Source, normalized, review};
 use crate::project::plans::run_folder;
 use crate::tfjson::Plan;
+use crate::workspace::relative_path;
 use baseline::Baselines;
 use cures::DryRunner;
 use gate::FailOn;
@@ -134,6 +136,7 @@ struct Reviews<'r, 'c> {
     cx: &'r Context<'c>,
     is_verbose: bool,
     shows_sensitive: bool,
+    previous_file: Option<PathBuf>,
     baselines: Option<Baselines>,
     unused_rows: UnusedRows,
 }
@@ -144,6 +147,7 @@ impl<'r, 'c> Reviews<'r, 'c> {
             cx,
             is_verbose: args.verbose,
             shows_sensitive: args.show_sensitive,
+            previous_file: args.previous.clone(),
             baselines: args.baseline.as_deref().map(|path| Baselines::new(path, &args.plans)).transpose()?,
             unused_rows: UnusedRows::default(),
         })
@@ -163,7 +167,7 @@ impl<'r, 'c> Reviews<'r, 'c> {
         let config = self.cx.config_of(root)?;
         let catalog = &config.settings.catalog;
         let files = &self.cx.disk;
-        let runner = DryRunner { plan, previous, files, root, catalog };
+        let runner = DryRunner { plan, previous, files, root, catalog, names: self.names(file, root) };
         let options = ReviewOptions {
             catalog,
             source: Some(Source { files, root: &run_folder(root) }),
@@ -173,7 +177,7 @@ impl<'r, 'c> Reviews<'r, 'c> {
                 .as_ref()
                 .map(|_| base.as_ref().map_or(Baseline::Missing, Baseline::Plan)),
             accept_rows: &config.accept_rows,
-            dry_run: &|run, addresses| runner.objections(run, addresses),
+            dry_run: &runner,
             shows_sensitive: self.shows_sensitive,
         };
         let report = review(plan, options).map_err(|error| input.failure(error))?;
@@ -181,6 +185,18 @@ impl<'r, 'c> Reviews<'r, 'c> {
             self.unused_rows.see_plan(&config, plan, &report);
         }
         Ok(report)
+    }
+
+    /// How an `align` command in the working folder names these plans and their source.
+    fn names(&self, file: Option<&Path>, root: &Path) -> AlignCommand {
+        let name = |path: &Path| path.to_string_lossy().into_owned();
+        let source = relative_path(&self.cx.disk.working_folder, root);
+        AlignCommand {
+            plans: Vec::from_iter(file.filter(|file| *file != Path::new("-")).map(name)),
+            previous: Vec::from_iter(self.previous_file.as_deref().map(name)),
+            source: (root != self.cx.disk.working_folder).then(|| name(&source)),
+            ..AlignCommand::default()
+        }
     }
 
     fn print(
