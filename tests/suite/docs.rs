@@ -1,12 +1,16 @@
-//! The generated pages are current, and the README shows what the binary does.
+//! The generated pages are current, the manual shows what the binary prints, and its links lead somewhere.
 //! `UPDATE_EXPECT=1 cargo test` rewrites the generated pages.
 
 use std::fs;
 
-use crate::support::{project_path, run_in};
+use crate::support::{files_below, project_path, run_in};
 
 fn output(arguments: &[&str]) -> String {
     run_in(&project_path(""), arguments, "").stdout
+}
+
+fn read(path: &str) -> String {
+    fs::read_to_string(project_path(path)).unwrap()
 }
 
 fn assert_current(page: &str, text: &str) {
@@ -17,8 +21,8 @@ fn assert_current(page: &str, text: &str) {
 fn the_rules_page_is_current() {
     let mut table = String::from(
         "# Rules\n\nGenerated from the text that `tfnorm rules` prints. \
-         [Formatting](formatting.md) defines the order, and the\n\
-         [glossary](glossary.md) defines \"reader\" and \"plans nothing\".\n\n\
+         [Formatting](formatting.md) defines the order and\n\
+         \"reader\". \"Plans nothing\" means that `terraform plan` lists no further change after the rewrite.\n\n\
          | Rule | Default | What it does |\n|---|---|---|\n",
     );
     let mut sections = String::new();
@@ -36,7 +40,6 @@ fn the_rules_page_is_current() {
 /// Only `tools/audit/run` can compare the rows themselves, because that takes the providers.
 #[test]
 fn the_generated_tables_and_the_catalogue_page_are_of_the_pinned_providers() {
-    let read = |path: &str| fs::read_to_string(project_path(path)).unwrap();
     let pins = read("tools/audit/audit/releases.py");
     let newest = pins.lines().find(|line| line.starts_with("NEWEST = ")).unwrap();
     let releases: Vec<_> = newest.split('"').filter_map(|name| name.split_once('-')).collect();
@@ -51,25 +54,72 @@ fn the_generated_tables_and_the_catalogue_page_are_of_the_pinned_providers() {
     }
 }
 
-#[test]
-fn the_readme_shows_the_report_as_it_is_printed() {
-    let readme = fs::read_to_string(project_path("README.md")).unwrap();
-    let report = output(&["plan", "fixtures/plans/pull-request/plan.json"]);
-    let excerpt = readme[readme.find("Plan: 1 to delete").unwrap()..].split("```").next().unwrap();
-    let mut printed = report.lines();
-    for line in excerpt.lines().filter(|line| line.trim() != "...") {
-        assert!(printed.any(|printed| printed == line), "the report lacks `{line}`");
-    }
-    assert!(report.lines().count() < 110);
+/// The text of each page, by its path from the top of the project.
+fn pages() -> Vec<(String, String)> {
+    let manual = files_below(&project_path("docs")).into_keys().map(|path| format!("docs/{path}"));
+    let others = ["README.md", "CHANGELOG.md", "fixtures/README.md", "fixtures/plans/README.md"];
+    manual
+        .chain(others.map(String::from))
+        .filter(|path| path.ends_with(".md"))
+        .map(|path| (path.clone(), read(&path)))
+        .collect()
+}
+
+/// The first line of `excerpt` that `printed` lacks, in that order. `...` stands for lines, or for the end of one.
+fn missing_line<'t>(excerpt: &'t str, printed: &str) -> Option<&'t str> {
+    let mut printed = printed.lines();
+    excerpt.lines().filter(|line| line.trim() != "...").find(|line| match line.strip_suffix("...") {
+        Some(start) => !printed.any(|printed| printed.starts_with(start)),
+        None => !printed.any(|printed| printed == *line),
+    })
 }
 
 #[test]
-fn the_readme_shows_the_example_as_it_is_rewritten() {
-    let readme = fs::read_to_string(project_path("README.md")).unwrap();
-    let diff = output(&["--diff", "fixtures/example"]);
-    let changed: Vec<_> = diff.lines().skip(3).filter(|line| line.starts_with(['-', '+'])).collect();
-    assert!(!changed.is_empty());
-    for line in changed {
-        assert!(readme.contains(line), "the README lacks `{line}`");
+fn an_excerpt_may_leave_out_but_not_change_or_reorder() {
+    let printed = "one\ntwo words\nthree";
+    assert_eq!(missing_line("...\ntwo ...\nthree", printed), None);
+    assert_eq!(missing_line("two", printed), Some("two"));
+    assert_eq!(missing_line("three\none", printed), Some("one"));
+}
+
+/// A comment such as `<!-- tfnorm plan plan.json -->` names the command whose output the next code block shows.
+#[test]
+fn the_pages_show_output_as_it_is_printed() {
+    assert!(read("README.md").contains("<!-- tfnorm "));
+    for (path, text) in pages() {
+        for example in text.split("<!-- tfnorm ").skip(1) {
+            let (command, rest) = example.split_once(" -->").unwrap();
+            let block = rest.split("```").nth(1).unwrap();
+            let (_language, excerpt) = block.split_once('\n').unwrap();
+            let printed = output(&Vec::from_iter(command.split(' ')));
+            assert_eq!(missing_line(excerpt, &printed), None, "{path}: `tfnorm {command}` prints\n{printed}");
+        }
+    }
+}
+
+/// The anchor that GitHub gives a heading.
+fn anchor(heading: &str) -> String {
+    let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+    words.replace(|c: char| !c.is_alphanumeric() && c != '-' && c != '_', "")
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    for (path, text) in pages() {
+        let links = text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        for link in links.filter(|link| !link.starts_with("https://")) {
+            let (file, section) = link.split_once('#').unwrap_or((link, ""));
+            let page = project_path(&path);
+            let target = if file.is_empty() { page } else { page.with_file_name(file) };
+            assert!(target.exists(), "{path}: no file for `{link}`");
+            if !section.is_empty() {
+                let target = fs::read_to_string(target).unwrap();
+                let mut headings = target.lines().filter(|line| line.starts_with('#'));
+                assert!(
+                    headings.any(|heading| anchor(heading) == section),
+                    "{path}: no heading for `{link}`"
+                );
+            }
+        }
     }
 }

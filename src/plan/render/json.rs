@@ -1,4 +1,4 @@
-//! The report for programs. These names are stable within a major `format_version`; docs/plan.md lists them.
+//! The report for programs. These names are stable within a major `format_version`; docs/output.md lists them.
 
 use std::io::{self, Write};
 

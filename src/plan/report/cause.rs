@@ -1,4 +1,4 @@
-//! The reasons for which a value is unknown, and their remedies. docs/known-after-apply.md has an example of each.
+//! The reasons for which a value is unknown, and their remedies. docs/known-after-apply.md lists them.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CauseKind {
