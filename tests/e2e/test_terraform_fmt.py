@@ -15,8 +15,8 @@ from support.generator import Generator
 
 FIRST_SEED = int(os.environ.get("TFNORM_SEED", "0"))
 GENERATED_FILES = 600
-DEFAULT_RULES = {"policy-order", "document-order", "list-order", "single-value", "quoted-value"}
-UNSAFE_RULES = {"duplicate-item", "missing-version", "default-schedule", "empty-parameters"}
+DEFAULT_RULES = {"policy-order", "document-order", "list-order", "single-value", "quoted-value", "duplicate-item"}
+UNSAFE_RULES = {"missing-version", "default-schedule", "empty-parameters"}
 
 
 class Rewrite(NamedTuple):
