@@ -192,24 +192,6 @@ fn spells_path(attribute: Node<'_>) -> bool {
     attribute.subtree().any(starts_path)
 }
 
-impl PathUse<'_> {
-    /// False if it cannot be of a file of this kind, by its usage or by the end of its path as that is spelled.
-    pub(super) fn may_be_of(&self, sought: Sought) -> bool {
-        let source = self.operand.source();
-        let has_other_end = || {
-            let name =
-                source.rsplit(|byte| b"/}".contains(byte)).next().and_then(|it| it.strip_suffix(b"\""));
-            let name = String::from_utf8_lossy(name.unwrap_or_default()).to_lowercase();
-            self.operand.kind() == Kind::String
-                && name.contains('.')
-                && !FileKind::of(name.as_ref()).is_code()
-        };
-        // A template may hash any file, so only a path that is read or hashed is ruled out by its end.
-        let may_be_skipped = sought == Sought::Code && matches!(self.usage, Usage::Read | Usage::Bytes);
-        sought.includes(self.usage) && !(may_be_skipped && uses_shortcuts() && has_other_end())
-    }
-}
-
 /// False if no use in the file can be of a file of this kind.
 pub(super) fn may_hold_use(file: &SourceFile, sought: Sought) -> bool {
     may_hold_argument(file, sought) || file.text().is_ok_and(|text| calls_file_function(text))

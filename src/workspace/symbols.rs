@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use memchr::memmem::Finder;
 
 use super::SourceFile;
@@ -54,10 +54,7 @@ pub struct SymbolIndex {
     is_of_definitions: bool,
     searched: Vec<Searched>,
     bytes_searched: usize,
-    /// The keywords, such as `local`, for which every file that has them is in a table or in `unparsed`.
-    keywords: HashSet<String>,
-    is_taken: Vec<bool>,
-    tables: Vec<Table>,
+    table: Option<Table>,
     unparsed: Vec<usize>,
 }
 
@@ -95,7 +92,9 @@ impl SymbolIndex {
             found.nodes.extend(in_roles(&searched.entries, roles));
             found.unparsed.clone_from(&searched.unparsed);
         } else {
-            self.take_in(members, keyword);
+            if self.table.is_none() {
+                self.index_all(members);
+            }
             let key = hash(symbol);
             // Two symbols may share a hash.
             let is_ours = |&(member, id): &(usize, NodeId)| {
@@ -104,7 +103,7 @@ impl SymbolIndex {
                     .is_some_and(|(it, _)| it == *symbol)
             };
             found.nodes.extend(
-                self.tables.iter().flat_map(|table| in_roles(table.entries_of(key), roles)).filter(is_ours),
+                self.table.iter().flat_map(|table| in_roles(table.entries_of(key), roles)).filter(is_ours),
             );
             if !self.unparsed.is_empty() {
                 let words = SymbolWords::of(symbol, keyword);
@@ -118,28 +117,15 @@ impl SymbolIndex {
         found
     }
 
-    /// Indexes the files that have this keyword. The others need not even be parsed.
-    fn take_in(&mut self, members: &[Arc<SourceFile>], keyword: &str) {
-        if self.keywords.contains(keyword) {
-            return;
-        }
-        self.keywords.insert(keyword.to_owned());
-        self.is_taken.resize(members.len(), false);
-        let keyword = Finder::new(keyword);
+    fn index_all(&mut self, members: &[Arc<SourceFile>]) {
         let mut trees = Vec::new();
         for (member, file) in members.iter().enumerate() {
-            if !self.is_taken[member] && (!uses_shortcuts() || file.may_mention(&keyword)) {
-                self.is_taken[member] = true;
-                match hcl_tree(file) {
-                    Some(tree) => trees.push((member, tree)),
-                    None => self.unparsed.push(member),
-                }
+            match hcl_tree(file) {
+                Some(tree) => trees.push((member, tree)),
+                None => self.unparsed.push(member),
             }
         }
-        self.unparsed.sort_unstable();
-        if !trees.is_empty() {
-            self.tables.push(Table::of(&trees, self.is_of_definitions));
-        }
+        self.table = Some(Table::of(&trees, self.is_of_definitions));
     }
 }
 

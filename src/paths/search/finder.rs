@@ -43,7 +43,7 @@ impl FileUses {
         let arguments = may_hold_argument(file, sought).then(|| arguments_in(workspace, module, tree));
         let uses = calls_in(tree.nodes())
             .chain(arguments.into_iter().flatten())
-            .filter(|used| used.may_be_of(sought));
+            .filter(|used| sought.includes(used.usage));
         found.uses.extend(uses.map(|used| (used.usage, used.place.id(), used.operand.id())));
         found
     }
