@@ -81,7 +81,9 @@ def test_both_forms_of_a_state_give_one_masked_view(fresh: Outputs) -> None:
 
 def test_a_binary_plan_gives_the_report_of_its_json(fresh: Outputs) -> None:
     converted = tfnorm("plan", "plan.bin", cwd=fresh.folder).stdout
-    assert converted == tfnorm("plan", cwd=fresh.folder, stdin=fresh.plan).stdout
+    piped = tfnorm("plan", cwd=fresh.folder, stdin=fresh.plan).stdout
+    # A cure names the file, if there is one.
+    assert converted == piped.replace("`tfnorm align` on this plan", "`tfnorm align plan.bin`")
 
 
 def test_a_binary_plan_without_its_providers_gets_the_programs_message(fresh: Outputs, tmp_path: Path) -> None:
