@@ -6,6 +6,7 @@ mod lines;
 mod readable;
 pub mod statements;
 mod values;
+mod walk;
 
 pub use bindings::binding_hunks;
 pub use decode::{DECODED, MaySplit, opened_new, opened_old};

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::decode::{DECODED, MAX_LEVELS, MaySplit, opened_new, opened_old};
 use super::lines::{add_comments, add_lines, respaces_line};
-use super::values::{edits, has_move, new_order, secret_edit};
+use super::values::{edits, has_move, new_order};
+use super::walk::Walk;
 use crate::compare::{BlockNames, unmatched};
 use crate::diff::{Items, Language, Node};
 use crate::lang::child_path;
@@ -56,57 +57,10 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn node(&mut self, path: &str, node: &Node<'_>) {
-        if node.stored == node.planned {
-            return;
-        }
-        let count = self.edits.len();
-        match node.stored.zip(node.planned) {
-            Some((Value::Secret(_), _) | (_, Value::Secret(_))) => {
-                return self.edits.extend(secret_edit(path, node));
-            }
-            Some((Value::Map(_), Value::Map(_))) => self.members(path, node),
-            Some((old, new)) if old.is_blocks() && new.is_blocks() => self.blocks(path, &node.items()),
-            Some((Value::List(_), Value::List(_))) => self.values(path, node),
-            Some((Value::String(old), Value::String(new))) if !old.is_empty() && !new.is_empty() => {
-                return self.text(path, node, [old, new]);
-            }
-            _ => {}
-        }
-        if self.edits.len() == count {
-            self.whole(EditKind::Value, path, node.stored, node.planned);
-        }
-    }
-
-    fn members(&mut self, path: &str, node: &Node<'_>) {
-        node.members().iter().for_each(|member| self.node(&child_path(path, member.path.name()), member));
-    }
-
     fn whole(&mut self, kind: EditKind, path: &str, before: Option<&Value>, after: Option<&Value>) {
         let before = before.map(|old| opened_old(old.clone(), self.may_split));
         let after = after.map(|new| opened_new(new.clone(), self.may_split));
         self.edits.push(ValueEdit { path: path.to_owned(), kind, before, after });
-    }
-
-    /// Two strings that differ.
-    fn text(&mut self, path: &str, node: &Node<'_>, [old, new]: [&str; 2]) {
-        let count = self.edits.len();
-        let may_split = (self.may_split)(old) && (self.may_split)(new);
-        if may_split && self.levels > 0 {
-            self.levels -= 1;
-            self.opened(path, node, [old, new]);
-            self.levels += 1;
-        }
-        if self.edits.len() > count {
-            return;
-        }
-        if may_split && (old.trim_end().contains('\n') || new.trim_end().contains('\n')) {
-            add_lines(path, old, new, &mut self.edits);
-        } else if node.before().base64_text().is_none() && node.after().base64_text().is_some() {
-            self.whole(EditKind::Value, path, node.stored, node.planned);
-        } else {
-            self.edits.push(ValueEdit::new(path, node.stored, node.planned));
-        }
     }
 
     /// Adds the edits inside two strings, if both hold the same language.
@@ -130,6 +84,39 @@ impl Reader<'_> {
                 add_comments(path, [old, new], [from, to], &mut self.edits);
             }
             Language::Yaml => {}
+        }
+    }
+}
+
+impl Walk for Reader<'_> {
+    fn edits(&mut self) -> &mut Vec<ValueEdit> {
+        &mut self.edits
+    }
+
+    fn value(&mut self, path: &str, node: &Node<'_>) {
+        self.whole(EditKind::Value, path, node.stored, node.planned);
+    }
+
+    fn text(&mut self, path: &str, node: &Node<'_>, [old, new]: [&str; 2]) {
+        if old.is_empty() || new.is_empty() {
+            return;
+        }
+        let count = self.edits.len();
+        let may_split = (self.may_split)(old) && (self.may_split)(new);
+        if may_split && self.levels > 0 {
+            self.levels -= 1;
+            self.opened(path, node, [old, new]);
+            self.levels += 1;
+        }
+        if self.edits.len() > count {
+            return;
+        }
+        if may_split && (old.trim_end().contains('\n') || new.trim_end().contains('\n')) {
+            add_lines(path, old, new, &mut self.edits);
+        } else if node.before().base64_text().is_none() && node.after().base64_text().is_some() {
+            self.value(path, node);
+        } else {
+            self.edits.push(ValueEdit::new(path, node.stored, node.planned));
         }
     }
 

@@ -5,9 +5,9 @@ use similar::ChangeTag;
 
 use super::decode::MaySplit;
 use super::lines::changed_lines;
+use super::walk::Walk;
 use crate::compare::{name_of, unmatched};
 use crate::diff::{Items, Language, Node};
-use crate::lang::child_path;
 use crate::plan::report::{EditKind, ValueEdit};
 use crate::value::Value;
 
@@ -24,14 +24,6 @@ pub fn add_edits(path: &str, before: Option<&Value>, after: Option<&Value>, edit
         .node(path, &Node::of_values(before, after));
 }
 
-/// The edit of two values of which one is a secret, unless they hold the same. The other is hidden too.
-pub fn secret_edit(path: &str, node: &Node<'_>) -> Option<ValueEdit> {
-    let hidden =
-        |side: &Value| if *side == Value::Unknown { Value::Unknown } else { Value::Secret(Box::default()) };
-    let differs = node.before().revealed() != node.after().revealed();
-    differs.then(|| ValueEdit::new(path, Some(&hidden(node.before())), Some(&hidden(node.after()))))
-}
-
 struct Differ<'a> {
     edits: &'a mut Vec<ValueEdit>,
     may_split: MaySplit<'a>,
@@ -40,43 +32,6 @@ struct Differ<'a> {
 }
 
 impl Differ<'_> {
-    fn node(&mut self, path: &str, node: &Node<'_>) {
-        if node.stored == node.planned {
-            return;
-        }
-        let count = self.edits.len();
-        match node.stored.zip(node.planned) {
-            Some((Value::Secret(_), _) | (_, Value::Secret(_))) => {
-                return self.edits.extend(secret_edit(path, node));
-            }
-            Some((Value::Map(_), Value::Map(_))) => {
-                node.members()
-                    .iter()
-                    .for_each(|member| self.node(&child_path(path, member.path.name()), member));
-            }
-            Some((old, new)) if old.is_blocks() && new.is_blocks() => self.blocks(path, &node.items()),
-            Some((Value::List(old), Value::List(new))) => self.values(path, old, new),
-            Some((Value::String(old), Value::String(new))) => {
-                let may_split = (self.may_split)(old) && (self.may_split)(new);
-                if self.opens_documents
-                    && may_split
-                    && let Some(opened) = node.opened_as(Language::Json)
-                {
-                    Differ { edits: self.edits, may_split: self.may_split, opens_documents: false }
-                        .node(path, &node.within(&opened));
-                }
-                let has_lines = old.contains('\n') && new.contains('\n');
-                if self.edits.len() == count && may_split && has_lines {
-                    self.lines(path, old, new);
-                }
-            }
-            _ => {}
-        }
-        if self.edits.len() == count {
-            self.edits.push(ValueEdit::new(path, node.stored, node.planned));
-        }
-    }
-
     fn lines(&mut self, path: &str, old: &str, new: &str) {
         for line in changed_lines(old, new, 0).into_iter().flat_map(|(_, lines)| lines) {
             let text = Value::from(line.value().strip_suffix('\n').unwrap_or(line.value()));
@@ -87,8 +42,35 @@ impl Differ<'_> {
             }
         }
     }
+}
 
-    fn values(&mut self, path: &str, old: &[Value], new: &[Value]) {
+impl Walk for Differ<'_> {
+    fn edits(&mut self) -> &mut Vec<ValueEdit> {
+        self.edits
+    }
+
+    fn value(&mut self, path: &str, node: &Node<'_>) {
+        self.edits.push(ValueEdit::new(path, node.stored, node.planned));
+    }
+
+    fn text(&mut self, path: &str, node: &Node<'_>, [old, new]: [&str; 2]) {
+        if !(self.may_split)(old) || !(self.may_split)(new) {
+            return;
+        }
+        let count = self.edits.len();
+        if self.opens_documents
+            && let Some(opened) = node.opened_as(Language::Json)
+        {
+            Differ { edits: self.edits, may_split: self.may_split, opens_documents: false }
+                .node(path, &node.within(&opened));
+        }
+        if self.edits.len() == count && old.contains('\n') && new.contains('\n') {
+            self.lines(path, old, new);
+        }
+    }
+
+    fn values(&mut self, path: &str, list: &Node<'_>) {
+        let [old, new] = [list.before(), list.after()].map(Value::items);
         let (removed, added) = unmatched(old, new);
         self.edits.extend(removed.iter().map(|&at| ValueEdit::item(path, Some(&old[at]), None)));
         self.edits.extend(added.iter().map(|&at| ValueEdit::item(path, None, Some(&new[at]))));
