@@ -75,7 +75,7 @@ pub(super) struct Envelope<'a> {
     pub variables: Option<Members<Variable<'a>>>,
     pub prior_state: Option<&'a RawValue>,
     pub configuration: Option<&'a RawValue>,
-    pub planned_values: Option<&'a RawValue>,
+    pub planned_values: Option<PlannedValues<'a>>,
     pub checks: Option<&'a RawValue>,
     pub timestamp: Option<String>,
     pub errored: Option<bool>,
@@ -93,6 +93,14 @@ pub(super) struct Envelope<'a> {
     /// `terraform providers schema -json` and `terraform validate -json` have a `format_version` too.
     #[serde(alias = "valid")]
     provider_schemas: Option<IgnoredAny>,
+}
+
+/// Its resources only repeat `resource_changes`. Skipping them takes half the time of keeping them as a slice.
+#[derive(Deserialize)]
+#[serde(expecting = "the planned values")]
+pub(super) struct PlannedValues<'a> {
+    #[serde(borrow)]
+    pub outputs: Option<&'a RawValue>,
 }
 
 /// An object less its null members.
@@ -136,7 +144,7 @@ impl<'a> Envelope<'a> {
         if let Some(version) = &self.format_version {
             check_format(version)?;
         }
-        let is_plan = self.planned_values.or(self.configuration).is_some()
+        let is_plan = (self.planned_values.is_some() || self.configuration.is_some())
             || (self.resource_changes.is_some() || self.resource_drift.is_some())
             || (self.output_changes.is_some() || self.deferred_changes.is_some() || self.errored.is_some())
             || (self.action_invocations.is_some() || self.deferred_action_invocations.is_some());

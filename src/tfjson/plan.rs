@@ -46,7 +46,8 @@ impl<'a> Plan<'a> {
         };
         let mut outputs = envelope.output_changes.unwrap_or_default().0;
         if outputs.values().any(RawChange::lacks_masks) {
-            for name in sensitive_outputs(envelope.prior_state, envelope.planned_values)? {
+            let planned_outputs = envelope.planned_values.and_then(|planned| planned.outputs);
+            for name in sensitive_outputs(envelope.prior_state, planned_outputs)? {
                 if let Some(output) = outputs.get_mut(&name) {
                     output.is_sensitive_output = true;
                 }

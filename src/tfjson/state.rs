@@ -121,22 +121,23 @@ struct PriorState<'a> {
 /// The outputs that a plan's snapshots call sensitive.
 pub fn sensitive_outputs(
     prior_state: Option<&RawValue>,
-    planned_values: Option<&RawValue>,
+    planned_outputs: Option<&RawValue>,
 ) -> Result<Vec<String>, ReadError> {
     let prior: PriorState<'_> = parse_part(prior_state, "prior_state")?;
-    let planned: Shown<'_> = parse_part(planned_values, "planned_values")?;
-    let outputs = prior.values.outputs.into_iter().chain(planned.outputs);
+    let Members(planned) = parse_part(planned_outputs, "planned_values.outputs")?;
+    let outputs = prior.values.outputs.into_iter().chain(planned);
     Ok(outputs.filter(|(_, output)| output.sensitive).map(|(name, _)| name).collect())
+}
+
+/// A search is far cheaper than a parse.
+fn has_data_source(state: &RawValue) -> bool {
+    let mut found = memchr::memmem::find_iter(state.get().as_bytes(), b"\"data\"");
+    found.any(|at| state.get()[..at].trim_end_matches([' ', ':', '\t', '\r', '\n']).ends_with("\"mode\""))
 }
 
 /// The data sources of a plan's `prior_state` that hold something sensitive. A plan lists them nowhere else.
 pub fn sensitive_data_sources(prior_state: Option<&RawValue>) -> Result<Vec<StateObject>, ReadError> {
-    // A search is far cheaper than a parse.
-    let has_data = |raw: &&RawValue| {
-        let mut found = memchr::memmem::find_iter(raw.get().as_bytes(), b"\"data\"");
-        found.any(|at| raw.get()[..at].trim_end_matches([' ', ':', '\t', '\r', '\n']).ends_with("\"mode\""))
-    };
-    let PriorState { values } = parse_part(prior_state.filter(has_data), "prior_state")?;
+    let PriorState { values } = parse_part(prior_state.filter(|raw| has_data_source(raw)), "prior_state")?;
     let mut state = State::default();
     state.add_module(values.root_module, &|it| {
         it.mode == Mode::Data && (it.sensitive_values.is_none() || marks_anything(it.sensitive_values))
@@ -146,6 +147,7 @@ pub fn sensitive_data_sources(prior_state: Option<&RawValue>) -> Result<Vec<Stat
 
 /// The keys and values of the data sources in a plan's `prior_state`, by address without the key.
 pub fn data_sources(prior_state: Option<&RawValue>) -> HashMap<String, Vec<(Value, Value)>> {
+    let prior_state = prior_state.filter(|raw| has_data_source(raw));
     let PriorState { values } = parse_part(prior_state, "prior_state").unwrap_or_default();
     let (mut found, mut modules) = (HashMap::<_, Vec<_>>::default(), vec![values.root_module]);
     while let Some(module) = modules.pop() {
