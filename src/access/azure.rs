@@ -31,7 +31,7 @@ pub fn assignment(sides: Sides) -> Assessment {
 fn scopes(ids: &Value) -> Set {
     members(ids, |id| {
         let folder = format!("{}/", id.trim_end_matches('/').to_lowercase());
-        folder.chars().map(Token::Character).chain([Token::AnyText]).collect::<Glob>().into()
+        Glob::literal(&folder).then(Token::AnyText).into()
     })
 }
 

@@ -3,7 +3,7 @@
 use super::rows::{Row, path_of};
 use super::sides::{account_in, at, listed};
 use super::{Assessment, Context, Direction, RemarkKind, Sides, marks};
-use crate::region::{self, Gain, Glob, Member, Rule, Set, Test, for_each_gain};
+use crate::region::{Comparison, Gain, Glob, Member, Rule, Set, Test};
 use crate::value::Value;
 
 /// The attributes that say who is let in.
@@ -21,7 +21,7 @@ pub fn assess(row: &Row, sides: Sides, context: Context) -> Assessment {
     compare(sides, rules, |gain, assessment| {
         let region = gain.region();
         let is_limited = CALLER_LIMITS.iter().any(|name| region.test(name).is_some());
-        for test in region.tests().iter().filter(|test| GRANTEES.contains(&test.field.name.as_str())) {
+        for test in region.tests().iter().filter(|test| GRANTEES.contains(&&*test.field.name)) {
             for name in new_names(gain, test) {
                 let account = account_in(name).filter(|it| context.account.is_some_and(|own| own != *it));
                 if account.is_some() {
@@ -36,7 +36,7 @@ pub fn assess(row: &Row, sides: Sides, context: Context) -> Assessment {
 
 /// After its path, `~` says that an attribute takes wildcards. When unset, one with `?` restricts nothing, and one
 /// with `[]` grants nothing.
-fn read_attribute(attribute: &str, resource: &Value) -> Option<Test> {
+fn read_attribute(attribute: &'static str, resource: &Value) -> Option<Test> {
     let path = path_of(attribute);
     let value = at(resource, path);
     if attribute.contains('?') && value.is_empty() {
@@ -61,9 +61,10 @@ pub fn compare(
     let (Some(old), Some(new)) = (rules(sides.before), rules(sides.after)) else {
         return Assessment::of(Direction::Unknown);
     };
-    let mut assessment = Assessment::from(region::compare(&old, &new));
+    let comparison = Comparison::new(&old, &new);
+    let mut assessment = Assessment::from(comparison.outcome());
     if assessment.may_widen() {
-        for_each_gain(&old, &new, |gain| {
+        comparison.for_each_gain(|gain| {
             remark_on_marks(gain, &mut assessment);
             find_risks(gain, &mut assessment);
         });
@@ -124,7 +125,7 @@ pub fn condition(expression: &Value) -> Option<Test> {
 }
 
 /// Whether a request with these exact values in these fields may be newly allowed.
-pub fn includes(gain: &Gain, values: &[(&str, &str)]) -> bool {
+pub fn includes(gain: &Gain, values: &[(&'static str, &str)]) -> bool {
     let is_known =
         |field| gain.region().test(field).is_none_or(|it| !it.set.members().contains(&Member::Hole));
     let tests = values.iter().map(|(field, value)| Test::of(field, Member::from(Glob::literal(value))));

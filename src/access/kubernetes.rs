@@ -27,7 +27,7 @@ pub fn role(sides: Sides) -> Assessment {
 
 /// One rule for resources and one for URLs. That with an empty list allows nothing.
 fn rules_of(block: &Value) -> [Rule; 2] {
-    let test = |name: &str| Test::of(name, words(block.at(name)));
+    let test = |name| Test::of(name, words(block.at(name)));
     let target = |kind| Test::of("target", literal(kind));
     let mut on_resources = vec![target("resource"), test("verbs"), test("api_groups"), test("resources")];
     // A `*` among the names is no wildcard.
@@ -52,7 +52,7 @@ fn words(list: &Value) -> Set {
 /// Only a `*` at the end is a wildcard.
 fn url(text: &str) -> Member {
     let Some(start) = text.strip_suffix('*') else { return literal(text) };
-    start.chars().map(Token::Character).chain([Token::AnyText]).collect::<Glob>().into()
+    Glob::literal(start).then(Token::AnyText).into()
 }
 
 fn remark_on_admin(gain: &Gain, assessment: &mut Assessment) {

@@ -22,6 +22,7 @@ mod sides;
 mod tests;
 
 pub use assessment::{Assessment, RemarkKind, Risk};
+pub use rows::DirectionRows;
 use rows::{Reader, Row, Traits};
 use sides::Subject;
 pub use sides::{Side, Sides, account_in};
@@ -40,10 +41,11 @@ pub struct Context<'a> {
 }
 
 /// Assesses the change of one resource. `changed` names its top-level attributes that changed and are access.
-pub fn assess(resource_type: &str, sides: Sides, changed: &[&str], context: Context) -> Assessment {
-    let rows = rows::of(resource_type);
-    let revealed = [sides.before, sides.after].map(|side| side.map(Value::revealed));
-    let clear = Sides { before: revealed[0].as_ref(), after: revealed[1].as_ref() };
+pub fn assess(rows: &DirectionRows, sides: Sides, changed: &[&str], context: Context) -> Assessment {
+    let rows = &rows.0;
+    let [before, after] =
+        [sides.before, sides.after].map(|side| side.filter(|it| it.has_secret()).map(Value::revealed));
+    let clear = Sides { before: before.as_ref().or(sides.before), after: after.as_ref().or(sides.after) };
     let context = Context { account: clear.own_account().or(context.account), ..context };
 
     let mut whole = Assessment::default();
@@ -55,13 +57,13 @@ pub fn assess(resource_type: &str, sides: Sides, changed: &[&str], context: Cont
     for attribute in changed.iter().filter(|attribute| !is_understood(attribute)) {
         whole.add(Assessment::of(Direction::Unknown).with(RemarkKind::NotUnderstood, Some(attribute)));
     }
-    for row in &rows {
-        let subject = clear.subject(row, &rows);
+    for row in rows {
+        let subject = clear.subject(row, rows);
         if subject == Subject::Same && !changed.iter().any(|attribute| row.is_about(attribute)) {
             continue;
         }
         let mut part = assess_row(row, clear, subject, context);
-        if row.top_level_names().any(|name| sides.has_secret_in(name)) {
+        if row.names.iter().any(|name| sides.has_secret_in(name)) {
             part.mask();
         }
         whole.add(part);

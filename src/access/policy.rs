@@ -9,9 +9,10 @@ use crate::value::Value;
 /// Compares the policies that apply together before with those after.
 pub fn compare(row: &Row, old: Vec<Value>, new: Vec<Value>, context: Context) -> Assessment {
     let change = PolicyChange::new(old, new);
-    let mut assessment = Assessment::from(change.outcome());
+    let comparison = change.comparison();
+    let mut assessment = Assessment::from(change.outcome_of(&comparison));
     if assessment.may_widen() && !row.traits.contains(Traits::LIMIT) {
-        policy_risks::find(&change, context.account, &mut assessment);
+        policy_risks::find(&change, comparison, context.account, &mut assessment);
     }
     assessment
 }

@@ -8,7 +8,7 @@ use super::rows::lines;
 use super::sides::account_in;
 use super::{Assessment, RemarkKind};
 use crate::iam::{ACTION, PRINCIPAL, PolicyChange};
-use crate::region::{Effect, Field, Gain, Glob, Member, Region, Rule, Set, Test, for_each_gain};
+use crate::region::{Comparison, Effect, Field, Gain, Glob, Member, Presence, Region, Rule, Set, Test};
 
 /// Condition keys that say who calls or from where, so that a statement which asks for a value is not public.
 #[rustfmt::skip]
@@ -35,21 +35,39 @@ static ADMIN_ACTIONS: LazyLock<Vec<AdminAction>> = LazyLock::new(|| {
     actions
 });
 
-pub fn find(change: &PolicyChange, own_account: Option<&str>, assessment: &mut Assessment) {
-    let written = change.written_actions.iter().map(|it| (Glob::wild(&it.to_ascii_lowercase()), it.as_str()));
+static ADMIN_NAMES: LazyLock<HashSet<&str>> =
+    LazyLock::new(|| ADMIN_ACTIONS.iter().map(|action| action.lower_case.as_str()).collect());
+
+pub fn find(
+    change: &PolicyChange,
+    comparison: Comparison,
+    own_account: Option<&str>,
+    assessment: &mut Assessment,
+) {
     let fields = change.new.iter().flat_map(|rule| rule.region.tests()).map(|test| &test.field);
     let mut search = Search {
-        unremarked_actions: written.collect(),
-        caller_fields: fields.filter(|field| CALLER_KEYS.contains(&field.name.as_str())).collect(),
+        admin_patterns: HashMap::default(),
+        caller_fields: fields.filter(|field| is_caller_key(field)).collect(),
         foreign_accounts: foreign_accounts(change, own_account),
         own_account,
         assessment,
     };
-    for_each_gain(&change.old, &change.new, |gain| {
+    comparison.for_each_gain(|gain| {
         search.public(gain);
         search.other_accounts(gain);
         search.admin(gain);
     });
+    search.remark_on_admin_patterns(change);
+}
+
+fn is_caller_key(field: &Field) -> bool {
+    field.presence != Presence::One && CALLER_KEYS.contains(&&*field.name)
+}
+
+/// A principal without its type, where that type can name an account.
+fn id_of(member: &Member) -> &str {
+    let name = member.head();
+    name.strip_prefix("AWS:").or_else(|| name.strip_prefix("Federated:")).unwrap_or(name)
 }
 
 /// Without the own account's id, a newly named one counts as another only if the policy names two or more.
@@ -72,22 +90,17 @@ fn foreign_accounts<'c>(change: &'c PolicyChange, own_account: Option<&str>) -> 
 
 /// The accounts that a statement lets in, each with the test and the member that name it.
 fn accounts_in(region: &Region) -> impl Iterator<Item = (&str, &Test, &Member)> {
-    let names_caller = |test: &&Test| {
-        test.is_positive()
-            && (test.field.name == PRINCIPAL || CALLER_KEYS.contains(&test.field.name.as_str()))
-    };
+    let names_caller =
+        |test: &&Test| test.is_positive() && (test.field.name == PRINCIPAL || is_caller_key(&test.field));
     region.tests().iter().filter(names_caller).flat_map(|test| {
-        test.set.members().iter().filter_map(move |member| {
-            // Accounts of AWS's own, such as CloudFront's, have no number.
-            let id = member.head().trim_start_matches("AWS:").trim_start_matches("Federated:");
-            Some((account_in(id)?, test, member))
-        })
+        // Accounts of AWS's own, such as CloudFront's, have no number.
+        test.set.members().iter().filter_map(move |member| Some((account_in(id_of(member))?, test, member)))
     })
 }
 
 struct Search<'a> {
-    /// The spelling of each action or wildcard, until it has its remark.
-    unremarked_actions: HashMap<Glob, &'a str>,
+    /// Each action or wildcard that newly reaches an action for administrators, with that action.
+    admin_patterns: HashMap<Glob, &'static str>,
     caller_fields: HashSet<&'a Field>,
     foreign_accounts: HashSet<&'a str>,
     own_account: Option<&'a str>,
@@ -147,17 +160,27 @@ impl Search<'_> {
         }
         for member in actions.set.members() {
             if let Member::Glob(glob) = member
-                && let Some(&written) = self.unremarked_actions.get(glob)
+                && !self.admin_patterns.contains_key(glob)
                 && let Some(action) = newly_reached(glob, gain)
             {
-                let kind = if glob.is_literal() {
-                    RemarkKind::AdminAction
-                } else {
-                    RemarkKind::WildcardReaches(action)
-                };
-                self.assessment.remark(kind, Some(written));
-                self.unremarked_actions.remove(glob);
+                self.admin_patterns.insert(glob.clone(), action);
             }
+        }
+    }
+
+    /// Names each of them as its author wrote it.
+    fn remark_on_admin_patterns(mut self, change: &PolicyChange) {
+        for written in change.written_actions().rev() {
+            if self.admin_patterns.is_empty() {
+                break;
+            }
+            let glob = Glob::wild(&written.to_ascii_lowercase());
+            let kind = match self.admin_patterns.remove(&glob) {
+                Some(_) if glob.is_literal() => RemarkKind::AdminAction,
+                Some(action) => RemarkKind::WildcardReaches(action),
+                None => continue,
+            };
+            self.assessment.remark(kind, Some(written));
         }
     }
 
@@ -165,7 +188,7 @@ impl Search<'_> {
     fn is_for_own_root(&self, region: &Region) -> bool {
         let (Some(own), Some(principals)) = (self.own_account, region.test(PRINCIPAL)) else { return false };
         let is_own_root = |member: &Member| {
-            let id = member.head().trim_start_matches("AWS:");
+            let id = member.head().strip_prefix("AWS:").unwrap_or(member.head());
             // A root brings a pattern for the principals of its account along.
             account_in(id) == Some(own)
                 && (id == own || id.ends_with(":root") || matches!(member, Member::Glob(_)))
@@ -176,6 +199,9 @@ impl Search<'_> {
 
 /// The best-known action for administrators that the pattern matches and the gain includes.
 fn newly_reached(pattern: &Glob, gain: &Gain) -> Option<&'static str> {
+    if pattern.is_literal() && !ADMIN_NAMES.contains(pattern.head()) {
+        return None;
+    }
     let first = ADMIN_ACTIONS.partition_point(|action| action.lower_case.as_str() < pattern.head());
     let alike =
         ADMIN_ACTIONS[first..].iter().take_while(|action| action.lower_case.starts_with(pattern.head()));

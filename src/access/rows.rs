@@ -16,10 +16,14 @@ pub fn lines(table: &'static str) -> impl Iterator<Item = &'static str> {
     table.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
-pub fn of(resource_type: &str) -> Vec<&'static Row> {
-    ROWS.iter()
-        .filter(|row| row.types.split(' ').any(|pattern| type_matches(pattern, resource_type)))
-        .collect()
+/// The rows of one resource type. Finding them reads the whole table.
+pub struct DirectionRows(pub(super) Vec<&'static Row>);
+
+impl DirectionRows {
+    pub fn of(resource_type: &str) -> Self {
+        let applies = |row: &&Row| row.types.split(' ').any(|pattern| type_matches(pattern, resource_type));
+        Self(ROWS.iter().filter(applies).collect())
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,6 +90,8 @@ pub struct Row {
     pub reader: Reader,
     /// Dotted paths, each followed by what its reader needs to know about it.
     pub attributes: Vec<&'static str>,
+    /// The top-level name in each of those.
+    pub names: Vec<&'static str>,
     /// The dotted paths that say what the resource is attached to.
     pub subject: Vec<&'static str>,
     pub traits: Traits,
@@ -102,6 +108,7 @@ impl Row {
             types,
             reader: Reader::named(reader)?,
             attributes: words(attributes).collect(),
+            names: words(attributes).map(top_level).collect(),
             subject: words(subject).collect(),
             traits: words(traits)
                 .map(|name| Traits::from_name(&name.to_uppercase()))
@@ -114,17 +121,13 @@ impl Row {
         self.attributes.first().map_or("", |attribute| path_of(attribute))
     }
 
-    pub fn top_level_names(&self) -> impl Iterator<Item = &'static str> {
-        self.attributes.iter().map(|attribute| top_level(attribute))
-    }
-
     /// Whether every attribute that no row reads says what the resource is attached to.
     pub fn has_open_subject(&self) -> bool {
         self.subject == ["*"]
     }
 
     pub fn reads(&self, name: &str) -> bool {
-        self.top_level_names().any(|it| it == name)
+        self.names.contains(&name)
     }
 
     pub fn is_about(&self, name: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Each case is a line of `cases.txt`, whose first lines explain them.
 
 use super::rows::lines;
-use super::{Assessment, Context, Direction, RemarkKind, Risk, Side, Sides, assess};
+use super::{Assessment, Context, Direction, DirectionRows, RemarkKind, Risk, Side, Sides, assess};
 use crate::value::Value;
 
 const ACCOUNT: &str = "111111111111";
@@ -37,7 +37,7 @@ fn assessed(resource_type: &str, before: Option<&Value>, after: Option<&Value>) 
     let members = before.unwrap_or(&Value::Null).zip_members(after.unwrap_or(&Value::Null));
     let changed: Vec<&str> = members.into_iter().filter(|(_, old, new)| old != new).map(|it| it.0).collect();
     let context = Context { account: Some(ACCOUNT), policy_text: &policy_text };
-    assess(resource_type, Sides { before, after }, &changed, context)
+    assess(&DirectionRows::of(resource_type), Sides { before, after }, &changed, context)
 }
 
 #[test]
@@ -87,8 +87,13 @@ fn without_the_own_account_only_a_second_one_is_another() {
             ))
         });
         let sides = Sides { before: Some(&before), after: Some(&after) };
-        assess("aws_sqs_queue", sides, &["policy"], Context { account: None, policy_text: &policy_text })
-            .risks()
+        assess(
+            &DirectionRows::of("aws_sqs_queue"),
+            sides,
+            &["policy"],
+            Context { account: None, policy_text: &policy_text },
+        )
+        .risks()
     };
     assert!(risks("'a'", "'999999999999'", "").is_empty());
     assert!(

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use crate::access::DirectionRows;
 use crate::catalog::{AccessRows, Catalog, Holds, ProviderFacts, ReviewRows, Row};
 use crate::lang::child_path;
 use crate::value::Value;
@@ -11,6 +12,7 @@ pub struct Rows<'c> {
     resource_type: String,
     review: OnceCell<ReviewRows>,
     access: OnceCell<AccessRows>,
+    direction: OnceCell<DirectionRows>,
     pub provider: ProviderFacts,
 }
 
@@ -21,12 +23,17 @@ impl<'c> Rows<'c> {
             resource_type: resource_type.to_owned(),
             review: OnceCell::new(),
             access: OnceCell::new(),
+            direction: OnceCell::new(),
             provider: ProviderFacts::of(resource_type),
         }
     }
 
     pub fn access(&self) -> &AccessRows {
         self.access.get_or_init(|| AccessRows::of(&self.resource_type, &self.rows))
+    }
+
+    pub fn direction(&self) -> &DirectionRows {
+        self.direction.get_or_init(|| DirectionRows::of(&self.resource_type))
     }
 
     pub fn review(&self) -> &ReviewRows {

@@ -166,7 +166,9 @@ impl<'v> Node<'v> {
     pub fn members(&self) -> Vec<Self> {
         let differing =
             self.before().zip_members(self.after()).into_iter().filter(|(_, old, new)| old != new);
-        let mut members: Vec<_> = differing.map(|(key, old, new)| self.member_with(key, old, new)).collect();
+        let is_grant = self.is_grant();
+        let mut members: Vec<_> =
+            differing.map(|(key, old, new)| self.member_with(key, [old, new], is_grant)).collect();
         let goes = |node: &Self| node.is_lone_block(node.before(), node.after());
         let comes = |node: &Self| node.is_lone_block(node.after(), node.before());
         if members.iter().any(goes) && members.iter().any(comes) {
@@ -177,13 +179,21 @@ impl<'v> Node<'v> {
 
     /// The member `key`, whether it differs or not.
     pub fn member(&self, key: &str) -> Self {
-        self.member_with(key, self.before().get(key), self.after().get(key))
+        self.member_with(key, [self.before().get(key), self.after().get(key)], self.is_grant())
     }
 
-    fn member_with(&self, key: &str, stored: Option<&'v Value>, planned: Option<&'v Value>) -> Self {
+    fn is_grant(&self) -> bool {
+        [self.stored, self.planned].into_iter().flatten().any(is_grant)
+    }
+
+    fn member_with(
+        &self,
+        key: &str,
+        [stored, planned]: [Option<&'v Value>; 2],
+        is_member_of_grant: bool,
+    ) -> Self {
         let path = self.path.member(key);
         let row = self.resource.filter(|_| !path.is_in_document()).and_then(|it| it.rows.at(path.pattern()));
-        let is_member_of_grant = is_grant(self.before()) || is_grant(self.after());
         let context = Context {
             is_free_form: self.context.is_free_form || row.is_some_and(|row| row.holds == Holds::FreeForm),
             is_exact: self.context.is_exact || row.is_some_and(|row| row.holds.is(Property::Exact)),

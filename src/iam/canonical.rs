@@ -69,28 +69,19 @@ impl Spellings {
     pub fn of<'a>(documents: impl IntoIterator<Item = &'a Value>) -> Self {
         let (mut spellings, mut actions) = (Self::default(), Vec::new());
         for (rank, document) in documents.into_iter().enumerate() {
-            for_each_value(
-                Position::Document,
-                document,
-                &mut |element, text| match (element, root_arn(text)) {
-                    (Element::Action, _) => actions.push((caseless_hash(text), rank, text)),
-                    (Element::Principal, Some((partition, account))) => {
-                        spellings
-                            .partitions
-                            .entry(account.to_owned())
-                            .or_default()
-                            .insert(partition.to_owned());
-                    }
-                    _ => {}
-                },
-            );
+            for_each_value(Position::Document, document, &mut |element, text| match element {
+                Element::Action => actions.push((caseless_hash(text), rank, text)),
+                Element::Principal => spellings.note_partition(text),
+                Element::Resource | Element::Condition => {}
+            });
         }
         actions.sort_unstable();
         // Nearly every action has one spelling, and needs no entry.
         for alike in actions.chunk_by(|a, b| a.0 == b.0) {
             let (.., first) = alike[0];
             let service = |action: &str| action.find(':').unwrap_or(0);
-            let has_capitals = first[..service(first)].bytes().any(|byte| byte.is_ascii_uppercase());
+            let has_capitals =
+                first.bytes().take_while(|byte| *byte != b':').any(|byte| byte.is_ascii_uppercase());
             if has_capitals || alike.iter().any(|(.., action)| *action != first) {
                 for (.., action) in alike {
                     // Service prefixes are lower-case by convention, but SQS writes its own in capitals.
@@ -101,6 +92,12 @@ impl Spellings {
             }
         }
         spellings
+    }
+
+    fn note_partition(&mut self, principal: &str) {
+        if let Some((partition, account)) = root_arn(principal) {
+            self.partitions.entry(account.to_owned()).or_default().insert(partition.to_owned());
+        }
     }
 
     /// A bare account id is in the partition of its resource, so it equals no root ARN in another.
@@ -138,23 +135,27 @@ impl Spellings {
 
 /// Calls `visit` on each string that is a value of a statement's element.
 fn for_each_value<'v>(position: Position, value: &'v Value, visit: &mut impl FnMut(Element, &'v str)) {
-    if let (Position::Values(element) | Position::Value(element), Value::String(text)) = (position, value) {
-        visit(element, text);
-    }
-    if let Some(inner) = position.item() {
-        value.items().iter().for_each(|item| for_each_value(inner, item, visit));
-    }
-    for (key, member) in value.members() {
-        if let Some(inner) = position.under_key(key) {
-            for_each_value(inner, member, visit);
+    match (position, value) {
+        (Position::Values(element) | Position::Value(element), Value::String(text)) => visit(element, text),
+        (_, Value::List(items)) => {
+            let Some(inner) = position.item() else { return };
+            items.iter().for_each(|item| for_each_value(inner, item, visit));
         }
+        (_, Value::Map(members)) => {
+            for (key, member) in members {
+                if let Some(inner) = position.under_key(key) {
+                    for_each_value(inner, member, visit);
+                }
+            }
+        }
+        _ => {}
     }
 }
 
 /// Equal for texts that differ only in case. A collision costs time and nothing else.
 fn caseless_hash(text: &str) -> u64 {
-    text.bytes()
-        .fold(0, |hash: u64, byte| hash.wrapping_mul(31).wrapping_add(byte.to_ascii_lowercase().into()))
+    const LOWER_CASE_BIT: u8 = 0x20;
+    text.bytes().fold(0, |hash: u64, byte| hash.wrapping_mul(31).wrapping_add((byte | LOWER_CASE_BIT).into()))
 }
 
 fn is_account_id(text: &str) -> bool {

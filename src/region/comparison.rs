@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 
 use foldhash::HashSet;
 
+use super::budget::Budget;
 use super::cover::{Coverage, Covers};
 use super::field::{Region, Test};
 
@@ -71,47 +72,13 @@ pub struct Outcome {
     pub is_over_budget: bool,
 }
 
-pub fn compare(old: &[Rule], new: &[Rule]) -> Outcome {
-    let forward = Comparison::new(old, new);
-    let lifted = forward.worst(Comparison::lifted_denials);
-    let widening = match lifted {
-        Coverage::Uncovered => lifted,
-        _ => lifted.max(forward.worst(Comparison::gains)),
-    };
-    let is_same = || {
-        let backward = Comparison::new(new, old);
-        backward.worst(Comparison::lifted_denials) == Coverage::Covered
-            && backward.worst(Comparison::gains) == Coverage::Covered
-    };
-    let direction = match widening {
-        Coverage::Uncovered => Direction::Wider,
-        Coverage::InDoubt => Direction::Unknown,
-        Coverage::Covered if is_same() => Direction::Same,
-        Coverage::Covered => Direction::Narrower,
-    };
-    let is_over_budget = direction == Direction::Unknown && forward.covers.budget.is_spent();
-    Outcome { direction, lifts_deny: lifted == Coverage::Uncovered, is_over_budget }
-}
-
-/// Visits each part of the new rules that may allow what the old ones did not. It has a budget of its own.
-pub fn for_each_gain(old: &[Rule], new: &[Rule], mut visit: impl FnMut(&Gain)) {
-    let comparison = Comparison::new(old, new);
-    let _ = comparison.gains(&mut |question| {
-        let gain = Gain { comparison: &comparison, question };
-        if gain.includes(&[]) {
-            visit(&gain);
-        }
-        comparison.within_budget()
-    });
-}
-
 /// Requests that a new rule allows, of which some may not have been allowed before.
-pub struct Gain<'a> {
-    comparison: &'a Comparison<'a>,
+pub struct Gain<'c, 'a> {
+    comparison: &'c Comparison<'a>,
     question: Question<'a>,
 }
 
-impl Gain<'_> {
+impl Gain<'_, '_> {
     /// All that the rule applies to.
     pub fn region(&self) -> &Region {
         &self.question.rule.region
@@ -135,7 +102,7 @@ struct Question<'a> {
 
 type Ask<'v, 'a> = &'v mut dyn FnMut(Question<'a>) -> ControlFlow<()>;
 
-struct Comparison<'a> {
+pub struct Comparison<'a> {
     old: &'a [Rule],
     new: &'a [Rule],
     /// All that can make a request no widening: the old Allows and the new Denies.
@@ -150,11 +117,44 @@ fn with_effect(rules: &[Rule], effect: Effect) -> impl Iterator<Item = &Rule> {
 }
 
 impl<'a> Comparison<'a> {
-    fn new(old: &'a [Rule], new: &'a [Rule]) -> Self {
+    pub fn new(old: &'a [Rule], new: &'a [Rule]) -> Self {
         let excuses: Vec<_> = with_effect(old, Effect::Allow).chain(with_effect(new, Effect::Deny)).collect();
         let covers = Covers::new(excuses.iter().map(|rule| &rule.region).collect());
         let known: HashSet<_> = old.iter().filter(|rule| !rule.region.has_hole()).collect();
         Self { old, new, excuses, covers, kept: new.iter().filter(|rule| known.contains(rule)).collect() }
+    }
+
+    pub fn outcome(&self) -> Outcome {
+        let lifted = self.worst(Self::lifted_denials);
+        let widening = match lifted {
+            Coverage::Uncovered => lifted,
+            _ => lifted.max(self.worst(Self::gains)),
+        };
+        let is_same = || {
+            let backward = Self::new(self.new, self.old);
+            backward.worst(Self::lifted_denials) == Coverage::Covered
+                && backward.worst(Self::gains) == Coverage::Covered
+        };
+        let direction = match widening {
+            Coverage::Uncovered => Direction::Wider,
+            Coverage::InDoubt => Direction::Unknown,
+            Coverage::Covered if is_same() => Direction::Same,
+            Coverage::Covered => Direction::Narrower,
+        };
+        let is_over_budget = direction == Direction::Unknown && self.covers.budget.is_spent();
+        Outcome { direction, lifts_deny: lifted == Coverage::Uncovered, is_over_budget }
+    }
+
+    /// Visits each part of the new rules that may allow what the old ones did not. It has a budget of its own.
+    pub fn for_each_gain(mut self, mut visit: impl FnMut(&Gain)) {
+        self.covers.budget = Budget::full();
+        let _ = self.gains(&mut |question| {
+            let gain = Gain { comparison: &self, question };
+            if gain.includes(&[]) {
+                visit(&gain);
+            }
+            self.within_budget()
+        });
     }
 
     fn within_budget(&self) -> ControlFlow<()> {

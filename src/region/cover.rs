@@ -4,12 +4,13 @@
 //! that hold each class. When no region is left, it has found a request that none of them holds.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
 use super::budget::Budget;
 use super::field::{Field, Presence, Region, Test};
-use super::heads::related;
+use super::index::{Among, Index, Reach};
 use super::member::{Fit, Member};
 use super::samples::samples;
 
@@ -37,30 +38,18 @@ fn worst(parts: impl Iterator<Item = Coverage>, budget: &Budget) -> Coverage {
     if budget.is_spent() { Coverage::InDoubt } else { worst }
 }
 
-/// The head of a pattern, and the index of the region that has it.
-type Entry<'r> = (&'r str, usize);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Among {
-    /// The regions whose patterns for a field start with some text.
-    Specific,
-    All,
-}
-
-/// A test of the target by which regions are looked up.
-#[derive(Clone, Copy)]
-struct Key {
-    /// Its index in the target.
+/// A test of the target by which regions can be looked up.
+struct Key<'r> {
+    /// Its position in the target.
     place: usize,
-    among: Among,
-    /// How many entries of the index its members meet.
-    reach: usize,
+    index: Rc<Index<'r>>,
+    reach: Reach,
 }
 
 /// Regions, indexed so that a target meets only those that may overlap it.
 pub struct Covers<'r> {
     regions: Vec<&'r Region>,
-    indices: RefCell<HashMap<Field, Vec<Entry<'r>>>>,
+    indices: RefCell<HashMap<Field, Rc<Index<'r>>>>,
     pub budget: Budget,
 }
 
@@ -71,79 +60,56 @@ impl<'r> Covers<'r> {
 
     /// Whether the regions whose index `counts` accepts hold all requests that pass the target's tests.
     pub fn coverage(&self, target: &[&Test], counts: &dyn Fn(usize) -> bool) -> Coverage {
+        let keys = if self.regions.is_empty() { Vec::new() } else { self.keys(target) };
+        let regions_per_member =
+            |key: &Key, among| key.reach.among(among).div_ceil(target[key.place].set.members().len().max(1));
+        let Some(best) = keys.iter().min_by_key(|key| regions_per_member(key, Among::All)) else {
+            return self.search(target, (0..self.regions.len()).collect(), counts);
+        };
         // Fewer regions are proof enough, and usually one that names the same thing is all it takes.
-        if let Some(key) = self.best_key(target, Among::Specific)
-            && self.look_up(target, key, counts) == Coverage::Covered
-        {
-            return Coverage::Covered;
+        let naming = keys.iter().filter(|key| key.reach.among(Among::Specific) > 0);
+        if let Some(key) = naming.min_by_key(|key| regions_per_member(key, Among::Specific)) {
+            let coverage = self.look_up(target, key, Among::Specific, counts);
+            let has_met_all = key.place == best.place && key.reach.is_all_specific();
+            if coverage == Coverage::Covered || has_met_all {
+                return coverage;
+            }
         }
-        match self.best_key(target, Among::All) {
-            Some(key) => self.look_up(target, key, counts),
-            None => self.search(target, (0..self.regions.len()).collect(), counts),
-        }
+        self.look_up(target, best, Among::All, counts)
     }
 
-    /// The test of the target whose members meet the fewest regions.
-    fn best_key(&self, target: &[&Test], among: Among) -> Option<Key> {
-        let positive = target.iter().enumerate().filter(|(_, test)| test.is_positive());
-        let keys = positive.map(|(place, test)| Key { place, among, reach: self.reach(test, among) });
-        let useful = keys.filter(|key| among == Among::All || key.reach > 0);
-        useful.min_by_key(|key| key.reach.div_ceil(target[key.place].set.members().len().max(1)))
+    fn keys(&self, target: &[&Test]) -> Vec<Key<'r>> {
+        let key = |(place, test): (usize, &&Test)| {
+            let index = self.index(&test.field);
+            self.budget.spend(test.set.members().len());
+            Key { place, reach: index.reach(test), index }
+        };
+        target.iter().enumerate().filter(|(_, test)| test.is_positive()).map(key).collect()
     }
 
-    fn look_up(&self, target: &[&Test], key: Key, counts: &dyn Fn(usize) -> bool) -> Coverage {
+    fn index(&self, field: &Field) -> Rc<Index<'r>> {
+        let mut indices = self.indices.borrow_mut();
+        if let Some(known) = indices.get(field) {
+            return Rc::clone(known);
+        }
+        let index = Rc::new(Index::of(&self.regions, field));
+        self.budget.spend(index.size());
+        indices.insert(field.clone(), Rc::clone(&index));
+        index
+    }
+
+    fn look_up(&self, target: &[&Test], key: &Key, among: Among, counts: &dyn Fn(usize) -> bool) -> Coverage {
         let test = target[key.place];
-        if key.reach <= FEW_REGIONS {
-            return self.search(target, self.in_reach(test, key.among), counts);
+        if key.reach.among(among) <= FEW_REGIONS {
+            return self.search(target, key.index.regions(test, among), counts);
         }
         let for_member = |member| {
             let only = test.only(member);
             let mut part = target.to_vec();
             part[key.place] = &only;
-            self.search(&part, self.in_reach(&only, key.among), counts)
+            self.search(&part, key.index.regions(&only, among), counts)
         };
         worst(test.set.members().iter().map(for_member), &self.budget)
-    }
-
-    /// Visits the runs of the index that the members of a test meet.
-    fn for_each_run(&self, test: &Test, among: Among, mut visit: impl FnMut(&[Entry])) {
-        let mut indices = self.indices.borrow_mut();
-        if !indices.contains_key(&test.field) {
-            indices.insert(test.field.clone(), self.index(&test.field));
-        }
-        let mut entries = &indices[&test.field][..];
-        if among == Among::Specific {
-            entries = &entries[entries.partition_point(|entry| entry.0.is_empty())..];
-        }
-        self.budget.spend(test.set.members().len());
-        for member in test.set.members() {
-            related(entries, |entry| entry.0, member.head()).into_iter().for_each(&mut visit);
-        }
-    }
-
-    fn index(&self, field: &Field) -> Vec<Entry<'r>> {
-        let mut entries = Vec::new();
-        for (index, region) in self.regions.iter().enumerate() {
-            match region.tests().iter().find(|test| test.field == *field && test.is_positive()) {
-                Some(test) => entries.extend(test.set.members().iter().map(|member| (member.head(), index))),
-                None => entries.push(("", index)),
-            }
-        }
-        self.budget.spend(entries.len());
-        entries.sort_unstable();
-        entries
-    }
-
-    fn reach(&self, test: &Test, among: Among) -> usize {
-        let mut total = 0;
-        self.for_each_run(test, among, |run| total += run.len());
-        total
-    }
-
-    fn in_reach(&self, test: &Test, among: Among) -> Vec<usize> {
-        let mut indices = Vec::new();
-        self.for_each_run(test, among, |run| indices.extend(run.iter().map(|(_, index)| index)));
-        indices
     }
 
     fn search(&self, target: &[&Test], mut indices: Vec<usize>, counts: &dyn Fn(usize) -> bool) -> Coverage {
@@ -160,8 +126,19 @@ impl<'r> Covers<'r> {
             open_tests.push(open);
         }
         let live: Vec<Live> = (0..open_tests.len()).map(|region| Live { region, is_sure: true }).collect();
-        Search { target, open_tests, budget: &self.budget }.after(&[], &live)
+        Search { target, maybe_empty: maybe_empty(target), open_tests, budget: &self.budget }
+            .after(&[], &live)
     }
+}
+
+/// The fields in which the target may let no value pass. One that has a single list of values is not among them.
+fn maybe_empty<'t>(target: &[&'t Test]) -> Vec<&'t Field> {
+    let is_one_list =
+        |tests: &[&Test]| matches!(tests, [only] if !only.excludes && !only.set.members().is_empty());
+    let mut tests = target.to_vec();
+    tests.sort_unstable_by_key(|test| &test.field);
+    let by_field = tests.chunk_by(|a, b| a.field == b.field);
+    by_field.filter(|tests| !is_one_list(tests)).map(|tests| &tests[0].field).collect()
 }
 
 /// A region that may hold the class of requests that the search has narrowed down to.
@@ -173,6 +150,8 @@ struct Live {
 
 struct Search<'a> {
     target: &'a [&'a Test],
+    /// Any other field of the target matters only where a region tests it.
+    maybe_empty: Vec<&'a Field>,
     /// For each region, the tests that the target does not imply.
     open_tests: Vec<Vec<&'a Test>>,
     budget: &'a Budget,
@@ -188,7 +167,7 @@ impl<'a> Search<'a> {
         if live.iter().any(|live| live.is_sure && ahead(live).next().is_none()) {
             return Coverage::Covered;
         }
-        let in_target = self.target.iter().map(|test| &test.field).filter(is_ahead);
+        let in_target = self.maybe_empty.iter().copied().filter(is_ahead);
         match in_target.chain(live.iter().flat_map(ahead)).min() {
             None if live.is_empty() => Coverage::Uncovered,
             Some(field) if done.len() < MOST_FIELDS => self.split(field, &[done, &[field]].concat(), live),

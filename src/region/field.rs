@@ -1,5 +1,7 @@
 //! The fields of a request, tests of them, and regions: the requests that pass all of some tests.
 
+use std::borrow::Cow;
+
 use super::budget::Budget;
 use super::member::{Fit, Member};
 use super::set::Set;
@@ -17,14 +19,15 @@ pub enum Presence {
 pub struct Field {
     pub presence: Presence,
     /// Empty for a condition whose key is not known yet.
-    pub name: String,
-    /// How the value is read, such as text or a number. Two readings of one name prove nothing about each other.
-    pub reading: String,
+    pub name: Cow<'static, str>,
+    /// How a condition reads the value, such as text or a number. Two readings of one name prove nothing about each
+    /// other.
+    pub reading: Option<String>,
 }
 
 impl Field {
-    pub fn named(name: &str) -> Self {
-        Self { presence: Presence::One, name: name.to_owned(), reading: String::new() }
+    pub fn named(name: &'static str) -> Self {
+        Self { presence: Presence::One, name: name.into(), reading: None }
     }
 
     /// Whether a test of this field may restrict the other in a way that is not modelled.
@@ -44,7 +47,7 @@ pub struct Test {
 
 impl Test {
     /// That the field's one value lies in the set.
-    pub fn of(name: &str, set: impl Into<Set>) -> Self {
+    pub fn of(name: &'static str, set: impl Into<Set>) -> Self {
         Self { field: Field::named(name), set: set.into(), excludes: false, passes_if_absent: false }
     }
 

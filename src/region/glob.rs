@@ -31,20 +31,6 @@ pub struct Glob {
     tail: Vec<Token>,
 }
 
-impl FromIterator<Token> for Glob {
-    fn from_iter<I: IntoIterator<Item = Token>>(tokens: I) -> Self {
-        let mut glob = Self::default();
-        for token in tokens {
-            match (token, glob.tail.last()) {
-                (Token::Character(character), None) => glob.head.push(character),
-                (Token::AnyText, Some(Token::AnyText)) => {}
-                (token, _) => glob.tail.push(token),
-            }
-        }
-        glob
-    }
-}
-
 impl Glob {
     pub fn literal(text: &str) -> Self {
         Self { head: text.to_owned(), tail: Vec::new() }
@@ -52,12 +38,32 @@ impl Glob {
 
     /// With `*` and `?` as wildcards.
     pub fn wild(text: &str) -> Self {
-        text.chars().map(Token::wild).collect()
+        Self::read(text, Token::wild)
     }
 
     /// With `*` as the only wildcard.
     pub fn starred(text: &str) -> Self {
-        text.chars().map(|it| if it == '*' { Token::AnyText } else { Token::Character(it) }).collect()
+        Self::read(text, |it| if it == '*' { Token::AnyText } else { Token::Character(it) })
+    }
+
+    /// Reads text in which `token` may give `*` and `?` a meaning.
+    pub fn read(text: &str, token: fn(char) -> Token) -> Self {
+        let first_wildcard = memchr::memchr2(b'*', b'?', text.as_bytes()).unwrap_or(text.len());
+        let (head, rest) = text.split_at(first_wildcard);
+        Self::literal(head).then_text(rest, token)
+    }
+
+    pub fn then(mut self, token: Token) -> Self {
+        match (token, self.tail.last()) {
+            (Token::Character(character), None) => self.head.push(character),
+            (Token::AnyText, Some(Token::AnyText)) => {}
+            (token, _) => self.tail.push(token),
+        }
+        self
+    }
+
+    pub fn then_text(self, text: &str, token: fn(char) -> Token) -> Self {
+        text.chars().map(token).fold(self, Self::then)
     }
 
     pub fn head(&self) -> &str {

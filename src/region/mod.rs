@@ -9,11 +9,12 @@ mod cover;
 mod field;
 mod glob;
 mod heads;
+mod index;
 mod member;
 mod samples;
 mod set;
 
-pub use comparison::{Direction, Effect, Gain, Outcome, Rule, compare, for_each_gain};
+pub use comparison::{Comparison, Direction, Effect, Gain, Outcome, Rule};
 pub use field::{Field, Presence, Region, Test};
 pub use glob::{Glob, Token};
 pub use member::{Member, Span};

@@ -40,8 +40,8 @@ impl Set {
     }
 
     /// The members that may share a value with one that starts with `head`, names apart.
-    pub fn related(&self, head: &str) -> impl Iterator<Item = &Member> + use<'_> {
-        related(&self.members, Member::head, head).into_iter().flatten()
+    pub fn related(&self, head: &str) -> impl Iterator<Item = &Member> {
+        related(&self.members, Member::head, head).flatten()
     }
 
     fn lists(&self, member: &Member) -> bool {

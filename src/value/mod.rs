@@ -10,6 +10,9 @@ pub use encoded::{base64_traces, decode_base64, runs_encoding};
 use number::Number;
 pub use parse::ValueError;
 
+/// Among so few keys, comparing each with each is the quickest way to find a repeat.
+const FEW_KEYS: usize = 8;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Value {
     #[default]
@@ -119,7 +122,12 @@ impl Value {
 
     /// Whether `test` holds for this value or one inside it. A secret's content is not searched.
     pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
-        test(self) || self.children().any(|child| child.any(test))
+        match self {
+            _ if test(self) => true,
+            Self::List(items) => items.iter().any(|item| item.any(test)),
+            Self::Map(members) => members.iter().any(|(_, value)| value.any(test)),
+            _ => false,
+        }
     }
 
     pub fn is_map(&self) -> bool {
@@ -165,7 +173,7 @@ impl Value {
 
     /// Whether this map, or one inside this value, has a key twice.
     pub fn has_repeated_key(&self) -> bool {
-        self.any(&|value| keys_repeat(value.members()))
+        self.any(&|value| matches!(value, Self::Map(members) if keys_repeat(members)))
     }
 
     /// A copy with every secret in the clear: for comparing, never for printing.
@@ -182,13 +190,16 @@ impl Value {
 
     /// Sorts keys at every depth. A map with a repeated key keeps its order, which decides who wins.
     pub fn sort_keys(&mut self) {
-        if let Self::Map(members) = self
-            && !members.is_sorted_by(|a, b| a.0 < b.0)
-            && !keys_repeat(members)
-        {
-            members.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        match self {
+            Self::List(items) => items.iter_mut().for_each(Self::sort_keys),
+            Self::Map(members) => {
+                if !members.is_sorted_by(|a, b| a.0 < b.0) && !keys_repeat(members) {
+                    members.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+                }
+                members.iter_mut().for_each(|(_, value)| value.sort_keys());
+            }
+            _ => {}
         }
-        self.children_mut().for_each(Self::sort_keys);
     }
 
     /// The members of two maps side by side, in key order. The n-th repeat of a key meets its n-th repeat.
@@ -210,7 +221,9 @@ impl Value {
 }
 
 fn keys_repeat(members: &[(String, Value)]) -> bool {
-    if members.is_sorted_by(|a, b| a.0 < b.0) {
+    if members.len() <= FEW_KEYS {
+        return (1..members.len()).any(|at| members[..at].iter().any(|(key, _)| *key == members[at].0));
+    } else if members.is_sorted_by(|a, b| a.0 < b.0) {
         return false;
     }
     let mut keys: Vec<&str> = members.iter().map(|(key, _)| key.as_str()).collect();
@@ -262,7 +275,7 @@ impl<T: Into<Value>> FromIterator<T> for Value {
 
 #[cfg(test)]
 mod tests {
-    use super::Value;
+    use super::{FEW_KEYS, Value};
 
     fn parse(text: &str) -> Value {
         Value::parse(text).unwrap()
@@ -292,6 +305,17 @@ mod tests {
         let mut value = parse(r#"{"z":{"b":1,"a":2,"b":3},"y":0}"#);
         value.sort_keys();
         assert_eq!(value.to_string(), r#"{"y":0,"z":{"b":1,"a":2,"b":3}}"#);
+    }
+
+    #[test]
+    fn a_repeated_key_is_found_among_few_keys_and_many() {
+        let map =
+            |keys: &[usize]| Value::Map(keys.iter().map(|key| (key.to_string(), Value::Null)).collect());
+        for count in 1..2 * FEW_KEYS {
+            let keys = Vec::from_iter((0..count).rev());
+            assert!(!map(&keys).has_repeated_key());
+            assert!(keys.iter().all(|key| map(&[&keys[..], &[*key]].concat()).has_repeated_key()));
+        }
     }
 
     #[test]

@@ -79,14 +79,17 @@ impl<'a> JsonParser<'a> {
         item: impl Fn(&mut Self) -> Result<T, ValueError>,
     ) -> Result<Vec<T>, ValueError> {
         self.at += 1;
-        let mut items = Vec::new();
-        while !self.eat_token(closer) {
-            if !items.is_empty() {
-                self.expect(b',')?;
-            }
-            items.push(item(self)?);
+        if self.eat_token(closer) {
+            return Ok(Vec::new());
         }
-        Ok(items)
+        let mut items = Vec::with_capacity(4);
+        loop {
+            items.push(item(self)?);
+            if self.eat_token(closer) {
+                return Ok(items);
+            }
+            self.expect(b',')?;
+        }
     }
 
     fn member(&mut self, depth: usize) -> Result<(String, Value), ValueError> {
@@ -145,6 +148,7 @@ impl<'a> JsonParser<'a> {
     }
 
     /// Consumes all up to the next quote, backslash or control character.
+    #[inline(always)]
     fn plain_text(&mut self) -> &'a str {
         let rest = &self.text[self.at..];
         let length = plain_length(rest.as_bytes());
@@ -180,6 +184,7 @@ impl<'a> JsonParser<'a> {
 }
 
 /// The offset of the first quote, backslash or control character. It tests eight bytes at once, as one number.
+#[inline(always)]
 fn plain_length(bytes: &[u8]) -> usize {
     let each = |byte: u8| u64::from_le_bytes([byte; 8]);
     // Sets the top bit of the first byte that is below `limit`, and perhaps of later ones.

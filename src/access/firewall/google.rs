@@ -82,7 +82,7 @@ fn labelled(rule: &Value, attributes: &[&str]) -> Set {
     attributes.iter().flat_map(read).collect()
 }
 
-fn if_listed(field: &str, set: Set) -> Option<Test> {
+fn if_listed(field: &'static str, set: Set) -> Option<Test> {
     (!set.members().is_empty()).then(|| Test::of(field, set))
 }
 

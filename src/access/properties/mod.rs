@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-use super::{Context, Direction, Sides, assess};
+use super::{Context, Direction, DirectionRows, Sides, assess};
 use crate::value::Value;
 
 const PAIRS: usize = 2000;
@@ -43,7 +43,8 @@ fn direction(
     let members = before.iter().chain(&after).flat_map(Value::members);
     let changed: Vec<&str> = members.map(|(name, _)| name.as_str()).collect();
     let sides = Sides { before: before.as_ref(), after: after.as_ref() };
-    assess(resource_type, sides, &changed, Context { account: None, policy_text: &|_, _, _| None }).direction
+    let context = Context { account: None, policy_text: &|_, _, _| None };
+    assess(&DirectionRows::of(resource_type), sides, &changed, context).direction
 }
 
 /// Nothing wider is called narrower or the same, and nine in ten of the changes that widen nothing are proved so.

@@ -25,7 +25,7 @@ pub fn read_conditions(conditions: &Value, dollars: Dollars) -> Option<Vec<Test>
         }
         for (key, listed) in by_key.members() {
             let mut test = read_test(operator, listed, dollars)?;
-            test.field.name = key.to_ascii_lowercase();
+            test.field.name = key.to_ascii_lowercase().into();
             tests.push(test);
         }
     }
@@ -34,7 +34,7 @@ pub fn read_conditions(conditions: &Value, dollars: Dollars) -> Option<Vec<Test>
 
 /// A test whose key has yet to be named.
 fn unnamed(reading: &str, set: Set) -> Test {
-    let field = Field { presence: Presence::Optional, name: String::new(), reading: reading.to_owned() };
+    let field = Field { presence: Presence::Optional, name: "".into(), reading: Some(reading.to_owned()) };
     Test { field, set, excludes: false, passes_if_absent: false }
 }
 
@@ -51,7 +51,7 @@ fn read_test(operator: &str, listed: &Value, dollars: Dollars) -> Option<Test> {
     let has_if_exists = comparison != rest;
     let positive = comparison.replacen("Not", "", 1);
     let (reading, set) = read_values(&positive, listed, dollars)?;
-    let mut test = Test { excludes: positive != comparison, ..unnamed(reading, set) };
+    let mut test = Test { excludes: positive != comparison, ..unnamed(&[reading, quantifier].concat(), set) };
     test.passes_if_absent = match quantifier {
         "" => has_if_exists || test.excludes,
         "ForAnyValue" => has_if_exists,
@@ -60,7 +60,6 @@ fn read_test(operator: &str, listed: &Value, dollars: Dollars) -> Option<Test> {
     };
     if !quantifier.is_empty() {
         test.field.presence = Presence::Many;
-        test.field.reading.push_str(quantifier);
     }
     Some(test)
 }

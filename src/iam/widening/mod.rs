@@ -8,7 +8,7 @@ mod tests;
 use foldhash::HashSet;
 
 use super::Spellings;
-use crate::region::{self, Direction, Effect, Outcome, Rule};
+use crate::region::{Comparison, Direction, Effect, Outcome, Rule};
 use crate::value::Value;
 pub use statement::{ACTION, PRINCIPAL};
 use statement::{Dollars, read_statement};
@@ -25,8 +25,8 @@ pub fn may_widen(old: &Value, new: &Value) -> bool {
 pub struct PolicyChange {
     pub old: Vec<Rule>,
     pub new: Vec<Rule>,
-    /// The actions of the new policies, as their authors wrote them.
-    pub written_actions: Vec<String>,
+    /// In canonical form.
+    new_documents: Vec<Value>,
     /// A part that went cannot be read. It may have allowed or denied anything.
     loses_unread: bool,
     gains_unread: bool,
@@ -36,33 +36,47 @@ impl PolicyChange {
     /// Each policy is JSON text or a parsed document, in which any part may be [`Value::Unknown`].
     pub fn new(mut old: Vec<Value>, mut new: Vec<Value>) -> Self {
         for policy in old.iter_mut().chain(&mut new) {
-            *policy = policy.document_or_empty().unwrap_or_else(|| std::mem::take(policy));
-            policy.sort_keys();
+            match policy.document_or_empty() {
+                Some(document) => *policy = document,
+                None => policy.sort_keys(),
+            }
         }
         let spellings = Spellings::of(new.iter().chain(&old));
         for policy in old.iter_mut().chain(&mut new) {
             spellings.canonicalize(policy);
         }
-        let statements = new.iter().flat_map(|policy| policy.at("Statement").items());
-        let actions = statements.flat_map(|statement| statement.at(ACTION).items());
-        let written_actions = actions.filter_map(Value::as_str).map(str::to_owned).collect();
 
-        let mut old = Reading::of(&old);
-        let new = Reading::of(&new);
-        let gains_unread = new.has_unread_beyond(&old);
+        let mut before = Reading::of(&old);
+        let after = Reading::of(&new);
+        let gains_unread = after.has_unread_beyond(&before);
         if gains_unread {
             // The unread part may deny the same, so no Deny can be said to go.
-            old.rules.retain(|rule| rule.effect == Effect::Allow);
+            before.rules.retain(|rule| rule.effect == Effect::Allow);
         }
-        let loses_unread = old.has_unread_beyond(&new);
-        Self { old: old.rules, new: new.rules, written_actions, loses_unread, gains_unread }
+        let loses_unread = before.has_unread_beyond(&after);
+        Self { old: before.rules, new: after.rules, new_documents: new, loses_unread, gains_unread }
+    }
+
+    /// The actions of the new policies, as their authors wrote them.
+    pub fn written_actions(&self) -> impl DoubleEndedIterator<Item = &str> {
+        let statements = self.new_documents.iter().flat_map(|policy| policy.at("Statement").items());
+        statements.flat_map(|statement| statement.at(ACTION).items()).filter_map(Value::as_str)
+    }
+
+    pub fn comparison(&self) -> Comparison<'_> {
+        Comparison::new(&self.old, &self.new)
     }
 
     pub fn outcome(&self) -> Outcome {
+        self.outcome_of(&self.comparison())
+    }
+
+    /// As [`Self::outcome`], for a caller that has more to ask of the comparison.
+    pub fn outcome_of(&self, comparison: &Comparison) -> Outcome {
         if self.loses_unread {
             return Outcome { direction: Direction::Unknown, ..Outcome::default() };
         }
-        let mut outcome = region::compare(&self.old, &self.new);
+        let mut outcome = comparison.outcome();
         if self.gains_unread {
             outcome.direction = outcome.direction.max(Direction::Unknown);
         }

@@ -33,16 +33,20 @@ pub fn read_statement(statement: &Value, dollars: Dollars) -> Option<Rule> {
     };
     let resource = |text: &str| pattern(text, Token::wild, dollars);
     let mut tests = vec![
-        element(statement, ACTION, |actions| values(actions, action))?,
-        element(statement, RESOURCE, |resources| values(resources, resource))?,
-        element(statement, PRINCIPAL, principals)?,
+        element(statement, [ACTION, "NotAction"], |actions| values(actions, action))?,
+        element(statement, [RESOURCE, "NotResource"], |resources| values(resources, resource))?,
+        element(statement, [PRINCIPAL, "NotPrincipal"], principals)?,
     ];
     tests.extend(read_conditions(statement.at("Condition"), dollars)?);
     Some(Rule { effect, priority: 0, region: Region::from_iter(tests) })
 }
 
-fn element(statement: &Value, name: &str, read: impl Fn(&Value) -> Option<Set>) -> Option<Test> {
-    match (statement.at(name), statement.at(&format!("Not{name}"))) {
+fn element(
+    statement: &Value,
+    [name, negated]: [&'static str; 2],
+    read: impl Fn(&Value) -> Option<Set>,
+) -> Option<Test> {
+    match (statement.at(name), statement.at(negated)) {
         // Left out, it stands for whatever the policy is attached to, which is not the same as `*`.
         (Value::Null, Value::Null) => Some(Test::of(name, Member::Name(String::new()))),
         (listed, Value::Null) => Some(Test::of(name, read(listed)?)),
@@ -69,21 +73,21 @@ fn action(text: &str) -> Member {
 
 /// Reads text in which `token` says what a character means outside `${…}`.
 pub fn pattern(text: &str, token: fn(char) -> Token, dollars: Dollars) -> Member {
-    let mut tokens = Vec::with_capacity(text.len());
+    if dollars == Dollars::Text || !text.contains('$') {
+        return Glob::read(text, token).into();
+    }
+    let mut glob = Glob::default();
     let mut rest = text;
-    while dollars == Dollars::Variables
-        && let Some((plain, opened)) = rest.split_once("${")
-    {
+    while let Some((plain, opened)) = rest.split_once("${") {
         let Some((name, after)) = opened.split_once('}') else { return Member::Formula(text.to_owned()) };
-        tokens.extend(plain.chars().map(token));
-        match name {
-            "*" | "?" | "$" => tokens.extend(name.chars().map(Token::Character)),
-            _ => tokens.push(Token::Variable(name.into())),
-        }
+        glob = glob.then_text(plain, token);
+        glob = match name {
+            "*" | "?" | "$" => glob.then_text(name, Token::Character),
+            _ => glob.then(Token::Variable(name.into())),
+        };
         rest = after;
     }
-    tokens.extend(rest.chars().map(token));
-    Glob::from_iter(tokens).into()
+    glob.then_text(rest, token).into()
 }
 
 fn principals(by_type: &Value) -> Option<Set> {
@@ -108,10 +112,7 @@ fn principals(by_type: &Value) -> Option<Set> {
 /// narrower nor wider. An account's root lets in the roles that the account allows, and a named role needs no such
 /// leave. Whether `{"AWS": "*"}` is all that `"*"` is depends on the service.
 fn principal(kind: &str, id: &str) -> Vec<Member> {
-    let perhaps_after = |start: &str| {
-        let rest = Token::Variable("principal".into());
-        Member::from(start.chars().map(Token::Character).chain([rest]).collect::<Glob>())
-    };
+    let perhaps_after = |start| Member::from(Glob::literal(start).then(Token::Variable("principal".into())));
     let name = format!("{kind}:{id}");
     match (kind, id) {
         ("AWS" | "*", "*") => vec![Glob::wild("AWS:*").into(), perhaps_after(""), Member::Name(name)],

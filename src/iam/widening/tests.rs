@@ -163,6 +163,15 @@ fn the_version_matters_only_to_a_variable() {
     }
 }
 
+#[test]
+fn a_first_statement_widens_unless_no_request_can_pass_it() {
+    let first = |condition: &str| direction("", &allow(&format!("'Action':'a','Condition':{{{condition}}}")));
+    assert_eq!(first("'StringEquals':{'k':'a'},'StringLike':{'k':'a*'}"), Wider);
+    assert_eq!(first("'StringEquals':{'k':'a'},'StringLike':{'k':'b*'}"), Same);
+    assert_eq!(direction("", &allow("'NotAction':'a*'")), Wider);
+    assert_eq!(direction("", &allow("'NotAction':'*'")), Same);
+}
+
 /// The budget counts steps, so a quadratic search would end as unknown.
 #[test]
 fn five_thousand_changed_statements_are_within_the_budget() {

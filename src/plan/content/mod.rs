@@ -194,7 +194,7 @@ impl ContentChooser<'_> {
     /// The access in a new resource, if that is not what it is there for. A role is there for its policies, but a
     /// function is not there for its role.
     fn access_apart(&self, attributes: &Value, kind: AccessKind) -> Option<Members> {
-        if self.rows.access().is_mainly_access() || self.has_policy(attributes) {
+        if self.has_policy(attributes) || self.rows.access().is_mainly_access() {
             return None;
         }
         let part = self.access_part(attributes);

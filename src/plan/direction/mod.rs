@@ -99,7 +99,7 @@ impl<'a> Judge<'a> {
         let is_of_aws = case.resource.resource_type.starts_with("aws_");
         let account = if is_of_aws { self.surroundings.account() } else { None };
         let context = Context { account, policy_text: &policy_text };
-        let mut assessment = access::assess(&case.resource.resource_type, sides, changed, context);
+        let mut assessment = access::assess(case.values.rows.direction(), sides, changed, context);
         // `compact([aws_iam_policy.new.arn, "…/AdministratorAccess"])` is one unknown with one reference.
         if follows_reference.get() {
             assessment = assessment.at_least(Direction::Unknown);

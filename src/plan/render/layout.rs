@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::access::Movement;
 use super::baseline::{self, ALSO_PLANNED};
@@ -287,7 +287,7 @@ fn own_blocks<'r>(described: Vec<Described<'r>>, is_sharing: &[bool]) -> Vec<Blo
         }
     }
 
-    let mut firsts = HashMap::default();
+    let mut firsts = HashMap::with_capacity(blocks.len());
     let mut targets = Vec::new();
     for (at, block) in blocks.iter().enumerate() {
         let key =

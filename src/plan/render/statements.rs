@@ -13,11 +13,15 @@ const CURRENT_VERSION: &str = "2012-10-17";
 /// A document is known by its shape, so that one in an output or in an uncatalogued argument reads well too.
 pub fn is_policy(value: &Value) -> bool {
     let statements = alternatives(value.at("Statement"));
-    !statements.is_empty() && statements.iter().all(is_statement) && !value.has_repeated_key()
+    !statements.is_empty() && statements.iter().all(has_effect) && !value.has_repeated_key()
 }
 
 pub fn is_statement(value: &Value) -> bool {
-    matches!(value.at("Effect").as_str(), Some("Allow" | "Deny")) && !value.has_repeated_key()
+    has_effect(value) && !value.has_repeated_key()
+}
+
+fn has_effect(value: &Value) -> bool {
+    matches!(value.at("Effect").as_str(), Some("Allow" | "Deny"))
 }
 
 fn alternatives(value: &Value) -> &[Value] {
@@ -83,7 +87,8 @@ impl Writer {
     /// Such as `Allow s3:GetObject` and ` on arn:aws:s3:::b/* for * if Bool aws:SecureTransport = true`.
     fn sentence(&mut self, statement: &Value, limit: usize, names_actions: bool) -> [String; 2] {
         let mut parts: [String; 5] = Default::default();
-        parts[0] = statement.get("Effect").map_or("no Effect".to_owned(), |effect| show(effect, true));
+        parts[0] =
+            statement.get("Effect").map_or_else(|| "no Effect".to_owned(), |effect| show(effect, true));
         for (key, value) in statement.members() {
             let (slot, words, text) =
                 match (key.as_str(), value) {

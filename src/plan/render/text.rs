@@ -98,10 +98,10 @@ pub fn write_sections(layout: &Layout<'_>, options: Options, out: &mut dyn Write
         for block in blocks {
             for line in block.head(block.named(options.is_verbose)).iter().chain(&block.lines) {
                 let style = options.paint(style_of_line(line, heading));
-                let indent = 2 * usize::from(line.depth + 1);
+                let indent = "  ".repeat(usize::from(line.depth + 1));
                 match line.tone.sign() {
-                    Some(sign) => writeln!(out, "{:indent$}{style}{sign} {}{style:#}", "", line.text),
-                    None => writeln!(out, "{:indent$}{style}{}{style:#}", "", line.text),
+                    Some(sign) => writeln!(out, "{indent}{style}{sign} {}{style:#}", line.text),
+                    None => writeln!(out, "{indent}{style}{}{style:#}", line.text),
                 }?;
             }
         }

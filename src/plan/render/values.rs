@@ -4,7 +4,7 @@ use super::lines::{Tone, WIDTH, Writer, joined, labelled, packed};
 use super::statements::{is_policy, is_statement};
 use crate::lang::child_path;
 use crate::plan::report::{EditKind, ValueEdit, WITHHELD, WRITE_ONLY};
-use crate::text::is_unprintable;
+use crate::text::{all_bytes, is_unprintable};
 use crate::value::Value;
 
 /// How much of a text the content of a create or a delete shows.
@@ -13,13 +13,12 @@ const MAX_TEXT_CHARACTERS: usize = 400;
 
 /// A value on one line. `is_bare` drops the quotes of a string where that cannot mislead.
 pub fn show(value: &Value, is_bare: bool) -> String {
-    let needs_quotes = |c: char| c.is_whitespace() || is_unprintable(c) || matches!(c, '"' | '\\');
     let list = |parts: Vec<String>, separator| parts.join(separator);
     match value {
         Value::Unknown => Value::UNKNOWN_TEXT.to_owned(),
         Value::Secret(_) => Value::SECRET_TEXT.to_owned(),
         Value::String(text) if is_placeholder(text) => text.clone(),
-        Value::String(text) if is_bare && !text.is_empty() && !text.contains(needs_quotes) => text.clone(),
+        Value::String(text) if is_bare && is_one_word(text) => text.clone(),
         // A no-break space looks like any other.
         Value::String(text) if !text.is_ascii() => {
             let escape = |c: char| {
@@ -33,6 +32,12 @@ pub fn show(value: &Value, is_bare: bool) -> String {
         Value::Map(members) => format!("{{{}}}", list(members.iter().map(show_member).collect(), ", ")),
         _ => value.to_json(),
     }
+}
+
+fn is_one_word(text: &str) -> bool {
+    let is_plain = all_bytes(text, |byte| byte.is_ascii_graphic() && byte != b'"' && byte != b'\\');
+    let needs_quotes = |c: char| c.is_whitespace() || is_unprintable(c) || matches!(c, '"' | '\\');
+    !text.is_empty() && (is_plain || !text.contains(needs_quotes))
 }
 
 fn show_member((key, value): &(String, Value)) -> String {
