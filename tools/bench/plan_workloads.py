@@ -57,6 +57,12 @@ def unknown_set_items(folder: Path, items: int) -> None:
     _write_change(folder, "terraform_data", {"actions": ["update"], **change})
 
 
+def changed_keys(folder: Path, keys: int) -> None:
+    """One map in which the value of every key changes."""
+    before, after = ({"input": {f"key{number}": value for number in range(keys)}} for value in ("old", "new"))
+    _write_change(folder, "terraform_data", {"actions": ["update"], "before": before, "after": after})
+
+
 def replace_paths(folder: Path, blocks: int) -> None:
     """A replacement that an argument of each of many blocks forces."""
     before, after = ({"disk": [{"name": f"d{at}", "size": size} for at in range(blocks)]} for size in (1, 2))
