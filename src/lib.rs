@@ -4,6 +4,7 @@
 
 mod access;
 mod align;
+mod budget;
 mod catalog;
 mod cli;
 mod compare;

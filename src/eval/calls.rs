@@ -171,7 +171,7 @@ impl<'a> Evaluator<'a> {
         let mut merged = BTreeMap::new();
         for argument in arguments.iter().filter(|argument| !argument.is_null()) {
             let Shape::Map(members) = argument else { return None };
-            if self.spend(members.len()) {
+            if self.budget.spend(members.len()) {
                 merged.extend(members.by_key.clone());
             }
         }
@@ -213,7 +213,7 @@ impl<'a> Evaluator<'a> {
 
     fn may_fail(&self, shape: &Shape) -> bool {
         shape.any(&|part| match part {
-            _ if !self.spend(1) => true,
+            _ if !self.budget.spend(1) => true,
             Shape::List(list) => !list.gaps.is_empty(),
             _ => matches!(part, Shape::Unknown(_)),
         })
@@ -240,7 +240,7 @@ impl<'a> Evaluator<'a> {
         let is_filtered = list.is_filtered || list.sequence == Sequence::Set || self.is_reordered(list);
         let mut flat = List { is_filtered, ..List::default() };
         let gap = List::unknown(Sequence::Tuple);
-        for (index, item) in list.items.iter().enumerate().take_while(|_| self.spend(1)) {
+        for (index, item) in list.items.iter().enumerate().take_while(|_| self.budget.spend(1)) {
             if list.gaps.contains(&index) {
                 flat.append(&gap);
             }

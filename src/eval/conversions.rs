@@ -16,7 +16,7 @@ impl Evaluator<'_> {
     /// `shape` after a conversion to a type that it shares with others. The values do not tell what that does: in
     /// `coalesce(var.name, 80)`, a null of the type `string` is enough to make `"80"`.
     pub(super) fn converted(&self, shape: &Shape) -> Shape {
-        if !self.spend(1) {
+        if !self.budget.spend(1) {
             return Shape::unknown();
         }
         match shape {
@@ -64,7 +64,7 @@ impl Evaluator<'_> {
     /// A set and `distinct()` compare their items whole, so they depend on the order of every list inside them.
     pub(super) fn record_inner_positions(&self, list: &List, reader: Reader<'_>) {
         let mut pending: Vec<_> = list.items.iter().map(|item| &item.shape).collect();
-        while let Some(shape) = pending.pop().filter(|_| self.spend(1)) {
+        while let Some(shape) = pending.pop().filter(|_| self.budget.spend(1)) {
             self.record(Dependence::Positions, shape.as_list().map(|_| shape), reader);
             pending.extend(shape.children());
         }

@@ -77,7 +77,7 @@ impl<'a> Evaluator<'a> {
             .iter()
             .map(Shape::as_text)
             .collect::<Option<String>>()
-            .filter(|text| is_plain && self.spend(text.len() / 32));
+            .filter(|text| is_plain && self.budget.spend(text.len() / 32));
         text.map_or_else(|| self.consume(parts, &|| env.describe("a string template")), Shape::text)
     }
 

@@ -19,7 +19,7 @@ mod shape;
 mod terragrunt;
 mod variables;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
@@ -33,6 +33,7 @@ pub use recording::{Agreements, Dependence, Input, Recording};
 pub use scope::{Env, Scope};
 pub use shape::{Item, List, MapMembers, Member, Provenance, Sequence, Shape, Spot, Unknown};
 
+use crate::budget::Budget;
 use crate::syntax::{Dialect, Kind, Node};
 use crate::tfjson::PlanIndex;
 use crate::value::Value;
@@ -67,8 +68,7 @@ pub struct Evaluator<'a> {
     /// The list literals of root variables whose items the plan shows in another order.
     reordered: RefCell<HashSet<Spot>>,
     recording: RefCell<Recording>,
-    depth: Cell<usize>,
-    steps: Cell<usize>,
+    pub budget: Budget,
 }
 
 impl<'a> Evaluator<'a> {
@@ -88,20 +88,8 @@ impl<'a> Evaluator<'a> {
             unit_scope: OnceCell::new(),
             reordered: RefCell::default(),
             recording: Recording { agreements, ..Recording::default() }.into(),
-            depth: Cell::new(0),
-            steps: Cell::new(0),
+            budget: Budget::new(MAX_STEPS, MAX_DEPTH),
         }
-    }
-
-    /// Whether the bounds were passed, so that a reader may have been missed.
-    pub fn gave_up(&self) -> bool {
-        self.steps.get() > MAX_STEPS
-    }
-
-    /// Accounts for work; false once there has been too much.
-    pub fn spend(&self, steps: usize) -> bool {
-        self.steps.set(self.steps.get().saturating_add(steps));
-        !self.gave_up()
     }
 
     /// Records that `reader` may depend on all of these values. The result is what it computes.
@@ -111,7 +99,7 @@ impl<'a> Evaluator<'a> {
         let mut fragments = Vec::new();
         while let Some(shape) = pending.pop()
             && fragments.len() < MAX_FRAGMENTS
-            && self.spend(1)
+            && self.budget.spend(1)
         {
             match shape {
                 Shape::Unknown(inner) => fragments.extend(inner.fragments.iter().cloned()),
@@ -124,11 +112,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn evaluate(&self, env: &Env<'a, '_>, node: Node<'_>) -> Shape {
-        if !self.spend(if self.depth.get() < MAX_DEPTH { 1 } else { usize::MAX }) {
-            return Shape::unknown();
-        }
-        self.depth.set(self.depth.get() + 1);
-        let mut shape = match node.kind() {
+        let evaluated = self.budget.deeper(|| match node.kind() {
             Kind::Null | Kind::Bool | Kind::Number => self.constant(node),
             Kind::Word => Shape::text(node.word()),
             Kind::String | Kind::Heredoc | Kind::Template | Kind::Interpolation => self.text(env, node),
@@ -142,8 +126,8 @@ impl<'a> Evaluator<'a> {
             Kind::Traversal => self.traversal(env, node),
             Kind::Operation => self.operation(env, node),
             _ => self.consume(&self.children(env, node), &|| env.describe("an expression")),
-        };
-        self.depth.set(self.depth.get() - 1);
+        });
+        let mut shape = evaluated.unwrap_or_else(Shape::unknown);
         if let Shape::Scalar(_, provenance) = &mut shape
             && (node.is_constant_string() || matches!(node.kind(), Kind::Null | Kind::Bool | Kind::Number))
         {
@@ -255,7 +239,7 @@ impl<'a> Evaluator<'a> {
         let mut joined = List::default();
         for part in parts {
             match part {
-                Shape::List(list) if self.spend(list.items.len()) => joined.append(list),
+                Shape::List(list) if self.budget.spend(list.items.len()) => joined.append(list),
                 _ => {
                     self.consume([part], &|| env.describe("an expression"));
                     joined.append(&List::unknown(joined.sequence));

@@ -47,7 +47,7 @@ impl Evaluator<'_> {
     }
 
     fn is_source_of(&self, written: &Shape, planned: &Value, agreement: Agreement) -> bool {
-        self.spend(1)
+        self.budget.spend(1)
             && match (written, planned) {
                 (Shape::Unknown(_), _) | (_, Value::Unknown) => true,
                 (Shape::Scalar(value, _), _) => {
@@ -70,7 +70,7 @@ impl Evaluator<'_> {
 
     fn doubt_positions(&self, written: &Shape) {
         let mut pending = vec![written];
-        while let Some(shape) = pending.pop().filter(|_| self.spend(1)) {
+        while let Some(shape) = pending.pop().filter(|_| self.budget.spend(1)) {
             let items = shape.as_list().into_iter().flat_map(|list| &list.items);
             self.reordered.borrow_mut().extend(items.filter_map(|item| Some(item.origin.clone()?.0)));
             pending.extend(shape.children());

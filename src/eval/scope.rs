@@ -176,7 +176,7 @@ impl<'a> Evaluator<'a> {
             return None;
         }
         let module = called_module(self.workspace, &scope.module, block.node())?;
-        if scope.and_callers().count() >= MAX_MODULE_DEPTH || !self.spend(64) {
+        if scope.and_callers().count() >= MAX_MODULE_DEPTH || !self.budget.spend(64) {
             return None;
         }
         let call = address_in(&scope.address, symbol);

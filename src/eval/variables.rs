@@ -100,7 +100,8 @@ impl<'a> Evaluator<'a> {
     /// What a type constraint does: a set has no order, and an optional attribute may have a default.
     fn constrain(&self, env: &Env<'a, '_>, shape: &Shape, constraint: Node<'_>) -> Shape {
         let reader = || env.describe("a variable's type");
-        let (Some(inner), true) = (constraint.argument(0), constraint.kind() == Kind::Call && self.spend(1))
+        let (Some(inner), true) =
+            (constraint.argument(0), constraint.kind() == Kind::Call && self.budget.spend(1))
         else {
             // Inside a collection, `any` is a type that all its items share.
             let is_whole_type = constraint.parent().is_some_and(|it| it.kind() == Kind::Attribute);

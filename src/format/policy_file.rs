@@ -220,9 +220,7 @@ impl<'a> Formatter<'a> {
         let mut reads = Vec::new();
         for folder in up_to_repository_root(self.workspace.files(), folder_of(real_path)) {
             let module = self.workspace.module(folder);
-            let claims = known
-                .entry(module.id)
-                .or_insert_with(|| claims_in_module(self.workspace, &module, folder, &[Sought::Opened]));
+            let claims = known.entry(module.id).or_insert_with(|| claims_in_module(self.workspace, &module));
             reads.extend(
                 claims
                     .on(&[real_path.into()])

@@ -24,9 +24,7 @@ pub enum Sought {
 impl Sought {
     pub(super) fn includes(self, usage: Usage) -> bool {
         match self {
-            Self::Code => {
-                usage.opens() || matches!(usage, Usage::UnseenPath | Usage::Forwarded | Usage::Command)
-            }
+            Self::Code => !matches!(usage, Usage::Output | Usage::Mention),
             Self::Opened => usage.opens(),
             // The Lambda module also takes commands in `source_path`.
             Self::Handed => !usage.opens() || usage == Usage::Archive,

@@ -12,6 +12,7 @@ mod runs;
 mod search;
 mod units;
 mod uses;
+mod wanted;
 mod words;
 
 #[cfg(any(test, fuzzing))]

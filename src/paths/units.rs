@@ -144,7 +144,7 @@ impl UnitReader<'_> {
         let source = self.resolver.workspace.file(&stack.path);
         let blocks = source.tree().into_iter().flat_map(|tree| tree.root().members());
         for block in blocks.filter(|block| matches!(block.name(), "unit" | "stack")) {
-            match self.generated_by(stack, block).filter(|_| depth > 0 && self.resolver.spend(1000)) {
+            match self.generated_by(stack, block).filter(|_| depth > 0 && self.resolver.budget.spend(1000)) {
                 Some(unit) if block.name() == "unit" => {
                     let files = self.read_unit(&unit, Certainty::Uncertain);
                     self.links.generated_units.push(files);

@@ -2,16 +2,10 @@
 
 use std::rc::Rc;
 
-use super::Sought;
 use super::calls::certain_module;
 use crate::lang::{FileFunction, Function};
 use crate::syntax::{Kind, Node, Tree};
-use crate::text::{Words, uses_shortcuts};
-use crate::workspace::{FileKind, Module, SourceFile, Workspace};
-
-/// Without one of these words, no argument of a `.tf` file takes a path that may be of code.
-static OPENING_ARGUMENTS: Words =
-    Words::new(&["_dir", "_path", "_file", "file_source", "_object", "_blob", "provisioner", "program"]);
+use crate::workspace::{Module, Workspace};
 
 /// What is done with the file that a path names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +20,8 @@ pub enum Usage {
     Archive,
     /// Something that cannot be seen is given it as a path, as in `base_dir = var.folder`.
     UnseenPath,
+    /// A provider is given it in an argument that says nothing of files. It may be a path from the root module.
+    Argument,
     /// Something that cannot be seen is given a value that may hold a path.
     UnseenInput,
     /// The same for what a stack gives to a unit, and that unit to its module.
@@ -151,14 +147,14 @@ pub(super) fn is_label(name: &str) -> bool {
 
 /// What a resource, a provider or a block that is not known may do with an argument.
 fn usage_of_argument(block: Node<'_>, attribute: Node<'_>) -> Option<Usage> {
-    const PATH_WORDS: [&str; 7] = ["file", "path", "source", "dir", "script", "context", "chart"];
+    const OPENING_WORDS: [&str; 8] =
+        ["file", "path", "source", "dir", "script", "context", "chart", "command"];
     let name = attribute.name();
     let resource_type = block.label(0).unwrap_or_default();
     let is_own = attribute.enclosing_block() == Some(block);
     let provisioner = attribute.ancestors().find(|outer| outer.name() == "provisioner");
-    let names =
-        || std::iter::once(attribute).chain(attribute.ancestors().take_while(|outer| *outer != block));
-    let words = || names().flat_map(|node| node.name().split('_'));
+    let enclosing = attribute.ancestors().take_while(|outer| *outer != block);
+    let mut words = std::iter::once(attribute).chain(enclosing).flat_map(|node| node.name().split('_'));
     let uploads = ["_object", "_blob", "_file"].iter().any(|end| resource_type.ends_with(end));
     match name {
         "source_dir" | "source_directory" | "source_path" => Some(Usage::Archive),
@@ -169,43 +165,27 @@ fn usage_of_argument(block: Node<'_>, attribute: Node<'_>) -> Option<Usage> {
         // `remote-exec` runs these on another machine.
         "inline" if provisioner.is_some() => None,
         _ if provisioner.is_some() || matches!(name, "provisioner" | "program") => Some(Usage::Command),
+        _ if spells_path(attribute) => Some(Usage::UnseenInput),
         _ if is_label(name) => None,
         // These hold any value, for a provisioner or a program to read.
         _ if matches!(&*resource_type, "terraform_data" | "null_resource" | "external") => {
             Some(Usage::UnseenInput)
         }
-        _ if words().any(|word| word.starts_with("command")) => Some(Usage::UnseenInput),
-        _ if words().any(|word| PATH_WORDS.iter().any(|start| word.starts_with(start))) => {
+        // It only writes a policy's text.
+        _ if resource_type == "aws_iam_policy_document" => None,
+        _ if words.any(|word| OPENING_WORDS.iter().any(|start| word.starts_with(start))) => {
             Some(Usage::UnseenInput)
         }
-        _ => spells_path(attribute).then_some(Usage::UnseenInput),
+        _ => Some(Usage::Argument),
     }
 }
 
-/// Whether an attribute builds a path in plain sight: from `path.module`, or with `../`.
+/// Whether an attribute builds a path in plain sight: from `path.module`, or with `../`. A tag only tells of one.
 fn spells_path(attribute: Node<'_>) -> bool {
     let starts_path = |node: Node<'_>| match node.kind() {
         Kind::Variable => node.source() == b"path",
         Kind::String => node.source().starts_with(b"\"../"),
         _ => false,
     };
-    attribute.subtree().any(starts_path)
-}
-
-/// False if no use in the file can be of a file of this kind.
-pub(super) fn may_hold_use(file: &SourceFile, sought: Sought) -> bool {
-    may_hold_argument(file, sought) || file.text().is_ok_and(|text| calls_file_function(text))
-}
-
-/// The same for the uses that `arguments_in` finds.
-pub(super) fn may_hold_argument(file: &SourceFile, sought: Sought) -> bool {
-    let has_shortcut = sought != Sought::Handed && file.kind() != FileKind::Terragrunt && uses_shortcuts();
-    !has_shortcut || file.text().ok().is_none_or(|text| OPENING_ARGUMENTS.any_in(text))
-}
-
-/// Whether the text may call `file`, `templatefile` or a hash of a file.
-pub(super) fn calls_file_function(text: &[u8]) -> bool {
-    static FILE: Words = Words::new(&["file"]);
-    let is_hash = |after: &[u8]| ["md5", "sha", "base64"].iter().any(|end| after.starts_with(end.as_bytes()));
-    FILE.find_in(text).any(|(_, after)| after.trim_ascii_start().starts_with(b"(") || is_hash(after))
+    attribute.name() != "tags" && attribute.subtree().any(starts_path)
 }

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::Usage;
 use super::claims::Extent;
-use super::resolve::Scope;
+use super::resolve::{Held, Scope};
 use crate::text::{Pattern, lowercase};
 use crate::workspace::{Files, Repository};
 
@@ -40,17 +40,19 @@ impl Surroundings {
         self.names.as_ref().is_none_or(|Names(names)| names.contains(&*lowercase(name)))
     }
 
+    /// Whether the last whole name of a path may be in the repository.
+    fn may_have_end_of(&self, path: &Pattern) -> bool {
+        let is_whole = |name: &&str| !name.trim_matches('.').is_empty() && !name.contains(is_wildcard);
+        let last = || path.known_stretches(&['/', '\\']).rfind(is_whole);
+        path.size() <= LONGEST_WORD && last().is_none_or(|name| name.starts_with('~') || self.may_have(name))
+    }
+
     /// The words of a text whose last whole name may be in the repository. Its path stays whole if it has a space.
     pub fn words(&self, text: &Pattern) -> Vec<Pattern> {
         const ROOT: &str = "\u{1}";
         let is_separator = |it: char| it.is_whitespace() || SEPARATORS.contains(it);
-        let text = &text.map(with_gaps_for_variables);
-        let may_name_something = |word: &Pattern| {
-            let is_whole = |name: &&str| !name.trim_matches('.').is_empty() && !name.contains(is_wildcard);
-            let last = word.known_stretches(&['/', '\\']).rfind(is_whole);
-            word.size() <= LONGEST_WORD
-                && last.is_none_or(|name| name.starts_with('~') || self.may_have(name))
-        };
+        let with_gaps = text.contains(|it| it == '$' || it == ')').then(|| text.map(with_gaps_for_variables));
+        let text = with_gaps.as_ref().unwrap_or(text);
         let mut words = Vec::new();
         if text.contains(is_separator) && self.root.contains(is_separator) {
             let marked = text.map(|piece| piece.replace(&self.root, ROOT).into());
@@ -65,7 +67,7 @@ impl Surroundings {
         // A single path may have a space too.
         words.push(text.clone());
         words.extend(Vec::from_iter(words.iter().filter_map(path_in_option)));
-        words.retain(may_name_something);
+        words.retain(|word| self.may_have_end_of(word));
         words
     }
 }
@@ -79,10 +81,18 @@ pub(super) struct WordReader<'r> {
 
 impl WordReader<'_> {
     /// The absolute paths that the text, or a word of it, may be.
-    pub fn paths_in(&self, text: &Pattern) -> Vec<(Pattern, Extent)> {
+    pub fn paths_in(&self, held: &Held) -> Vec<(Pattern, Extent)> {
+        // In a root module, `path.module` is a dot. One that went into a function is rather a separator.
+        let is_own_folder = !held.is_input && held.text.as_known() == Some(".");
         let mut paths = Vec::new();
-        for word in self.surroundings.words(text) {
-            if self.may_be_path(&word) {
+        let words = match self.usage {
+            Usage::Argument => {
+                Vec::from_iter(self.surroundings.may_have_end_of(&held.text).then(|| held.text.clone()))
+            }
+            _ => self.surroundings.words(&held.text),
+        };
+        for word in words {
+            if is_own_folder || self.may_be_path(&word) {
                 self.add_paths(&word.with_forward_slashes(), &mut paths);
             }
         }
@@ -115,6 +125,9 @@ impl WordReader<'_> {
                 let folder = path.as_known().or_else(|| Some(path.head().rsplit_once('/')?.0));
                 exists |= folder.is_some_and(|folder| self.files.real_path(folder.as_ref()).is_some());
                 paths.push((path, Extent::Tree));
+            }
+            if self.usage == Usage::Argument {
+                return;
             }
         }
         // Whatever takes it may run in another folder, so its end alone may tell.

@@ -6,7 +6,7 @@ use crate::support::{files_below, project_path};
 
 /// A module may use those in the rows before its own. The commands share a row, so none uses another.
 const LAYERS: &[&[&str]] = &[
-    &["text"],
+    &["text", "budget"],
     &["value"],
     &["syntax"],
     &["edit"],

@@ -54,7 +54,7 @@ impl<'a> Survey<'_, 'a> {
             let value = evaluator.symbol(scope, Symbol::new("var", name));
             let mut pending = vec![&value];
             while let Some(part) = pending.pop()
-                && evaluator.spend(1)
+                && evaluator.budget.spend(1)
             {
                 pending.extend(part.children());
                 match part {

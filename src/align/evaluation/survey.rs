@@ -74,7 +74,7 @@ pub(super) fn survey<'a>(
             survey.add_without_block(resource);
         }
     }
-    survey.evaluation.is_incomplete |= evaluator.gave_up();
+    survey.evaluation.is_incomplete |= evaluator.budget.is_spent();
     Ok(survey.objects)
 }
 

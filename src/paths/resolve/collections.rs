@@ -1,6 +1,6 @@
 //! The keys and values that a collection may have.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::possible::{Entry, Order};
 use super::{Choice, Lazy, Possible, Resolver};
@@ -15,6 +15,12 @@ pub struct Held {
     /// Whether it lies under a key such as `name`.
     pub is_label: bool,
 }
+
+/// The values whose strings were listed. Values share their parts, and one large local may go to a hundred arguments.
+///
+/// Each is kept, so that its address stays its own.
+#[derive(Default)]
+pub struct Visited(HashMap<(*const (), bool, bool), Possible>);
 
 impl Resolver<'_> {
     /// Every key that a loop may see, with its value.
@@ -41,7 +47,7 @@ impl Resolver<'_> {
                 Choice::Null | Choice::Missing | Choice::Text(_) => {}
             }
         }
-        if self.spend(elements.len()) { elements } else { vec![(unknown(), unknown())] }
+        if self.budget.spend(elements.len()) { elements } else { vec![(unknown(), unknown())] }
     }
 
     pub(super) fn values(&self, collection: &Possible) -> impl Iterator<Item = Lazy> + use<> {
@@ -69,7 +75,8 @@ impl Resolver<'_> {
     }
 
     fn entry(&self, entries: &[Entry], key: &Possible) -> Possible {
-        self.spend(entries.len() * key.choices().len() / 16);
+        let keys: usize = entries.iter().map(|entry| entry.key.choices().len()).sum();
+        self.budget.spend(keys * key.choices().len() / 16);
         let mut found = Vec::new();
         for entry in entries.iter().rev().filter(|entry| may_be_equal(&entry.key, key)) {
             found.push(self.force(&entry.value));
@@ -85,7 +92,7 @@ impl Resolver<'_> {
         let mut entries = Vec::new();
         for map in maps {
             match map.choices() {
-                [Choice::Map(own)] if self.spend(own.len()) => entries.extend_from_slice(own),
+                [Choice::Map(own)] if self.budget.spend(own.len()) => entries.extend_from_slice(own),
                 _ => entries.extend(self.elements(map).into_iter().map(|(key, value)| Entry {
                     key: self.force(&key),
                     value,
@@ -113,7 +120,7 @@ impl Resolver<'_> {
     pub(super) fn leaves(&self, value: &Possible) -> Vec<Lazy> {
         let mut pending = vec![value.clone()];
         let mut leaves = Vec::new();
-        while let Some(value) = pending.pop().filter(|_| self.spend(1)) {
+        while let Some(value) = pending.pop().filter(|_| self.budget.spend(1)) {
             let leaf = value.flat_map(|choice| match choice {
                 Choice::Sequence(_, items) => {
                     pending.extend(items.iter().map(|item| self.force(item)));
@@ -126,15 +133,17 @@ impl Resolver<'_> {
         leaves
     }
 
-    /// Every string at any depth of `value`, and every key.
-    pub fn strings_in(&self, value: &Possible, is_label_key: fn(&str) -> bool) -> Vec<Held> {
+    /// Every string and every key at any depth of `value`, outside the parts that were visited.
+    pub fn strings_in(
+        &self,
+        value: &Possible,
+        is_label_key: fn(&str) -> bool,
+        visited: &mut Visited,
+    ) -> Vec<Held> {
         let mut strings = Vec::new();
         let mut pending = vec![(value.clone(), false, false)];
-        // Values share their parts. Each is kept, so that its address stays its own.
-        let mut seen = HashSet::default();
-        let mut kept = Vec::new();
-        while let Some((value, is_input, is_label)) = pending.pop().filter(|_| self.spend(1)) {
-            if !seen.insert((value.address(), is_input, is_label)) {
+        while let Some((value, is_input, is_label)) = pending.pop().filter(|_| self.budget.spend(1)) {
+            if visited.0.insert((value.address(), is_input, is_label), value.clone()).is_some() {
                 continue;
             }
             for choice in value.choices() {
@@ -154,7 +163,6 @@ impl Resolver<'_> {
                 }
             }
             pending.extend(value.inputs().iter().map(|input| (self.force(input), true, is_label)));
-            kept.push(value);
         }
         strings
     }

@@ -10,19 +10,21 @@ mod loops;
 mod path_functions;
 mod possible;
 mod scope;
+mod spelled;
 mod terragrunt;
 mod types;
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
-pub use collections::Held;
+pub use collections::{Held, Visited};
 pub use possible::{Choice, Lazy, Possible};
 pub use scope::{Caller, Root, Scope, ScopeId, Start};
 
+use crate::budget::Budget;
 use crate::syntax::{Kind, Node, Part};
 use crate::text::Pattern;
 use crate::value::Value;
@@ -65,8 +67,7 @@ pub struct Resolver<'w> {
     pub workspace: &'w Workspace<'w>,
     scopes: RefCell<Vec<Rc<Scope<'w>>>>,
     unit_scopes: RefCell<HashMap<UnitFile, ScopeId>>,
-    depth: Cell<usize>,
-    steps: Cell<usize>,
+    pub budget: Budget,
 }
 
 impl<'w> Resolver<'w> {
@@ -75,20 +76,8 @@ impl<'w> Resolver<'w> {
             workspace,
             scopes: RefCell::default(),
             unit_scopes: RefCell::default(),
-            depth: Cell::new(0),
-            steps: Cell::new(0),
+            budget: Budget::new(MAX_STEPS, MAX_DEPTH),
         }
-    }
-
-    /// Whether the bounds were passed, so that a string may have been missed.
-    pub fn gave_up(&self) -> bool {
-        self.steps.get() > MAX_STEPS
-    }
-
-    /// Accounts for work; false once there has been too much.
-    pub fn spend(&self, steps: usize) -> bool {
-        self.steps.set(self.steps.get().saturating_add(steps));
-        !self.gave_up()
     }
 
     pub fn resolve(&self, env: &Rc<Env>, node: Node<'_>) -> Possible {
@@ -115,13 +104,8 @@ impl<'w> Resolver<'w> {
     }
 
     fn deeper(&self, resolve: impl FnOnce() -> Possible) -> Possible {
-        if !self.spend(if self.depth.get() < MAX_DEPTH { 1 } else { usize::MAX }) {
-            return Possible::unknown();
-        }
-        self.depth.set(self.depth.get() + 1);
-        let value = resolve();
-        self.depth.set(self.depth.get() - 1);
-        self.spend(value.choices().len() / 8);
+        let value = self.budget.deeper(resolve).unwrap_or_else(Possible::unknown);
+        self.budget.spend(value.choices().len() / 8);
         value
     }
 
@@ -202,7 +186,9 @@ impl<'w> Resolver<'w> {
             let is_too_many =
                 texts.len() > 1 && ends.len() > 1 && texts.len() * ends.len() > MAX_COMBINATIONS;
             let bytes = |texts: &[Pattern]| texts.iter().map(Pattern::size).sum::<usize>();
-            if is_too_many || !self.spend((bytes(&texts) * ends.len() + bytes(&ends) * texts.len()) / 32) {
+            if is_too_many
+                || !self.budget.spend((bytes(&texts) * ends.len() + bytes(&ends) * texts.len()) / 32)
+            {
                 ends = vec![Pattern::unknown()];
                 inputs.push(part.clone().into());
             }

@@ -103,7 +103,7 @@ impl Resolver<'_> {
         while let Some((below, depth)) = pending.pop() {
             let listing =
                 self.workspace.files().list(&top.components().chain(below.components()).collect::<PathBuf>());
-            for entry in listing.entries.iter().take_while(|_| self.spend(1)) {
+            for entry in listing.entries.iter().take_while(|_| self.budget.spend(1)) {
                 let path = below.join(&entry.name);
                 if entry.kind.is_readable_file() && glob.is_match(&path) {
                     names.push(path_text(&path));

@@ -27,9 +27,11 @@ pub struct Scope<'w> {
     pub module: Rc<Module<'w>>,
     /// `None` if the root module is not known.
     pub start: Option<Rc<Start>>,
-    caller: Caller,
+    pub(super) caller: Caller,
     depth: usize,
     symbols: RefCell<HashMap<Symbol<'static>, Possible>>,
+    /// Whether a path that is written out may reach a symbol.
+    pub(super) spelled: RefCell<HashMap<Symbol<'static>, bool>>,
 }
 
 /// Where relative paths start.
@@ -80,7 +82,14 @@ impl<'w> Resolver<'w> {
     pub fn add_scope(&self, module: Rc<Module<'w>>, caller: Caller, start: Option<Rc<Start>>) -> ScopeId {
         let depth = if let Caller::Module(outer, _) = &caller { self.scope(*outer).depth + 1 } else { 0 };
         let mut scopes = self.scopes.borrow_mut();
-        scopes.push(Rc::new(Scope { module, start, caller, depth, symbols: RefCell::default() }));
+        scopes.push(Rc::new(Scope {
+            module,
+            start,
+            caller,
+            depth,
+            symbols: RefCell::default(),
+            spelled: RefCell::default(),
+        }));
         ScopeId(scopes.len() - 1)
     }
 
@@ -191,7 +200,7 @@ impl<'w> Resolver<'w> {
     }
 
     /// All that a variable of a root module may be given.
-    fn root_value(&self, id: ScopeId, root: &Root, name: &str) -> Possible {
+    pub(super) fn root_value(&self, id: ScopeId, root: &Root, name: &str) -> Possible {
         let finder = Finder::new(name);
         let files = root.variable_files.iter().map(|path| self.workspace.file(path));
         let assigned = files.filter(|file| file.may_mention(&finder));
@@ -220,7 +229,7 @@ impl<'w> Resolver<'w> {
         let scope = self.scope(id);
         let [block] = &scope.module.definitions(call)[..] else { return None };
         let called = certain_module(self.workspace, &scope.module, block.node())?;
-        if !self.spend(if scope.depth < MAX_MODULE_DEPTH { STEPS_PER_CALL } else { usize::MAX }) {
+        if !self.budget.spend(if scope.depth < MAX_MODULE_DEPTH { STEPS_PER_CALL } else { usize::MAX }) {
             return None;
         }
         let called = self.add_scope(called, Caller::Module(id, block.clone()), scope.start.clone());

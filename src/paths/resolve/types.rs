@@ -39,7 +39,7 @@ impl Resolver<'_> {
             ("list", Choice::Sequence(Order::Exact, _)) => Possible::sequence(Order::Exact, items(choice)),
             ("list", _) => Possible::sequence(Order::Unknown, items(choice)),
             ("set", _) => Possible::sequence(Order::Set, items(choice)),
-            ("map", Choice::Map(entries)) if self.spend(entries.len()) => {
+            ("map", Choice::Map(entries)) if self.budget.spend(entries.len()) => {
                 let entry = |it: &Entry| Entry { value: typed_later(it.value.clone(), inner), ..it.clone() };
                 Choice::Map(entries.iter().map(entry).collect()).into()
             }
@@ -76,11 +76,11 @@ impl Resolver<'_> {
                 _ => choice.clone().into(),
             },
             // It may become a set, whose keys are its items.
-            Choice::Sequence(order, items) if self.spend(items.len()) => Possible::sequence(
+            Choice::Sequence(order, items) if self.budget.spend(items.len()) => Possible::sequence(
                 if *order == Order::Set { Order::Set } else { Order::Unknown },
                 items.iter().map(later),
             ),
-            Choice::Map(entries) if self.spend(entries.len()) => {
+            Choice::Map(entries) if self.budget.spend(entries.len()) => {
                 let entry = |it: &Entry| Entry { value: later(&it.value), ..it.clone() };
                 Choice::Map(entries.iter().map(entry).collect()).into()
             }

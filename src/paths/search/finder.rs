@@ -4,12 +4,13 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::Found;
 use crate::paths::claims::{Extent, Target};
-use crate::paths::resolve::{Caller, Env, Possible, Resolver, Scope, ScopeId, Start};
-use crate::paths::uses::{
-    PathUse, arguments_in, calls_file_function, calls_in, may_hold_argument, may_hold_use,
-};
+use crate::paths::resolve::{Caller, Env, Possible, Resolver, Scope, ScopeId, Start, Visited};
+use crate::paths::uses::{PathUse, arguments_in, calls_in};
+use crate::paths::wanted::{Wanted, calls_file_function};
 use crate::paths::words::Surroundings;
 use crate::paths::{Claim, Naming, Place, Sought, Usage};
 use crate::syntax::{NodeId, Tree};
@@ -30,20 +31,20 @@ impl FileUses {
         workspace: &'w Workspace<'w>,
         module: &Rc<Module<'w>>,
         file: &Arc<SourceFile>,
-        sought: Sought,
+        wanted: Wanted,
     ) -> Self {
         let mut found = Self { file: file.clone(), uses: Vec::new(), is_unreadable: false };
-        if file.is_missing() || !may_hold_use(file, sought) {
+        if file.is_missing() || !wanted.may_be_in(file) {
             return found;
         }
         let Ok(tree) = file.tree() else {
             found.is_unreadable = file.text().ok().is_none_or(|text| calls_file_function(text));
             return found;
         };
-        let arguments = may_hold_argument(file, sought).then(|| arguments_in(workspace, module, tree));
+        let arguments = wanted.may_be_argument_in(file).then(|| arguments_in(workspace, module, tree));
         let uses = calls_in(tree.nodes())
             .chain(arguments.into_iter().flatten())
-            .filter(|used| sought.includes(used.usage));
+            .filter(|used| wanted.includes(used.usage));
         found.uses.extend(uses.map(|used| (used.usage, used.place.id(), used.operand.id())));
         found
     }
@@ -58,13 +59,22 @@ pub struct Finder<'w> {
     pub(super) sought: Sought,
     pub(super) surroundings: Arc<Surroundings>,
     pub(super) found: Found,
+    /// The values whose strings were read, by their usage and by where their paths start.
+    pub(super) visited: HashMap<(Usage, Option<*const Start>), Visited>,
     /// The use at which the resolver passed its bounds.
     gave_up_at: Option<Place>,
 }
 
 impl<'w> Finder<'w> {
     pub fn new(workspace: &'w Workspace<'w>, surroundings: Arc<Surroundings>, sought: Sought) -> Self {
-        Self { resolver: Resolver::new(workspace), sought, surroundings, found: Vec::new(), gave_up_at: None }
+        Self {
+            resolver: Resolver::new(workspace),
+            sought,
+            surroundings,
+            found: Vec::new(),
+            visited: HashMap::default(),
+            gave_up_at: None,
+        }
     }
 
     pub fn finish(mut self) -> Found {
@@ -84,7 +94,8 @@ impl<'w> Finder<'w> {
 
     pub fn add_file(&mut self, scope: ScopeId, file: &Arc<SourceFile>) {
         let module = self.resolver.scope(scope).module.clone();
-        self.add_uses(scope, &FileUses::of(self.resolver.workspace, &module, file, self.sought));
+        let wanted = Wanted::in_module(&module, self.sought);
+        self.add_uses(scope, &FileUses::of(self.resolver.workspace, &module, file, wanted));
     }
 
     pub fn add_uses(&mut self, scope: ScopeId, FileUses { file, uses, is_unreadable }: &FileUses) {
@@ -111,6 +122,12 @@ impl<'w> Finder<'w> {
         used: PathUse<'_>,
         is_followed: bool,
     ) {
+        // For these only a whole path counts, where other usages take any word for a name.
+        let needs_path =
+            used.usage == Usage::Argument || (used.usage, self.sought) == (Usage::UnseenInput, Sought::Code);
+        if needs_path && !self.resolver.may_give_path(env.scope, used.operand) {
+            return;
+        }
         let value = self.resolver.resolve(env, used.operand);
         let scope = self.resolver.scope(env.scope);
         let usage = if used.usage.reads() && !is_followed { Usage::Bytes } else { used.usage };
@@ -186,11 +203,14 @@ impl<'w> Finder<'w> {
             }
             // The outputs of a called module are followed to where they are used.
             Usage::Output if scope.is_called() => {}
-            Usage::UnseenInput | Usage::Forwarded | Usage::Output | Usage::Command | Usage::Mention => {
-                self.add_words(scope, usage, value, place)
-            }
+            Usage::Argument
+            | Usage::UnseenInput
+            | Usage::Forwarded
+            | Usage::Output
+            | Usage::Command
+            | Usage::Mention => self.add_words(scope, usage, value, place),
         }
-        if self.resolver.gave_up() {
+        if self.resolver.budget.is_spent() {
             self.gave_up_at.get_or_insert_with(|| place.clone());
         }
     }

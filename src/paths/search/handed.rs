@@ -1,5 +1,6 @@
 //! The paths in what is handed to something unseen: a downloaded module, a command or a script.
 
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -44,9 +45,11 @@ impl Finder<'_> {
             return;
         }
         let mut targets = Vec::new();
-        let strings = self.resolver.strings_in(value, is_label);
+        let start = scope.start.as_ref().map(Rc::as_ptr);
+        let strings =
+            self.resolver.strings_in(value, is_label, self.visited.entry((usage, start)).or_default());
         let may_hold_path = |held: &&Held| match self.sought {
-            Sought::Code => may_name_code(usage, &held.text),
+            Sought::Code => may_name_code(usage, held),
             Sought::Opened | Sought::Handed => !held.is_label || spells_file_path(&held.text),
         };
         for held in strings.iter().filter(may_hold_path) {
@@ -56,8 +59,8 @@ impl Finder<'_> {
                 surroundings: &self.surroundings,
                 usage,
             };
-            for (path, extent) in reader.paths_in(&held.text) {
-                if self.sought == Sought::Code && !is_meant_for_code(usage, &path) {
+            for (path, extent) in reader.paths_in(held) {
+                if self.sought == Sought::Code && !is_meant_for_code(usage, &path, scope) {
                     continue;
                 }
                 // Of a folder, it may open any file or none. The path of one file is meant for that file.
@@ -100,15 +103,24 @@ impl Finder<'_> {
 }
 
 /// Nearly any word may name a folder of code, so only `md5sum api.tf` and a spelled-out path count.
-fn may_name_code(usage: Usage, text: &Pattern) -> bool {
-    let signs: &[&str] = if usage == Usage::Command { &[".tf", ".tofu", ".hcl"] } else { &["/"] };
-    text.pieces().any(|piece| signs.iter().any(|sign| piece.contains(sign)))
+fn may_name_code(usage: Usage, held: &Held) -> bool {
+    let pieces = || held.text.pieces();
+    if usage == Usage::Command {
+        return pieces().any(|piece| [".tf", ".tofu", ".hcl"].iter().any(|end| piece.contains(end)));
+    }
+    let is_path = |text: &str| text.contains('/') || text == "." || FileKind::of(text.as_ref()).is_code();
+    !held.is_label && !held.is_input && held.text.as_known().is_some_and(is_path)
 }
 
 /// The same for one of the paths that such a text may hold.
-fn is_meant_for_code(usage: Usage, path: &Pattern) -> bool {
-    match usage {
-        Usage::Command => !path.starts_unknown() && FileKind::of(path.tail().as_ref()).is_code(),
-        _ => path.as_known().is_some(),
+fn is_meant_for_code(usage: Usage, path: &Pattern, scope: &Scope<'_>) -> bool {
+    if usage == Usage::Command {
+        return !path.starts_unknown() && FileKind::of(path.tail().as_ref()).is_code();
     }
+    // `root = get_repo_root()` is where other paths start. No archive of it could keep its hash.
+    let is_above_run = |path: &Path| {
+        let mut folders = scope.start.iter().flat_map(|start| &start.folders);
+        folders.any(|folder| folder.starts_with(path) && folder != path)
+    };
+    path.as_normal_path().as_known().is_some_and(|path| !is_above_run(path.as_ref()))
 }

@@ -14,7 +14,8 @@ use super::claims::Target;
 use super::mentions::{mentions_in, opens_nothing};
 use super::resolve::{Caller, Resolver, Root, ScopeId, Start};
 use super::runs::{Run, runs, tests_of};
-use super::uses::{calls_file_function, usage_of_input};
+use super::uses::usage_of_input;
+use super::wanted::{Wanted, calls_file_function};
 use super::words::{Names, Surroundings};
 use super::{Callee, Claims, Index, Place, Sought, Usage, unit_callee};
 use crate::lang::Symbol;
@@ -26,22 +27,13 @@ use finder::{FileUses, Finder};
 
 type Found = Vec<(Target, Place)>;
 
-/// The claims of one module's own files, if it runs in the root module at `root`. This searches no repository.
-pub fn claims_in_module<'w>(
-    workspace: &'w Workspace<'w>,
-    module: &Rc<Module<'w>>,
-    root: &Path,
-    sought: &[Sought],
-) -> Claims {
-    let find = |sought: &Sought| {
-        let root_of_repository = slashed(&workspace.files().repository_root(module.folder()));
-        let surroundings = Surroundings { root: root_of_repository, names: None };
-        let mut finder = Finder::new(workspace, surroundings.into(), *sought);
-        let scope = finder.resolver.add_scope(module.clone(), Caller::Unseen, Some(Start::at(root)));
-        module.members().iter().for_each(|file| finder.add_file(scope, file));
-        finder.finish()
-    };
-    Claims::new(Sought::Opened, sought.iter().flat_map(find))
+/// What one module's own files open, if it is run as a root module. This searches no repository.
+pub fn claims_in_module<'w>(workspace: &'w Workspace<'w>, module: &Rc<Module<'w>>) -> Claims {
+    let root = slashed(&workspace.files().repository_root(module.folder()));
+    let mut finder = Finder::new(workspace, Surroundings { root, names: None }.into(), Sought::Opened);
+    let scope = finder.resolver.add_scope(module.clone(), Caller::Unseen, Some(Start::at(module.folder())));
+    module.members().iter().for_each(|file| finder.add_file(scope, file));
+    Claims::new(Sought::Opened, finder.finish())
 }
 
 pub(super) fn claims_in_repository(index: &Index<'_>, path: &Path, sought: Sought) -> Claims {
@@ -88,7 +80,8 @@ impl<'s> Search<'s> {
             share.map(|folder| {
                 let module = workspace.module(&folder.path);
                 let files = folder.members.iter().filter(|file| file.kind() != FileKind::Test);
-                let uses = files.map(|file| FileUses::of(&workspace, &module, file, sought));
+                let wanted = Wanted::in_module(&module, sought);
+                let uses = files.map(|file| FileUses::of(&workspace, &module, file, wanted));
                 uses.filter(|uses| !uses.is_empty()).collect::<Vec<_>>()
             })
         });
@@ -153,7 +146,7 @@ impl<'s> Search<'s> {
                 finder.add_assignments(finder.resolver.unit_scope(file), &workspace.file(&file.path));
             }
         }
-        Outcome { gave_up: finder.resolver.gave_up(), found: finder.finish(), entered }
+        Outcome { gave_up: finder.resolver.budget.is_spent(), found: finder.finish(), entered }
     }
 
     fn in_unit(&self, finder: &mut Finder<'_>, unit: &'s Folder, entered: &mut Vec<&'s Path>) {

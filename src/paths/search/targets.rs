@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::finder::Finder;
 use crate::paths::claims::{Extent, Target};
-use crate::paths::resolve::{Possible, Scope};
+use crate::paths::resolve::{Possible, Scope, Visited};
 use crate::paths::{Place, Sought, Usage};
 use crate::text::Pattern;
 use crate::workspace::{EntryKind, SourceFile, file_name_of, folder_of, slashed};
@@ -34,7 +34,8 @@ impl Finder<'_> {
         if value.inputs().is_empty() {
             return;
         }
-        for held in self.resolver.strings_in(value, |_| false).iter().filter(|held| held.is_input) {
+        let strings = self.resolver.strings_in(value, |_| false, &mut Visited::default());
+        for held in strings.iter().filter(|held| held.is_input) {
             for word in self.surroundings.words(&held.text) {
                 let leaves_start =
                     word.head().contains("../") || word.head().starts_with(&self.surroundings.root);

@@ -75,7 +75,9 @@ pub fn written_policy(
     let block = scope.module.definition(&symbol).filter(|_| !scope.is_overridden(&symbol))?;
     let arguments = evaluator.resource(&scope, &block, &decode(resource.index));
     let policy = place.keys().try_fold(&arguments, |shape, key| member(shape, key, block_name))?;
-    let Shape::Map(members) = policy.as_encoded().filter(|_| !evaluator.gave_up())? else { return None };
+    let Shape::Map(members) = policy.as_encoded().filter(|_| !evaluator.budget.is_spent())? else {
+        return None;
+    };
 
     let mut has_gaps = false;
     let (known, may_gain_statements) = known_statements(&members.get("Statement")?.shape)?;
