@@ -22,7 +22,7 @@ pub struct Traced<'a> {
     pub templates: Vec<Template>,
     /// They may also come from something else: a data source, a function, or what the plan leaves out.
     pub is_partial: bool,
-    /// A function on the way, such as `format`, may have made other text of them.
+    /// A function on the way, such as `format`, may have made other text of them, or they only choose a value.
     pub is_transformed: bool,
     /// An expression on the way is known only from the plan, which leaves out the text around a reference.
     pub lacks_source: bool,
@@ -66,15 +66,15 @@ impl UnknownParts {
         let mut worst = if self.is_partial || self.is_transformed { Outlook::Open } else { Outlook::Returns };
         let mut best_of_origin = vec![Outlook::Differs; self.origins.len()];
         for Replaced { value, is_in_unknown_list } in replaced {
-            let mut best =
-                if self.is_partial || *is_in_unknown_list { Outlook::Open } else { Outlook::Differs };
+            let mut best = if self.is_partial { Outlook::Open } else { Outlook::Differs };
             for (origin, best_of_origin) in self.origins.iter().zip(&mut best_of_origin) {
                 let outlook =
                     value.as_str().map_or(Outlook::Open, |old| origin.outlook(old, &self.templates));
                 best = best.max(outlook);
                 *best_of_origin = outlook.max(*best_of_origin);
             }
-            worst = worst.min(best);
+            // `compact([aws_iam_role.app.arn, "*"])` is unknown as a whole, and gives more than the ARN back.
+            worst = worst.min(if *is_in_unknown_list { Outlook::Open } else { best });
         }
         for best in best_of_origin {
             worst = worst.min(if self.is_shared { best.max(Outlook::Open) } else { best });

@@ -31,6 +31,8 @@ impl Template {
 #[derive(Debug, Default)]
 pub struct Reads {
     pub references: Vec<Reference>,
+    /// Those of them that choose a value and need not be a part of it, as in a condition or a key.
+    pub choosers: Vec<Reference>,
     pub functions: Vec<String>,
     /// Every field that it selects anywhere: the best guess at what it takes from a whole resource.
     pub fields: Vec<String>,
@@ -74,6 +76,7 @@ impl Reads {
 
     pub fn extend(&mut self, other: Self) {
         self.references.extend(other.references);
+        self.choosers.extend(other.choosers);
         self.functions.extend(other.functions);
         self.fields.extend(other.fields);
         self.templates.extend(other.templates);

@@ -224,7 +224,9 @@ impl<'a> Resolver<'a> {
         let mut reads = best_of(&planned, site.as_ref(), path, block_name, rest)?;
 
         let own_key = if block.key == Value::Null { Step::Any } else { Step::Index(block.key.clone()) };
-        for step in reads.references.iter_mut().flat_map(|reference| &mut reference.0) {
+        for step in
+            reads.references.iter_mut().chain(&mut reads.choosers).flat_map(|reference| &mut reference.0)
+        {
             if *step == Step::OwnKey {
                 *step = own_key.clone();
             }
@@ -232,10 +234,14 @@ impl<'a> Resolver<'a> {
         let items: Vec<_> = reads.references.extract_if(.., |it| it.starts_with(["each", "value"])).collect();
         let collection = decode(config.and_then(|config| config.for_each_expression));
         for item in items {
+            let is_chooser = reads.choosers.contains(&item);
             let rest: Vec<_> = [own_key.clone()].into_iter().chain(item.0.into_iter().skip(2)).collect();
-            reads.extend(
-                best_of(&[&collection], site.as_ref(), &["for_each"], None, &rest).unwrap_or_default(),
-            );
+            let of_item =
+                best_of(&[&collection], site.as_ref(), &["for_each"], None, &rest).unwrap_or_default();
+            if is_chooser {
+                reads.choosers.extend_from_slice(&of_item.references);
+            }
+            reads.extend(of_item);
         }
         Some(reads)
     }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::reads::{Reads, Template, split_position};
-use crate::lang::{Reference, Step, Symbol};
+use crate::lang::{Function, Reference, Step, Symbol};
 use crate::paths::{self, terragrunt_source};
 use crate::syntax::{Kind, Node};
 use crate::value::Value;
@@ -126,12 +126,24 @@ pub fn add_expression(expression: Node<'_>, rest: &[Step], reads: &mut Reads) {
 
 fn add_all(node: Node<'_>, reads: &mut Reads) {
     for node in node.subtree() {
+        reads.choosers.extend(chooser_of(node).into_iter().flat_map(Node::subtree).filter_map(reference));
         match node.kind() {
             Kind::Call => reads.functions.push(node.name().trim_start_matches("core::").to_owned()),
             Kind::String => reads.templates.extend(Template::parse(&node.decoded())),
             Kind::Field => reads.fields.push(node.word().to_owned()),
             _ => reads.references.extend(reference(node)),
         }
+    }
+}
+
+/// The part of an expression that says which value it gives.
+fn chooser_of(expression: Node<'_>) -> Option<Node<'_>> {
+    match expression.kind() {
+        Kind::Conditional | Kind::Index => expression.child(0),
+        _ if matches!(Function::of(expression)?, Function::Element | Function::Lookup) => {
+            expression.argument(1)
+        }
+        _ => None,
     }
 }
 

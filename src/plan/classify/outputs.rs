@@ -12,6 +12,9 @@ use crate::plan::report::{Attribute, Entry, Lead, Section, Verdict};
 use crate::tfjson::{Action, Configuration, RawChange, ReadError, Redactor, Secrets};
 use crate::value::Value;
 
+const MAY_BE_NEWLY_SENSITIVE: &str =
+    "its value mirrors noise, but the plan does not show whether it was sensitive before";
+
 /// The two sides, in the clear, of each noise attribute, with the resources that have it.
 #[derive(Default)]
 pub struct Mirrors(HashMap<[Value; 2], Vec<String>>);
@@ -64,16 +67,18 @@ impl Outputs<'_> {
         let is_update = output.action() == Action::Update;
         let mirrored = self.mirrors.find(&change.before, &change.after, references.as_deref());
         let [old_mask, new_mask] = &change.masks;
+        // Terraform marks both sides of an output if either is sensitive.
+        let is_marked_whole = *new_mask == Value::Bool(true);
         let new_marks = if !is_update || !output.may_change_marks() {
             None
-        } else if *new_mask == Value::Bool(true) && self.configuration.is_plain_output(name) {
-            // Terraform marks both sides of an output if either is sensitive.
+        } else if is_marked_whole && self.configuration.is_plain_output(name) {
             Some(NO_LONGER_SENSITIVE)
         } else {
             change_of_marks([&change.before, &change.after], [old_mask, new_mask])
         };
         let classified = match mirrored {
             _ if !is_update || change.before == change.after => Attribute::default(),
+            Some(_) if is_marked_whole => Attribute::new(Verdict::Real, MAY_BE_NEWLY_SENSITIVE),
             Some(address) => Attribute::noise(format!("mirrors noise in {address}"), Lead::Nothing),
             None => classify_plainly(&change.before, &change.after, Order::UNKNOWN),
         };

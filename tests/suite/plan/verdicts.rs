@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::plan::support::{entry, fixture, plan_of, read, report, resource, run};
-use crate::support::run_in;
+use crate::support::{Scratch, run_in};
 
 fn report_of(name: &str) -> Value {
     run_in(&fixture(name), &["plan", "plan.json", "--output-format", "json"], "").json()
@@ -136,6 +136,27 @@ fn a_policy_is_expected_to_be_equal_only_if_each_hole_comes_back() {
 }
 
 #[test]
+fn a_hole_that_may_hide_another_value_is_not_expected_to_be_equal() {
+    let is_expected_equal = |plan: &Value, resources: &str| {
+        let source = read("expected-equal/main.tf").replace("[aws_iam_role.rebuilt.arn]", resources);
+        let source = source.replace("ARN", "aws_iam_role.rebuilt.arn");
+        let scratch = Scratch::with([("main.tf", source), ("plan.json", plan.to_string())]);
+        let report = scratch.run("plan plan.json --output-format json").json();
+        entry(&report, "change", "aws_iam_policy.rebuilt")["attributes"][0]["expected_equal"] == true
+    };
+    let mut plan: Value = serde_json::from_str(&read("expected-equal/plan.json")).unwrap();
+    assert!(is_expected_equal(&plan, r#"[var.second ? ARN : "*"]"#));
+    assert!(!is_expected_equal(&plan, r#"[ARN == "" ? ARN : "*"]"#));
+    assert!(!is_expected_equal(&plan, r#"[lookup({}, ARN, "*")]"#));
+
+    let mut changes = plan["resource_changes"].as_array_mut().unwrap().iter_mut();
+    let document = changes.find(|it| it["address"] == "data.aws_iam_policy_document.rebuilt").unwrap();
+    document["change"]["after"]["statement"][0]["resources"] = Value::Null;
+    document["change"]["after_unknown"]["statement"][0]["resources"] = true.into();
+    assert!(!is_expected_equal(&plan, r#"compact([ARN, "*"])"#));
+}
+
+#[test]
 fn a_move_is_shown_beside_an_edit() {
     let text = text_of("reorder-beside-an-edit");
     assert!(text.contains(r#"["cp","src","dst"] -> ["cp","-f","dst","src"]"#), "{text}");
@@ -176,7 +197,7 @@ fn noise_hides_no_change_of_marks_or_identity() {
 }
 
 #[test]
-fn noise_hides_no_deferred_action_and_no_unmasked_output() {
+fn noise_hides_no_deferred_action_and_no_output_that_may_change_its_mark() {
     let mut plan: Value = serde_json::from_str(&read("equivalent-drift/plan.json")).unwrap();
     let code = |plan: &Value| run(&["plan", "--check"], plan.to_string()).code;
     let mut deferring = plan.clone();
@@ -186,9 +207,9 @@ fn noise_hides_no_deferred_action_and_no_unmasked_output() {
 
     plan["output_changes"]["untagged"]["before_sensitive"] = true.into();
     plan["output_changes"]["untagged"]["after_sensitive"] = true.into();
-    assert_eq!(code(&plan), 1);
+    run(&["plan", "--check"], plan.to_string()).expect(1, &["is no longer sensitive"]);
     plan["configuration"]["root_module"]["outputs"]["untagged"]["sensitive"] = true.into();
-    assert_eq!(code(&plan), 0);
+    run(&["plan", "--check"], plan.to_string()).expect(1, &["whether it was sensitive before"]);
 }
 
 #[test]

@@ -122,7 +122,10 @@ impl<'w, 'a> CauseSearch<'w, 'a> {
     fn reads(&mut self, scope: &ModulePath, reads: &Reads, goal: Goal) -> Followed {
         let hits = self.hits;
         for reference in &reads.references {
+            let hits = self.hits;
             self.reference(reference, Query { scope, fields: &reads.fields, goal })?;
+            let is_unknown = goal == Goal::Unknown && self.hits > hits;
+            self.traced.is_transformed |= is_unknown && reads.choosers.contains(reference);
         }
         if goal != Goal::Unknown {
             return Ok(());
