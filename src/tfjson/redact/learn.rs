@@ -35,12 +35,20 @@ impl Redactor {
             redactor.note_plain(&resource.resource_type, &change.after);
         }
 
-        let drifted: HashSet<&str> = plan.drift.iter().map(|resource| &*resource.address).collect();
-        for resource in plan.all_resources().filter(|resource| resource.change.may_be_sensitive()) {
+        let marked = || plan.all_resources().filter(|resource| resource.change.may_be_sensitive());
+        data_sources.iter().for_each(|data| redactor.remember_object(data));
+        for resource in marked() {
             let change = resource.values()?;
-            redactor.remember_change(&change);
             redactor.remember_declared(&resource.catalog_type(), &change.before);
             redactor.remember_declared(&resource.catalog_type(), &change.after);
+        }
+        redactor.sources = redactor.foreign.clone();
+        redactor.sources.extend(redactor.variables.clone());
+
+        let drifted: HashSet<&str> = plan.drift.iter().map(|resource| &*resource.address).collect();
+        for resource in marked() {
+            let change = resource.values()?;
+            redactor.remember_change(&change);
             if drifted.contains(&*resource.address) {
                 redactor.by_address.entry(resource.address.to_string()).or_default().learn_change(&change);
             }
@@ -51,17 +59,13 @@ impl Redactor {
         for (invocation, _) in plan.all_invocations() {
             redactor.remember_change(&invocation.arguments()?);
         }
-        data_sources.iter().for_each(|data| redactor.remember_object(data));
         Ok(redactor)
     }
 
     pub fn of_state<'s>(objects: impl Iterator<Item = &'s StateObject> + Clone) -> Self {
         let mut redactor = Self::default();
         objects.clone().for_each(|object| redactor.note_plain(&object.resource_type, &object.value));
-        for object in objects {
-            redactor.remember_object(object);
-            redactor.remember(&object.value, &schema_mask(&object.resource_type, &object.value));
-        }
+        objects.for_each(|object| redactor.remember_object(object));
         redactor
     }
 
@@ -78,7 +82,7 @@ impl Redactor {
 
     /// The result of a `random_password` stays a secret, even if somebody stores it in a plain parameter.
     fn remember_declared(&mut self, resource_type: &str, attributes: &Value) {
-        if !self.plain.is_empty() && !is_marked_but_plain(resource_type, attributes) {
+        if !is_marked_but_plain(resource_type, attributes) {
             let plain = std::mem::take(&mut self.plain);
             self.remember(attributes, &schema_mask(resource_type, attributes));
             self.plain = plain;
@@ -103,7 +107,10 @@ impl Redactor {
                 let lines = text.lines().map(str::trim).filter(|line| line.len() >= 2 * SHORTEST_FOREIGN);
                 lines.for_each(|line| self.foreign.add_text(line));
                 self.foreign.add_spellings(text);
-                if let Some(document) = document_in(value) {
+                // A trust policy that holds a secret `ExternalId` is marked for that, and not for its principal.
+                if !self.sources.occur_in(text)
+                    && let Some(document) = document_in(value)
+                {
                     self.remember_members(&document);
                 }
             }

@@ -113,6 +113,28 @@ fn the_part_that_a_secret_replaces_is_masked_and_the_lines_beside_it_are_not() {
 }
 
 #[test]
+fn the_members_of_a_marked_document_are_secrets_unless_a_known_one_explains_the_mark() {
+    let create = |address, after: Value, mask| {
+        resource(address, json!({"actions": ["create"], "after": after, "after_sensitive": mask}))
+    };
+    let document = json!({"key": "hunter22", "stage": "production"}).to_string();
+    let printed = |owner, argument: &str, password| {
+        everything(&plan_of([
+            create("random_password.p", json!({"result": password}), json!({"result": true})),
+            create(owner, json!({argument: document}), json!({argument: true})),
+            create("a_b.queue", json!({"name": "production-jobs", "url": "db://hunter22"}), json!({})),
+        ]))
+    };
+    let explained = printed("a_b.task", "settings", "hunter22");
+    assert!(explained.contains("production-jobs") && !explained.contains("hunter"), "{explained}");
+    let unexplained = printed("a_b.task", "settings", "another1");
+    let declared = printed("aws_secretsmanager_secret_version.v", "secret_string", "hunter22");
+    for report in [unexplained, declared] {
+        assert!(!report.contains("production") && !report.contains("hunter"), "{report}");
+    }
+}
+
+#[test]
 fn a_password_is_found_in_a_connection_string() {
     let after = json!({"v": "p@ss hunter/2", "url": "postgres://app:p%40ss+hunter%2F2@db"});
     let change = json!({"actions": ["create"], "after": after, "after_sensitive": {"v": true}});
