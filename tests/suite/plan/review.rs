@@ -131,6 +131,16 @@ fn replace(address: &str, before: Value, changed: Value) -> Value {
 }
 
 #[test]
+fn the_addresses_that_a_listener_rule_admits_are_access_and_its_paths_are_not() {
+    let code = |condition: &str| {
+        let side = |value| json!({"condition": [{condition: [{"values": [value]}]}]});
+        let change = json!({"before": side("10.0.0.0/8"), "after": side("0.0.0.0/0")});
+        run(&["plan", "--fail-on", "access"], plan_of([resource("aws_lb_listener_rule.r", change)])).code
+    };
+    assert_eq!([code("source_ip"), code("path_pattern")], [1, 0]);
+}
+
+#[test]
 fn a_delete_without_a_name_shows_what_identifies_it() {
     let manifest =
         json!({"kind": "Job", "metadata": {"name": "sync", "namespace": "prod"}, "spec": {"a": "b"}});
