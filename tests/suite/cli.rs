@@ -453,7 +453,7 @@ fn align_edits_only_what_git_can_give_back() {
     let is_refused = |cause: &str| {
         let before = scratch.read("main.tf");
         scratch.run("align plan.json").expect(2, &[cause, "run `tfnorm align plan.json --allow-dirty`"]);
-        scratch.run("align plan.json --check").expect(1, &["run: tfnorm align plan.json --allow-dirty"]);
+        scratch.run("align plan.json --check").expect(1, &["run: tfnorm align plan.json\n"]);
         assert_eq!(scratch.read("main.tf"), before);
     };
     git("init -q");

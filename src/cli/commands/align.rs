@@ -120,15 +120,14 @@ pub(super) fn run(args: &AlignArgs, mut cx: Context<'_>) -> Result<Status, Failu
     };
     let alignment = align(&options).map_err(|(plan, error)| inputs[plan].failure(error))?;
     let unrestorable = if args.allow_dirty { Vec::new() } else { unrestorable(&alignment) };
-    let fix_command =
-        AlignCommand { allows_dirty: args.allow_dirty || !unrestorable.is_empty(), ..command.clone() };
     let mut report = report_of(alignment, args.output.diff);
     if args.output.writes() && unrestorable.is_empty() {
         report.write_files(&Progress::default());
     } else if args.output.writes() {
         // The edits were checked together, so none is made.
         report = Report { errors: unrestorable, ..Report::default() };
-        let advice = format!("; nothing was written. Commit it first, or run `{fix_command}`");
+        let unguarded = AlignCommand { allows_dirty: true, ..command.clone() };
+        let advice = format!("; nothing was written. Commit it first, or run `{unguarded}`");
         report.errors.iter_mut().for_each(|error| error.cause += &advice);
     }
     report.finish(&ReportOptions {
@@ -137,7 +136,7 @@ pub(super) fn run(args: &AlignArgs, mut cx: Context<'_>) -> Result<Status, Failu
         disk,
         verb: "aligned",
         idle: "Nothing to align",
-        fix_command: fix_command.to_string(),
+        fix_command: command.to_string(),
         explains: true,
         left_noun: if command.goal == AlignGoal::Order { "list" } else { "value" },
         stdout_is_taken: false,

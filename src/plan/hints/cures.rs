@@ -103,7 +103,7 @@ impl Answers<'_> {
         if question.case.part.is_some() || (needs_proof && !self.dry_run.has_proof()) {
             return None;
         }
-        let mut command = Command { run, targets: Vec::new(), needs_proof, allows_dirty: false };
+        let mut command = Command { run, targets: Vec::new(), needs_proof, needs_commit: false };
         let mut targets = vec![question.address];
         match self.outcomes.get(&run) {
             Some(outcome) => {
@@ -114,7 +114,7 @@ impl Answers<'_> {
                 }
                 let shared = cured.into_iter().flat_map(|targets| targets.iter().take(MAX_TARGETS + 1));
                 targets = shared.map(String::as_str).collect();
-                command.allows_dirty = outcome.is_dirty;
+                command.needs_commit = outcome.is_dirty;
             }
             None if question.case.remote_call.is_some() => return None,
             None => {}

@@ -26,7 +26,7 @@ pub struct Command {
     pub run: AlignRun,
     pub targets: Vec<String>,
     pub needs_proof: bool,
-    pub allows_dirty: bool,
+    pub needs_commit: bool,
 }
 
 #[derive(Default)]

@@ -128,12 +128,15 @@ fn a_command_names_every_resource_that_shares_the_literal() {
 }
 
 #[test]
-fn a_command_works_from_another_folder_and_in_a_dirty_work_tree() {
+fn a_command_works_from_another_folder_and_asks_for_a_commit_first() {
     let scratch = lasting("", &[update("acme_job.a", json!({"zone": "west"}), json!({"zone": "West"}))]);
     scratch.write("app/main.tf", "resource \"acme_job\" \"a\" { zone = \"West\" }\n");
     scratch.git(".", "init");
     let cures = cures(&scratch, "plan plan.json --source app");
-    assert_eq!(cures, ["run `tfnorm align plan.json --source app --values --allow-dirty`"]);
+    assert_eq!(cures, ["commit your files, then run `tfnorm align plan.json --source app --values`"]);
+    scratch.git(".", "add app");
+    scratch
+        .git(".", "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit -m first");
     scratch.run(&commands(&cures[0])[0]).expect(0, &["app/main.tf"]);
 }
 

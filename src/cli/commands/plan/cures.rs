@@ -66,10 +66,11 @@ impl DryRun for DryRunner<'_> {
 
     fn align_step(&self, command: &Command) -> String {
         let mut align = self.command(command.run, &command.targets);
-        align.allows_dirty = command.allows_dirty;
         align.previous.retain(|_| command.needs_proof);
         let input = if align.plans.is_empty() { " on this plan" } else { "" };
-        format!("run `{}`{input}", align.words())
+        // With `--allow-dirty` it could undo an edit for good.
+        let commit = if command.needs_commit { "commit your files, then " } else { "" };
+        format!("{commit}run `{}`{input}", align.words())
     }
 
     fn format_step(&self) -> String {
