@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use walkdir::WalkDir;
 
 use crate::tfjson::starts_like_plan;
-use crate::workspace::{FileError, FileKind, folder_of, is_hidden};
+use crate::workspace::{FileError, FileKind, file_name_of, folder_of, is_hidden};
 
 /// What `terragrunt run --all --json-out-dir` calls each unit's plan.
 pub const TERRAGRUNT_PLAN: &str = "tfplan.json";
@@ -32,6 +32,8 @@ pub struct Candidate {
 pub enum Evidence {
     /// It is JSON, which may as well be a state or something else.
     Json,
+    /// It starts as the output of `show -json` does, and its name does not say that it is a state.
+    Shown,
     /// It was given by name, or is called what only plans are.
     Name,
     /// It is the archive that `terraform plan -out` writes.
@@ -81,12 +83,15 @@ fn evidence(path: &Path, is_in_hidden_folder: bool) -> io::Result<Option<Evidenc
     let is_binary_plan =
         head.starts_with(b"PK\x03\x04") && head.get(30..).is_some_and(|rest| rest.starts_with(b"tfplan"));
     let has_name_of_plan = path.ends_with("tfplan") || has_extension("tfplan");
+    let has_name_of_state = file_name_of(path).to_string_lossy().to_lowercase().contains("state");
     // A cache holds whole repositories, with templates that are called `.json` and are none.
     let is_json = starts_like_plan(&head) || (has_extension("json") && !is_in_hidden_folder);
     Ok(if is_binary_plan || (head.starts_with(b"PK") && (has_name_of_plan || has_extension("bin"))) {
         Some(Evidence::Binary)
     } else if has_name_of_plan || path.ends_with(TERRAGRUNT_PLAN) {
         Some(Evidence::Name)
+    } else if starts_like_plan(&head) && !is_in_hidden_folder && !has_name_of_state {
+        Some(Evidence::Shown)
     } else {
         is_json.then_some(Evidence::Json)
     })

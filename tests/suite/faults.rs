@@ -1,8 +1,6 @@
 //! Bad files, links and limits: every file ends up old or new, and the message names the cause.
 
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::process::Stdio;
 
@@ -201,14 +199,25 @@ fn a_linked_file_has_readers_in_every_folder() {
 }
 
 #[test]
-fn dangling_and_looping_links_and_odd_names_do_not_stop_a_run() {
-    let name = OsStr::from_bytes(b"caf\xe9.tf");
-    let scratch = Scratch::with([(name, unsorted())]);
+fn dangling_and_looping_links_do_not_stop_a_run() {
+    let scratch = Scratch::with([("a.tf", unsorted())]);
     symlink("nowhere", scratch.path("dangling.tf")).unwrap();
     symlink("loop.tf", scratch.path("loop.tf")).unwrap();
     scratch
         .run("")
         .expect(2, &["dangling.tf: dangling symbolic link", "loop.tf: cannot follow", "1 file reformatted"]);
+    assert_eq!(scratch.read("a.tf"), sorted());
+}
+
+// macOS refuses such a name.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_need_not_be_utf_8() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let name = std::ffi::OsStr::from_bytes(b"caf\xe9.tf");
+    let scratch = Scratch::with([(name, unsorted())]);
+    scratch.run("").expect(0, &["1 file reformatted"]);
     assert_eq!(fs::read_to_string(scratch.path(name)).unwrap(), sorted());
 }
 

@@ -29,6 +29,8 @@ impl Transcript {
     pub fn assert_matches(&self, name: &str) {
         let text = self.0.replace('\r', "␍").replace('\x1b', "␛");
         let text = text.replace(concat!('"', env!("CARGO_PKG_VERSION"), '"'), "\"VERSION\"");
+        // Each system has its own words for this.
+        let text = text.replace(&std::io::Error::from_raw_os_error(2).to_string(), "NO SUCH FILE");
         let path = project_path(&format!("fixtures/snapshots/{name}.txt"));
         expect_test::expect_file![path].assert_eq(&text);
     }

@@ -1,6 +1,5 @@
 //! Findings in the formats that CI systems read.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -30,7 +29,7 @@ impl Severity {
 }
 
 pub struct Annotation<'r> {
-    path: Cow<'r, str>,
+    path: String,
     line: usize,
     column: usize,
     rule: &'static str,

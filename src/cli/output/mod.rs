@@ -9,8 +9,7 @@ mod summary;
 mod terminal;
 mod text;
 
-use std::borrow::Cow;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
 pub use progress::Progress;
 pub use report::{Report, ReportOptions};
@@ -18,10 +17,14 @@ pub use terminal::{BOLD, Terminal};
 
 use crate::workspace::FileError;
 
-/// A path as messages show it: relative to `folder` where it lies below it.
-pub fn shown<'p>(path: &'p Path, folder: &Path) -> Cow<'p, str> {
+/// A path as messages show it: with forward slashes, and relative to `folder` where it lies below it.
+pub fn shown(path: &Path, folder: &Path) -> String {
     let below = path.strip_prefix(folder).unwrap_or(path);
-    if below.as_os_str().is_empty() { ".".into() } else { below.to_string_lossy() }
+    if below.as_os_str().is_empty() {
+        ".".into()
+    } else {
+        below.to_string_lossy().replace(MAIN_SEPARATOR, "/")
+    }
 }
 
 pub fn describe(error: &FileError, working_folder: &Path) -> String {

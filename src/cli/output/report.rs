@@ -1,6 +1,5 @@
 //! What a command that edits files found and did, and the exit status that follows.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -44,7 +43,7 @@ pub struct ReportOptions<'a> {
 }
 
 impl ReportOptions<'_> {
-    pub(super) fn shown<'p>(&self, path: &'p Path) -> Cow<'p, str> {
+    pub(super) fn shown(&self, path: &Path) -> String {
         shown(path, &self.disk.working_folder)
     }
 
@@ -128,15 +127,14 @@ impl Report {
         fn within_file(Located { line, column, diagnostic, .. }: &Located) -> impl Ord {
             (line, column, diagnostic.rule, diagnostic.level, &diagnostic.message, diagnostic.is_unsafe)
         }
-        let shown = |path: &Path| options.shown(path).into_owned();
-        self.changed.sort_by_cached_key(|(path, _)| shown(path));
-        self.diagnostics.sort_by_cached_key(|found| shown(&found.path));
+        self.changed.sort_by_cached_key(|(path, _)| options.shown(path));
+        self.diagnostics.sort_by_cached_key(|found| options.shown(&found.path));
         for in_file in self.diagnostics.chunk_by_mut(|a, b| a.path.as_os_str() == b.path.as_os_str()) {
             in_file.sort_by(|a, b| within_file(a).cmp(&within_file(b)));
         }
         self.diagnostics.dedup_by(|a, b| within_file(a) == within_file(b) && a.path == b.path);
         // A fault is reported once, however many files needed its file. If it was not asked for itself, one says why.
-        self.errors.sort_by_cached_key(|error| (shown(&error.path), error.clone()));
+        self.errors.sort_by_cached_key(|error| (options.shown(&error.path), error.clone()));
         self.errors.dedup_by(|a, b| (&a.path, a.place, &a.cause) == (&b.path, b.place, &b.cause));
         for error in &mut self.errors {
             error

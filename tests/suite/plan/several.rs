@@ -102,6 +102,17 @@ fn a_plan_that_cannot_be_read_is_an_error_in_every_format_and_hides_no_other() {
 }
 
 #[test]
+fn a_state_in_a_folder_is_an_error_unless_it_is_raw_or_named_as_one() {
+    let shown = read("lifecycle-terraform/state.json");
+    let raw = r#"{"version": 4, "lineage": "a", "resources": []}"#;
+    let beside_plan =
+        |name, text: &str| Scratch::with([(name, text), ("dev.json", &plan_of([]))]).run("plan .");
+    beside_plan("prod.json", &shown).expect(2, &["prod.json", "this is a state"]);
+    beside_plan("prod-State.json", &shown).expect(0, &["1 plan"]);
+    beside_plan("prod.json", raw).expect(0, &["1 plan"]);
+}
+
+#[test]
 fn a_plan_with_drift_or_a_warning_is_not_quiet() {
     let drifted = with(&plan_of([]), "resource_drift", json!([change("x_y.r", &["update"])]));
     let scratch =

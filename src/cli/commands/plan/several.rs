@@ -35,20 +35,19 @@ pub fn review_all(reviews: &mut Reviews<'_, '_>, paths: &[PathBuf], source: &Pat
         if reviewed.is_empty() {
             let advice = "write each with `terraform show -json`, or with Terragrunt's `--json-out-dir`";
             let message = format!("the folder {} holds no plan as JSON; {advice}", given.display());
-            plans.push(named(given, Err(Failure(message))));
+            plans.push(named(shown(given, &cx.disk.working_folder), Err(Failure(message))));
         }
         let base = if paths.len() == 1 { given } else { &cx.disk.working_folder };
         for (file, report) in reviewed {
             // Terragrunt calls every plan the same, in a folder that is named after its unit.
             let name = if file.ends_with(TERRAGRUNT_PLAN) { folder_of(&file) } else { &file };
-            plans.push(named(Path::new(&*shown(name, base)), report));
+            plans.push(named(shown(name, base), report));
         }
     }
     plans
 }
 
-fn named(name: &Path, report: Result<PlanReport, Failure>) -> NamedReport {
-    let name = name.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+fn named(name: String, report: Result<PlanReport, Failure>) -> NamedReport {
     NamedReport { name, report: report.map_err(|Failure(message)| message) }
 }
 
@@ -79,9 +78,11 @@ fn review_file(reviews: &mut Reviews<'_, '_>, file: Candidate, source: &Path) ->
     let report = match Input::read_plan(Some(&file.path), "plan", &root) {
         Ok(input) => match Plan::parse(&input.text) {
             Ok(plan) => reviews.report_on(Some(&file.path), &input, &plan, None, &root),
-            Err(ReadError::OtherJson | ReadError::StateAsPlan) if file.evidence == Evidence::Json => {
+            Err(ReadError::OtherJson) if matches!(file.evidence, Evidence::Json | Evidence::Shown) => {
                 return None;
             }
+            // Any other state may stand for a plan: `terraform show -json > prod.json` lacks the plan's name.
+            Err(ReadError::StateAsPlan) if file.evidence == Evidence::Json => return None,
             Err(error) => Err(input.failure(error)),
         },
         Err(failure) => Err(failure),
