@@ -146,9 +146,12 @@ impl<'s> Users<'s> {
         let root = self.workspace.module(options.module);
         let is_edited_file = |path: &Path| options.files.real_path(path).is_some_and(|it| it == *spot.path);
         let file = root.members().iter().find(|file| is_edited_file(file.path()))?;
-        let holds_spot =
-            |block: &Node<'_>| block.attribute("default").is_some_and(|it| it.span().contains(spot.span));
-        let variable = file.tree().ok()?.root().blocks("variable").find(holds_spot)?.label(0)?.into_owned();
+        let holds_spot = |block: &Node<'_>| {
+            block.name() == "variable"
+                && block.attribute("default").is_some_and(|it| it.span().contains(spot.span))
+        };
+        let leaf = file.tree().ok()?.leaf_at(spot.span.start())?;
+        let variable = leaf.ancestors().find(holds_spot)?.label(0)?.into_owned();
 
         let listing = options.files.list(options.module);
         let own =
