@@ -1,5 +1,5 @@
-# Save as .github/workflows/plan.yml, with plan-roots in ci/. Name your root modules, and log in to your cloud before
-# the plans. In the last step, name the repository that you take tfnorm from, and the commit of a release.
+# Save as .github/workflows/plan.yml, with an executable plan-roots in ci/. Name your root modules, and log in to your
+# cloud before the plans. In the last step, name tfnorm's repository and the commit of a release.
 name: Plan
 
 on: pull_request
@@ -18,6 +18,7 @@ jobs:
     permissions:
       contents: read
       pull-requests: write # for the comment
+      # A login with OIDC also needs `id-token: write`.
     steps:
       # This checks out the pull request merged into its base branch, so the first parent is the base.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1

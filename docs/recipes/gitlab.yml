@@ -1,6 +1,11 @@
-# Add to .gitlab-ci.yml, with plan-roots and gitlab-note in ci/. Name your root modules, and set two CI/CD variables:
-#   TFNORM_IMAGE  an image with tfnorm, Terraform, Bash, Git, curl and jq
-#   NOTE_TOKEN    a masked project access token with the role Reporter and the scope `api`; CI_JOB_TOKEN cannot write notes
+# Add to .gitlab-ci.yml, with plan-roots and gitlab-note in ci/, both executable. Name your root modules, and set the
+# CI/CD variables TFNORM_IMAGE and NOTE_TOKEN. The jobs run in the stage `test`.
+
+# An older job must not finish last and put its note over a newer one.
+workflow:
+  auto_cancel:
+    on_new_commit: interruptible
+
 tfnorm-format:
   image: $TFNORM_IMAGE
   rules:
@@ -16,7 +21,6 @@ tfnorm-plan:
   image: $TFNORM_IMAGE
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-  # An older job must not finish last and put its note over a newer one.
   interruptible: true
   script:
     # Only a merged results pipeline names the commit that it merged into.
@@ -28,7 +32,7 @@ tfnorm-plan:
   # This runs after a failed gate too, and a refused note does not fail the job.
   after_script:
     - rm -rf .tfnorm-review/plans .tfnorm-review/baseline
-    - ci/gitlab-note .tfnorm-review/report.md
+    - test "$CI_JOB_STATUS" = canceled || ci/gitlab-note .tfnorm-review/report.md
   artifacts:
     when: always
     paths: [.tfnorm-review/report.md]

@@ -139,6 +139,19 @@ def test_all_of_a_new_root_counts_as_new(roots: list[str], origin: Path, tmp_pat
     assert [resource["address"] for resource in resources if not resource["in_baseline"]] == ["terraform_data.added"]
 
 
+def test_the_loop_goes_on_without_a_submodule_that_it_cannot_fetch(origin: Path, tmp_path: Path) -> None:
+    work = clone(origin, tmp_path / "work", "--branch=main")
+    write_files(work, {".gitmodules": f'[submodule "private"]\npath = private\nurl = {tmp_path}/missing\n'})
+    git("update-index", "--add", "--cacheinfo", f"160000,{COMMIT},private", cwd=work)
+    git("add", ".gitmodules", cwd=work)
+    git("commit", "--message=Add a submodule", cwd=work)
+
+    loop = run("ci/plan-roots", "HEAD", "../out", "live/dev", cwd=work)
+
+    assert "without some of its submodules" in loop.stderr
+    assert planned(tmp_path / "out/baseline") == {"dev": {"terraform_data.old_difference"}}
+
+
 def test_the_top_of_the_repository_can_be_the_root(origin: Path, tmp_path: Path) -> None:
     work = shutil.copytree(origin / "live/dev", tmp_path / "work")
     commit_all(work)
@@ -211,6 +224,12 @@ def test_gitlab_says_that_a_plan_failed(gitlab: GitLab, forge: MockForge) -> Non
     write_files(gitlab.work, {"live/dev/main.tf": "resource {"})
     gitlab.run_job("tfnorm-plan", exits=1)
     assert "could not review the plan" in forge.comments[0].body
+
+
+def test_a_cancelled_gitlab_job_writes_no_note(gitlab: GitLab, forge: MockForge) -> None:
+    gitlab.env["CI_JOB_STATUS"] = "canceled"
+    shell(recipe("gitlab.yml")["tfnorm-plan"]["after_script"], gitlab.work, gitlab.env)
+    assert forge.comments == []
 
 
 def test_gitlab_checks_the_format(gitlab: GitLab) -> None:
