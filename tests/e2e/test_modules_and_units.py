@@ -43,7 +43,8 @@ def test_a_stack_of_local_modules_plans_nothing(tmp_path: Path, aws: MockAws) ->
     reformat("local-modules", tmp_path)
 
     main = (tmp_path / "main.tf").read_text()
-    assert '["s3:GetObject", "s3:ListBucket"]' in main
+    # The repeat stays, because the list passes through a variable's type.
+    assert '["s3:GetObject", "s3:ListBucket", "s3:ListBucket"]' in main
     assert '["sqs:GetQueueUrl", "sqs:SendMessage"]' in main
     assert '["s3:DeleteObject", "s3:PutObject"], resources = ["arn:aws:s3:::a/*", "arn:aws:s3:::b/*"]' in main
     module.assert_plan_is_empty()
