@@ -9,8 +9,12 @@ pub struct Budget {
 }
 
 impl Budget {
-    pub fn new(steps: usize, depth: usize) -> Self {
-        Self { steps: steps.into(), depth: depth.into() }
+    pub fn of(steps: usize) -> Self {
+        Self { steps: steps.into(), depth: usize::MAX.into() }
+    }
+
+    pub fn with_depth(self, depth: usize) -> Self {
+        Self { depth: depth.into(), ..self }
     }
 
     /// Accounts for work; false once there has been too much.

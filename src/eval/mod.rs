@@ -88,7 +88,7 @@ impl<'a> Evaluator<'a> {
             unit_scope: OnceCell::new(),
             reordered: RefCell::default(),
             recording: Recording { agreements, ..Recording::default() }.into(),
-            budget: Budget::new(MAX_STEPS, MAX_DEPTH),
+            budget: Budget::of(MAX_STEPS).with_depth(MAX_DEPTH),
         }
     }
 

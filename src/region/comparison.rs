@@ -7,9 +7,10 @@ use std::ops::ControlFlow;
 
 use foldhash::HashSet;
 
-use super::budget::Budget;
+use super::MAX_STEPS;
 use super::cover::{Coverage, Covers};
 use super::field::{Region, Test};
+use crate::budget::Budget;
 
 /// In the order in which they prevail: of several changes, the greatest is the direction of the whole.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -147,7 +148,7 @@ impl<'a> Comparison<'a> {
 
     /// Visits each part of the new rules that may allow what the old ones did not. It has a budget of its own.
     pub fn for_each_gain(mut self, mut visit: impl FnMut(&Gain)) {
-        self.covers.budget = Budget::full();
+        self.covers.budget = Budget::of(MAX_STEPS);
         let _ = self.gains(&mut |question| {
             let gain = Gain { comparison: &self, question };
             if gain.includes(&[]) {

@@ -8,11 +8,12 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::budget::Budget;
+use super::MAX_STEPS;
 use super::field::{Field, Presence, Region, Test};
 use super::index::{Among, Index, Reach};
 use super::member::{Fit, Member};
 use super::samples::samples;
+use crate::budget::Budget;
 
 /// The search recurses once for each field.
 const MOST_FIELDS: usize = 100;
@@ -55,7 +56,7 @@ pub struct Covers<'r> {
 
 impl<'r> Covers<'r> {
     pub fn new(regions: Vec<&'r Region>) -> Self {
-        Self { regions, indices: RefCell::default(), budget: Budget::full() }
+        Self { regions, indices: RefCell::default(), budget: Budget::of(MAX_STEPS) }
     }
 
     /// Whether the regions whose index `counts` accepts hold all requests that pass the target's tests.

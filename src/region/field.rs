@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::budget::Budget;
 use super::member::{Fit, Member};
 use super::set::Set;
+use crate::budget::Budget;
 
 /// How many values a request has for a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::budget::Budget;
+use crate::budget::Budget;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Token {
@@ -250,7 +250,7 @@ mod tests {
     #[test]
     fn every_combination_that_a_text_can_match_is_a_class() {
         let others = ["a", "a?*", "*z", "b*"].map(Glob::wild);
-        let classes = BTreeSet::from_iter(Classes::new(&Glob::wild("a*"), &others, &Budget::full()));
+        let classes = BTreeSet::from_iter(Classes::new(&Glob::wild("a*"), &others, &Budget::of(usize::MAX)));
         assert_eq!(classes, BTreeSet::from([vec![0], vec![1], vec![1, 2]]));
     }
 }

@@ -2,8 +2,8 @@
 
 use std::net::IpAddr;
 
-use super::budget::Budget;
 use super::glob::Glob;
+use crate::budget::Budget;
 
 /// Whether some values lie in a set. Only `Yes` and `No` are proved; the rest choose between wider and unknown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

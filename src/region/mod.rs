@@ -3,7 +3,6 @@
 //! A policy statement, a role binding and a firewall rule each allow or deny a [`Region`]: the requests that pass
 //! some tests. This folder compares such rules and knows no cloud.
 
-mod budget;
 mod comparison;
 mod cover;
 mod field;
@@ -19,3 +18,6 @@ pub use field::{Field, Presence, Region, Test};
 pub use glob::{Glob, Token};
 pub use member::{Member, Span};
 pub use set::Set;
+
+/// The bound on one comparison. A step is about one look at one pattern. The manual states this figure.
+const MAX_STEPS: usize = 5_000_000;

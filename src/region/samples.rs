@@ -1,9 +1,9 @@
 //! Cutting the values of a member into the few classes that some sets can tell apart.
 
-use super::budget::Budget;
 use super::glob::{Classes, Glob};
 use super::member::{Axis, Fit, Member, Span};
 use super::set::Set;
+use crate::budget::Budget;
 
 /// For each class, whether it lies in each of the sets. Every value of the member is in some class.
 type Samples<'a> = Box<dyn Iterator<Item = Vec<Fit>> + 'a>;

@@ -1,8 +1,8 @@
 //! The values that a list in a rule stands for.
 
-use super::budget::Budget;
 use super::heads::related;
 use super::member::{Axis, Fit, Member, Span};
+use crate::budget::Budget;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Set {

@@ -76,7 +76,7 @@ impl<'w> Resolver<'w> {
             workspace,
             scopes: RefCell::default(),
             unit_scopes: RefCell::default(),
-            budget: Budget::new(MAX_STEPS, MAX_DEPTH),
+            budget: Budget::of(MAX_STEPS).with_depth(MAX_DEPTH),
         }
     }
 
