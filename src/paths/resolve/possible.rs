@@ -71,7 +71,10 @@ impl Possible {
     }
 
     pub fn unknown() -> Self {
-        Choice::Unknown.into()
+        thread_local! {
+            static UNKNOWN: Possible = Choice::Unknown.into();
+        }
+        UNKNOWN.with(Self::clone)
     }
 
     pub fn text(text: impl Into<Pattern>) -> Self {
@@ -93,10 +96,11 @@ impl Possible {
     }
 
     pub fn any_of(values: impl IntoIterator<Item = Self>) -> Self {
-        let mut values = Vec::from_iter(values);
-        if values.len() == 1 {
-            return values.remove(0);
-        }
+        let mut values = values.into_iter().fuse();
+        let values: Vec<_> = match (values.next(), values.next()) {
+            (Some(only), None) => return only,
+            (first, second) => first.into_iter().chain(second).chain(values).collect(),
+        };
         let mut seen = HashSet::default();
         let choices =
             values.iter().flat_map(Self::choices).filter(|choice| seen.insert(Identity::of(choice)));

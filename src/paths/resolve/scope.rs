@@ -120,10 +120,10 @@ impl<'w> Resolver<'w> {
         resolve: impl FnOnce() -> Possible,
     ) -> Possible {
         let scope = self.scope(id);
-        let symbol = symbol.clone().into_owned();
-        if let Some(known) = scope.symbols.borrow().get(&symbol) {
+        if let Some(known) = scope.symbols.borrow().get(symbol) {
             return known.clone();
         }
+        let symbol = symbol.clone().into_owned();
         // A value that needs itself finds this.
         scope.symbols.borrow_mut().insert(symbol.clone(), Possible::unknown());
         let value = resolve();

@@ -15,9 +15,7 @@ use crate::workspace::{FileKind, Site};
 impl Resolver<'_> {
     pub fn may_give_path(&self, id: ScopeId, expression: Node<'_>) -> bool {
         let scope = self.scope(id);
-        // `each.value` and the iterator of a `dynamic` block come from these.
-        let mut pending: Vec<_> = expression.ancestors().filter_map(Node::for_each).collect();
-        pending.push(expression);
+        let mut pending = vec![expression];
         while let Some(node) = pending.pop() {
             let gives_path = match node.kind() {
                 Kind::String => self.starts_path(&scope, node.lossy_source().trim_matches('"')),
@@ -28,6 +26,7 @@ impl Resolver<'_> {
                 return true;
             }
             pending.extend(node.children().skip(idle_children(node)));
+            pending.extend(collection_of_iterator(node));
         }
         // Terragrunt has functions that give a path.
         scope.unit_file().is_some()
@@ -52,10 +51,10 @@ impl Resolver<'_> {
             return symbol.scope == "path";
         }
         let scope = self.scope(id);
-        let symbol = symbol.clone().into_owned();
-        if let Some(known) = scope.spelled.borrow().get(&symbol) {
+        if let Some(known) = scope.spelled.borrow().get(symbol) {
             return *known;
         }
+        let symbol = symbol.clone().into_owned();
         // A value that needs itself finds this.
         scope.spelled.borrow_mut().insert(symbol.clone(), false);
         let is_defined_by_path = |site: &Site| match &*symbol.scope {
@@ -91,6 +90,15 @@ impl Resolver<'_> {
         let mut outputs = files.flat_map(|file| file.tree()).flat_map(|tree| tree.root().blocks("output"));
         outputs.any(|output| self.may_give_path(called, output))
     }
+}
+
+/// The `for_each` that `each`, or the iterator of a `dynamic` block, goes through.
+fn collection_of_iterator(variable: Node<'_>) -> Option<Node<'_>> {
+    let name = (variable.kind() == Kind::Variable).then(|| variable.word())?;
+    let binds =
+        |block: &Node<'_>| block.as_dynamic_block().as_ref().map_or("each", |it| &it.iterator) == name;
+    let mut collections = variable.ancestors().filter(binds).filter_map(Node::for_each);
+    collections.find(|collection| !collection.span().contains(variable.span()))
 }
 
 /// How many of a node's first children give it none of their text.
