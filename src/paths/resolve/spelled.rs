@@ -22,7 +22,7 @@ impl Resolver<'_> {
                 Kind::Call => Function::of(node) == Some(Function::File(FileFunction::List)),
                 _ => Symbol::referred_to_by(node).is_some_and(|(symbol, _)| self.may_be_path(id, &symbol)),
             };
-            if gives_path {
+            if gives_path || !self.budget.spend(1) {
                 return true;
             }
             pending.extend(node.children().skip(idle_children(node)));
@@ -32,17 +32,17 @@ impl Resolver<'_> {
         scope.unit_file().is_some()
     }
 
-    /// Whether a text ends like the name of a file, or starts with one that the root module's folder has.
+    /// Whether a text ends like the name of a file, or leads from the root module to something that is there.
     fn starts_path(&self, scope: &Scope<'_>, text: &str) -> bool {
         let first = text.split(['/', '\\']).next().unwrap_or_default();
-        let mut folders = scope.start.iter().flat_map(|start| &start.folders);
-        let is_in_root =
-            |folder: &PathBuf| self.workspace.files().list(folder).kind_of(first.as_ref()).is_some();
-        let is_absolute =
-            |folder: &PathBuf| Path::new(text).starts_with(self.workspace.files().repository_root(folder));
+        let files = self.workspace.files();
+        let leads_in = |folder: &PathBuf| match first {
+            "" => Path::new(text).starts_with(files.repository_root(folder)),
+            _ => files.list(folder).kind_of(first.as_ref()).is_some(),
+        };
         matches!(first, "." | "..")
             || FileKind::of(Path::new(text)) != FileKind::Other
-            || folders.any(|folder| is_in_root(folder) || (first.is_empty() && is_absolute(folder)))
+            || scope.start.iter().flat_map(|start| &start.folders).any(leads_in)
     }
 
     fn may_be_path(&self, id: ScopeId, symbol: &Symbol<'_>) -> bool {
