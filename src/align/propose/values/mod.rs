@@ -9,7 +9,7 @@ mod words;
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{Proposal, Proposals, Refusal, Subject};
 use crate::align::edits::SourceEdit;
@@ -118,7 +118,11 @@ impl Adopter<'_, '_> {
 
     fn add(&self, mismatch: &Mismatch, edits: Vec<SourceEdit>, proposal: &mut Proposal) {
         let path = ValuePath::from(&mismatch.steps[..]);
-        proposal.notes.extend(words::notes(mismatch, &edits[0].spot, self.instance.name_of(&path)));
+        // One value may be put together from several files, and the report names each.
+        let mut files = HashSet::default();
+        for edit in edits.iter().filter(|edit| files.insert(&edit.spot.path)) {
+            proposal.notes.extend(words::notes(mismatch, &edit.spot, self.instance.name_of(&path)));
+        }
         proposal
             .by_hand
             .extend(edits.iter().filter_map(|edit| words::by_hand(self.source.editor, mismatch, edit)));
