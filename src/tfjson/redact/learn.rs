@@ -107,10 +107,11 @@ impl Redactor {
                 let lines = text.lines().map(str::trim).filter(|line| line.len() >= 2 * SHORTEST_FOREIGN);
                 lines.for_each(|line| self.foreign.add_text(line));
                 self.foreign.add_spellings(text);
-                // A trust policy that holds a secret `ExternalId` is marked for that, and not for its principal.
-                if !self.sources.occur_in(text)
-                    && let Some(document) = document_in(value)
-                {
+                if let Some(mut document) = document_in(value) {
+                    // A trust policy that holds a secret `ExternalId` is marked for that, and not for its principal.
+                    if self.sources.occur_in(text) {
+                        remove_parties(&mut document);
+                    }
                     self.remember_members(&document);
                 }
             }
@@ -146,5 +147,14 @@ impl Redactor {
             Value::String(_) | Value::Number(_) => self.brief.add_copy(document),
             _ => telling_children(document).for_each(|member| self.remember_members(member)),
         }
+    }
+}
+
+/// Takes the principals and resources out of each policy statement.
+fn remove_parties(document: &mut Value) {
+    if document.get("Effect").is_some() {
+        document.retain(|key, _| !matches!(key.trim_start_matches("Not"), "Principal" | "Resource"));
+    } else {
+        document.children_mut().for_each(remove_parties);
     }
 }

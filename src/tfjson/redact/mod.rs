@@ -23,7 +23,7 @@ pub struct Redactor {
     /// The longer sensitive strings of all resources. Terraform drops the mark on the way through `terraform_data`
     /// and data sources, so these turn up unmarked elsewhere.
     foreign: Secrets,
-    /// Those of both that are secret by declaration. They explain the mark of a text that holds one.
+    /// Where marks start: sensitive variables, data sources and declared attributes. They explain a policy's mark.
     sources: Secrets,
     /// The other sensitive values of all resources. Only outputs are searched for them: one that reads an unmarked
     /// copy has no mask either, and holds little else that could match by chance.

@@ -113,24 +113,26 @@ fn the_part_that_a_secret_replaces_is_masked_and_the_lines_beside_it_are_not() {
 }
 
 #[test]
-fn the_members_of_a_marked_document_are_secrets_unless_a_known_one_explains_the_mark() {
+fn the_principal_of_a_marked_policy_is_no_secret_if_a_known_one_explains_the_mark() {
     let create = |address, after: Value, mask| {
         resource(address, json!({"actions": ["create"], "after": after, "after_sensitive": mask}))
     };
-    let document = json!({"key": "hunter22", "stage": "production"}).to_string();
+    let condition = json!({"StringEquals": {"sts:ExternalId": ["hunter22", "hunter33"]}});
+    let statement = json!({"Effect": "Allow", "Principal": {"AWS": "999999999999"}, "Condition": condition});
+    let policy = json!({"Statement": [statement]}).to_string();
     let printed = |owner, argument: &str, password| {
         everything(&plan_of([
             create("random_password.p", json!({"result": password}), json!({"result": true})),
-            create(owner, json!({argument: document}), json!({argument: true})),
-            create("a_b.queue", json!({"name": "production-jobs", "url": "db://hunter22"}), json!({})),
+            create(owner, json!({argument: policy}), json!({argument: true})),
+            create("a_b.c", json!({"account": "999999999999", "url": "hunter22:hunter33"}), json!({})),
         ]))
     };
-    let explained = printed("a_b.task", "settings", "hunter22");
-    assert!(explained.contains("production-jobs") && !explained.contains("hunter"), "{explained}");
-    let unexplained = printed("a_b.task", "settings", "another1");
+    let explained = printed("aws_iam_role.r", "assume_role_policy", "hunter22");
+    assert!(explained.contains("999999999999") && !explained.contains("hunter"), "{explained}");
+    let unexplained = printed("aws_iam_role.r", "assume_role_policy", "another1");
     let declared = printed("aws_secretsmanager_secret_version.v", "secret_string", "hunter22");
     for report in [unexplained, declared] {
-        assert!(!report.contains("production") && !report.contains("hunter"), "{report}");
+        assert!(!report.contains("999999999999") && !report.contains("hunter"), "{report}");
     }
 }
 
