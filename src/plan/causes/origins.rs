@@ -79,14 +79,11 @@ impl UnknownParts {
         for best in best_of_origin {
             worst = worst.min(if self.is_shared { best.max(Outlook::Open) } else { best });
         }
-        // `"${aws_s3_bucket.b.arn}/*"` does not come back as the bare ARN.
+        // `"${aws_s3_bucket.b.arn}/*"` does not come back as the bare ARN, and nor does `"${var.arn}/*"`.
         let gives_old_value = |template: &Template| {
             replaced.iter().filter_map(|old| old.value.as_str()).any(|old| template.filling(old).is_some())
         };
-        let is_of_origin = |template: &&Template| {
-            self.origins.iter().any(|origin| template.expression.contains(&origin.reference))
-        };
-        if !self.templates.iter().filter(is_of_origin).all(gives_old_value) {
+        if !self.templates.iter().all(gives_old_value) {
             worst = worst.min(Outlook::Open);
         }
         worst
@@ -95,8 +92,6 @@ impl UnknownParts {
 
 /// An unknown attribute of a managed resource.
 struct UnknownSource {
-    /// `type.name`.
-    reference: String,
     resource_type: String,
     action: Action,
     planned: Value,
@@ -123,8 +118,7 @@ impl UnknownSource {
             }
         }
         let resource_type = instance.resource_type.to_string();
-        let reference = format!("{resource_type}.{}", instance.name);
-        Ok(Self { reference, resource_type, action, planned, predecessors, taken })
+        Ok(Self { resource_type, action, planned, predecessors, taken })
     }
 
     fn outlook(&self, old: &str, templates: &[Template]) -> Outlook {

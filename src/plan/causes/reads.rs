@@ -7,7 +7,6 @@ use crate::value::Value;
 #[derive(Clone, Debug)]
 pub struct Template {
     prefix: String,
-    pub expression: String,
     suffix: String,
 }
 
@@ -15,10 +14,10 @@ impl Template {
     /// Of several interpolations the first counts, and the others stay text that no value ends with.
     pub fn parse(text: &str) -> Option<Self> {
         let (prefix, rest) = text.split_once("${")?;
-        let (expression, suffix) = rest.split_once('}')?;
+        let (_, suffix) = rest.split_once('}')?;
         // `aws_iam_policy_document` spells a policy variable `&{…}`.
         let literal = |text: &str| text.replace("&{", "${");
-        Some(Self { prefix: literal(prefix), expression: expression.to_owned(), suffix: literal(suffix) })
+        Some(Self { prefix: literal(prefix), suffix: literal(suffix) })
     }
 
     /// What the interpolation must be for the template to give `text`.

@@ -139,11 +139,14 @@ fn add_all(node: Node<'_>, reads: &mut Reads) {
 /// The part of an expression that says which value it gives.
 fn chooser_of(expression: Node<'_>) -> Option<Node<'_>> {
     match expression.kind() {
-        Kind::Conditional | Kind::Index => expression.child(0),
-        _ if matches!(Function::of(expression)?, Function::Element | Function::Lookup) => {
-            expression.argument(1)
-        }
-        _ => None,
+        Kind::Conditional | Kind::Directive | Kind::Index => expression.child(0),
+        Kind::ForList | Kind::ForMap => expression.as_for()?.filter.map(|_| expression),
+        _ => match Function::of(expression)? {
+            Function::Element | Function::Lookup => expression.argument(1),
+            // Their items say which of them comes first.
+            Function::Compact | Function::Distinct | Function::Sort => expression.argument(0),
+            _ => None,
+        },
     }
 }
 

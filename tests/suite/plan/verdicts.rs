@@ -146,8 +146,16 @@ fn a_hole_that_may_hide_another_value_is_not_expected_to_be_equal() {
     };
     let mut plan: Value = serde_json::from_str(&read("expected-equal/plan.json")).unwrap();
     assert!(is_expected_equal(&plan, r#"[var.second ? ARN : "*"]"#));
-    assert!(!is_expected_equal(&plan, r#"[ARN == "" ? ARN : "*"]"#));
-    assert!(!is_expected_equal(&plan, r#"[lookup({}, ARN, "*")]"#));
+    for resources in [
+        r#"[ARN == "" ? ARN : "*"]"#,
+        r#"[lookup({}, ARN, "*")]"#,
+        r#"[compact(["*", ARN])[0]]"#,
+        r#"[for arn in [ARN] : "${arn}*"]"#,
+        r#"[one([for arn in [ARN] : "*" if arn != ""])]"#,
+        r#"["%{ if ARN != "" }*%{ endif }"]"#,
+    ] {
+        assert!(!is_expected_equal(&plan, resources), "{resources}");
+    }
 
     let mut changes = plan["resource_changes"].as_array_mut().unwrap().iter_mut();
     let document = changes.find(|it| it["address"] == "data.aws_iam_policy_document.rebuilt").unwrap();
