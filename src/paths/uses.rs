@@ -129,12 +129,14 @@ pub(super) fn usage_of_input(name: &str) -> Option<Usage> {
 
 /// Whether an input of this name describes or identifies something, and so opens no file that its value names.
 pub(super) fn is_label(name: &str) -> bool {
-    const ENDS: [&str; 11] = [
+    const ENDS: [&str; 13] = [
         "name",
         "names",
         "name_prefix",
         "description",
         "tags",
+        "labels",
+        "annotations",
         "delimiter",
         "separator",
         "_id",
@@ -166,7 +168,7 @@ fn usage_of_argument(block: Node<'_>, attribute: Node<'_>) -> Option<Usage> {
         "inline" if provisioner.is_some() => None,
         _ if provisioner.is_some() || matches!(name, "provisioner" | "program") => Some(Usage::Command),
         _ if spells_path(attribute) => Some(Usage::UnseenInput),
-        _ if is_label(name) => None,
+        _ if is_label(name) || only_describes(attribute) => None,
         // These hold any value, for a provisioner or a program to read.
         _ if matches!(&*resource_type, "terraform_data" | "null_resource" | "external") => {
             Some(Usage::UnseenInput)
@@ -180,12 +182,19 @@ fn usage_of_argument(block: Node<'_>, attribute: Node<'_>) -> Option<Usage> {
     }
 }
 
-/// Whether an attribute builds a path in plain sight: from `path.module`, or with `../`. A tag only tells of one.
+/// Whether it is text for people, as `common_tags = { Module = path.module }` is.
+fn only_describes(attribute: Node<'_>) -> bool {
+    let name = attribute.name();
+    ["tags", "labels", "annotations", "description"].iter().any(|end| name.ends_with(end))
+        || attribute.enclosing_block().is_some_and(|block| block.name() == "tag")
+}
+
+/// Whether an attribute builds a path in plain sight: from `path.module`, or with `../`.
 fn spells_path(attribute: Node<'_>) -> bool {
     let starts_path = |node: Node<'_>| match node.kind() {
         Kind::Variable => node.source() == b"path",
         Kind::String => node.source().starts_with(b"\"../"),
         _ => false,
     };
-    attribute.name() != "tags" && attribute.subtree().any(starts_path)
+    !only_describes(attribute) && attribute.subtree().any(starts_path)
 }

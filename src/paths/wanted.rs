@@ -54,18 +54,13 @@ impl Wanted {
 /// Whether the text spells a path to a folder or to code, such as `"${path.module}/app"`, other than as a `source`.
 fn spells_path_to_code(text: &[u8]) -> bool {
     static FOLDERS: Words = Words::new(&["path.module", "path.root", "path.cwd"]);
-    static DOT: Words = Words::new(&["\"."]);
+    static RELATIVE: Words = Words::new(&["\"./", "\"../"]);
     let is_literal_path = |(start, after): (&str, &[u8])| {
         let argument = name_assigned_at_end(&text[..text.len() - after.len() - start.len()]);
-        match after {
-            // Elsewhere, as in `split(".", var.domain)`, a dot is a separator.
-            [b'"', ..] | [b'.', b'"', ..] => argument.is_some(),
-            [b'/', ..] | [b'.', b'/', ..] => argument != Some(b"source") && may_end_at_code(after),
-            _ => false,
-        }
+        argument != Some(b"source") && may_end_at_code(after)
     };
     FOLDERS.find_in(text).any(|(_, after)| !after.starts_with(b"}/") || may_end_at_code(after))
-        || DOT.find_in(text).any(is_literal_path)
+        || RELATIVE.find_in(text).any(is_literal_path)
 }
 
 /// The `name` of a text that ends in `name = `.

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::Usage;
 use super::claims::Extent;
-use super::resolve::{Held, Scope};
+use super::resolve::Scope;
 use crate::text::{Pattern, lowercase};
 use crate::workspace::{Files, Repository};
 
@@ -81,18 +81,14 @@ pub(super) struct WordReader<'r> {
 
 impl WordReader<'_> {
     /// The absolute paths that the text, or a word of it, may be.
-    pub fn paths_in(&self, held: &Held) -> Vec<(Pattern, Extent)> {
-        // In a root module, `path.module` is a dot. One that went into a function is rather a separator.
-        let is_own_folder = !held.is_input && held.text.as_known() == Some(".");
+    pub fn paths_in(&self, text: &Pattern) -> Vec<(Pattern, Extent)> {
         let mut paths = Vec::new();
         let words = match self.usage {
-            Usage::Argument => {
-                Vec::from_iter(self.surroundings.may_have_end_of(&held.text).then(|| held.text.clone()))
-            }
-            _ => self.surroundings.words(&held.text),
+            Usage::Argument => Vec::from_iter(self.surroundings.may_have_end_of(text).then(|| text.clone())),
+            _ => self.surroundings.words(text),
         };
         for word in words {
-            if is_own_folder || self.may_be_path(&word) {
+            if self.may_be_path(&word) {
                 self.add_paths(&word.with_forward_slashes(), &mut paths);
             }
         }

@@ -18,7 +18,7 @@ pub struct Held {
 
 /// The values whose strings were listed. Values share their parts, and one large local may go to a hundred arguments.
 ///
-/// Each is kept, so that its address stays its own.
+/// The key is the address, with `is_input` and `is_label`. Each value is kept, so that its address stays its own.
 #[derive(Default)]
 pub struct Visited(HashMap<(*const (), bool, bool), Possible>);
 

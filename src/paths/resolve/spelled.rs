@@ -40,7 +40,8 @@ impl Resolver<'_> {
             "" => Path::new(text).starts_with(files.repository_root(folder)),
             _ => files.list(folder).kind_of(first.as_ref()).is_some(),
         };
-        matches!(first, "." | "..")
+        first == ".."
+            || (first == "." && text != ".")
             || FileKind::of(Path::new(text)) != FileKind::Other
             || scope.start.iter().flat_map(|start| &start.folders).any(leads_in)
     }

@@ -54,13 +54,20 @@ impl FileUses {
     }
 }
 
+/// All that the paths in a string depend on. To read a value in one way twice finds nothing new.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Reading {
+    pub usage: Usage,
+    /// By its address, since it lives as long as the resolver.
+    pub start: Option<*const Start>,
+}
+
 pub struct Finder<'w> {
     pub resolver: Resolver<'w>,
     pub(super) sought: Sought,
     pub(super) surroundings: Arc<Surroundings>,
     pub(super) found: Found,
-    /// The values whose strings were read, by their usage and by where their paths start.
-    pub(super) visited: HashMap<(Usage, Option<*const Start>), Visited>,
+    pub(super) visited: HashMap<Reading, Visited>,
     /// The use at which the resolver passed its bounds.
     gave_up_at: Option<Place>,
 }
@@ -122,13 +129,19 @@ impl<'w> Finder<'w> {
         used: PathUse<'_>,
         is_followed: bool,
     ) {
+        let may_give_path = || self.resolver.may_give_path(env.scope, used.operand);
         // For these only a whole path counts, where other usages take any word for a name.
         let needs_path =
             used.usage == Usage::Argument || (used.usage, self.sought) == (Usage::UnseenInput, Sought::Code);
-        if needs_path && !self.resolver.may_give_path(env.scope, used.operand) {
+        if needs_path && !may_give_path() {
             return;
         }
-        let value = self.resolver.resolve(env, used.operand);
+        let mut value = self.resolver.resolve(env, used.operand);
+        // In a root module `path.module` is a dot, which as a literal is no path.
+        let is_handed = matches!(used.usage, Usage::Argument | Usage::UnseenInput);
+        if is_handed && value.texts().any(|text| text.as_known() == Some(".")) && may_give_path() {
+            value = Possible::any_of([value, Possible::text("./")]);
+        }
         let scope = self.resolver.scope(env.scope);
         let usage = if used.usage.reads() && !is_followed { Usage::Bytes } else { used.usage };
         self.add_value(&scope, usage, &value, &Place { file: file.clone(), span: used.place.span() });

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::finder::Finder;
+use super::finder::{Finder, Reading};
 use crate::paths::claims::{Extent, Target};
 use crate::paths::resolve::{Env, Held, Possible, Scope, ScopeId};
 use crate::paths::uses::{PathUse, calls_in, is_label, usage_of_attribute};
@@ -45,11 +45,10 @@ impl Finder<'_> {
             return;
         }
         let mut targets = Vec::new();
-        let start = scope.start.as_ref().map(Rc::as_ptr);
-        let strings =
-            self.resolver.strings_in(value, is_label, self.visited.entry((usage, start)).or_default());
+        let reading = Reading { usage, start: scope.start.as_ref().map(Rc::as_ptr) };
+        let strings = self.resolver.strings_in(value, is_label, self.visited.entry(reading).or_default());
         let may_hold_path = |held: &&Held| match self.sought {
-            Sought::Code => may_name_code(usage, held),
+            Sought::Code => may_name_code(usage, held, scope),
             Sought::Opened | Sought::Handed => !held.is_label || spells_file_path(&held.text),
         };
         for held in strings.iter().filter(may_hold_path) {
@@ -59,7 +58,7 @@ impl Finder<'_> {
                 surroundings: &self.surroundings,
                 usage,
             };
-            for (path, extent) in reader.paths_in(held) {
+            for (path, extent) in reader.paths_in(&held.text) {
                 if self.sought == Sought::Code && !is_meant_for_code(usage, &path, scope) {
                     continue;
                 }
@@ -103,12 +102,16 @@ impl Finder<'_> {
 }
 
 /// Nearly any word may name a folder of code, so only `md5sum api.tf` and a spelled-out path count.
-fn may_name_code(usage: Usage, held: &Held) -> bool {
+fn may_name_code(usage: Usage, held: &Held, scope: &Scope<'_>) -> bool {
     let pieces = || held.text.pieces();
     if usage == Usage::Command {
         return pieces().any(|piece| [".tf", ".tofu", ".hcl"].iter().any(|end| piece.contains(end)));
     }
-    let is_path = |text: &str| text.contains('/') || text == "." || FileKind::of(text.as_ref()).is_code();
+    // `working_directory = "stacks/net"` is for another machine. Only a called module's `path.module` looks like it.
+    let is_path = |text: &str| {
+        let has_start = text.starts_with('.') || Path::new(text).has_root() || scope.is_called();
+        (has_start && text.contains('/')) || FileKind::of(text.as_ref()).is_code()
+    };
     !held.is_label && !held.is_input && held.text.as_known().is_some_and(is_path)
 }
 
