@@ -60,6 +60,7 @@ pub fn find(
     search.remark_on_admin_patterns(change);
 }
 
+/// The fields that every request has once, such as the action, are no condition keys.
 fn is_caller_key(field: &Field) -> bool {
     field.presence != Presence::One && CALLER_KEYS.contains(&&*field.name)
 }
@@ -168,7 +169,7 @@ impl Search<'_> {
         }
     }
 
-    /// Names each of them as its author wrote it.
+    /// Names each of them as its author wrote it; of several spellings, the last.
     fn remark_on_admin_patterns(mut self, change: &PolicyChange) {
         for written in change.written_actions().rev() {
             if self.admin_patterns.is_empty() {
