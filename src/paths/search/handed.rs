@@ -49,6 +49,8 @@ impl Finder<'_> {
         let strings = self.resolver.strings_in(value, is_label, self.visited.entry(reading).or_default());
         let may_hold_path = |held: &&Held| match self.sought {
             Sought::Code => may_name_code(usage, held, scope),
+            // `regex("[^/]+$", path.cwd)` makes a name of a path.
+            _ if usage == Usage::Argument && held.is_input => false,
             Sought::Opened | Sought::Handed => !held.is_label || spells_file_path(&held.text),
         };
         for held in strings.iter().filter(may_hold_path) {
@@ -62,8 +64,9 @@ impl Finder<'_> {
                 if self.sought == Sought::Code && !is_meant_for_code(usage, &path, scope) {
                     continue;
                 }
-                // Of a folder, it may open any file or none. The path of one file is meant for that file.
-                if path.as_known().is_some() && !held.is_input {
+                // Of a folder, it may open any file or none. The path of one file is meant for that file,
+                // unless it may as well be the key of an object in a bucket.
+                if path.as_known().is_some() && !held.is_input && usage != Usage::Argument {
                     targets.push(Target { usage, extent: Extent::File, path: path.clone(), is_known: true });
                 }
                 targets.push(Target { usage, extent, path, is_known: false });
