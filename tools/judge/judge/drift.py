@@ -1,6 +1,7 @@
 """The plan that Terraform would show if an API had reordered or respelled a chain's target."""
 
 import json
+import re
 from enum import StrEnum
 
 from judge.chain import CHAIN_NAME, Chain, Job, Json
@@ -50,8 +51,10 @@ def _reordered(chain: Chain, items: list[Json]) -> list[Json]:
 
 def _respelled(chain: Chain, items: list[Json]) -> list[Json]:
     own, answer = chain.api_order[0], []
+    # `ec2:Run2` is another item than `ec2:Run`, and `align` may take the one and leave the other.
+    pattern = re.compile(re.escape(own) + r"(?!\d)")
     for item in items:
-        if not (isinstance(item, str) and own in item and not item.lstrip().startswith("{")):
+        if not (isinstance(item, str) and pattern.search(item) and not item.lstrip().startswith("{")):
             answer.append(item)
         elif api_habit(chain) is Habit.CAPITALISES:
             # Only the end of the item, so that it keeps its place in a set.
