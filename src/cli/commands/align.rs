@@ -119,7 +119,8 @@ pub(super) fn run(args: &AlignArgs, mut cx: Context<'_>) -> Result<Status, Failu
         formatter_rewrites: &|path, text| formatter_rewrites(&configs, &root, path, text).unwrap_or_default(),
     };
     let alignment = align(&options).map_err(|(plan, error)| inputs[plan].failure(error))?;
-    let unrestorable = if args.allow_dirty { Vec::new() } else { unrestorable(&alignment) };
+    let is_guarded = args.output.writes() && !args.allow_dirty;
+    let unrestorable = if is_guarded { unrestorable(&alignment) } else { Vec::new() };
     let mut report = report_of(alignment, args.output.diff);
     if args.output.writes() && unrestorable.is_empty() {
         report.write_files(&Progress::default());
