@@ -37,7 +37,7 @@ impl Transcript {
 }
 
 /// The folders in `fixtures/KIND`, by name.
-fn fixtures(kind: &str) -> Vec<(String, PathBuf)> {
+pub fn fixtures(kind: &str) -> Vec<(String, PathBuf)> {
     let entries = fs::read_dir(project_path("fixtures").join(kind)).unwrap().map(Result::unwrap);
     let mut folders: Vec<_> = entries
         .filter(|entry| entry.path().is_dir())

@@ -1,12 +1,10 @@
 //! Once a second plan shows that the code is not the cause: the kind of difference, and a next step that works.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
 use super::support::resource;
-use crate::snapshots::Transcript;
-use crate::support::{Scratch, files_below, project_path};
+use crate::snapshots::{Transcript, fixtures};
+use crate::support::{Scratch, files_below};
 
 const WITH_PROOF: &str = "plan plan.json --previous earlier.json";
 
@@ -49,13 +47,10 @@ fn commands(cure: &str) -> Vec<String> {
 
 #[test]
 fn each_lasting_difference_gets_commands_that_run_and_rows_that_accept_it() {
-    let mut folders: Vec<_> =
-        fs::read_dir(project_path("fixtures/lasting")).unwrap().map(|it| it.unwrap().path()).collect();
-    folders.sort();
     let mut transcript = Transcript::default();
-    for folder in folders {
+    for (name, folder) in fixtures("lasting") {
         let scratch = Scratch::with(files_below(&folder.join("in")));
-        transcript.heading(&folder.file_name().unwrap().to_string_lossy());
+        transcript.heading(&name);
         if scratch.path("base.json").exists() {
             transcript.run(&scratch, "plan plan.json --baseline base.json --check");
             continue;

@@ -1,12 +1,10 @@
 //! Hints, the cures that they name, and `[[accept]]`.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
 use super::support::{plan_of, report, resource, run};
-use crate::snapshots::Transcript;
-use crate::support::{Scratch, files_below, project_path};
+use crate::snapshots::{Transcript, fixtures};
+use crate::support::{Scratch, files_below};
 
 fn update(address: &str, before: Value, after: Value) -> Value {
     resource(address, json!({"actions": ["update"], "before": before, "after": after}))
@@ -24,15 +22,12 @@ fn hints(report: &Value) -> Vec<String> {
 
 #[test]
 fn each_kind_of_lasting_difference_is_reported_and_cured_and_its_twin_is_not() {
-    let mut folders: Vec<_> =
-        fs::read_dir(project_path("fixtures/cure")).unwrap().map(|it| it.unwrap().path()).collect();
-    folders.sort();
     let mut transcript = Transcript::default();
-    for folder in folders {
+    for (name, folder) in fixtures("cure") {
         let scratch = Scratch::with(files_below(&folder.join("in")));
         let plan: Value = serde_json::from_str(&scratch.read("plan.json")).unwrap();
         let address = plan["resource_changes"][0]["address"].as_str().unwrap();
-        transcript.heading(&folder.file_name().unwrap().to_string_lossy());
+        transcript.heading(&name);
         transcript.run(&scratch, "plan plan.json --check");
         let mut earlier = plan.clone();
         earlier["timestamp"] = json!("2020-01-01T00:00:00Z");
